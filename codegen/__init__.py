@@ -1,0 +1,1 @@
+"""From designs to C, ONNX and binaries."""

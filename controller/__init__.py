@@ -1,0 +1,1 @@
+"""Controller designs, their training, and the closed loop that scores them."""

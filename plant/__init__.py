@@ -1,0 +1,1 @@
+"""The machine: parameters, equations, integrators, trim and scenarios."""

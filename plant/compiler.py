@@ -1,0 +1,75 @@
+"""The one place that calls the C compiler (zig, from pip). Builds are cached under a hash of their content."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from platform import machine
+
+from platformdirs import user_cache_path
+
+from .errors import SwashplateError
+from .files import digest, write_atomically
+
+# Fused multiply-adds round differently, and would make results depend on the processor.
+_COMMON = ("-O2", "-ffp-contract=off", "-fno-math-errno", "-g0")
+HOST_LIBRARY = (*_COMMON, "-mcpu=baseline", "-shared", "-fPIC")
+# One set of flags for every ARM build: zig rebuilds musl, for about a minute, for each new set.
+CORTEX_A8 = (*_COMMON, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-static")
+
+Sources = Mapping[str, str]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SWASHPLATE_CACHE") or user_cache_path("swashplate")).absolute()
+
+
+def compile_c(sources: Sources, flags: Sequence[str]) -> Path:
+    """Compile and link the `.c` files among `sources` (relative name to text), and return the cached result."""
+    key = digest(
+        version("ziglang"), sys.platform, machine(), *flags, *(p for n in sorted(sources) for p in (n, sources[n]))
+    )
+    result = cache_folder() / "builds" / key
+    if not result.exists():
+        with _compiling(sources, flags) as (compiler, folder):
+            messages, _ = compiler.communicate()
+            if compiler.returncode != 0:
+                raise SwashplateError(f"The C compiler failed:\n{messages[-4000:]}")
+            write_atomically(result, (folder / "result").read_bytes())
+    return result
+
+
+@contextmanager
+def preparing_arm_runtime() -> Iterator[None]:
+    """Have zig build its ARM C library, which the first link waits for, beside other work."""
+    with _compiling({"main.c": "int main(void) { return 0; }\n"}, CORTEX_A8):
+        yield
+
+
+@contextmanager
+def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subprocess.Popen[str]", Path]]:
+    with tempfile.TemporaryDirectory(prefix="swashplate-") as name:
+        folder = Path(name)
+        for file, text in sources.items():
+            write_atomically(folder / file, text)
+        units = sorted(file for file in sources if file.endswith(".c"))
+        with subprocess.Popen(
+            [sys.executable, "-m", "ziglang", "cc", *flags, "-I.", *units, "-o", "result"],
+            cwd=folder,
+            env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / "zig"), "ZIG_LOCAL_CACHE_DIR": "cache"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            process_group=0,  # zig starts compilers of its own, which must end with it.
+        ) as compiler:
+            try:
+                yield compiler, folder
+            finally:
+                if compiler.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.killpg(compiler.pid, signal.SIGKILL)

@@ -1,0 +1,137 @@
+"""Seeded random scenarios: the benchmark's families, and the references that training uses."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from .model import WEAR, Plant
+from .piecewise import Piecewise, sample_times
+from .scenario import Scenario, from_breakpoints
+from .settings import NonNegative, Range, Settings
+from .units import Array
+
+FAMILIES = ("unseen", "worn", "stress")
+_RUN_S = 180.0
+_WORN_HOLD_S = 40.0
+_NOISE_PERIOD_S = 0.001
+
+
+class Purpose(IntEnum):
+    """Each has random streams of its own, so that no seed makes training meet a case that is scored."""
+
+    SCORING = 0
+    TEACHING = 1
+    TRAINING = 2
+    VALIDATION = 3
+
+
+def stream(purpose: Purpose, seed: int, *keys: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, *keys)))
+
+
+class Conditions(Settings):
+    """What the machine meets in service. Controllers are trained over these ranges, and qualified over them."""
+
+    ratio: Range
+    ratio_change: Range
+    nominal_loads: dict[str, float]
+    load_ranges: dict[str, Range]
+    worn_ratios: Annotated[tuple[float, ...], Field(min_length=1, max_length=20)]
+    pump_wear: Annotated[float, Field(ge=0, le=0.5)] = 0.1
+    parameter_spread_pct: Annotated[float, Field(ge=0, le=60)] = 20
+    pressure_noise_bar: NonNegative = 1.0
+    speed_noise_rpm: NonNegative = 5.0
+    delay_samples: Annotated[int, Field(ge=0, le=3)] = 1
+
+    @model_validator(mode="after")
+    def _changes_fit(self) -> Self:
+        if not 0 < self.ratio_change[0] <= self.ratio_change[1] <= (self.ratio[1] - self.ratio[0]) / 2:
+            raise ValueError("ratio_change must be above 0, and at most half of the width of ratio")
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Families:
+    plant: Plant
+    conditions: Conditions
+    deterministic: Scenario
+
+    def nominal_loads(self, wear: float = 0.0) -> Array:
+        given = {**self.conditions.nominal_loads, WEAR: wear}
+        return np.array([given.get(name, load.default) for name, load in self.plant.loads.items()], dtype=float)
+
+    def load_ranges(self, wear: float = 0.0) -> tuple[Array, Array]:
+        nominal = zip(self.plant.loads, self.nominal_loads(wear), strict=True)
+        low, high = np.transpose([self.conditions.load_ranges.get(name, (value, value)) for name, value in nominal])
+        return low, high
+
+    def draw(self, family: str, number: int, seed: int) -> Scenario:
+        """Run `number` of a scored family, or of `stochastic`."""
+        random = stream(Purpose.SCORING, seed, (*FAMILIES, "stochastic").index(family), number)
+        if family == "unseen":
+            scenario = self.wandering(random)
+        elif family == "stress":
+            scenario = self.stressed(self.deterministic, random)
+        elif family == "stochastic":
+            scenario = self.shaken(self.deterministic, random)
+        elif number == 0:
+            scenario = self.holds(np.array(self.conditions.worn_ratios), self.conditions.pump_wear)
+        else:
+            scenario = self.worn(random)
+        return replace(scenario, name=f"{family}:{number}")
+
+    def wandering(
+        self, random: np.random.Generator, duration_s: float = _RUN_S, hold_s: Range = (9, 13), wear: float = 0.0
+    ) -> Scenario:
+        """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn."""
+        low, high = self.conditions.ratio
+        # A run starts in equilibrium, and a worn pump does not reach the ends of the range.
+        time, ratio, loads = 0.0, random.uniform(low, high) * (1 - 1.5 * wear), self.nominal_loads(wear)
+        rows = [(time, ratio, *loads)]
+        while time < duration_s:
+            if random.random() < 1 / 3:
+                moment = time + hold_s[0] * 2 / 3
+                rows.append((moment, ratio, *loads))
+                loads = random.uniform(*self.load_ranges(wear))
+                rows.append((moment, ratio, *loads))
+            time = round(time + random.uniform(*hold_s), 1)
+            rows.append((time, ratio, *loads))
+            change = random.uniform(*self.conditions.ratio_change) * random.choice((-1, 1))
+            ratio += change if low <= ratio + change <= high else -change
+            time += 0.0 if random.random() < 2 / 3 else round(random.uniform(8, 15) * hold_s[0] / 9, 1)
+            rows.append((time, ratio, *loads))
+        table = np.array(rows)
+        scenario = from_breakpoints("wandering", self.plant, table[:, 0], table[:, 1], table[:, 2:])
+        return replace(scenario, duration_s=duration_s)
+
+    def holds(self, ratios: Array, wear: float) -> Scenario:
+        times = np.repeat(np.arange(len(ratios) + 1) * _WORN_HOLD_S, 2)[1:-1]
+        loads = np.tile(self.nominal_loads(wear), (len(times), 1))
+        return from_breakpoints("holds", self.plant, times, np.repeat(ratios, 2), loads)
+
+    def worn(self, random: np.random.Generator) -> Scenario:
+        ratios = self.conditions.worn_ratios
+        wear = random.uniform(0, self.conditions.pump_wear)
+        return self.holds(random.uniform(min(ratios), max(ratios), len(ratios)), wear)
+
+    def stressed(self, scenario: Scenario, random: np.random.Generator) -> Scenario:
+        """Uncertain parameters, sensor noise and late commands."""
+        spread = self.conditions.parameter_spread_pct / 100
+        return replace(
+            scenario,
+            factors=random.uniform(1 - spread, 1 + spread, len(self.plant.factors)),
+            pressure_noise_bar=self.conditions.pressure_noise_bar,
+            speed_noise_rpm=self.conditions.speed_noise_rpm,
+            noise_seed=int(random.integers(2**63)),
+            delay_samples=self.conditions.delay_samples,
+        )
+
+    def shaken(self, scenario: Scenario, random: np.random.Generator, period_s: float = _NOISE_PERIOD_S) -> Scenario:
+        """Loads redrawn at 1 kHz. A longer period is cheaper, and is scaled to the same spectral density."""
+        times = sample_times(scenario.duration_s, period_s)
+        low, high = self.load_ranges(scenario.first_loads[list(self.plant.loads).index(WEAR)])
+        noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * ((high - low) * np.sqrt(_NOISE_PERIOD_S / period_s))
+        return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))

@@ -1,0 +1,40 @@
+"""Reading users' files within a size limit, and writing results atomically."""
+
+import hashlib
+import uuid
+from pathlib import Path
+
+from .errors import SwashplateError
+
+
+def read_limited(path: Path, limit_mb: int) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(limit_mb * 2**20 + 1)
+    if len(content) > limit_mb * 2**20:
+        raise SwashplateError(f"{path}: the file is larger than the limit of {limit_mb} MB.")
+    return content
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(read_limited(path, limit_mb), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise SwashplateError(f"{path}: this is not a text file. Save it as UTF-8.")
+    return str(text)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def digest(*parts: str | bytes) -> str:
+    """A short key that changes whenever any part does."""
+    hashes = (hashlib.sha256(part.encode() if isinstance(part, str) else part).digest() for part in parts)
+    return hashlib.sha256(b"".join(hashes)).hexdigest()[:16]

@@ -1,0 +1,125 @@
+"""Equilibria on the conventional schedule, and linear models about them.
+
+Equilibria are found by letting the plant settle. A root finder can land on the branch where the engine has stalled.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import casadi as ca
+import numpy as np
+from scipy.linalg import expm
+from scipy.optimize import brentq
+
+from .compiled import advance, start_runs
+from .errors import SwashplateError
+from .kernel import Kernel
+from .model import Plant
+from .piecewise import Piecewise
+from .units import Array
+
+_SETTLING_TIME_S = 1e4  # costs next to nothing: the steps grow as the plant comes to rest
+_SETTLING_TOLERANCE = 1e-5
+
+
+class OutOfReach(SwashplateError):
+    """No equilibrium has the wanted ratio."""
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoint:
+    state: Array
+    command: Array
+    loads: Array
+    factors: Array
+    signals: Array
+    running: bool  # false if the engine stalled or the plant diverged
+
+    @property
+    def ratio(self) -> float:
+        return float(self.signals[2] / self.signals[1])
+
+
+def settle(
+    plant: Plant, displacements_cc: tuple[float, float], loads: Array, factors: Array | None = None
+) -> OperatingPoint:
+    factors = plant.as_designed if factors is None else factors
+    command, held = np.array([*displacements_cc, 0.0]), Piecewise.constant(loads)
+    runs = start_runs(plant, plant.first_guess(command, loads), [held], factors)
+    advance(plant, runs, command, _SETTLING_TIME_S, _SETTLING_TOLERANCE)
+    run = runs[0]
+    running = not run["diverged"] and run["signals"][1] > plant.stall_rpm
+    return OperatingPoint(run["state"], command, loads, factors, run["signals"], bool(running))
+
+
+def reach(plant: Plant, ratio: float, loads: Array, factors: Array | None = None) -> float:
+    """A stroke that gives at least this ratio, in its direction, with the engine running."""
+
+    def at(stroke: float) -> OperatingPoint:
+        return settle(plant, plant.actuators.at_stroke(stroke), loads, factors)
+
+    neutral = at(0.0)
+    if not neutral.running:
+        raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
+    direction = 1 if ratio >= neutral.ratio else -1
+    good, best, limit = 0.0, neutral.ratio, plant.actuators.stroke_range[direction > 0]
+    stroke = limit
+    for _ in range(30):  # Bisect toward the stroke at which the engine stalls, if there is one.
+        point = at(stroke)
+        if point.running and direction * (point.ratio - ratio) >= -1e-9:
+            return stroke
+        if point.running and direction * (point.ratio - best) > 0:
+            good, best = stroke, point.ratio
+        else:
+            limit = stroke
+        if good == limit:
+            break
+        stroke = (good + limit) / 2
+    digits = 2 if abs(ratio - best) >= 0.01 else 4
+    edge = f"{'tops' if direction > 0 else 'bottoms'} out at {round(best, digits) + 0.0:.{digits}f}"
+    raise OutOfReach(f"ratio {ratio:.{digits}f} is out of reach; this machine {edge} under these torques.")
+
+
+def trim(plant: Plant, ratio: float, loads: Array, factors: Array | None = None) -> OperatingPoint:
+    """The equilibrium on the conventional schedule that has this ratio."""
+
+    def at(stroke: float) -> OperatingPoint:
+        return settle(plant, plant.actuators.at_stroke(stroke), loads, factors)
+
+    def error(stroke: float) -> float:
+        return round(at(stroke).ratio - ratio, 9)
+
+    far = reach(plant, ratio, loads, factors)
+    return at(
+        brentq(error, 0.0, far, xtol=1e-11)
+        if error(0.0) * error(far) < 0
+        else min(0.0, far, key=lambda s: abs(error(s)))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    """d(state)/dt = a·state + b·command and signals = c·state, all as deviations from an operating point."""
+
+    a: Array
+    b: Array
+    c: Array
+
+    def sampled(self, period_s: float) -> tuple[Array, Array]:
+        """The exact `a` and `b` from one sample to the next, with the command held."""
+        states, commands = self.b.shape
+        joint = expm(np.block([[self.a, self.b], [np.zeros((commands, states + commands))]]) * period_s)
+        return joint[:states, :states], joint[:states, states:]
+
+
+@lru_cache(maxsize=8)
+def _jacobians(plant: Plant) -> Kernel:
+    state, command, _, _ = symbols = plant.symbols()
+    rates = plant.rates(*symbols)
+    return Kernel(
+        symbols, [ca.jacobian(rates, state), ca.jacobian(rates, command), ca.jacobian(plant.signals(state), state)]
+    )
+
+
+def linearise(plant: Plant, point: OperatingPoint) -> LinearModel:
+    return LinearModel(*(each[0] for each in _jacobians(plant)(point.state, point.command, point.loads, point.factors)))

@@ -1,0 +1,1 @@
+"""Projects, stages, campaigns, reports and the command line."""
