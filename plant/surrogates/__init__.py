@@ -1,0 +1,1 @@
+"""Efficiency maps and leakage sensors, fitted to bench data."""

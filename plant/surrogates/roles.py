@@ -1,0 +1,86 @@
+"""What each input of an efficiency map is, physically, told from its name and unit."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+from ..errors import SwashplateError, suggest
+from ..tables import plain, says_percent
+from ..units import Array
+
+Role = Literal[
+    "speed",
+    "output_speed",
+    "displacement",
+    "flow",
+    "pressure",
+    "torque",
+    "output_torque",
+    "power",
+    "viscosity",
+    "temperature",
+    "temperature_f",
+    "none",
+]
+
+# The first match wins. Units come before words, and `ratio` before `speed`, for names such as `speed_ratio`.
+_HINTS: list[tuple[Role, str]] = [
+    ("speed", "rpm rad_s radps 1_min r_min u_min rev_min min_1"),
+    ("pressure", "bar barg pa kpa mpa psi psig"),
+    ("torque", "nm n_m knm lbft lb_ft ft_lb"),
+    ("power", "kw hp"),
+    ("flow", "lpm l_min lmin gpm m3_s m3_h"),
+    ("viscosity", "cst mm2_s viscosity visc nu"),
+    ("temperature_f", "degf deg_f temperature_f temp_f"),
+    ("temperature", "degc deg_c temperature temp temperatur"),
+    ("displacement", "cc ccm cm3 ratio displacement disp swash swashplate stroke angle alpha beta"),
+    ("torque", "torque trq drehmoment"),
+    ("pressure", "pressure load dp p druck"),
+    ("speed", "speed n omega drehzahl"),
+    ("power", "power w"),
+    ("flow", "flow q"),
+    ("temperature", "c k"),
+]
+
+
+def _mentions(label: str, hints: str) -> bool:
+    return any(f"_{hint}_" in f"_{plain(label)}_" for hint in hints.split())
+
+
+def _guess(label: str) -> Role:
+    fallback: Role = "displacement" if says_percent(label) or _mentions(label, "deg") else "none"
+    return next((role for role, hints in _HINTS if _mentions(label, hints)), fallback)
+
+
+def assign_roles(inputs: Sequence[str], units: Sequence[str], points: Array, stated: Mapping[str, str]) -> list[Role]:
+    """One role for each input. Of two columns with one role, the stated or else the wider one keeps it."""
+    labels = [f"{name} {unit}" for name, unit in zip(inputs, units, strict=True)]
+    roles = [_guess(label) for label in labels]
+    at_output = [_mentions(label, "out output motor") for label in labels]
+    has_input_speed = any(role == "speed" and not out for role, out in zip(roles, at_output, strict=True))
+    for column in np.flatnonzero(at_output).tolist():
+        if roles[column] == "speed" and has_input_speed:
+            roles[column] = "output_speed"
+        # Behind a transmission's fixed motor, torque is pressure; on a variable motor's own map, it is not.
+        if roles[column] == "torque" and (has_input_speed or any(_mentions(label, "ratio") for label in labels)):
+            roles[column] = "output_torque"
+
+    priority = np.ptp(points, axis=0).astype(float)
+    names = [plain(name) for name in inputs]
+    for name, role in stated.items():
+        if plain(name) not in names:
+            raise SwashplateError(f"A role is given for {name}, which is not an input. {suggest(name, inputs)}")
+        column = names.index(plain(name))
+        roles[column], priority[column] = _stated_role(name, role, roles[column]), np.inf
+    order = np.argsort(-priority, kind="stable").tolist()
+    keeper = {roles[column]: column for column in reversed(order)}
+    return [role if keeper[role] == column else "none" for column, role in enumerate(roles)]
+
+
+def _stated_role(name: str, word: str, guessed: Role) -> Role:
+    known: dict[str, Role] = {role: role for role in get_args(Role)}
+    known["load"] = guessed if guessed in ("torque", "output_torque", "power") else "pressure"
+    if word not in known:
+        raise SwashplateError(f"{name} cannot have the role '{word}'. {suggest(word, known)}")
+    return known[word]

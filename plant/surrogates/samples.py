@@ -1,0 +1,116 @@
+"""Checked measurements to fit, from arrays or from a user's table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import SwashplateError
+from ..tables import Table, plain, read_table
+from ..units import Array
+
+MOST_ROWS, MOST_INPUTS, MOST_TARGETS = 200_000, 16, 8
+_LARGEST_VALUE = 1e15  # Loggers mark a dead sensor with values such as 9.9e37.
+_OVERSHOOT = 1.05  # Sensor error can put a volumetric efficiency a little above 100 %.
+_NAMED_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    inputs: list[str]
+    targets: list[str]
+    points: Array  # a row for each measurement, in the order taken
+    measured: Array
+    source: str
+    units: list[str]  # of the inputs, where their names do not say
+    lines: list[int]
+    notes: list[str]
+
+    def place(self, row: int | np.intp) -> str:
+        return f"{self.source}, line {self.lines[row]}" if self.lines else f"{self.source}, row {row + 1}"
+
+    def require_points(self, fewest: int) -> None:
+        if (count := len(np.unique(self.points, axis=0))) < fewest:
+            raise SwashplateError(
+                " ".join([f"{self.source}: this fit needs {fewest} different points, and has {count}.", *self.notes])
+            )
+
+    def in_percent(self) -> tuple[Array, list[str]]:
+        """The targets as efficiencies in percent, with a note for each that was a fraction."""
+        # Judged by most of the column, so that one stray 78 among fractions is refused rather than believed.
+        fractions = np.quantile(self.measured, 0.9, axis=0, method="lower") <= _OVERSHOOT
+        percent = self.measured * np.where(fractions, 100, 1)
+        for row, column in np.argwhere((percent < 0) | (percent > 100 * _OVERSHOOT))[:1]:
+            raise SwashplateError(
+                f"{self.place(row)}: {self.targets[column]} is {self.measured[row, column]:g}, "
+                f"but this column's efficiencies lie between 0 and {1 if fractions[column] else 100}."
+            )
+        notes = [
+            f"{self.targets[column]} holds fractions; the model predicts percent."
+            for column in np.flatnonzero(fractions)
+        ]
+        return percent, notes
+
+
+def from_arrays(
+    inputs: Sequence[str], targets: Sequence[str], points: ArrayLike, measured: ArrayLike, source: str = "arrays"
+) -> Samples:
+    _check_names(inputs, targets)
+    x, y = (np.asarray(values, dtype=np.float64) for values in (points, measured))
+    x, y = (values[:, None] if values.ndim == 1 else values for values in (x, y))
+    if x.shape[1:] != (len(inputs),) or y.shape != (len(x), len(targets)) or not len(x):
+        raise SwashplateError(f"{source}: expected rows of {len(inputs)} inputs and {len(targets)} targets.")
+    return _checked(Samples(list(inputs), list(targets), x, y, source, [""] * len(inputs), [], []))
+
+
+def read_samples(path: Path, inputs: Sequence[str], targets: Sequence[str], in_percent: bool = False) -> Samples:
+    """`in_percent` reads a target's `78 %` as 78 whatever the column is called."""
+    _check_names(inputs, targets)
+    table, notes = read_complete(path, [*inputs, *targets])
+    points = np.column_stack([table.numbers(plain(name)) for name in inputs])
+    measured = np.column_stack([table.numbers(plain(name), in_percent) for name in targets])
+    units, lines = [table.unit(plain(name)) for name in inputs], [line for line, _ in table.rows]
+    return _checked(Samples(list(inputs), list(targets), points, measured, path.name, units, lines, notes))
+
+
+def read_complete(path: Path, columns: Sequence[str]) -> tuple[Table, list[str]]:
+    """The rows that have these columns, and notes that count and name the others."""
+    names = [plain(name) for name in columns]
+    table, dropped = read_table(path, names).complete(names)
+    notes = [f"Read sheet '{table.sheet}'."] if table.sheet else []
+    if dropped:
+        notes.append(f"Dropped {len(dropped)} of {len(dropped) + len(table.rows)} rows.")
+        notes += [f"Dropped {reason}." for reason in dropped[:_NAMED_ROWS]]
+        if others := [reason.split()[1].strip(",:") for reason in dropped[_NAMED_ROWS:]]:
+            notes.append(f"Also dropped lines {_as_ranges([int(line) for line in others])}.")
+    return table, notes
+
+
+def _as_ranges(lines: list[int]) -> str:
+    runs = np.split(lines, np.flatnonzero(np.diff(lines) > 1) + 1)
+    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
+
+
+def _check_names(inputs: Sequence[str], targets: Sequence[str]) -> None:
+    if not (0 < len(inputs) <= MOST_INPUTS and 0 < len(targets) <= MOST_TARGETS):
+        raise SwashplateError(f"Name 1 to {MOST_INPUTS} inputs and 1 to {MOST_TARGETS} targets.")
+    names = [plain(name) for name in (*inputs, *targets)]
+    for given, name in zip((*inputs, *targets), names, strict=True):
+        if not name:
+            raise SwashplateError(f"'{given}' cannot name a column: it has no letter or digit.")
+        if names.count(name) > 1:
+            raise SwashplateError(f"{given} is named twice among the inputs and targets.")
+
+
+def _checked(samples: Samples) -> Samples:
+    if len(samples.points) > MOST_ROWS:
+        raise SwashplateError(f"{samples.source}: more than the limit of {MOST_ROWS:,} rows. Keep every nth one.")
+    names, values = samples.inputs + samples.targets, np.hstack([samples.points, samples.measured])
+    for row, column in np.argwhere(~(np.abs(values) < _LARGEST_VALUE))[:1]:
+        raise SwashplateError(f"{samples.place(row)}: {names[column]} is {values[row, column]:g}. Remove this row.")
+    samples.require_points(2)
+    for column in np.flatnonzero(np.ptp(values, axis=0) <= 1e-6 * np.abs(values).max(axis=0))[:1]:
+        raise SwashplateError(f"{samples.source}: {names[column]} is {values[0, column]:g} in every row. Leave it out.")
+    return samples
