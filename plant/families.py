@@ -1,5 +1,6 @@
 """Seeded random scenarios: the benchmark's families, and the references that training uses."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Annotated, Self
@@ -11,6 +12,7 @@ from .model import WEAR, Plant
 from .piecewise import Piecewise, sample_times
 from .scenario import Scenario, from_breakpoints
 from .settings import NonNegative, Range, Settings
+from .trim import OutOfReach, reach
 from .units import Array
 
 FAMILIES = ("unseen", "worn", "stress")
@@ -45,6 +47,10 @@ class Conditions(Settings):
     pressure_noise_bar: NonNegative = 1.0
     speed_noise_rpm: NonNegative = 5.0
     delay_samples: Annotated[int, Field(ge=0, le=3)] = 1
+
+    @property
+    def top_ratio(self) -> float:
+        return max(-self.ratio[0], self.ratio[1])
 
     @model_validator(mode="after")
     def _changes_fit(self) -> Self:
@@ -106,6 +112,22 @@ class Families:
         table = np.array(rows)
         scenario = from_breakpoints("wandering", self.plant, table[:, 0], table[:, 1], table[:, 2:])
         return replace(scenario, duration_s=duration_s)
+
+    def practice(self, random: np.random.Generator, duration_s: float) -> Scenario:
+        """For training: a busy reference, on a machine that may be worn, uncertain, late or shaken."""
+        while True:
+            wear = random.uniform(0, self.conditions.pump_wear) * (random.random() < 0.25)
+            scenario = self.wandering(random, duration_s, (9, 13) if random.random() < 0.2 else (3, 7), wear)
+            kind = random.random()
+            if kind < 0.35:
+                scenario = self.stressed(scenario, random)
+            elif kind < 0.55:
+                scenario = self.shaken(scenario, random, period_s=0.02)
+            elif kind < 0.65:
+                scenario = replace(scenario, factors=self.stressed(scenario, random).factors)
+            with suppress(OutOfReach):
+                reach(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
+                return scenario
 
     def holds(self, ratios: Array, wear: float) -> Scenario:
         times = np.repeat(np.arange(len(ratios) + 1) * _WORN_HOLD_S, 2)[1:-1]

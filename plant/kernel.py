@@ -38,12 +38,12 @@ class Kernel:
 
     def __call__(self, *arguments: Array) -> list[Array]:
         inputs = [np.ascontiguousarray(each, dtype=np.float64) for each in arguments]
-        rows = max(len(each) if each.ndim == 2 else 1 for each in inputs)
+        rows = max((len(each) for each in inputs if each.ndim == 2), default=1)
         if any(each.shape not in ((n,), (rows, n)) for each, n in zip(inputs, self._widths, strict=True)):
             raise ValueError(f"expected rows of {self._widths} values, got {[each.shape for each in inputs]}")
         outputs = [np.empty((rows, *shape)) for shape in self._shapes]
         arrays = inputs + outputs
         starts = (ctypes.c_void_p * len(arrays))(*(each.ctypes.data for each in arrays))
-        strides = (ctypes.c_int64 * len(arrays))(*(each.size // rows * (each.ndim > 1) for each in arrays))
+        strides = (ctypes.c_int64 * len(arrays))(*(each.size // max(rows, 1) * (each.ndim > 1) for each in arrays))
         self._each_row(starts, strides, ctypes.c_int64(rows))
         return outputs

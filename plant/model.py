@@ -41,10 +41,14 @@ class Actuators:
         return np.array([self.pump_cc[1], self.motor_cc[1]])
 
     @property
+    def one_way(self) -> bool:
+        return self.pump_cc[0] == 0
+
+    @property
     def stroke_range(self) -> tuple[float, float]:
         """Stroke is the place on the schedule: 0 is neutral, 1 the full pump, 2 the smallest motor too."""
         top = 2.0 if self.motor_cc[0] < self.motor_cc[1] else 1.0
-        return (-top if self.pump_cc[0] < 0 else 0.0), top
+        return (0.0 if self.one_way else -top), top
 
     def at_stroke(self, stroke: float) -> tuple[float, float]:
         smallest, largest = self.motor_cc

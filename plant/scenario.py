@@ -1,11 +1,12 @@
 """Scenarios: what is asked of a machine, what acts on it, and how it differs from its design."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 
 from .errors import SwashplateError, suggest
+from .files import digest
 from .model import WEAR, Load, Plant
 from .piecewise import Piecewise
 from .tables import Table, plain, read_table
@@ -29,6 +30,10 @@ class Scenario:
     speed_noise_rpm: float = 0.0
     noise_seed: int = 0
     delay_samples: int = 0
+
+    def fingerprint(self) -> str:
+        tables = [each.tobytes() for signal in (self.reference, self.loads) for each in astuple(signal)]
+        return digest(self.name, str(self.duration_s), *tables)
 
     def sensor_noise(self, samples: int) -> Array:
         """A row of errors in the plant's signals for each sample."""

@@ -1,11 +1,16 @@
 """One of each user-facing unit, in SI: multiply to get in, divide to get out."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PlainSerializer, PlainValidator
 
-Array = NDArray[np.float64]
+# The annotations let pydantic save and load dataclasses that hold arrays.
+Array = Annotated[
+    NDArray[np.float64], PlainValidator(lambda rows: np.array(rows, dtype=float)), PlainSerializer(np.ndarray.tolist)
+]
 
 BAR = 1e5
 RPM = 2 * math.pi / 60

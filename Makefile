@@ -1,0 +1,53 @@
+# Thin wrappers around the swashplate command. Each sets up .venv first.
+PYTHON ?= python3
+PROJECT ?= paper
+CONTROLLER ?= ann
+SCENARIO ?= deterministic
+
+BIN := .venv/bin
+SWASHPLATE := $(BIN)/swashplate
+ONE_RUN = "$(PROJECT)" --controller "$(CONTROLLER)" --scenario "$(SCENARIO)"
+LINT := build/lint
+C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
+
+.PHONY: run init train codegen firmware build sil pil qualify test lint
+
+run train codegen qualify: .venv/installed
+	$(SWASHPLATE) $@ "$(PROJECT)"
+
+init: .venv/installed
+	$(SWASHPLATE) init --from "$(PROJECT)"
+
+firmware build: .venv/installed
+	$(SWASHPLATE) build "$(PROJECT)"
+
+sil: .venv/installed
+	$(SWASHPLATE) sil $(ONE_RUN)
+
+pil: .venv/installed
+	$(SWASHPLATE) pil $(ONE_RUN) $(if $(PORT),--port "$(PORT)")
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+# The hand-written C needs its generated headers, so it is checked inside a small generated project.
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
+	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,plant controller codegen pil workflow)
+	$(SWASHPLATE) codegen tests/quick.toml --out $(LINT)
+	cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr \
+		--suppress='*:$(LINT)/c/osqp/*' -I $(LINT)/c $(LINT)/c/*.c $(LINT)/c/board/*.c pil/*.c plant/c/*.c
+	$(CC) $(C_WARNINGS) -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c pil/*.c
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed

@@ -1,0 +1,125 @@
+"""The C of a project: hand-written algorithms from firmware/, and generated data beside them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..controller import ann, ann_paper
+from ..controller.designs import CONTROLLERS, Designs
+from ..controller.mpc_design import MpcDesign
+from ..controller.pi import PiDesign
+from ..controller.records import LEAST_PUMP_RPM, Command, Measurement, Status, fields
+from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
+from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
+from .embedded_osqp import osqp_configuration, osqp_sources, qp_tables
+from .nets import net_files
+
+NET_OUTPUTS = ("pump_cc", "motor_cc")
+
+
+def c_name(controller: str) -> str:
+    return controller.replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Library:
+    prefix: str
+    build_id: str  # changes with any byte of the firmware's source
+    files: dict[str, str]  # the folder board/ holds what only SIL and PIL need
+
+    def for_host(self) -> Path:
+        return compile_c({name: text for name, text in self.files.items() if name != "board/main.c"}, HOST_LIBRARY)
+
+    def for_board(self) -> Path:
+        return compile_c(self.files, CORTEX_A8)
+
+    def step_function(self, controller: str) -> str:
+        return f"{self.prefix}_{c_name(controller)}_step"
+
+
+def generate(prefix: str, designs: Designs) -> Library:
+    names, osqp = [c_name(controller) for controller in CONTROLLERS], osqp_sources()
+    laws = [f"sp_{module}.{kind}" for module in ("guard", "osqp", *names) for kind in "ch"]
+    files = {
+        **hand_written("sp_scalar.h", *laws, *(f"board/{path.name}" for path in sorted(FIRMWARE.glob("board/*.[ch]")))),
+        **_interface(designs, names),
+        "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
+        "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc)),
+        "sp_ann_data.c": _controller("ann", _ann(designs.ann.law)),
+        "sp_ann_paper_data.c": _controller("ann_paper", {}),
+        **net_files("sp_ann_net", designs.ann.network, ann.FEATURES, NET_OUTPUTS),
+        **net_files("sp_ann_paper_net", designs.ann_paper.network, ann_paper.INPUT_NAMES, NET_OUTPUTS),
+        "osqp/osqp_configure.h": osqp_configuration(osqp),
+    }
+    build_id = fingerprint(files | osqp)
+    for kind in "ch":
+        files[f"board/sp_catalog.{kind}"] = render(f"sp_catalog.{kind}", controllers=names, build_id=build_id)
+    return Library(prefix, build_id, prefixed(files, prefix) | osqp)
+
+
+def _interface(designs: Designs, names: list[str]) -> dict[str, str]:
+    actuators, model = designs.mpc.actuators, designs.mpc.models[0]
+    sizes = {
+        "PI_POINTS": len(designs.pi.ratios),
+        "MPC_MODELS": len(designs.mpc.models),
+        "MPC_ESTIMATES": len(model.filter),
+        "QP_VARIABLES": len(model.hessian),
+        "QP_ROWS": len(model.hessian),
+    }
+    return {
+        "sp_controllers.h": render("sp_controllers.h", controllers=names),
+        "sp_sizes.h": render("sp_sizes.h", sizes=sizes),
+        "sp_signals.h": render(
+            "sp_signals.h",
+            sample_time_s=designs.pi.sample_time_s,
+            least_pump_rpm=LEAST_PUMP_RPM,
+            statuses=list(Status),
+            records={"measurement": fields(Measurement), "command": fields(Command)},
+        ),
+        "sp_guard_data.c": render(
+            "sp_guard_data.c", limits={"pump_cc": actuators.pump_cc, "motor_cc": actuators.motor_cc}
+        ),
+    }
+
+
+def _controller(name: str, design: dict[str, object], tables: str = "") -> str:
+    return render("controller_data.c", name=name, design=design, tables=tables)
+
+
+def _pi(design: PiDesign) -> dict[str, object]:
+    pump, motor = design.commands.T
+    return {
+        "ratio": design.ratios,
+        "pump_cc": pump,
+        "motor_cc": motor,
+        "displacement_ratio": pump / motor,
+        "kp": float(design.kp),
+        "ki_per_sample": design.ki_per_s * design.sample_time_s,
+    }
+
+
+def _mpc(design: MpcDesign) -> dict[str, object]:
+    matrices = ("ratio", "steady", "filter", "target", "gains", "gradient")
+    return {
+        "per_command": 1 / design.actuators.high,
+        "per_output": 1 / design.output_scale,
+        "lowest_command": design.actuators.low / design.actuators.high,
+        **{name: getattr(design, name) for name in ("switch_margin", "pump_knee", "approach_share", "approach_decay")},
+        "models": [
+            {**{name: getattr(model, name) for name in matrices}, "qp": f"&qp_{index}"}
+            for index, model in enumerate(design.models)
+        ],
+    }
+
+
+def _qps(design: MpcDesign) -> str:
+    return "\n\n".join(
+        qp_tables(f"qp_{index}", model.hessian, np.eye(len(model.hessian)), design.rho, design.max_iterations)
+        for index, model in enumerate(design.models)
+    )
+
+
+def _ann(law: ann.AnnLaw) -> dict[str, object]:
+    names = ("integral_gain", "integral_band", "integral_limit", "recent_decay", "pump_at_end_cc", "motor_at_end_cc")
+    return {name: getattr(law, name) for name in names}

@@ -1,0 +1,69 @@
+"""The control paper's 2-5-2 net, trained as its Table 4 says. It has no memory and no integral action."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..plant.model import Actuators
+from ..plant.units import Array
+from .network import Network, Scaling
+from .records import Command, Measurement, ratio_of
+from .trace import Trace
+
+INPUT_NAMES = ("ratio_ref", "ratio")
+_HIDDEN_UNITS = 5
+_TRAINING_SHARE, _VALIDATION_SHARE = 0.70, 0.15
+_FIRST_DAMPING = 0.001
+_EPOCHS = 1000
+_VALIDATION_CHECKS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class PaperFit:
+    network: Network
+    mse_by_epoch: dict[str, list[float]]  # in cm⁶, for the training, validation and test samples
+    test_r2: float
+
+
+def train_paper_net(lesson: Trace, random: np.random.Generator) -> PaperFit:
+    rows, targets = lesson.table(*INPUT_NAMES), lesson.table("pump_cc", "motor_cc")
+    ends = np.round(np.cumsum([_TRAINING_SHARE, _VALIDATION_SHARE]) * len(rows)).astype(int)
+    parts = dict(zip(("training", "validation", "test"), np.split(random.permutation(len(rows)), ends), strict=True))
+    best = first = Network.random([_HIDDEN_UNITS], _centring(rows), _centring(targets), random)
+
+    history: dict[str, list[float]] = {name: [] for name in parts}
+    for epoch in islice(first.fitting(rows[parts["training"]], targets[parts["training"]], _FIRST_DAMPING), _EPOCHS):
+        network = first.with_weights(epoch.parameters)
+        squares = (network(rows) - targets) ** 2
+        for name, part in parts.items():
+            history[name].append(float(squares[part].mean()))
+        epochs_since_best = len(history["validation"]) - 1 - int(np.argmin(history["validation"]))
+        if epochs_since_best == 0:
+            best = network
+        elif epochs_since_best >= _VALIDATION_CHECKS:
+            break
+
+    test = parts["test"]
+    unexplained = ((best(rows[test]) - targets[test]) ** 2).sum() / max(
+        targets[test].var(axis=0).sum() * len(test), 1e-12
+    )
+    return PaperFit(best, history, float(1 - unexplained))
+
+
+def _centring(rows: Array) -> Scaling:
+    """The paper centres its data on zero, and does not scale it."""
+    return Scaling(rows.mean(axis=0), np.ones(rows.shape[1]))
+
+
+class PaperAnn:
+    def __init__(self, network: Network, actuators: Actuators) -> None:
+        self.network, self._low, self._high = network, actuators.low, actuators.high
+
+    def reset(self, measurement: Measurement, command: Command) -> None:
+        self.previous = command
+
+    def step(self, measurement: Measurement) -> Command:
+        wanted = self.network(np.array([measurement.ratio_ref, ratio_of(measurement)]))
+        self.previous = Command(*np.clip(wanted, self._low, self._high).tolist())
+        return self.previous

@@ -1,0 +1,63 @@
+"""A project's four controllers, and the files that they are stored in."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..plant.errors import SwashplateError, suggest
+from ..plant.files import read_limited
+from .ann import Ann
+from .ann_paper import PaperAnn, PaperFit
+from .mpc import Mpc
+from .mpc_design import MpcDesign
+from .pi import Pi, PiDesign
+from .records import Design
+from .training import TrainedAnn
+
+CONTROLLERS = ("pi", "ann-paper", "ann", "mpc")  # simplest first
+FORMAT_VERSION = 1
+
+_Stored = TypeVar("_Stored", PiDesign, MpcDesign, PaperFit, TrainedAnn)
+
+
+def check_controller(name: str) -> str:
+    if name not in CONTROLLERS:
+        raise SwashplateError(f"There is no controller named {name}. {suggest(name, CONTROLLERS)}")
+    return name
+
+
+@dataclass(frozen=True)
+class Designs:
+    pi: PiDesign
+    mpc: MpcDesign
+    ann_paper: PaperFit
+    ann: TrainedAnn
+
+    def controller(self, name: str) -> Design:
+        """The controller in Python, in double precision."""
+        if check_controller(name) == "pi":
+            return Pi(self.pi)
+        if name == "mpc":
+            return Mpc(self.mpc)
+        if name == "ann-paper":
+            return PaperAnn(self.ann_paper.network, self.pi.actuators)
+        return Ann(self.ann.law, self.ann.network)
+
+
+def design_json(design: _Stored) -> str:
+    return json.dumps(
+        {"format_version": FORMAT_VERSION, **TypeAdapter(type(design)).dump_python(design)}, allow_nan=False
+    )
+
+
+def load_design(path: Path, kind: type[_Stored]) -> _Stored:
+    try:
+        content = json.loads(read_limited(path, 50))
+        if content["format_version"] != FORMAT_VERSION:
+            raise SwashplateError(f"{path}: format version {content['format_version']} needs a newer Swashplate.")
+        return TypeAdapter(kind).validate_python(content)
+    except (ValueError, TypeError, KeyError, ValidationError):
+        raise SwashplateError(f"{path}: this is not a controller of that kind, or it is damaged.") from None

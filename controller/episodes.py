@@ -1,0 +1,218 @@
+"""Many runs of the net in the loop at once, and the exact gradient of their cost by the net's weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+import casadi as ca
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ..plant.compiled import advance, advance_differentiating, start_runs
+from ..plant.kernel import Kernel
+from ..plant.model import COMMANDS
+from ..plant.piecewise import sample_times
+from ..plant.scenario import Scenario
+from ..plant.settings import Settings
+from ..plant.units import Array
+from .ann import MEMORY, AnnLaw, memory_at_rest
+from .loop import ClosedLoop
+from .metrics import holds
+from .network import Network
+from .records import Command, Measurement
+
+_TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
+_SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "per_step", "delay")
+_Priority = Annotated[float, Field(ge=0, le=100)]
+_FREE_OVERSHOOT = 0.03  # of a step
+# How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
+_OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 3.0, 0.2, 0.15, 0.05
+
+
+class Priorities(Settings):
+    """What matters, each relative to a balanced default of 1."""
+
+    tracking: Annotated[float, Field(gt=0, le=100)] = 1.0
+    overshoot: _Priority = 1.0
+    efficiency: _Priority = 1.0
+    actuator_movement: _Priority = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """One sample of the closed loop, apart from the plant's motion, and what it costs."""
+
+    loop: ClosedLoop
+    law: AnnLaw
+    priorities: Priorities
+    ratio_scale: float
+    longest_delay: int
+
+    @property
+    def carried(self) -> int:
+        """The size of what passes from sample to sample: the law's memory, and the commands last issued."""
+        return MEMORY + 2 * max(self.longest_delay, 1)
+
+    @cached_property
+    def costs(self) -> Array:
+        p = self.priorities
+        weights = [p.tracking, p.overshoot, p.efficiency, *[p.actuator_movement] * 2, 1, 1]
+        return np.sqrt(weights) * [
+            1 / self.ratio_scale,
+            _OVERSHOOT,
+            _OFF_SCHEDULE,
+            _MOVEMENT,
+            _MOVEMENT,
+            _EXCESS,
+            _EXCESS,
+        ]
+
+    def _sample(self) -> tuple[list[ca.SX], ca.SX, ca.SX]:
+        plant, high = self.loop.plant, self.law.actuators.high
+        now = ca.SX.sym("now", len(plant.state_scale) + self.carried)
+        state, memory, issued = ca.vertsplit(
+            now, np.cumsum([0, len(plant.state_scale), MEMORY, self.carried - MEMORY]).tolist()
+        )
+        script, (weights, scalings) = ca.SX.sym("script", len(_SCRIPT)), self.law.symbols()
+        reference, noise, per_step, delay = script[0], script[1:4], script[4], script[5]
+        signals, last = plant.signals(state), issued[:2]
+        outcome = self.law.step(ca.vertcat(reference, signals + noise), last, memory, weights, scalings)
+
+        queue = ca.vertcat(outcome.command, issued)
+        applied = sum((delay == age) * queue[2 * age : 2 * age + 2] for age in range(self.longest_delay + 1))
+        error = signals[2] / signals[1] - reference
+        share = outcome.command / high
+        residuals = ca.vertcat(
+            error,
+            ca.fmax(error * per_step - _FREE_OVERSHOOT, 0),
+            # Losses are least on the conventional schedule, where one of the units is at its largest.
+            1 - ca.fmax(ca.fabs(share[0]), share[1]),
+            (outcome.command - last) / high,
+            # Deep in saturation the net would get no gradient to lead it out.
+            (outcome.wanted - outcome.command) / high,
+        )
+        passed_on = ca.vertcat(applied, 0, outcome.memory, queue[:-2])
+        return [now, script, weights, scalings], passed_on, residuals
+
+    @cached_property
+    def forward(self) -> Kernel:
+        inputs, passed_on, residuals = self._sample()
+        return Kernel(inputs, [passed_on, residuals])
+
+    @cached_property
+    def backward(self) -> Kernel:
+        """Two adjoints at once; see `Episodes.gradients`."""
+        inputs, passed_on, residuals = self._sample()
+        outputs = ca.vertcat(passed_on, residuals)
+        seeds = ca.SX.sym("seeds", outputs.numel(), 2)
+        adjoints = ca.jtimes(outputs, ca.vertcat(inputs[0], inputs[2]), seeds, True).T
+        size = inputs[0].numel()
+        return Kernel([*inputs, ca.vec(seeds)], [adjoints[:, :size], adjoints[:, size:]])
+
+
+class Episodes:
+    """Scenarios of one length. Each keeps its place, so that windows on it meet the states that the net leads to."""
+
+    def __init__(self, objective: Objective, scenarios: Sequence[Scenario]) -> None:
+        self._objective, self._scenarios = objective, scenarios
+        loop = objective.loop
+        self._plant, self._period_s = loop.plant, loop.sample_time_s
+        times = sample_times(scenarios[0].duration_s, self._period_s)
+        self._scripts = np.array([_script(scenario, times) for scenario in scenarios])
+        points = [loop.first_point(scenario) for scenario in scenarios]
+        states, factors = np.array([point.state for point in points]), np.array([point.factors for point in points])
+        self._first_runs = start_runs(self._plant, states, [scenario.loads for scenario in scenarios], factors)
+        self._first_carried = np.array(
+            [
+                np.append(
+                    memory_at_rest(Measurement(point.ratio, *point.signals), Command(*point.command)),
+                    np.resize(point.command[:2], objective.carried - MEMORY),
+                )
+                for point in points
+            ]
+        )
+        self._runs, self._carried = self._first_runs.copy(), self._first_carried.copy()
+        self._place = np.zeros(len(scenarios), int)
+
+    def __len__(self) -> int:
+        return len(self._scenarios)
+
+    def judge(self, network: Network) -> tuple[int, float]:
+        """Run every episode from its start. Returns how many failed, and the mean cost."""
+        runs, carried, scalings = self._first_runs.copy(), self._first_carried, network.scalings
+        squares, failed = np.zeros((len(self), len(self._objective.costs))), np.zeros(len(self), bool)
+        for script in self._scripts.swapaxes(0, 1):
+            passed_on, residuals = self._objective.forward(
+                np.hstack([runs["state"], carried]), script, network.weights, scalings
+            )
+            advance(self._plant, runs, passed_on[:, : len(COMMANDS)], self._period_s, _TOLERANCE)
+            carried = passed_on[:, len(COMMANDS) :]
+            failed |= self._failed(runs)
+            squares[~failed] += residuals[~failed] ** 2
+        return int(failed.sum()), float(squares.mean(axis=0) @ self._objective.costs**2 / self._scripts.shape[1])
+
+    def gradients(
+        self, network: Network, chosen: NDArray[np.int64], samples: int, random: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """Advance the chosen episodes by a window. Returns each one's mean cost, and two rows of the weights' size.
+
+        With J the Jacobian of the window's residuals e, the first row is the gradient Jᵀe. The second is Jᵀs for
+        random signs s: the mean of its outer product is JᵀJ, at the price of one more backward pass.
+        """
+        self._restart(chosen[self._place[chosen] + samples > self._scripts.shape[1]])
+        objective, size, scalings = self._objective, len(self._plant.state_scale), network.scalings
+        runs, carried = self._runs[chosen], self._carried[chosen]
+        scripts = self._scripts[chosen, self._place[chosen] + np.arange(samples)[:, None]]
+        tape, failed = [], np.zeros(len(chosen), bool)
+        for script in scripts:
+            now = np.hstack([runs["state"], carried])
+            passed_on, residuals = objective.forward(now, script, network.weights, scalings)
+            motion = advance_differentiating(
+                self._plant, runs, passed_on[:, : len(COMMANDS)], self._period_s, _TOLERANCE
+            )
+            carried = passed_on[:, len(COMMANDS) :]
+            failed |= self._failed(runs)
+            tape.append((now, script, residuals * objective.costs, motion))
+        self._runs[chosen], self._carried[chosen] = runs, carried
+        self._place[chosen] += samples
+        self._restart(chosen[failed])
+
+        cost = np.mean([np.square(residuals).sum(axis=1) for _, _, residuals, _ in tape], axis=0)
+        signs = random.choice((-1.0, 1.0), (samples, len(chosen), len(objective.costs)))
+        adjoint, rows = (
+            np.zeros((len(chosen), 2, size + objective.carried)),
+            np.zeros((len(chosen), 2, len(network.weights))),
+        )
+        for (now, script, residuals, motion), sign in zip(reversed(tape), signs, strict=True):
+            through_plant = adjoint[..., :size] @ motion
+            pulls = np.stack([residuals, sign], axis=1) * objective.costs
+            seeds = np.concatenate([through_plant[..., size:], adjoint[..., size:], pulls], axis=2)
+            adjoint, by_weights = objective.backward(
+                now, script, network.weights, scalings, seeds.reshape(len(chosen), -1)
+            )
+            adjoint[..., :size] += through_plant[..., :size]
+            rows += by_weights
+        usable = ~failed & np.isfinite(rows).all(axis=(1, 2))
+        return cost[usable], rows[usable] / np.array([[samples], [np.sqrt(samples)]])
+
+    def _failed(self, runs: NDArray[np.void]) -> NDArray[np.bool_]:
+        return np.asarray((runs["diverged"] != 0) | (runs["signals"][:, 1] <= self._plant.stall_rpm))
+
+    def _restart(self, which: NDArray[np.int64]) -> None:
+        self._runs[which], self._carried[which], self._place[which] = (
+            self._first_runs[which],
+            self._first_carried[which],
+            0,
+        )
+
+
+def _script(scenario: Scenario, times: Array) -> Array:
+    """What happens to an episode, a row for each sample. `per_step` turns an error into a share of the last step."""
+    per_step = np.zeros(len(times))
+    for hold in holds(scenario):
+        if hold.step:
+            per_step[hold.after_step(times)] = 1 / hold.step
+    delay = np.full(len(times), scenario.delay_samples)
+    return np.column_stack([scenario.reference.at(times), scenario.sensor_noise(len(times)), per_step, delay])

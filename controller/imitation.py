@@ -1,0 +1,91 @@
+"""Distillation: clone the teacher, then have it relabel the states that the student reaches (DAgger)."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ..plant.families import Families
+from ..plant.units import Array
+from .ann import FEATURES, Ann, AnnLaw
+from .loop import Advance, ClosedLoop, unwatched
+from .network import Network, Scaling
+from .records import Command, Design, Measurement
+from .trace import Trace
+
+_RUNS_PER_ROUND = 6
+_RUN_SAMPLES = 600
+_FIRST_EPOCHS, _LATER_EPOCHS = 20, 8
+_FITTED_SAMPLES = 6000
+_FIRST_DAMPING = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Imitation:
+    network: Network
+    teacher_runs: list[Trace]
+    mse_by_epoch: list[float]  # of the commands, as shares of their upper limits
+
+
+class _Lesson:
+    """Teacher and student both watch the machine, and one of them drives."""
+
+    def __init__(self, teacher: Design, student: Ann, student_drives: bool) -> None:
+        self._teacher, self._student, self._student_drives = teacher, student, student_drives
+        self.features: list[Array] = []
+        self.labels: list[tuple[float, float]] = []
+
+    def reset(self, measurement: Measurement, command: Command) -> None:
+        self._teacher.reset(measurement, command)
+        self._student.reset(measurement, command)
+
+    def step(self, measurement: Measurement) -> Command:
+        if not self._student_drives:
+            self._student.memory[0] = 0.0
+        # The teacher is asked for what the student's integral asks, or the net would learn to ignore the integral.
+        shift = float(self._student.memory[0])
+        attempt = self._student.step(measurement)
+        label = self._teacher.step(measurement._replace(ratio_ref=measurement.ratio_ref + shift))
+        self.features.append(self._student.features)
+        self.labels.append(label[:2])
+        self._teacher.previous = self._student.previous = attempt if self._student_drives else label
+        return self._student.previous
+
+
+def imitate(
+    loop: ClosedLoop,
+    families: Families,
+    teacher: Design,
+    law: AnnLaw,
+    rounds: int,
+    random: np.random.Generator,
+    progress: Advance = unwatched,
+) -> Imitation:
+    high = law.actuators.high
+    commands = Scaling((law.actuators.low + high) / 2, high / 2)
+    network = Network.random(
+        law.widths[1:-1], Scaling(np.zeros(len(FEATURES)), np.ones(len(FEATURES))), commands, random
+    )
+    lessons: list[_Lesson] = []
+    teacher_runs, history = [], []
+    for round_ in range(rounds + 1):
+        for _ in range(_RUNS_PER_ROUND * (1 if round_ else 2)):
+            lessons.append(_Lesson(teacher, Ann(law, network), student_drives=round_ > 0))
+            trace = loop.run(lessons[-1], families.practice(random, _RUN_SAMPLES * loop.sample_time_s))
+            teacher_runs += [] if round_ else [trace]
+        features = np.concatenate([lesson.features for lesson in lessons])
+        labels = np.concatenate([lesson.labels for lesson in lessons])
+        if round_ == 0:
+            network = replace(network, inputs=_wide(Scaling.of(features)))
+        chosen = random.permutation(len(features))[:_FITTED_SAMPLES]
+        epochs = network.fitting(features[chosen], labels[chosen], _FIRST_DAMPING)
+        for epoch in islice(epochs, _LATER_EPOCHS if round_ else _FIRST_EPOCHS):
+            network = network.with_weights(epoch.parameters)
+            history.append(epoch.mean_square / 4)
+        progress((round_ + 1) / (rounds + 1))
+    return Imitation(network, teacher_runs, history)
+
+
+def _wide(scaling: Scaling) -> Scaling:
+    """Errors and changes are mostly near zero, and many deviations away just when they matter."""
+    return Scaling(scaling.centre, 3 * scaling.spread)

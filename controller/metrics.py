@@ -1,0 +1,95 @@
+"""The figures by which a run is judged. docs/benchmark.md defines them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..plant.model import Actuators
+from ..plant.scenario import Scenario
+from ..plant.units import Array
+from .trace import Trace
+
+OVERSHOOT_WINDOW_S = 5.0
+_SETTLED_WINDOW_S = 5.0
+_SHORTEST_HOLD_S = 20.0  # in a shorter one, the error is still the transient's
+_SMALLEST_REFERENCE = 0.1
+_INSTANT_S = 1e-10
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """A figure is None where the run has nothing to measure it on; a failed run has none at all."""
+
+    mse: float | None = None
+    max_overshoot_pct: float | None = None
+    peak_time_s: float | None = None
+    mean_effort: float | None = None
+    max_effort: float | None = None
+    efficiency_pct: float | None = None
+    offset_pct: float | None = None
+    ripple_pct: float | None = None
+    peak_pressure_bar: float | None = None
+    failure: str | None = None
+
+
+class Hold(NamedTuple):
+    """A time during which the reference stands still."""
+
+    start_s: float
+    end_s: float
+    reference: float
+    step: float  # the jump with which it began, if any
+
+    def samples(self, times: Array, first_s: float, last_s: float) -> slice:
+        """The hold's samples from one time to another, both included."""
+        ends = max(first_s, self.start_s) - _INSTANT_S, min(last_s + _INSTANT_S, self.end_s - _INSTANT_S)
+        return slice(*np.searchsorted(times, ends))
+
+    def after_step(self, times: Array) -> slice:
+        return self.samples(times, self.start_s, self.start_s + OVERSHOOT_WINDOW_S)
+
+
+def holds(scenario: Scenario) -> Iterator[Hold]:
+    starts, values, slopes = scenario.reference.starts, scenario.reference.values[:, 0], scenario.reference.slopes[:, 0]
+    jumps = np.append(0, values[1:] - (values[:-1] + slopes[:-1] * np.diff(starts))).round(9)
+    moves = np.flatnonzero((jumps != 0) | (slopes != 0) | (np.append(1, slopes[:-1]) != 0))
+    ends = np.minimum(np.append(starts[moves[1:]], np.inf), scenario.duration_s)
+    for index, end in zip(moves, ends, strict=True):
+        if slopes[index] == 0 and starts[index] < end:
+            yield Hold(float(starts[index]), float(end), float(values[index]), float(jumps[index]))
+
+
+def score(trace: Trace, scenario: Scenario, actuators: Actuators) -> Metrics:
+    if trace.failure:
+        return Metrics(failure=str(trace.failure))
+    times, error = trace["time_s"], trace["ratio"] - trace["ratio_ref"]
+    peaks, offsets, ripples = [], [], []
+    for hold in holds(scenario):
+        window = hold.after_step(times)
+        if hold.step and len(past := error[window] / hold.step):
+            peaks.append(
+                (max(100 * float(past.max()), 0.0), round(float(times[window][past.argmax()]) - hold.start_s, 9))
+            )
+        if hold.end_s - hold.start_s >= _SHORTEST_HOLD_S:
+            settled = error[hold.samples(times, hold.end_s - _SETTLED_WINDOW_S, hold.end_s)]
+            scale = 100 / max(abs(hold.reference), _SMALLEST_REFERENCE)
+            offsets.append(float(abs(settled.mean())) * scale)
+            ripples.append(float(np.ptp(settled)) * scale)
+
+    overshoot, peak_time = max(peaks, default=(None, None))
+    effort = np.abs(trace.table("pump_cc", "motor_cc")) / actuators.high
+    driving = (trace["pump_power_kw"] >= 0) & (trace["motor_power_kw"] >= 0) | actuators.one_way
+    energy_in, energy_out = (trace[column][driving].sum() for column in ("pump_power_kw", "motor_power_kw"))
+    return Metrics(
+        mse=float(np.mean(error**2)),
+        max_overshoot_pct=overshoot,
+        peak_time_s=peak_time if overshoot else None,
+        mean_effort=float(effort.mean()),
+        max_effort=float(effort.max()),
+        efficiency_pct=float(100 * energy_out / energy_in) if energy_in > 0 else None,
+        offset_pct=max(offsets, default=None),
+        ripple_pct=max(ripples, default=None),
+        peak_pressure_bar=float(trace["peak_pressure_bar"].max()),
+    )

@@ -1,0 +1,159 @@
+"""Designs the bank of linear MPCs. Each model becomes four matrices and a Hessian; mpc.py and the C only multiply.
+
+Commands are scaled by their upper limits, and the measured outputs (pressure, pump speed, ratio) by their typical
+sizes. Each model carries three constant disturbances, so that it can explain any steady measurement exactly.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from scipy.linalg import block_diag, solve_discrete_are
+
+from ..plant.families import Families
+from ..plant.model import Actuators, Plant
+from ..plant.settings import NonNegative, Positive, Settings
+from ..plant.trim import OperatingPoint, linearise, trim
+from ..plant.units import Array
+
+INPUTS, OUTPUTS, RATIO = 2, 3, 2
+
+
+class MpcSettings(Settings):
+    models: Annotated[int, Field(ge=1, le=25)] = 9
+    horizon: Annotated[int, Field(ge=2, le=100)] = 25
+    moves: Annotated[int, Field(ge=1, le=12)] = 6
+    move_weight: Positive = 0.03
+    schedule_weight: Positive = 0.015
+    disturbance_gain: Positive = 0.15
+    pump_reserve_pct: Annotated[NonNegative, Field(le=50)] = 4.0
+    approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
+    approach_time_s: Positive = 5.0
+    max_iterations: Annotated[int, Field(ge=5, le=10000)] = 200
+
+
+@dataclass(frozen=True, eq=False)
+class MpcModel:
+    ratio: float  # of its operating point
+    steady: Array  # estimate = steady · [command, outputs, 1], at rest
+    filter: Array  # estimate = filter · [last estimate, last command, outputs, 1]
+    target: Array  # gains · steady command = target · [estimate, reference, 1]
+    gains: Array  # of the steady ratio, by each command
+    gradient: Array  # the QP's linear term = gradient · [estimate, reference, 1, steady command, last command]
+    hessian: Array
+
+
+@dataclass(frozen=True, eq=False)
+class MpcDesign:
+    models: list[MpcModel]
+    actuators: Actuators
+    output_scale: Array
+    switch_margin: float  # a model must be this much nearer in ratio than the active one to take over
+    pump_knee: float  # the share of the pump's displacement at which the motor takes over
+    approach_share: float
+    approach_decay: float
+    max_iterations: int
+    rho: float
+
+    @property
+    def moves(self) -> int:
+        return len(self.models[0].hessian) // INPUTS
+
+
+def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) -> MpcDesign:
+    plant, (low, high) = families.plant, families.conditions.ratio
+    edges = np.linspace(low, high, settings.models + 1)
+    points = [trim(plant, ratio, families.nominal_loads()) for ratio in (edges[:-1] + edges[1:]) / 2]
+    output_scale = np.array(
+        [*np.abs([point.signals[:2] for point in points]).max(axis=0), families.conditions.top_ratio]
+    )
+    models = [_model(plant, point, output_scale, sample_time_s, settings) for point in points]
+    spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
+    return MpcDesign(
+        models=models,
+        actuators=plant.actuators,
+        output_scale=output_scale,
+        switch_margin=0.2 * (edges[1] - edges[0]),
+        pump_knee=1 - settings.pump_reserve_pct / 100,
+        approach_share=settings.approach_pct / 100,
+        approach_decay=float(np.exp(-sample_time_s / settings.approach_time_s)),
+        max_iterations=settings.max_iterations,
+        rho=float(np.exp(np.log(spectrum).mean())),  # ADMM converges fastest amid the Hessian's eigenvalues.
+    )
+
+
+def _model(
+    plant: Plant, point: OperatingPoint, output_scale: Array, period_s: float, settings: MpcSettings
+) -> MpcModel:
+    a, b, c = _scaled_model(plant, point, output_scale, period_s)
+    size = len(a)
+    command = point.command[:INPUTS] / plant.actuators.high
+    outputs = np.append(point.signals[:2], point.ratio) / output_scale
+
+    # The disturbances push the states along the measured outputs.
+    push = np.linalg.pinv(c)
+    settle = np.linalg.inv(np.eye(size) - a)
+    big_a = np.block([[a, push], [np.zeros((OUTPUTS, size)), np.eye(OUTPUTS)]])
+    big_b = np.vstack([b, np.zeros((OUTPUTS, INPUTS))])
+    big_c = np.hstack([c, np.zeros((OUTPUTS, OUTPUTS))])
+
+    gain = _kalman_gain(big_a, big_c, push, settings)
+    kept = np.eye(len(big_a)) - gain @ big_c
+    filter_ = np.column_stack([kept @ big_a, kept @ big_b, gain, -kept @ big_b @ command - gain @ outputs])
+
+    at_rest = np.block([[np.eye(size) - a, -push], [big_c]])
+    steady = np.linalg.solve(at_rest, block_diag(b, np.eye(OUTPUTS)))
+    gains = c[RATIO] @ settle @ b
+    target = np.concatenate([np.zeros(size), -c[RATIO] @ settle @ push, [1, gains @ command - outputs[RATIO]]])
+    gradient, hessian = _condense(big_a, big_b, big_c[RATIO], command, outputs[RATIO], settings)
+    steady = np.column_stack([steady, -steady @ np.append(command, outputs)])
+    return MpcModel(point.ratio, steady, filter_, target, gains, gradient, hessian)
+
+
+def _scaled_model(
+    plant: Plant, point: OperatingPoint, output_scale: Array, period_s: float
+) -> tuple[Array, Array, Array]:
+    model, scale = linearise(plant, point), plant.state_scale
+    a, b = model.sampled(period_s)
+    pressure, pump_speed, motor_speed = model.c
+    c = np.array([pressure, pump_speed, (motor_speed - point.ratio * pump_speed) / point.signals[1]])
+    return (
+        a * scale / scale[:, None],
+        b[:, :INPUTS] * plant.actuators.high / scale[:, None],
+        c * scale / output_scale[:, None],
+    )
+
+
+def _kalman_gain(a: Array, c: Array, push: Array, settings: MpcSettings) -> Array:
+    """Noise levels are relative to the sensors': model error is as large, and the disturbances drift more slowly."""
+    process = block_diag(push @ push.T, settings.disturbance_gain**2 * np.eye(OUTPUTS))
+    covariance = solve_discrete_are(a.T, c.T, process, np.eye(OUTPUTS))
+    return np.linalg.solve(c @ covariance @ c.T + np.eye(OUTPUTS), c @ covariance).T
+
+
+def _condense(a: Array, b: Array, c: Array, command: Array, ratio: float, settings: MpcSettings) -> tuple[Array, Array]:
+    """The cost over the horizon as ½·u'·hessian·u + u'·gradient·parameters, where u holds the planned commands."""
+    moves = min(settings.moves, settings.horizon)
+    free, forced = np.eye(len(a)), np.zeros((len(a), moves * INPUTS))
+    from_estimate, from_plan = np.empty((settings.horizon, len(a))), np.empty((settings.horizon, moves * INPUTS))
+    for sample in range(settings.horizon):
+        free = a @ free
+        forced = a @ forced + b @ np.eye(INPUTS, moves * INPUTS, min(sample, moves - 1) * INPUTS)
+        from_estimate[sample], from_plan[sample] = c @ free, c @ forced
+
+    each_move = np.tile(np.eye(INPUTS), (moves, 1))
+    changes = np.eye(moves * INPUTS) - np.eye(moves * INPUTS, k=-INPUTS)
+    # The last move is held to the end of the horizon, and weighs accordingly.
+    pull = settings.schedule_weight * np.diag(np.repeat([1] * (moves - 1) + [settings.horizon - moves + 1], INPUTS))
+    hessian = from_plan.T @ from_plan + pull + settings.move_weight * changes.T @ changes
+    gradient = np.column_stack(
+        [
+            from_plan.T @ from_estimate,
+            -from_plan.sum(axis=0),
+            from_plan.T @ (ratio - from_plan @ each_move @ command),
+            -pull @ each_move,
+            -settings.move_weight * np.eye(moves * INPUTS, INPUTS),
+        ]
+    )
+    return gradient, hessian

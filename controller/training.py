@@ -1,0 +1,134 @@
+"""How `ann` is made: imitate the teacher, go on through the closed loop, and keep the net that validates best."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, field_validator
+from threadpoolctl import threadpool_limits
+
+from ..plant.families import Families, Purpose, stream
+from ..plant.settings import Settings
+from .ann import FEATURES, Ann, AnnLaw
+from .episodes import Episodes, Objective, Priorities
+from .imitation import imitate
+from .loop import Advance, ClosedLoop, unwatched
+from .network import Network
+from .records import Design
+from .refinement import refine
+from .stability import margins
+from .trace import Trace
+
+MOST_WEIGHTS = 1000
+_TRAINING_EPISODES, _VALIDATION_EPISODES, _EPISODE_SAMPLES = 768, 256, 900
+_CHECKPOINTS = 12
+_IMITATION_SHARE = 0.15  # of the progress bar
+
+
+class TrainingSettings(Settings):
+    hidden_units: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=3)] = (16, 12)
+    dagger_rounds: Annotated[int, Field(ge=0, le=20)] = 3
+    closed_loop_steps: Annotated[int, Field(ge=0, le=100_000)] = 1200
+    priorities: Priorities = Priorities()
+
+    @field_validator("hidden_units")
+    @classmethod
+    def _stays_small(cls, hidden: tuple[int, ...]) -> tuple[int, ...]:
+        weights = sum((fan_in + 1) * units for fan_in, units in pairwise((len(FEATURES), *hidden, 2)))
+        if weights > MOST_WEIGHTS:
+            raise ValueError(f"that is a net of {weights} weights, and the limit is {MOST_WEIGHTS}")
+        return hidden
+
+
+@dataclass(frozen=True)
+class Validation:
+    step: int  # of closed-loop training; 0 is the plain imitation
+    failures: int
+    cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedAnn:
+    law: AnnLaw
+    network: Network
+    imitation_mse_by_epoch: list[float]
+    cost_by_step: list[float]
+    validations: list[Validation]
+    chosen_step: int
+
+
+def train_ann(
+    loop: ClosedLoop,
+    families: Families,
+    teacher: Design,
+    settings: TrainingSettings,
+    seed: int,
+    progress: Advance = unwatched,
+) -> tuple[TrainedAnn, list[Trace]]:
+    """Returns the net, and the teacher's runs that it first learnt from."""
+    law = _law(loop, families, settings)
+    objective = Objective(
+        loop, law, settings.priorities, families.conditions.top_ratio, families.conditions.delay_samples
+    )
+    teaching, training, validating = (
+        stream(purpose, seed) for purpose in (Purpose.TEACHING, Purpose.TRAINING, Purpose.VALIDATION)
+    )
+
+    def episodes(count: int, random: np.random.Generator) -> Episodes:
+        return Episodes(
+            objective, [families.practice(random, _EPISODE_SAMPLES * loop.sample_time_s) for _ in range(count)]
+        )
+
+    # Threads in the linear algebra would make the sums, and so the net, depend on the number of cores.
+    with threadpool_limits(1):
+        imitation = imitate(
+            loop,
+            families,
+            teacher,
+            law,
+            settings.dagger_rounds,
+            teaching,
+            lambda done: progress(done * _IMITATION_SHARE),
+        )
+        candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
+        for network, cost in refine(imitation.network, episodes(_TRAINING_EPISODES, training), steps, training):
+            costs.append(cost)
+            if len(costs) % math.ceil(steps / _CHECKPOINTS) == 0 or len(costs) == steps:
+                candidates[len(costs)] = network
+            progress(_IMITATION_SHARE + (0.95 - _IMITATION_SHARE) * len(costs) / steps)
+        unseen = episodes(_VALIDATION_EPISODES, validating)
+        validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
+
+    def robust(step: int) -> bool:
+        needed_s = families.conditions.delay_samples * loop.sample_time_s - 1e-9
+        return all(
+            each.stable and each.delay_margin_s >= needed_s
+            for each in margins(loop, families, Ann(law, candidates[step]))
+        )
+
+    ranking = rank(validations)
+    chosen = next(filter(robust, ranking), ranking[0])
+    return TrainedAnn(
+        law, candidates[chosen], imitation.mse_by_epoch, costs, validations, chosen
+    ), imitation.teacher_runs
+
+
+def rank(validations: Sequence[Validation]) -> list[int]:
+    """The steps, best first, down to the plain imitation: nothing that validates worse is ever chosen."""
+    steps = [each.step for each in sorted(validations, key=lambda each: (each.failures, each.cost))]
+    return steps[: steps.index(0) + 1]
+
+
+def _law(loop: ClosedLoop, families: Families, settings: TrainingSettings) -> AnnLaw:
+    top = families.conditions.top_ratio
+    return AnnLaw(
+        widths=(len(FEATURES), *settings.hidden_units, 2),
+        actuators=loop.plant.actuators,
+        integral_gain=0.25 * loop.sample_time_s,
+        integral_band=0.008 * top,
+        integral_limit=0.2 * top,
+        recent_decay=math.exp(-loop.sample_time_s / 4),
+    )

@@ -1,0 +1,124 @@
+#include "sp_server.h"
+
+#include <string.h>
+
+#define PROTOCOL_VERSION 1u
+#define REPLY 0x80u /* added to a request's kind, so that an echo is never taken for an answer */
+
+enum { HELLO = 1, START = 2, STEP = 3, REFUSED = 0x7F };
+
+typedef struct {
+    uint32_t kind;
+    uint32_t session;
+    uint32_t sequence;
+} header;
+
+typedef struct {
+    uint32_t protocol_version;
+    char build_id[SP_BUILD_ID_LENGTH];
+} identity;
+
+typedef struct {
+    uint32_t controller;
+    sp_measurement measurement;
+    sp_command command;
+} start_request;
+
+typedef struct {
+    sp_command command;
+    uint32_t elapsed_ns;
+} step_reply;
+
+static size_t compose(uint8_t *message, header request, const void *body, size_t size)
+{
+    request.kind |= REPLY;
+    memcpy(message, &request, sizeof request);
+    memcpy(&message[sizeof request], body, size);
+    return sizeof request + size;
+}
+
+static size_t answer_once(header request, const void *body, size_t size, uint8_t *frame)
+{
+    uint8_t message[SP_MESSAGE_MAX];
+    return sp_frame_write(message, compose(message, request, body, size), frame);
+}
+
+static size_t answer_and_remember(sp_server *server, header request, const void *body, size_t size, uint8_t *frame)
+{
+    server->session = request.session;
+    server->sequence = request.sequence;
+    server->reply_length = compose(server->reply, request, body, size);
+    return sp_frame_write(server->reply, server->reply_length, frame);
+}
+
+static size_t refuse(header request, uint8_t *frame)
+{
+    request.kind = REFUSED;
+    return answer_once(request, "", 0, frame);
+}
+
+static size_t hello(header request, uint8_t *frame)
+{
+    identity reply = {.protocol_version = PROTOCOL_VERSION};
+
+    memcpy(reply.build_id, sp_build_id, sizeof reply.build_id);
+    return answer_once(request, &reply, sizeof reply, frame);
+}
+
+static size_t start(sp_server *server, header request, const uint8_t *body, uint8_t *frame)
+{
+    start_request given;
+
+    memcpy(&given, body, sizeof given);
+    if (given.controller >= SP_CATALOG_SIZE) {
+        return refuse(request, frame);
+    }
+    server->running = &sp_catalog[given.controller];
+    server->running->start(&server->controller, &given.measurement, &given.command);
+    return answer_and_remember(server, request, "", 0, frame);
+}
+
+static size_t step(sp_server *server, header request, const uint8_t *body, uint8_t *frame)
+{
+    sp_measurement measurement;
+    step_reply reply;
+
+    memcpy(&measurement, body, sizeof measurement);
+    const uint32_t before = server->now_ns();
+    server->running->step(&server->controller, &measurement, &reply.command);
+    reply.elapsed_ns = server->now_ns() - before;
+    return answer_and_remember(server, request, &reply, sizeof reply, frame);
+}
+
+size_t sp_server_receive(sp_server *server, uint8_t byte, uint8_t frame[SP_FRAME_MAX])
+{
+    const size_t length = sp_frame_read(&server->reader, byte);
+    const uint8_t *body = &server->reader.bytes[sizeof(header)];
+    header request;
+
+    if (length < sizeof request) {
+        return 0;
+    }
+    memcpy(&request, server->reader.bytes, sizeof request);
+    const size_t body_size = length - sizeof request;
+    const bool in_session = (server->running != NULL) && (request.session == server->session);
+
+    if (request.kind == HELLO) {
+        return hello(request, frame);
+    }
+    if ((request.kind & REPLY) != 0u) {
+        return 0;
+    }
+    /* A request that was carried out is never carried out again. */
+    if (in_session && (request.sequence <= server->sequence)) {
+        return (request.sequence == server->sequence) ? sp_frame_write(server->reply, server->reply_length, frame) : 0;
+    }
+    if ((request.kind == START) && (body_size == sizeof(start_request))) {
+        return start(server, request, body, frame);
+    }
+    if ((request.kind == STEP) && (body_size == sizeof(sp_measurement)) && in_session &&
+        (request.sequence == (server->sequence + 1u))) {
+        return step(server, request, body, frame);
+    }
+    return refuse(request, frame);
+}

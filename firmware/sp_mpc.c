@@ -1,0 +1,136 @@
+#include "sp_mpc.h"
+
+#include <string.h>
+
+enum { PUMP, MOTOR };
+enum { PRESSURE, PUMP_SPEED, RATIO };
+
+static const sp_mpc_design *const design = &sp_mpc_data;
+
+static float dot(const float *a, const float *b, int count)
+{
+    float sum = 0.0f;
+
+    for (int i = 0; i < count; i++) {
+        sum += a[i] * b[i];
+    }
+    return sum;
+}
+
+static void gather_known(const sp_situation *now, float *known)
+{
+    known[PUMP] = now->last->pump_cc * design->per_command[PUMP];
+    known[MOTOR] = now->last->motor_cc * design->per_command[MOTOR];
+    known[SP_MPC_INPUTS + PRESSURE] = now->measurement->pressure_bar * design->per_output[PRESSURE];
+    known[SP_MPC_INPUTS + PUMP_SPEED] = now->measurement->pump_rpm * design->per_output[PUMP_SPEED];
+    known[SP_MPC_INPUTS + RATIO] = now->ratio * design->per_output[RATIO];
+    known[SP_MPC_KNOWN - 1] = 1.0f;
+}
+
+static float distance(uint32_t model, float ratio)
+{
+    return sp_abs(design->models[model].ratio - ratio);
+}
+
+static uint32_t nearest_model(float ratio)
+{
+    uint32_t nearest = 0;
+
+    for (uint32_t model = 1; model < SP_MPC_MODELS; model++) {
+        nearest = (distance(model, ratio) < distance(nearest, ratio)) ? model : nearest;
+    }
+    return nearest;
+}
+
+/* Every filter keeps estimating, so that the next model is ready when it takes over. */
+static void estimate(sp_mpc_memory *mpc, const float *known)
+{
+    float inputs[SP_MPC_ESTIMATES + SP_MPC_KNOWN];
+
+    memcpy(&inputs[SP_MPC_ESTIMATES], known, SP_MPC_KNOWN * sizeof(float));
+    for (int model = 0; model < SP_MPC_MODELS; model++) {
+        memcpy(inputs, mpc->estimates[model], sizeof mpc->estimates[model]);
+        for (int i = 0; i < SP_MPC_ESTIMATES; i++) {
+            mpc->estimates[model][i] = dot(design->models[model].filter[i], inputs, SP_MPC_ESTIMATES + SP_MPC_KNOWN);
+        }
+    }
+}
+
+/* Aim a little short after a change, so that load noise on top of the ratio does not overshoot. */
+static float approach(sp_mpc_memory *mpc, float reference)
+{
+    mpc->recent_change = (design->approach_decay * mpc->recent_change) + (reference - mpc->reference);
+    mpc->reference = reference;
+    return reference - (design->approach_share * mpc->recent_change);
+}
+
+/* The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset. */
+static void steady_command(const float *gains, float needed, float *steady)
+{
+    float pump = (needed - gains[MOTOR]) / gains[PUMP];
+    float motor = 1.0f;
+
+    if ((sp_abs(pump) > design->pump_knee) && ((gains[MOTOR] * pump) < 0.0f)) {
+        const float held = sp_clamp(pump, -design->pump_knee, design->pump_knee);
+        motor = sp_clamp((needed - (gains[PUMP] * held)) / gains[MOTOR], design->lowest_command[MOTOR], 1.0f);
+        pump = (needed - (gains[MOTOR] * motor)) / gains[PUMP];
+    }
+    steady[PUMP] = sp_clamp(pump, design->lowest_command[PUMP], 1.0f);
+    steady[MOTOR] = motor;
+}
+
+static void start(void *memory, const sp_situation *now)
+{
+    sp_mpc_memory *mpc = memory;
+    float known[SP_MPC_KNOWN];
+
+    memset(mpc, 0, sizeof *mpc);
+    gather_known(now, known);
+    for (int model = 0; model < SP_MPC_MODELS; model++) {
+        for (int i = 0; i < SP_MPC_ESTIMATES; i++) {
+            mpc->estimates[model][i] = dot(design->models[model].steady[i], known, SP_MPC_KNOWN);
+        }
+    }
+    mpc->reference = now->measurement->ratio_ref;
+    mpc->active = nearest_model(now->ratio);
+}
+
+static void step(void *memory, const sp_situation *now, sp_command *command)
+{
+    sp_mpc_memory *mpc = memory;
+    const uint32_t nearest = nearest_model(now->ratio);
+    float known[SP_MPC_KNOWN];
+    float parameters[SP_MPC_PARAMETERS];
+    float gradient[SP_QP_VARIABLES];
+    float lower[SP_QP_ROWS];
+    float upper[SP_QP_ROWS];
+    float plan[SP_QP_VARIABLES];
+
+    gather_known(now, known);
+    estimate(mpc, known);
+    if ((distance(nearest, now->ratio) + design->switch_margin) < distance(mpc->active, now->ratio)) {
+        mpc->active = nearest;
+    }
+    const sp_mpc_model *model = &design->models[mpc->active];
+
+    memcpy(parameters, mpc->estimates[mpc->active], sizeof mpc->estimates[0]);
+    parameters[SP_MPC_ESTIMATES] = approach(mpc, now->measurement->ratio_ref) * design->per_output[RATIO];
+    parameters[SP_MPC_ESTIMATES + 1] = 1.0f;
+    steady_command(model->gains, dot(model->target, parameters, SP_MPC_ESTIMATES + 2), &parameters[SP_MPC_ESTIMATES + 2]);
+    memcpy(&parameters[SP_MPC_PARAMETERS - SP_MPC_INPUTS], known, SP_MPC_INPUTS * sizeof(float));
+    for (int i = 0; i < SP_QP_VARIABLES; i++) {
+        gradient[i] = dot(model->gradient[i], parameters, SP_MPC_PARAMETERS);
+        lower[i] = design->lowest_command[i % SP_MPC_INPUTS];
+        upper[i] = 1.0f;
+    }
+
+    command->model_index = mpc->active;
+    if (sp_qp_solve(model->qp, gradient, lower, upper, &mpc->qp, plan, &command->solver_iterations)) {
+        command->pump_cc = plan[PUMP] * sp_machine_limits.pump_cc.max;
+        command->motor_cc = plan[MOTOR] * sp_machine_limits.motor_cc.max;
+    } else {
+        command->status = SP_STATUS_SOLVE_FAILED;
+    }
+}
+
+const sp_law sp_mpc_law = {start, step};

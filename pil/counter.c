@@ -1,0 +1,78 @@
+/* A block hook for unicorn that counts the instructions in each call of one function, its callees included.
+ * It is in C because a run has tens of millions of blocks. */
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+#define THUMB_STATE 0x20u
+
+typedef struct {
+    uint32_t instructions;
+    uint32_t scalar_float;
+} tally;
+
+typedef struct {
+    uint32_t size;
+    tally counts;
+} known_block;
+
+/* Mirrors Counter in emulator.py. */
+typedef struct {
+    int (*read_register)(void *engine, int which, void *value);
+    const uint8_t *memory; /* the guest's, from address 0 */
+    known_block *blocks;   /* one for each even address in the program */
+    int link_register;
+    int status_register;
+    int output; /* gets a tally for each call */
+    uint32_t entry;
+    uint32_t return_address; /* 0 outside the function */
+    tally counts;
+} counter;
+
+/* VFP data processing: arithmetic, comparisons, conversions and moves within the scalar unit. */
+static bool is_scalar_float(uint32_t word)
+{
+    return ((word & 0x0F000E10u) == 0x0E000A00u) && ((word >> 28) != 0xFu);
+}
+
+static tally count_block(const uint8_t *code, uint32_t size, bool thumb)
+{
+    tally counts = {0, 0};
+
+    for (uint32_t at = 0; at < size; counts.instructions++) {
+        uint32_t word;
+
+        memcpy(&word, &code[at], sizeof word);
+        word = thumb ? ((word << 16) | (word >> 16)) : word;
+        counts.scalar_float += is_scalar_float(word);
+        at += (thumb && (word < 0xE8000000u)) ? 2u : 4u;
+    }
+    return counts;
+}
+
+void on_block(void *engine, uint64_t address, uint32_t size, counter *self)
+{
+    if (address == self->return_address) {
+        self->return_address = 0;
+        if (write(self->output, &self->counts, sizeof self->counts) != sizeof self->counts) {
+            _exit(1);
+        }
+    }
+    if ((address == self->entry) && (self->return_address == 0u)) {
+        self->read_register(engine, self->link_register, &self->return_address);
+        self->return_address &= ~1u;
+        self->counts = (tally){0, 0};
+    }
+    if (self->return_address != 0u) {
+        known_block *block = &self->blocks[address / 2u];
+
+        if (block->size != size) {
+            uint32_t status = 0;
+            self->read_register(engine, self->status_register, &status);
+            *block = (known_block){size, count_block(&self->memory[address], size, (status & THUMB_STATE) != 0u)};
+        }
+        self->counts.instructions += block->counts.instructions;
+        self->counts.scalar_float += block->counts.scalar_float;
+    }
+}

@@ -1,0 +1,33 @@
+"""Software in the loop: the generated C, compiled for this computer."""
+
+import ctypes
+import struct
+from functools import lru_cache
+from pathlib import Path
+
+from ..codegen.library import Library, c_name
+from ..controller.records import Command, Measurement, layout
+
+_MEASUREMENT, _COMMAND = struct.Struct(layout(Measurement)), struct.Struct(layout(Command))
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path) -> ctypes.CDLL:
+    return ctypes.CDLL(str(path))
+
+
+class HostController:
+    def __init__(self, library: Library, controller: str) -> None:
+        code = _load(library.for_host())
+        self._start = code[f"{library.prefix}_{c_name(controller)}_start"]
+        self._step = code[library.step_function(controller)]
+        size = ctypes.c_uint32.in_dll(code, f"{library.prefix}_any_controller_size").value
+        self._state = (ctypes.c_double * (size // 8 + 1))()  # doubles, for the alignment
+        self._command = ctypes.create_string_buffer(_COMMAND.size)
+
+    def reset(self, measurement: Measurement, command: Command) -> None:
+        self._start(self._state, _MEASUREMENT.pack(*measurement), _COMMAND.pack(*command))
+
+    def step(self, measurement: Measurement) -> Command:
+        self._step(self._state, _MEASUREMENT.pack(*measurement), self._command)
+        return Command._make(_COMMAND.unpack_from(self._command))

@@ -1,0 +1,158 @@
+"""The whole jobs, as the command line and users' programs call them. Results are what the JSON files hold."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from ..controller.designs import CONTROLLERS, check_controller
+from ..controller.metrics import Metrics, score
+from ..controller.trace import Trace
+from ..pil.host import HostController
+from ..pil.runs import Timing, run_pil
+from ..plant.compiler import preparing_arm_runtime
+from ..plant.errors import SwashplateError
+from ..plant.files import write_atomically
+from .campaign import BENCHMARK_RUNS, run_campaign
+from .progress import Progress
+from .project import load_project
+from .requirements import MOST_RUNS
+from .results_folder import code_version
+from .stages import Stages
+from .study import run_study
+
+RESULTS_FORMAT_VERSION = 1
+Results = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    controller: str
+    scenario: str
+    trace: Trace
+    metrics: Metrics
+    timing: Timing | None  # None in SIL
+
+    def summary(self) -> Results:
+        return _flat(self.controller, self.scenario, self.metrics, self.timing)
+
+
+def _flat(controller: str, scenario: str, metrics: Metrics, timing: Timing | None) -> Results:
+    on_host = {"target": "host", "step_time_s": None, "cpu_load_pct": None}
+    return {
+        "controller": controller,
+        "scenario": scenario,
+        **asdict(metrics),
+        **(asdict(timing) if timing else on_host),
+    }
+
+
+class Chain(Stages):
+    """A project and its results. `designs`, `library` and `firmware` are the train, codegen and build stages."""
+
+    def __init__(
+        self, project: str | Path = "swashplate.toml", out: str | Path | None = None, quiet: bool = True
+    ) -> None:
+        super().__init__(load_project(project), Path(out) if out else None, Progress(quiet))
+
+    def sil(self, controller: str = "ann", scenario: str = "deterministic") -> Run:
+        """One run of the generated C on this computer."""
+        check_controller(controller)
+        case, library = self.project.scenario(scenario), self.library
+        with self.progress.job("SIL") as advance:
+            trace = self.project.loop.run(HostController(library, controller), case, advance)
+        return Run(controller, scenario, trace, score(trace, case, self.project.plant.actuators), None)
+
+    def pil(self, controller: str = "ann", scenario: str = "deterministic", port: str | None = None) -> Run:
+        """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
+        check_controller(controller)
+        case = self.project.scenario(scenario)
+        self.build()
+        with self.progress.job("PIL") as advance:
+            trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance)
+        return Run(controller, scenario, trace, score(trace, case, self.project.plant.actuators), timing)
+
+    def build(self) -> Path:
+        with preparing_arm_runtime():
+            return self.firmware
+
+    def run(self) -> Results:
+        """The whole chain. Writes `report.html`, `results.json`, `runs.csv` and `traces/`."""
+
+        def make(folder: Path) -> None:
+            from .report import study_report
+
+            study = run_study(self)
+            campaign = run_campaign(self, CONTROLLERS, BENCHMARK_RUNS, folder / "runs.csv")
+            results = self._results(
+                checks_passed=all(check.passed for row, _ in study for check in row.checks.values()),
+                rows=[
+                    _flat(row.controller, row.scenario, row.metrics, row.timing) | {"checks": row.checks}
+                    for row, _ in study
+                ],
+                campaign=campaign,
+            )
+            traces = {(row.scenario, row.controller): trace for row, trace in study}
+            for (scenario, controller), trace in traces.items():
+                write_atomically(folder / "traces" / f"{scenario}.{controller}.csv", trace.to_csv())
+            write_atomically(folder / "results.json", json.dumps(results, indent=1, allow_nan=False))
+            with self.progress.job("Writing the report"):
+                write_atomically(folder / "report.html", study_report(self.project, self.designs, results, traces))
+
+        self.build()
+        self.folder.ensure("run", self._everything(), make)
+        return self._read("results.json")
+
+    def qualify(
+        self, controllers: Sequence[str] = (), runs: int | None = None, scheduler: str | None = None
+    ) -> Results:
+        """The full campaign. Writes `qualification/`.
+
+        `passed` is the verdict on the named controllers. With none named, all four run, and the project's is judged.
+        """
+        if runs is not None and not 3 <= runs <= MOST_RUNS:
+            raise SwashplateError(f"--runs must be from 3, one for each family, to {MOST_RUNS:,}.")
+        settings = self.project.settings.campaign
+        judged = [check_controller(name) for name in controllers] or [settings.controller]
+        names, counts = [name for name in CONTROLLERS if name in judged or not controllers], settings.runs(runs)
+
+        def make(folder: Path) -> None:
+            from .report import qualification_report
+
+            (folder := folder / "qualification").mkdir()
+            campaign = run_campaign(self, names, counts, folder / "runs.csv", scheduler)
+            results = self._results(
+                passed=all(campaign.verdicts[name].passed for name in judged), judged=judged, campaign=campaign
+            )
+            write_atomically(folder / "results.json", json.dumps(results, indent=1, allow_nan=False))
+            write_atomically(folder / "report.html", qualification_report(self.project, results))
+
+        self.folder.ensure("qualify", [*self._everything(), json.dumps([names, judged, counts])], make)
+        return self._read("qualification/results.json")
+
+    def _everything(self) -> list[str]:
+        project = self.project
+        code = code_version("plant", "controller", "pil", "workflow")
+        scenarios = [scenario.fingerprint() for scenario in project.tables.values()]
+        return [
+            code,
+            self.library.build_id,
+            project.settings.model_dump_json(),
+            project.source,
+            str(self.out),
+            *scenarios,
+        ]
+
+    def _results(self, **content: object) -> Results:
+        heading = {
+            "format_version": RESULTS_FORMAT_VERSION,
+            "project": self.project.settings.name,
+            "build_id": self.library.build_id,
+        }
+        return dict(to_jsonable_python(heading | content))
+
+    def _read(self, name: str) -> Results:
+        return dict(json.loads((self.folder.path / name).read_bytes()))

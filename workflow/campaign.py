@@ -1,0 +1,105 @@
+"""The Monte Carlo campaign: the generated C on seeded random scenarios, judged against the project's requirements."""
+
+import csv
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+from ..codegen.library import Library
+from ..controller.ann import Ann
+from ..controller.metrics import Metrics, score
+from ..controller.stability import Margin, margins
+from ..pil.host import HostController
+from ..plant.trim import OutOfReach
+from .parallel import parallel_map
+from .project import Project
+from .requirements import Finding, judge
+from .stages import Stages
+from .tallies import FamilyTally
+
+BENCHMARK_RUNS = {"unseen": 20, "worn": 1, "stress": 10}
+_RUNS_PER_JOB = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    findings: list[Finding]
+    families: dict[str, FamilyTally]
+    replays: dict[str, str]  # a command for each worst or first failed run
+
+
+@dataclass(frozen=True)
+class Campaign:
+    seed: int
+    runs: dict[str, int]
+    verdicts: dict[str, Verdict]  # simplest controller first
+    recommended: str | None
+    margins: list[Margin] | None  # of the loop with `ann`
+
+
+def run_campaign(
+    stages: Stages, controllers: Sequence[str], runs: Mapping[str, int], log: Path, scheduler: str | None = None
+) -> Campaign:
+    """Each run's metrics go to the CSV file `log` as they arrive."""
+    project, library, trained = stages.project, stages.library, stages.designs.ann
+    tallies = {controller: {family: FamilyTally.of(family) for family in runs} for controller in controllers}
+    total = sum(runs.values())
+    with (
+        stages.progress.job(f"Campaign of {total} runs for each controller") as advance,
+        log.open("w", newline="") as file,
+    ):
+        library.for_host()  # once, before the workers all want it
+        writer, done = csv.writer(file, lineterminator="\n"), 0
+        writer.writerow(["controller", "scenario", *(field.name for field in fields(Metrics))])
+        for results in parallel_map(
+            _run_some, ((project, library, controllers, batch) for batch in _batches(runs)), scheduler
+        ):
+            for controller, run, metrics in results:
+                tallies[controller][run.partition(":")[0]].add(run, metrics)
+                writer.writerow([controller, run, *astuple(metrics)])
+            done += len(results)
+            advance(done / total / len(controllers))
+        linear = (
+            margins(project.loop, project.families, Ann(trained.law, trained.network)) if "ann" in controllers else None
+        )
+
+    verdicts = {}
+    for controller, families in tallies.items():
+        findings = judge(project.settings.requirements, families, linear if controller == "ann" else None)
+        notable = [
+            run
+            for each in families.values()
+            for run in (each.first_failed_run, *(m.worst_run for m in each.metrics.values()))
+        ]
+        replays = {run: _replay_command(stages, controller, run) for run in notable if run}
+        verdicts[controller] = Verdict(all(finding.passed for finding in findings), findings, families, replays)
+    recommended = next((controller for controller, verdict in verdicts.items() if verdict.passed), None)
+    return Campaign(project.settings.campaign.seed, dict(runs), verdicts, recommended, linear)
+
+
+def _batches(runs: Mapping[str, int]) -> Iterator[list[str]]:
+    for family, count in runs.items():
+        for first in range(0, count, _RUNS_PER_JOB):
+            yield [f"{family}:{number}" for number in range(first, min(first + _RUNS_PER_JOB, count))]
+
+
+def _run_some(
+    project: Project, library: Library, controllers: Sequence[str], runs: list[str]
+) -> list[tuple[str, str, Metrics]]:
+    compiled, results = {name: HostController(library, name) for name in controllers}, []
+    for run in runs:
+        scenario = project.scenario(run)
+        for name, controller in compiled.items():
+            try:
+                metrics = score(project.loop.run(controller, scenario), scenario, project.plant.actuators)
+            except OutOfReach as cause:
+                metrics = Metrics(failure=f"it could not start: {cause}")
+            results.append((name, run, metrics))
+    return results
+
+
+def _replay_command(stages: Stages, controller: str, run: str) -> str:
+    out = ["--out", str(stages.out)] if stages.out else []
+    return shlex.join(["swashplate", "sil", stages.project.source, "--controller", controller, "--scenario", run, *out])

@@ -1,0 +1,175 @@
+"""The command line. Everything heavy is imported where it is used, so that --help is instant."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..plant.errors import SwashplateError
+from . import summary
+from .preset_files import PROJECT_FILE, init_project
+
+if TYPE_CHECKING:
+    from .api import Chain, Run
+
+app = typer.Typer(
+    help="From a hydrostatic transmission's plant model to tested controller firmware.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+_FAILED, _BAD_INPUT = 1, 2
+Project = Annotated[str, typer.Argument(help="A project file, or a preset's name.")]
+Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: build/NAME]")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+ControllerName = Annotated[str, typer.Option(help="pi, mpc, ann-paper or ann.")]
+ScenarioName = Annotated[str, typer.Option(help="A scenario's name, a campaign's run such as unseen:17, or a file.")]
+TraceFile = Annotated[Path | None, typer.Option(help="Write every sample to this CSV file.")]
+
+
+def _chain(project: str, out: Path | None) -> "Chain":
+    from .api import Chain
+
+    return Chain(project, out, quiet=False)
+
+
+def _finish(
+    as_json: bool, results: dict[str, Any], *tables: summary.Table, last_line: str = "", passed: bool = True
+) -> None:
+    if as_json:
+        print(json.dumps(results, allow_nan=False))
+    else:
+        summary.print_tables(*tables)
+        print("\n" * bool(tables) + last_line, end="\n" * bool(last_line))
+    raise typer.Exit(0 if passed else _FAILED)
+
+
+def _wrote(as_json: bool, what: str, path: Path) -> None:
+    _finish(as_json, {what: str(path)}, last_line=f"Wrote the {what}: {path}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument()] = Path(),
+    preset: Annotated[str, typer.Option("--from", help="The preset to start from.")] = "paper",
+    as_json: Json = False,
+) -> None:
+    """Write a commented project file."""
+    _wrote(as_json, "project", init_project(folder, preset))
+
+
+@app.command()
+def run(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
+    """Run the whole chain, and write the report."""
+    chain = _chain(project, out)
+    results = chain.run()
+    tables = summary.study_tables(results).values()
+    _finish(
+        as_json,
+        results,
+        *tables,
+        last_line=f"Report: {chain.folder.path / 'report.html'}",
+        passed=results["checks_passed"],
+    )
+
+
+@app.command()
+def train(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
+    """Design and train the controllers."""
+    chain = _chain(project, out)
+    _ = chain.designs
+    _wrote(as_json, "controllers", chain.folder.path / "controllers")
+
+
+@app.command()
+def codegen(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
+    """Generate the controllers' C."""
+    chain = _chain(project, out)
+    _ = chain.library
+    _wrote(as_json, "code", chain.folder.path / "c")
+
+
+@app.command()
+def build(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
+    """Cross-compile the firmware for the Cortex-A8."""
+    _wrote(as_json, "firmware", _chain(project, out).build())
+
+
+@app.command()
+def sil(
+    project: Project = PROJECT_FILE,
+    controller: ControllerName = "ann",
+    scenario: ScenarioName = "deterministic",
+    trace: TraceFile = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Run the generated C on this computer."""
+    _check_trace_file(trace)
+    _show(_chain(project, out).sil(controller, scenario), trace, as_json)
+
+
+@app.command()
+def pil(
+    project: Project = PROJECT_FILE,
+    controller: ControllerName = "ann",
+    scenario: ScenarioName = "deterministic",
+    port: Annotated[str | None, typer.Option(help="A board's serial port.  [default: an emulated board]")] = None,
+    trace: TraceFile = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Run the ARM firmware in the loop, over a serial line."""
+    _check_trace_file(trace)
+    _show(_chain(project, out).pil(controller, scenario, port), trace, as_json)
+
+
+def _check_trace_file(path: Path | None) -> None:
+    from ..controller.trace import is_trace_file
+
+    if path and path.exists() and not is_trace_file(path):
+        raise SwashplateError(f"{path} exists and is not a trace, so it was left as it is. Name another file.")
+
+
+def _show(result: "Run", trace: Path | None, as_json: bool) -> None:
+    from ..plant.files import write_atomically
+
+    if trace:
+        write_atomically(trace, result.trace.to_csv())
+    row = result.summary()
+    tables = [summary.metrics_table([row]), *([summary.load_table([row])] if result.timing else [])]
+    _finish(as_json, row, *tables, last_line=f"Trace: {trace}" if trace else "", passed=not row["failure"])
+
+
+@app.command()
+def qualify(
+    project: Project = PROJECT_FILE,
+    controller: Annotated[list[str] | None, typer.Option(help="Run and judge only this one; may be repeated.")] = None,
+    runs: Annotated[int | None, typer.Option(help="Runs for each controller, shared among the families.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Run the robustness campaign. The exit status is the verdict."""
+    chain = _chain(project, out)
+    results = chain.qualify(controller or (), runs, scheduler)
+    verdict = f"{', '.join(results['judged'])}: {'PASS' if results['passed'] else 'FAIL'}"
+    last_line = f"{verdict}. Report: {chain.folder.path / 'qualification' / 'report.html'}"
+    _finish(as_json, results, summary.verdict_table(results["campaign"]), last_line=last_line, passed=results["passed"])
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    try:
+        app()
+    except (SwashplateError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        print(
+            f"{error.filename}: {error.strerror}." if named and isinstance(error, OSError) else error, file=sys.stderr
+        )
+        sys.exit(_BAD_INPUT)

@@ -1,0 +1,182 @@
+"""The project file: reading it, and refusing early what cannot work."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from ..controller.loop import ClosedLoop
+from ..controller.mpc_design import MpcSettings
+from ..controller.pi import PiSettings
+from ..controller.training import TrainingSettings
+from ..plant.errors import SwashplateError, suggest
+from ..plant.families import FAMILIES, Conditions, Families
+from ..plant.files import read_text
+from ..plant.model import WEAR, Plant
+from ..plant.paper import PaperMachine
+from ..plant.scenario import CYCLES, Scenario, read_scenario
+from ..plant.settings import Settings
+from ..plant.simulation import Integrator
+from ..plant.trim import OutOfReach, reach
+from .preset_files import find_project
+from .requirements import CampaignSettings, Requirements
+
+FORMAT_VERSION = 1
+_Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
+
+
+class SimulationSettings(Settings):
+    sample_time_s: Annotated[float, Field(ge=0.005, le=1)] = 0.1
+    integrator: Integrator = "compiled"
+
+
+class ProjectFile(Settings):
+    format_version: Literal[1]
+    name: str
+    seed: Annotated[int, Field(ge=0)] = 1
+    machine: PaperMachine
+    conditions: Conditions
+    scenarios: dict[_Name, str] = Field(default_factory=dict, max_length=20)
+    simulation: SimulationSettings = SimulationSettings()
+    pi: PiSettings = PiSettings()
+    mpc: MpcSettings = MpcSettings()
+    training: TrainingSettings = TrainingSettings()
+    campaign: CampaignSettings = CampaignSettings()
+    requirements: Requirements = Requirements()
+
+    @field_validator("name")
+    @classmethod
+    def _can_prefix_c_symbols(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", name):
+            raise ValueError(
+                "it prefixes the C symbols, so use a letter, then at most 23 letters, digits or underscores"
+            )
+        return name
+
+
+@lru_cache(maxsize=8)
+def _plant(machine: PaperMachine) -> Plant:
+    return machine.plant()
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Plain data, so that it can be sent to worker processes. Each builds the plant once."""
+
+    source: str  # as the user named it
+    settings: ProjectFile
+    tables: dict[str, Scenario]  # the scenarios that come from files
+
+    @property
+    def plant(self) -> Plant:
+        return _plant(self.settings.machine)
+
+    @property
+    def loop(self) -> ClosedLoop:
+        return ClosedLoop(self.plant, self.settings.simulation.sample_time_s, self.settings.simulation.integrator)
+
+    @property
+    def families(self) -> Families:
+        return Families(self.plant, self.settings.conditions, self.tables["deterministic"])
+
+    @property
+    def scenario_names(self) -> list[str]:
+        """Those that `run` reports on."""
+        return list(dict.fromkeys(["deterministic", "stochastic", *self.tables]))
+
+    def scenario(self, name_or_file: str) -> Scenario:
+        """A scenario of the project, a numbered run such as `unseen:17`, or a file."""
+        if name_or_file in self.tables:
+            return self.tables[name_or_file]
+        if drawn := re.fullmatch(rf"(stochastic|{'|'.join(FAMILIES)})(?::(\d{{1,9}}))?", name_or_file):
+            return self.families.draw(drawn[1], int(drawn[2] or 0), self.settings.campaign.seed)
+        if not Path(name_or_file).exists():
+            known = [*self.scenario_names, *FAMILIES]
+            raise SwashplateError(f"{name_or_file}: there is no such scenario or file. {suggest(name_or_file, known)}")
+        return read_scenario(Path(name_or_file), self.plant)
+
+
+def load_project(source: str | Path = "swashplate.toml") -> Project:
+    """Read a project file, or a preset by its name."""
+    path = find_project(source)
+    settings = _parse(str(source), read_text(path, limit_mb=1))
+    plant = _plant(settings.machine)
+    _check_load_names(str(source), plant, settings.conditions)
+    files = {"deterministic": CYCLES / "deterministic.csv"} | {
+        n: path.parent / f for n, f in settings.scenarios.items()
+    }
+    for name in set(files) & {"stochastic", *FAMILIES}:
+        raise SwashplateError(f"{source}: scenarios.{name}: that name belongs to a generated scenario. Choose another.")
+    tables = {}
+    for name, file in files.items():
+        try:
+            tables[name] = read_scenario(file, plant, name)
+        except SwashplateError as error:
+            raise SwashplateError(f"{source}: scenario {name}: {error}") from None
+    project = Project(str(source), settings, tables)
+    _check_reach(project)
+    return project
+
+
+def _parse(source: str, text: str) -> ProjectFile:
+    try:
+        content = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SwashplateError(
+            f"{source}: this is not valid TOML: {error}. Decimals take a point, and text takes quotes."
+        ) from None
+    if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
+        raise SwashplateError(f"{source}: format_version {version} needs a newer Swashplate.")
+    try:
+        return ProjectFile.model_validate(content)
+    except ValidationError as invalid:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise SwashplateError(f"{source}: {_explain(dict(first))}") from None
+
+
+def _explain(error: dict[str, Any]) -> str:
+    *parents, key = error["loc"]
+    place = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        table: Any = ProjectFile
+        for parent in parents:
+            kind = table.model_fields[parent].annotation
+            table = next(
+                each for each in (kind, *get_args(kind)) if isinstance(each, type) and issubclass(each, BaseModel)
+            )
+        return f"{place} is not a known key. {suggest(key, table.model_fields)}"
+    if error["type"] == "missing":
+        return f"{place} is missing."
+    given = "" if isinstance(error["input"], dict) else f" = {str(error['input'])[:60]}"
+    return f"{place}{given}: {error['msg'].removeprefix('Value error, ').replace('Input should', 'it should')}."
+
+
+def _check_load_names(source: str, plant: Plant, conditions: Conditions) -> None:
+    known = {name: load for name, load in plant.loads.items() if name != WEAR}
+    for key, loads in (("nominal_loads", conditions.nominal_loads), ("load_ranges", conditions.load_ranges)):
+        for name, values in loads.items():
+            place = f"{source}: conditions.{key}.{name}"
+            if name not in known:
+                raise SwashplateError(f"{place} is not a load of this machine. {suggest(name, known)}")
+            if np.min(values) < known[name].low or np.max(values) > known[name].high:
+                raise SwashplateError(f"{place} must be within {known[name].low:g} to {known[name].high:g}.")
+    for name in (name for name, load in known.items() if load.default is None and name not in conditions.nominal_loads):
+        raise SwashplateError(f"{source}: conditions.nominal_loads.{name} is missing.")
+
+
+def _check_reach(project: Project) -> None:
+    conditions = project.settings.conditions
+    for key, wear in (("ratio", 0.0), ("worn_ratios", conditions.pump_wear)):
+        for ratio in getattr(conditions, key):
+            try:
+                reach(project.plant, ratio, project.families.nominal_loads(wear))
+            except OutOfReach as cause:
+                raise SwashplateError(
+                    f"{project.source}: conditions.{key}: {cause}\nChange the ratio, the nominal loads or the machine."
+                ) from None

@@ -1,0 +1,88 @@
+"""What a campaign runs, and what a controller must achieve in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..controller.stability import Margin
+from ..plant.settings import NonNegative, Positive, Settings
+from .tallies import FamilyTally
+
+MOST_RUNS = 10_000_000
+_Runs = Annotated[int, Field(ge=1, le=MOST_RUNS)]
+
+
+class CampaignSettings(Settings):
+    controller: Literal["pi", "ann-paper", "ann", "mpc"] = "ann"  # whose verdict is the exit status
+    seed: Annotated[int, Field(ge=0)] = 0
+    unseen_runs: _Runs = 120
+    worn_runs: _Runs = 20
+    stress_runs: _Runs = 60
+
+    def runs(self, total: int | None = None) -> dict[str, int]:
+        """For each family; `total` scales them in proportion."""
+        worn, stress, all_runs = self.worn_runs, self.stress_runs, self.unseen_runs + self.worn_runs + self.stress_runs
+        total = total or all_runs
+        worn, stress = (min(max(count * total // all_runs, 1), total - 2) for count in (worn, stress))
+        return {"unseen": total - worn - stress, "worn": worn, "stress": stress}
+
+
+class Requirements(Settings):
+    """One that is left out is not judged. A failed run always fails the controller."""
+
+    unseen_mean_mse: Positive | None = None
+    unseen_overshoot_pct: NonNegative | None = None
+    unseen_efficiency_pct: Annotated[float, Field(ge=0, le=100)] | None = None
+    worn_offset_pct: Positive | None = None
+    worn_ripple_pct: Positive | None = None
+    stress_mse: Positive | None = None
+    delay_margin_s: NonNegative | None = None
+
+
+# Requirement: its wording, the family and metric that it is judged on, and the statistic.
+FIGURES = {
+    "unseen_mean_mse": ("unseen: mean MSE", "unseen", "mse", "mean"),
+    "unseen_overshoot_pct": ("unseen: worst overshoot, %", "unseen", "max_overshoot_pct", "worst"),
+    "unseen_efficiency_pct": ("unseen: mean efficiency, %", "unseen", "efficiency_pct", "mean"),
+    "worn_offset_pct": ("worn: worst offset, %", "worn", "offset_pct", "worst"),
+    "worn_ripple_pct": ("worn: worst ripple, %", "worn", "ripple_pct", "worst"),
+    "stress_mse": ("stress: worst MSE", "stress", "mse", "worst"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    key: str
+    title: str
+    value: float | None
+    limit: float | None
+    at_least: bool
+    passed: bool
+
+
+def _finding(key: str, title: str, value: float | None, limit: float | None, at_least: bool = False) -> Finding:
+    passed = limit is None or (value is not None and (value >= limit if at_least else value <= limit))
+    return Finding(key, title, value, limit, at_least, passed)
+
+
+def judge(
+    requirements: Requirements, tallies: Mapping[str, FamilyTally], margins: Sequence[Margin] | None
+) -> list[Finding]:
+    """`margins` is None for a controller that is not linearised."""
+    findings = [_finding("failed_runs", "failed runs", sum(tally.failures for tally in tallies.values()), 0)]
+    for key, (title, family, metric, statistic) in FIGURES.items():
+        tally = tallies[family].metrics[metric]
+        findings.append(
+            _finding(key, title, getattr(tally, statistic), getattr(requirements, key), tally.more_is_better)
+        )
+    if margins is not None:
+        delay_s = min(margin.delay_margin_s for margin in margins)
+        findings.append(
+            _finding("unstable_points", "unstable operating points", sum(not each.stable for each in margins), 0)
+        )
+        findings.append(
+            _finding("delay_margin_s", "least delay margin, s", delay_s, requirements.delay_margin_s, at_least=True)
+        )
+    return findings

@@ -1,0 +1,120 @@
+"""The chain's stages. Each runs the earlier ones that it needs, and skips work whose inputs have not changed."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from ..codegen.library import NET_OUTPUTS, Library, generate
+from ..codegen.nets import net_onnx
+from ..controller.ann import FEATURES
+from ..controller.ann_paper import INPUT_NAMES, PaperFit, train_paper_net
+from ..controller.designs import Designs, design_json, load_design
+from ..controller.loop import Advance
+from ..controller.mpc import Mpc
+from ..controller.mpc_design import MpcDesign, design_mpc
+from ..controller.pi import PiDesign, tune_pi
+from ..controller.training import TrainedAnn, train_ann
+from ..plant.errors import SwashplateError
+from ..plant.families import Purpose, stream
+from ..plant.files import write_atomically
+from .progress import Progress
+from .project import Project
+from .results_folder import ResultsFolder, code_version
+
+_Design = TypeVar("_Design", PiDesign, MpcDesign, PaperFit, TrainedAnn)
+
+
+class Stages:
+    def __init__(self, project: Project, out: Path | None = None, progress: Progress | None = None) -> None:
+        self.project, self.progress = project, progress or Progress()
+        self.folder = ResultsFolder(out or Path("build") / project.settings.name, self.progress)
+        self.out = out
+
+    def inputs(self, *sections: str) -> list[str]:
+        """What any design depends on, and these sections of the project file."""
+        included = {"machine", "conditions", "simulation", *sections}
+        scenarios = [self.project.tables["deterministic"].fingerprint()]
+        return [
+            code_version("plant", "controller"),
+            self.project.settings.model_dump_json(include=included),
+            *scenarios,
+        ]
+
+    @cached_property
+    def designs(self) -> Designs:
+        """Train: `controllers/` and `teacher/`."""
+        project, settings = self.project, self.project.settings
+        loop, families = project.loop, project.families
+
+        def pi(_: Path, advance: Advance) -> PiDesign:
+            return tune_pi(loop, families, settings.pi, advance)
+
+        def mpc(_: Path, __: Advance) -> MpcDesign:
+            return design_mpc(families, loop.sample_time_s, settings.mpc)
+
+        def ann_paper(folder: Path, advance: Advance) -> PaperFit:
+            lesson = loop.run(Mpc(teacher), families.deterministic, advance)
+            if len(lesson) < 20:
+                raise SwashplateError(
+                    f"{project.source}: ann-paper needs 20 samples of the deterministic scenario; mpc ran {len(lesson)}."
+                )
+            fit = train_paper_net(lesson, stream(Purpose.TEACHING, settings.seed, 1))
+            write_atomically(folder / "teacher/deterministic.csv", lesson.to_csv())
+            write_atomically(
+                folder / "controllers/ann-paper.onnx", net_onnx("ann-paper", fit.network, INPUT_NAMES, NET_OUTPUTS)
+            )
+            return fit
+
+        def ann(folder: Path, advance: Advance) -> TrainedAnn:
+            trained, lessons = train_ann(loop, families, Mpc(teacher), settings.training, settings.seed, advance)
+            for number, lesson in enumerate(lessons, 1):
+                write_atomically(folder / f"teacher/random-{number:02}.csv", lesson.to_csv())
+            write_atomically(folder / "controllers/ann.onnx", net_onnx("ann", trained.network, FEATURES, NET_OUTPUTS))
+            return trained
+
+        teacher = self._design("mpc", MpcDesign, mpc, "mpc")
+        return Designs(
+            pi=self._design("pi", PiDesign, pi, "pi"),
+            mpc=teacher,
+            ann_paper=self._design("ann-paper", PaperFit, ann_paper, "mpc", "seed"),
+            ann=self._design("ann", TrainedAnn, ann, "mpc", "seed", "training"),
+        )
+
+    def _design(
+        self, name: str, kind: type[_Design], design: Callable[[Path, Advance], _Design], *sections: str
+    ) -> _Design:
+        file = f"controllers/{name}.json"
+
+        def make(folder: Path) -> None:
+            with self.progress.job(f"Designing {name}") as advance:
+                write_atomically(folder / file, design_json(design(folder, advance)))
+
+        self.folder.ensure(name, self.inputs(*sections), make)
+        return load_design(self.folder.path / file, kind)
+
+    @cached_property
+    def library(self) -> Library:
+        """Generate the C: `c/`."""
+        library = generate(self.project.settings.name, self.designs)
+
+        def make(folder: Path) -> None:
+            for name, text in library.files.items():
+                write_atomically(folder / "c" / name, text)
+
+        self.folder.ensure("codegen", [library.prefix, library.build_id], make)
+        return library
+
+    @cached_property
+    def firmware(self) -> Path:
+        """Build the static Cortex-A8 program: `firmware/NAME`."""
+        library = self.library
+        file = Path("firmware") / library.prefix
+
+        def make(folder: Path) -> None:
+            with self.progress.job("Compiling for the Cortex-A8"):
+                write_atomically(folder / file, library.for_board().read_bytes())
+            (folder / file).chmod(0o755)
+
+        self.folder.ensure("build", [library.prefix, library.build_id, code_version("plant")], make)
+        return self.folder.path / file

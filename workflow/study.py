@@ -1,0 +1,99 @@
+"""The control paper's study: every controller on every scenario in PIL, and the checks that make the figures credible."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..codegen.library import Library
+from ..controller.designs import CONTROLLERS, Designs
+from ..controller.loop import Playback
+from ..controller.metrics import Metrics, score
+from ..controller.records import Command, Design
+from ..controller.trace import Trace
+from ..pil.host import HostController
+from ..pil.runs import Timing, run_pil
+from ..plant.model import Actuators
+from .parallel import parallel_map
+from .project import Project
+from .stages import Stages
+
+_PYTHON_TOLERANCE = {"mpc": 1e-2}  # OSQP stops at a tolerance, in single precision on the board
+_ROUNDING_TOLERANCE = 1e-4
+_INTEGRATOR_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Check:
+    difference: float
+    limit: float
+    passed: bool
+
+    @classmethod
+    def of(cls, difference: float, limit: float) -> "Check":
+        return cls(difference, limit, difference <= limit)
+
+
+@dataclass(frozen=True)
+class Row:
+    controller: str
+    scenario: str
+    metrics: Metrics
+    timing: Timing
+    checks: dict[str, Check]
+
+
+def run_study(stages: Stages) -> list[tuple[Row, Trace]]:
+    project, library, designs = stages.project, stages.library, stages.designs
+    # The slowest first, so that the workers finish together.
+    jobs = [
+        (project, library, designs, name, scenario) for name in CONTROLLERS[::-1] for scenario in project.scenario_names
+    ]
+    results = []
+    with stages.progress.job("PIL on the emulated Cortex-A8") as advance:
+        library.for_host()  # once, before the workers all want it
+        for result in parallel_map(_study_one, jobs):
+            results.append(result)
+            advance(len(results) / len(jobs))
+    return sorted(
+        results,
+        key=lambda each: (project.scenario_names.index(each[0].scenario), CONTROLLERS.index(each[0].controller)),
+    )
+
+
+def _study_one(project: Project, library: Library, designs: Designs, controller: str, name: str) -> tuple[Row, Trace]:
+    loop, scenario, actuators = project.loop, project.scenario(name), project.plant.actuators
+    trace, timing = run_pil(loop, library, controller, scenario)
+    first = Command(*loop.first_point(scenario).command)
+    from_python = difference_from_python(designs.controller(controller), trace, first, actuators)
+    checks = {
+        "sil_vs_pil_samples": Check.of(
+            differing_samples(loop.run(HostController(library, controller), scenario), trace), 0
+        ),
+        "c_vs_python_share_of_range": Check.of(from_python, _PYTHON_TOLERANCE.get(controller, _ROUNDING_TOLERANCE)),
+    }
+    if name == "deterministic":
+        other = replace(loop, integrator="LSODA" if loop.integrator == "compiled" else "compiled")
+        # The commands are replayed: in closed loop, a controller that chatters would magnify any rounding.
+        ratios = other.run(Playback(trace.commands()), scenario)["ratio"]
+        shared = min(len(ratios), len(trace))
+        difference = float(np.abs(ratios[:shared] - trace["ratio"][:shared]).max())
+        checks["compiled_vs_scipy_ratio"] = Check.of(difference, _INTEGRATOR_TOLERANCE)
+    return Row(controller, name, score(trace, scenario, actuators), timing, checks), trace
+
+
+def differing_samples(one: Trace, other: Trace) -> int:
+    """How many samples' commands differ in any bit."""
+    shared = min(len(one), len(other))
+    bits = [trace.table(*Command._fields)[:shared].view(np.uint64) for trace in (one, other)]
+    return int((bits[0] != bits[1]).any(axis=1).sum()) + abs(len(one) - len(other))
+
+
+def difference_from_python(design: Design, trace: Trace, first: Command, actuators: Actuators) -> float:
+    """The worst, as a share of each displacement's range, given the same measurements and previous commands."""
+    measurements, differences = trace.measurements(), []
+    design.reset(measurements[0], first)
+    for measurement, recorded in zip(measurements, trace.commands(), strict=True):
+        differences.append(np.subtract(design.step(measurement)[:2], recorded[:2]))
+        design.previous = recorded
+    ranges = actuators.high - actuators.low
+    return float((np.abs(differences) / np.where(ranges > 0, ranges, actuators.high)).max())

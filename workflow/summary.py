@@ -1,0 +1,155 @@
+"""Results as tables of text, the same on the terminal and in the reports."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Results = dict[str, Any]
+_CHECKS = {
+    "sil_vs_pil_samples": "SIL against PIL, samples that differ",
+    "c_vs_python_share_of_range": "C against Python, share of range",
+    "compiled_vs_scipy_ratio": "Compiled plant against SciPy, ratio",
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    passed: bool | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = field(default_factory=list)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _judged(value: float | None, passed: bool) -> Cell:
+    return Cell(number(value) + ("" if passed else " FAIL"), passed)
+
+
+def recommendation(campaign: Results) -> str:
+    if campaign["recommended"] is None:
+        return "No controller meets the requirements."
+    return f"Recommended: {campaign['recommended']}, the simplest controller here that meets the requirements."
+
+
+def verdict_table(campaign: Results) -> Table:
+    verdicts = campaign["verdicts"]
+    findings = {name: {each["key"]: each for each in verdict["findings"]} for name, verdict in verdicts.items()}
+    rows = [
+        [Cell("verdict"), Cell(""), *(Cell("PASS" if v["passed"] else "FAIL", v["passed"]) for v in verdicts.values())]
+    ]
+    for key, finding in max(findings.values(), key=len).items():
+        limit = "" if finding["limit"] is None else f"{'≥' if finding['at_least'] else '≤'} {number(finding['limit'])}"
+        cells = [
+            _judged(own[key]["value"], own[key]["passed"]) if key in own else Cell("–") for own in findings.values()
+        ]
+        rows.append([Cell(finding["title"]), Cell(limit), *cells])
+    runs = ", ".join(f"{count} {family}" for family, count in campaign["runs"].items())
+    return Table(
+        f"Verdict on {runs} runs of the generated C", ["", "required", *verdicts], rows, [recommendation(campaign)]
+    )
+
+
+def worst_cases_table(campaign: Results) -> Table:
+    rows = []
+    for controller, verdict in campaign["verdicts"].items():
+        for family in verdict["families"].values():
+            cases = [(family["first_failure"], family["first_failed_run"])]
+            cases += [
+                (f"{name} {number(tally['worst'])}", tally["worst_run"]) for name, tally in family["metrics"].items()
+            ]
+            rows += [[Cell(controller), Cell(what), Cell(verdict["replays"][run])] for what, run in cases if run]
+    return Table("Worst cases", ["controller", "figure", "replay it with"], rows)
+
+
+def metrics_table(rows: list[Results]) -> Table:
+    columns = {
+        "MSE": "mse",
+        "overshoot %": "max_overshoot_pct",
+        "peak time s": "peak_time_s",
+        "mean effort": "mean_effort",
+        "efficiency %": "efficiency_pct",
+    }
+    if any(row["offset_pct"] is not None for row in rows):
+        columns["offset %"] = "offset_pct"
+    cells, notes = [], []
+    for row in rows:
+        figures = [Cell("FAILED", False) if row["failure"] else Cell(number(row[key])) for key in columns.values()]
+        cells.append([Cell(row["scenario"]), Cell(row["controller"]), *figures])
+        notes += [f"{row['controller']} failed on {row['scenario']}: {row['failure']}."] if row["failure"] else []
+    where = {"host": "SIL", "emulator": "PIL on an emulated Cortex-A8", "port": "PIL over a serial port"}[
+        rows[0]["target"]
+    ]
+    return Table(f"Tracking: {where}", ["scenario", "controller", *columns], cells, notes)
+
+
+def load_table(rows: list[Results]) -> Table:
+    columns = (
+        {"instructions": ("instructions", 1), "scalar float": ("scalar_float_instructions", 1)}
+        if rows[0]["instructions"]
+        else {}
+    )
+    columns |= {"step µs": ("step_time_s", 10**6), "CPU load %": ("cpu_load_pct", 1)}
+    cells = [
+        [Cell(row["controller"])]
+        + [
+            Cell(f"{number(row[key]['mean'] * scale)} / {number(row[key]['worst'] * scale)}")
+            for key, scale in columns.values()
+        ]
+        for row in rows
+    ]
+    return Table(
+        f"Processor load on {rows[0]['scenario']}, mean / worst",
+        ["controller", *columns],
+        cells,
+        [f"Times are {rows[0]['method']}."],
+    )
+
+
+def checks_table(rows: list[Results]) -> Table:
+    controllers = list(dict.fromkeys(row["controller"] for row in rows))
+    cells = []
+    for key, title in _CHECKS.items():
+        own = [
+            [row["checks"][key] for row in rows if row["controller"] == name and key in row["checks"]]
+            for name in controllers
+        ]
+        worst = [max(checks, key=lambda check: check["difference"]) for checks in own]
+        cells.append([Cell(title), *(_judged(check["difference"], check["passed"]) for check in worst)])
+    return Table("Checks, worst difference", ["", *controllers], cells)
+
+
+def study_tables(results: Results) -> dict[str, Table]:
+    rows = results["rows"]
+    return {
+        "tracking": metrics_table(rows),
+        "load": load_table([row for row in rows if row["scenario"] == "deterministic"]),
+        "checks": checks_table(rows),
+        "verdict": verdict_table(results["campaign"]),
+    }
+
+
+def print_tables(*tables: Table) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    console = Console(markup=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    for table in tables:
+        drawn = RichTable(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in drawn.columns:
+            column.overflow = "fold"
+        for row in table.rows:
+            drawn.add_row(*(Text(cell.text, {True: "green", False: "bold red", None: ""}[cell.passed]) for cell in row))
+        console.print(Text(f"\n{table.title}", "bold"), drawn, *table.notes, sep="\n")
