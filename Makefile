@@ -4,7 +4,7 @@ PROJECT ?= paper
 CONTROLLER ?= ann
 SCENARIO ?= deterministic
 
-BIN := .venv/bin
+BIN ?= .venv/bin
 SWASHPLATE := $(BIN)/swashplate
 ONE_RUN = "$(PROJECT)" --controller "$(CONTROLLER)" --scenario "$(SCENARIO)"
 LINT := build/lint

@@ -24,7 +24,7 @@ from .trace import Trace
 
 MOST_WEIGHTS = 1000
 _TRAINING_EPISODES, _VALIDATION_EPISODES, _EPISODE_SAMPLES = 768, 256, 900
-_CHECKPOINTS = 12
+_CHECKPOINTS, _LINEARISED_CANDIDATES = 12, 3
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -110,7 +110,7 @@ def train_ann(
         )
 
     ranking = rank(validations)
-    chosen = next(filter(robust, ranking), ranking[0])
+    chosen = next(filter(robust, ranking[:_LINEARISED_CANDIDATES]), ranking[0])
     return TrainedAnn(
         law, candidates[chosen], imitation.mse_by_epoch, costs, validations, chosen
     ), imitation.teacher_runs
