@@ -32,6 +32,11 @@ class ClosedLoop:
     def first_point(self, scenario: Scenario) -> OperatingPoint:
         return trim(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
 
+    def first_sample(self, scenario: Scenario) -> tuple[Measurement, Command]:
+        """What a controller is reset with."""
+        point = self.first_point(scenario)
+        return Measurement(scenario.reference.values[0, 0], *point.signals), Command(*point.command)
+
     def run(self, controller: Controller, scenario: Scenario, progress: Advance = unwatched) -> Trace:
         """Run from equilibrium. A stall or divergence ends the run early, and is recorded in the trace."""
         times = sample_times(scenario.duration_s, self.sample_time_s)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plant.model import Actuators
+from ..plant.model import Plant
 from ..plant.scenario import Scenario
 from ..plant.units import Array
 from .trace import Trace
@@ -61,9 +61,10 @@ def holds(scenario: Scenario) -> Iterator[Hold]:
             yield Hold(float(starts[index]), float(end), float(values[index]), float(jumps[index]))
 
 
-def score(trace: Trace, scenario: Scenario, actuators: Actuators) -> Metrics:
+def score(trace: Trace, scenario: Scenario, plant: Plant) -> Metrics:
     if trace.failure:
         return Metrics(failure=str(trace.failure))
+    actuators = plant.actuators
     times, error = trace["time_s"], trace["ratio"] - trace["ratio_ref"]
     peaks, offsets, ripples = [], [], []
     for hold in holds(scenario):

@@ -83,7 +83,7 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
     table = feedforward(families)
 
     def cost(design: PiDesign) -> tuple[float, float]:
-        *tracking, offset = (score(loop.run(Pi(design), case), case, actuators) for case in (*cases, worn))
+        *tracking, offset = (score(loop.run(Pi(design), case), case, loop.plant) for case in (*cases, worn))
         errors = [np.inf if metrics.mse is None else metrics.mse for metrics in tracking]
         return max(np.inf if offset.offset_pct is None else offset.offset_pct, _ACCEPTED_OFFSET_PCT), sum(errors)
 

@@ -64,7 +64,7 @@ class Chain(Stages):
         case, library = self.project.scenario(scenario), self.library
         with self.progress.job("SIL") as advance:
             trace = self.project.loop.run(HostController(library, controller), case, advance)
-        return Run(controller, scenario, trace, score(trace, case, self.project.plant.actuators), None)
+        return Run(controller, scenario, trace, score(trace, case, self.project.plant), None)
 
     def pil(self, controller: str = "ann", scenario: str = "deterministic", port: str | None = None) -> Run:
         """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
@@ -73,7 +73,7 @@ class Chain(Stages):
         self.build()
         with self.progress.job("PIL") as advance:
             trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance)
-        return Run(controller, scenario, trace, score(trace, case, self.project.plant.actuators), timing)
+        return Run(controller, scenario, trace, score(trace, case, self.project.plant), timing)
 
     def build(self) -> Path:
         with preparing_arm_runtime():

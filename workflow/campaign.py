@@ -93,7 +93,7 @@ def _run_some(
         scenario = project.scenario(run)
         for name, controller in compiled.items():
             try:
-                metrics = score(project.loop.run(controller, scenario), scenario, project.plant.actuators)
+                metrics = score(project.loop.run(controller, scenario), scenario, project.plant)
             except OutOfReach as cause:
                 metrics = Metrics(failure=f"it could not start: {cause}")
             results.append((name, run, metrics))

@@ -23,9 +23,10 @@ class CampaignSettings(Settings):
 
     def runs(self, total: int | None = None) -> dict[str, int]:
         """For each family; `total` scales them in proportion."""
-        worn, stress, all_runs = self.worn_runs, self.stress_runs, self.unseen_runs + self.worn_runs + self.stress_runs
-        total = total or all_runs
-        worn, stress = (min(max(count * total // all_runs, 1), total - 2) for count in (worn, stress))
+        planned = self.unseen_runs + self.worn_runs + self.stress_runs
+        total = total or planned
+        worn = min(max(self.worn_runs * total // planned, 1), total - 2)
+        stress = min(max(self.stress_runs * total // planned, 1), total - worn - 1)
         return {"unseen": total - worn - stress, "worn": worn, "stress": stress}
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..codegen.library import Library
 from ..controller.designs import CONTROLLERS, Designs
-from ..controller.loop import Playback
+from ..controller.loop import ClosedLoop, Playback
 from ..controller.metrics import Metrics, score
 from ..controller.records import Command, Design
 from ..controller.trace import Trace
 from ..pil.host import HostController
 from ..pil.runs import Timing, run_pil
-from ..plant.model import Actuators
+from ..plant.scenario import Scenario
 from .parallel import parallel_map
 from .project import Project
 from .stages import Stages
@@ -61,10 +61,9 @@ def run_study(stages: Stages) -> list[tuple[Row, Trace]]:
 
 
 def _study_one(project: Project, library: Library, designs: Designs, controller: str, name: str) -> tuple[Row, Trace]:
-    loop, scenario, actuators = project.loop, project.scenario(name), project.plant.actuators
+    loop, scenario = project.loop, project.scenario(name)
     trace, timing = run_pil(loop, library, controller, scenario)
-    first = Command(*loop.first_point(scenario).command)
-    from_python = difference_from_python(designs.controller(controller), trace, first, actuators)
+    from_python = difference_from_python(loop, scenario, designs.controller(controller), trace)
     checks = {
         "sil_vs_pil_samples": Check.of(
             differing_samples(loop.run(HostController(library, controller), scenario), trace), 0
@@ -78,7 +77,7 @@ def _study_one(project: Project, library: Library, designs: Designs, controller:
         shared = min(len(ratios), len(trace))
         difference = float(np.abs(ratios[:shared] - trace["ratio"][:shared]).max())
         checks["compiled_vs_scipy_ratio"] = Check.of(difference, _INTEGRATOR_TOLERANCE)
-    return Row(controller, name, score(trace, scenario, actuators), timing, checks), trace
+    return Row(controller, name, score(trace, scenario, loop.plant), timing, checks), trace
 
 
 def differing_samples(one: Trace, other: Trace) -> int:
@@ -88,12 +87,13 @@ def differing_samples(one: Trace, other: Trace) -> int:
     return int((bits[0] != bits[1]).any(axis=1).sum()) + abs(len(one) - len(other))
 
 
-def difference_from_python(design: Design, trace: Trace, first: Command, actuators: Actuators) -> float:
+def difference_from_python(loop: ClosedLoop, scenario: Scenario, design: Design, trace: Trace) -> float:
     """The worst, as a share of each displacement's range, given the same measurements and previous commands."""
     measurements, differences = trace.measurements(), []
-    design.reset(measurements[0], first)
+    design.reset(*loop.first_sample(scenario))
     for measurement, recorded in zip(measurements, trace.commands(), strict=True):
         differences.append(np.subtract(design.step(measurement)[:2], recorded[:2]))
         design.previous = recorded
+    actuators = loop.plant.actuators
     ranges = actuators.high - actuators.low
     return float((np.abs(differences) / np.where(ranges > 0, ranges, actuators.high)).max())

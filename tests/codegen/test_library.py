@@ -1,0 +1,77 @@
+import re
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from swashplate import SwashplateError
+from swashplate.codegen.c_text import literal
+from swashplate.codegen.library import generate
+from swashplate.controller.designs import CONTROLLERS
+from swashplate.controller.records import Status
+from swashplate.pil.host import HostController
+from swashplate.plant.files import write_atomically
+from swashplate.workflow.study import difference_from_python
+
+
+def test_literals_read_back_as_the_same_float():
+    random = np.random.default_rng(0)
+    for value in (random.normal(size=2000) * 10.0 ** random.integers(-30, 30, 2000)).astype(np.float32):
+        assert re.fullmatch(r"-?\d+(\.\d*)?(e[+-]\d+)?f", literal(float(value)))
+        assert np.float32(literal(float(value))[:-1]) == value
+    with pytest.raises(SwashplateError):
+        literal(float("nan"))
+
+
+def test_the_same_designs_give_the_same_bytes_and_others_another_build(quick):
+    assert generate("quick", quick.designs) == quick.library
+    retuned = replace(quick.designs, pi=replace(quick.designs.pi, kp=0.06))
+    assert generate("quick", retuned).build_id != quick.library.build_id
+
+
+@pytest.mark.parametrize("controller", CONTROLLERS)
+def test_c_agrees_with_python(quick, controller):
+    trace = quick.sil(controller, "stress:1").trace
+    difference = difference_from_python(
+        quick.project.loop, quick.project.scenario("stress:1"), quick.designs.controller(controller), trace
+    )
+    assert 0 < difference <= (1e-2 if controller == "mpc" else 1e-4)
+    assert not trace["status"].any()
+
+
+def test_two_projects_link_together_with_no_heap_libm_or_globals(quick, tmp_path):
+    objects = {}
+    for prefix in ("left", "right"):
+        for name, text in generate(prefix, quick.designs).files.items():
+            write_atomically(tmp_path / prefix / name, text)
+        sources = [path for path in (tmp_path / prefix).rglob("*.c") if path.parent.name != "board"]
+        subprocess.run(["cc", "-std=c99", "-fno-pic", "-c", *sources], cwd=tmp_path / prefix, check=True)
+        objects[prefix] = sorted((tmp_path / prefix).glob("*.o"))
+
+    def symbols(*arguments):
+        listing = subprocess.run(["nm", "-P", *arguments], capture_output=True, text=True, check=True).stdout
+        return {tuple(line.split()[:2]) for line in listing.splitlines() if not line.endswith(":")}
+
+    assert all(name.startswith("left_") for name, _ in symbols("-g", "--defined-only", *objects["left"]))
+    ours = [path for path in objects["left"] if path.name.startswith("left_")]
+    assert {name for name, _ in symbols("-u", *ours) if not name.startswith("left_")} <= {"memcpy", "memset", "memcmp"}
+    assert not {kind for _, kind in symbols(*ours)} & set("bBdDC")
+    assert not {name for name, _ in symbols("-u", *objects["left"])} & {"malloc", "calloc", "free", "printf"}
+
+    (tmp_path / "main.c").write_text(
+        '#include "left/left_controllers.h"\n#include "right/right_controllers.h"\n'
+        "int main(void) { return sizeof(left_mpc) != sizeof(right_mpc); }\n"
+    )
+    subprocess.run(["cc", "-no-pie", "main.c", *objects["left"], *objects["right"], "-lm"], cwd=tmp_path, check=True)
+    subprocess.run([tmp_path / "a.out"], check=True)
+
+
+def test_a_failed_solve_never_becomes_a_command(quick):
+    starved = generate("starved", replace(quick.designs, mpc=replace(quick.designs.mpc, max_iterations=1)))
+    trace = quick.project.loop.run(HostController(starved, "mpc"), quick.project.scenario("deterministic"))
+    failed = trace["status"] == Status.SOLVE_FAILED
+    assert failed.any() and trace["solver_iterations"].max() <= 1
+    assert trace["pump_cc"][0] == pytest.approx(
+        quick.project.loop.first_point(quick.project.scenario("deterministic")).command[0], abs=0.5
+    )

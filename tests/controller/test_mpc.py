@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from swashplate.controller.metrics import score
+from swashplate.controller.mpc import Mpc
+from swashplate.controller.mpc_design import design_mpc
+from swashplate.plant.scenario import from_breakpoints
+
+
+@pytest.fixture(scope="module")
+def mpc(paper):
+    return Mpc(design_mpc(paper.families, 0.1, paper.settings.mpc))
+
+
+def metrics_on(paper, mpc, name):
+    scenario = paper.scenario(name)
+    return score(paper.loop.run(mpc, scenario), scenario, paper.plant)
+
+
+@pytest.mark.parametrize(("name", "mse", "overshoot"), [("deterministic", 0.0052, 10), ("stochastic", 0.0050, 12)])
+def test_benchmark_targets(paper, mpc, name, mse, overshoot):
+    metrics = metrics_on(paper, mpc, name)
+    assert metrics.mse <= mse and metrics.max_overshoot_pct <= overshoot and metrics.max_effort <= 1
+
+
+def test_no_offset_on_a_worn_pump(paper, mpc):
+    assert metrics_on(paper, mpc, "worn").offset_pct < 0.01
+
+
+def test_switching_models_makes_no_bump(paper, mpc):
+    loads = np.tile(paper.families.nominal_loads(), (3, 1))
+    sweep = from_breakpoints("sweep", paper.plant, np.array([0, 5, 205.0]), np.array([0.2, 0.2, 1.8]), loads)
+    trace = paper.loop.run(mpc, sweep)
+    assert set(trace["model_index"]) == set(range(9))
+    assert np.abs(np.diff(trace.table("pump_cc", "motor_cc"), axis=0)).max() < 2
+    assert np.abs(trace["ratio"] - trace["ratio_ref"]).max() < 0.015

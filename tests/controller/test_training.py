@@ -1,0 +1,76 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from swashplate import SwashplateError
+from swashplate.controller import episodes
+from swashplate.controller.ann import Ann
+from swashplate.controller.designs import design_json, load_design
+from swashplate.controller.episodes import Episodes, Objective, Priorities
+from swashplate.controller.stability import linear_loop
+from swashplate.controller.training import TrainedAnn, Validation, rank, train_ann
+from swashplate.plant.scenario import from_breakpoints
+
+
+def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
+    monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
+    project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
+    objective = Objective(project.loop, trained.law, Priorities(), 1.88, 1)
+    scenarios = [project.families.practice(random, 8) for _ in range(6)]
+    assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
+    _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(6), 80, random)
+
+    direction = random.normal(size=len(trained.network.weights))
+    up, down = (
+        Episodes(objective, scenarios).judge(trained.network.with_weights(trained.network.weights + step * direction))[
+            1
+        ]
+        for step in (1e-7, -1e-7)
+    )
+    assert 2 * rows[:, 0].mean(axis=0) @ direction == pytest.approx((up - down) / 2e-7, rel=2e-3)
+
+
+def test_the_same_seed_gives_the_same_net(quick):
+    project = quick.project
+    again, lessons = train_ann(
+        project.loop, project.families, quick.designs.controller("mpc"), project.settings.training, 1
+    )
+    assert design_json(again) == design_json(quick.designs.ann)
+    assert (quick.folder.path / "teacher/random-01.csv").read_text() == lessons[0].to_csv()
+
+
+def test_nothing_that_validates_worse_than_the_imitation_is_a_candidate():
+    validations = [Validation(0, 0, 5.0), Validation(1, 0, 6.0), Validation(2, 1, 1.0), Validation(3, 0, 4.0)]
+    assert rank(validations) == [3, 0]
+
+
+@pytest.mark.parametrize("delay", [0, 1, 2, 3])
+def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
+    project, ann = quick.project, Ann(quick.designs.ann.law, quick.designs.ann.network)
+    loads = project.families.nominal_loads()
+    radius = linear_loop(project.loop, ann, 0.6, loads).pole_radius(delay)
+    hold = from_breakpoints("hold", project.plant, np.array([0, 200.0]), np.full(2, 0.6), np.tile(loads, (2, 1)))
+    ripple = np.ptp(project.loop.run(ann, replace(hold, delay_samples=delay))["ratio"][-100:])
+    assert (radius < 1) == (ripple < 1e-4)
+
+
+def test_a_fractional_delay_lies_between_the_whole_ones(quick):
+    project = quick.project
+    linear = linear_loop(project.loop, quick.designs.controller("ann"), 0.6, project.families.nominal_loads())
+    assert linear.pole_radius(2 - 1e-9) == pytest.approx(linear.pole_radius(2), abs=1e-6)
+
+
+def test_the_papers_net_stops_six_epochs_after_its_best(quick):
+    fit = quick.designs.ann_paper
+    validation = fit.mse_by_epoch["validation"]
+    assert fit.network.widths == (2, 5, 2)
+    assert len(validation) - 1 - np.argmin(validation) == 6
+
+
+def test_a_stored_net_from_a_newer_release_is_refused(quick, tmp_path):
+    content = json.loads((quick.folder.path / "controllers/ann.json").read_text())
+    (tmp_path / "ann.json").write_text(json.dumps(content | {"format_version": 2}))
+    with pytest.raises(SwashplateError, match="needs a newer Swashplate"):
+        load_design(tmp_path / "ann.json", TrainedAnn)

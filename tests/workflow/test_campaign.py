@@ -1,0 +1,67 @@
+import csv
+from dataclasses import replace
+
+import pytest
+from distributed import LocalCluster
+
+from swashplate.controller.metrics import Metrics
+from swashplate.controller.stability import Margin
+from swashplate.workflow.campaign import run_campaign
+from swashplate.workflow.requirements import CampaignSettings, Requirements, judge
+from swashplate.workflow.stages import Stages
+from swashplate.workflow.tallies import FamilyTally
+
+RUNS = {"unseen": 12, "worn": 2, "stress": 2}
+
+
+def test_a_cluster_gives_the_same_results(quick, tmp_path):
+    here = run_campaign(quick, ["pi", "mpc"], RUNS, tmp_path / "here.csv")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        there = run_campaign(quick, ["pi", "mpc"], RUNS, tmp_path / "there.csv", cluster.scheduler_address)
+    assert here == there
+    assert (tmp_path / "here.csv").read_text() == (tmp_path / "there.csv").read_text()
+
+    with (tmp_path / "here.csv").open() as file:
+        errors = [
+            float(row["mse"])
+            for row in csv.DictReader(file)
+            if row["controller"] == "pi" and "unseen" in row["scenario"]
+        ]
+    tally = here.verdicts["pi"].families["unseen"].metrics["mse"]
+    assert (tally.mean, tally.worst, tally.histogram.total()) == pytest.approx((sum(errors) / 12, max(errors), 12))
+
+
+def test_a_stall_counts_as_a_failure_and_the_campaign_goes_on(quick, tmp_path):
+    settings = quick.project.settings
+    weak = settings.conditions.model_copy(update={"load_ranges": {"engine_torque_nm": (0, 1)}})
+    stages = Stages(
+        replace(
+            quick.project, settings=settings.model_copy(update={"conditions": weak, "requirements": Requirements()})
+        )
+    )
+    stages.designs, stages.library = quick.designs, quick.library
+    campaign = run_campaign(stages, ["pi"], RUNS, tmp_path / "runs.csv")
+    families = campaign.verdicts["pi"].families
+    assert "stalled" in families["unseen"].first_failure
+    assert (families["unseen"].runs, families["stress"].runs, families["stress"].failures) == (12, 2, 0)
+    assert not campaign.verdicts["pi"].passed and campaign.recommended is None
+
+
+def test_each_requirement_can_fail():
+    tallies = {family: FamilyTally.of(family) for family in RUNS}
+    for family, tally in tallies.items():
+        tally.add(f"{family}:0", Metrics(mse=1, max_overshoot_pct=1, efficiency_pct=1, offset_pct=1, ripple_pct=1))
+
+    def failed(requirements, radius=0.9):
+        return [each.key for each in judge(requirements, tallies, [Margin("nominal", 1, radius, 1)]) if not each.passed]
+
+    assert failed(Requirements(**dict.fromkeys(Requirements.model_fields, 1))) == []
+    assert failed(Requirements(), radius=1.01) == ["unstable_points"]
+    for key in Requirements.model_fields:
+        assert failed(Requirements(**{key: 2 if "efficiency" in key or "margin" in key else 0.5})) == [key]
+
+
+@pytest.mark.parametrize("total", [3, 7, 1000])
+def test_runs_are_shared_among_the_families(total):
+    runs = CampaignSettings(unseen_runs=1, worn_runs=50, stress_runs=50).runs(total)
+    assert sum(runs.values()) == total and min(runs.values()) >= 1
