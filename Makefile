@@ -10,7 +10,7 @@ ONE_RUN = "$(PROJECT)" --controller "$(CONTROLLER)" --scenario "$(SCENARIO)"
 LINT := build/lint
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
-.PHONY: run init train codegen firmware build sil pil qualify test lint
+.PHONY: run init train codegen firmware build sil pil qualify surrogates test lint
 
 run train codegen qualify: .venv/installed
 	$(SWASHPLATE) $@ "$(PROJECT)"
@@ -26,6 +26,12 @@ sil: .venv/installed
 
 pil: .venv/installed
 	$(SWASHPLATE) pil $(ONE_RUN) $(if $(PORT),--port "$(PORT)")
+
+surrogates: .venv/installed
+	$(SWASHPLATE) fit efficiency synthetic --factorial --out build/surrogates/efficiency.json
+	$(SWASHPLATE) export build/surrogates/efficiency.json --name efficiency --out build/surrogates/c
+	$(SWASHPLATE) fit leakage synthetic --out build/surrogates/leakage.json
+	$(SWASHPLATE) export build/surrogates/leakage.json --name leakage --out build/surrogates/c
 
 test: .venv/installed-dev
 	$(BIN)/pytest

@@ -7,11 +7,13 @@ import argparse
 import time
 
 import numpy as np
+from scipy.signal import lfilter
 
 from swashplate.plant.surrogates import synthetic
 from swashplate.plant.surrogates.leakage import fit_leakage
 from swashplate.plant.surrogates.model import Surrogate, score
-from swashplate.plant.surrogates.samples import Samples
+from swashplate.plant.surrogates.samples import Samples, from_arrays
+from swashplate.plant.units import Array
 
 SIZES = (300, 501, 1609)
 TRANSFORMS = (("none", "none"), ("sqrt", "sqrt"), ("log", "log"), ("sqrt", "log"))  # outlet side, inlet side
@@ -23,12 +25,45 @@ def fresh_r2(surrogate: Surrogate, test: Samples) -> list[float]:
     return [score(*pair).r2 for pair in zip(test.measured.T, surrogate.predict(test.points).T, strict=True)]
 
 
+def synthetic_log(seed: int, shuffled: bool = False) -> Samples:
+    """15,000 seconds of held set-points. The flow sensor drifts, and the last two inputs have no effect."""
+    random, rows = np.random.default_rng(seed), 15_000
+
+    def held(low: float, high: float, seconds: int) -> Array:
+        return np.repeat(random.uniform(low, high, rows // seconds + 1), seconds)[:rows]
+
+    pressure, speed = lfilter([0.2], [1, -0.8], held(30, 300, 200)), held(800, 2500, 330)
+    oil = 40 + 15 * np.sin(np.arange(rows) / 1500 + seed) + random.normal(0, 0.1, rows)
+    drift = lfilter([1], [1, -0.998], random.normal(0, 0.008, rows))
+    flow = 0.004 * pressure * np.exp((oil - 40) / 30) * (1 + speed / 5000) + drift + random.normal(0, 0.03, rows)
+    points = np.column_stack([pressure, speed, oil, random.normal(size=rows), held(0, 1, 500)])
+    order = random.permutation(rows) if shuffled else np.arange(rows)
+    return from_arrays(
+        ["pressure_bar", "speed_rpm", "oil_c", "noise", "mode"], ["flow_lpm"], points[order], flow[order]
+    )
+
+
+def compare_splits() -> None:
+    print("| Rows | Reported R² | R² on five other logs | Wall, s | CPU, s |\n|" + " --- |" * 5)
+    for shuffled in (False, True):
+        wall, cpu = time.perf_counter(), time.process_time()
+        surrogate = fit_leakage(synthetic_log(10, shuffled))
+        seconds = f"{time.perf_counter() - wall:.0f} | {time.process_time() - cpu:.0f}"
+        fresh = np.mean([fresh_r2(surrogate, synthetic_log(seed)) for seed in range(11, 16)])
+        reported = surrogate.validation.scores()[0].r2
+        print(f"| {'Shuffled' if shuffled else 'As logged'} | {reported:.3f} | {fresh:.3f} | {seconds} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="the paper's whole grid with 10 folds: days of CPU time")
+    parser.add_argument("--full", action="store_true", help="the paper's whole grid with 10 folds; very slow")
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--log", action="store_true", help="instead, score the default on a synthetic logger file")
     options = parser.parse_args()
+    if options.log:
+        compare_splits()
+        return
     wall, cpu = time.perf_counter(), time.process_time()
     test = synthetic.leakage_samples(TEST_POINTS, TEST_SEED)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..plant.errors import SwashplateError
-from . import summary
+from . import summary, surrogate_commands
 from .preset_files import PROJECT_FILE, init_project
 
 if TYPE_CHECKING:
@@ -161,6 +161,10 @@ def qualify(
     verdict = f"{', '.join(results['judged'])}: {'PASS' if results['passed'] else 'FAIL'}"
     last_line = f"{verdict}. Report: {chain.folder.path / 'qualification' / 'report.html'}"
     _finish(as_json, results, summary.verdict_table(results["campaign"]), last_line=last_line, passed=results["passed"])
+
+
+for command in (surrogate_commands.plan, surrogate_commands.fit, surrogate_commands.predict, surrogate_commands.export):
+    app.command()(command)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ interpolation", 1992), and its rows are weighed by how the errors grow with the 
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from threadpoolctl import threadpool_limits
 
 from ..units import Array
 from .design import Fold, Rows
@@ -29,7 +30,8 @@ def fit_committee(points: Array, flows: Array, folds: list[Fold]) -> tuple[Net, 
 
     def trained(weights: Array, rows: Rows, steps: int, caution: float) -> Array:
         rows = np.sort(random.permutation(rows)[:_ROWS_PER_NET])
-        return _train(weights, inputs[rows], labels[rows], steps, caution)
+        with threadpool_limits(1):  # Threads slow matrices this small, and would make the result depend on the cores.
+            return _train(weights, inputs[rows], labels[rows], steps, caution)
 
     def averaged(members: list[Array]) -> Net:
         first = np.hstack([_first_layer(weights, inputs.shape[1]) for weights in members])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..errors import SwashplateError, suggest
 from ..units import Array
@@ -33,7 +34,8 @@ def fit_efficiency(
     points, measured, rest = samples.points[rows], percent[rows], np.setdiff1d(every, rows)
 
     fit = _with_losses if method == "losses" else _with_deep_kernel
-    predictors, validation, remarks = fit(samples, points, measured, roles or {})
+    with threadpool_limits(1):  # Threads slow matrices this small, and would make the last digits depend on the cores.
+        predictors, validation, remarks = fit(samples, points, measured, roles or {})
     surrogate = Surrogate(
         quantity="efficiency",
         method=method,
@@ -90,8 +92,9 @@ def _with_deep_kernel(
     except ModuleNotFoundError as error:
         raise SwashplateError(f"dkl-rbf needs {error.name}: pip install 'swashplate[dkl]'.") from None
 
-    settings, left_out = zip(*(tune(points, percent) for percent in measured.T), strict=True)
-    models = [train(points, percent, chosen)[0] for percent, chosen in zip(measured.T, settings, strict=True)]
+    with threadpool_limits(1):  # again, now that PyTorch is loaded
+        settings, left_out = zip(*(tune(points, percent) for percent in measured.T), strict=True)
+        models = [train(points, percent, chosen)[0] for percent, chosen in zip(measured.T, settings, strict=True)]
     validation = Validation(
         how="leaving out one point at a time, which also chose the settings",
         points=points,
@@ -108,7 +111,7 @@ def _with_deep_kernel(
 def _scored_on(surrogate: Surrogate, points: Array, measured: Array) -> Surrogate:
     low, high = surrogate.band(points)
     validation = Validation(
-        how=f"the {len(points)} rows outside the factorial",
+        how=f"predicting the {len(points)} rows outside the factorial",
         points=points,
         measured=measured,
         predicted=surrogate.predict(points),

@@ -17,7 +17,7 @@ from .roles import Role
 from .stored import Numbers, Stored
 
 _TUNING_ROWS = 250  # decide the loss coefficients and the kernel
-_CENTRES = 500  # Above this many rows the process is sparse, and its cost is linear in them.
+_CENTRES = 400  # Above this many rows the process is sparse, and its cost is linear in them.
 _ROUNDS = 4
 _JITTER = 1e-8
 _ABSENT_TERM_DOUBT = 0.1  # of its prior's width, for a loss that the fit left at zero

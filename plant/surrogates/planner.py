@@ -40,10 +40,15 @@ def next_points(surrogate: Surrogate, count: int) -> Array:
     return candidates[chosen]
 
 
+def _round_levels(low: float, high: float) -> Array:
+    decimals = -int(np.floor(np.log10((high - low) / _LEVELS)))
+    return np.array([low, *np.linspace(low, high, _LEVELS)[1:-1].round(decimals), high])
+
+
 def _candidates(points: Array) -> Array:
     """On a grid that a bench can be set to. An input measured at two values, such as an oil, keeps those."""
     levels = [np.unique(column) for column in points.T]
-    levels = [each if len(each) == 2 else np.linspace(each[0], each[-1], _LEVELS) for each in levels]
+    levels = [each if len(each) == 2 else _round_levels(each[0], each[-1]) for each in levels]
     sizes = np.array([len(each) for each in levels])
     if sizes.prod(dtype=float) <= _CANDIDATES:
         grid = np.array(list(product(*levels)))

@@ -40,7 +40,8 @@ class Samples:
     def in_percent(self) -> tuple[Array, list[str]]:
         """The targets as efficiencies in percent, with a note for each that was a fraction."""
         # Judged by most of the column, so that one stray 78 among fractions is refused rather than believed.
-        fractions = np.quantile(self.measured, 0.9, axis=0, method="lower") <= _OVERSHOOT
+        typical = [np.quantile(column[column != 0], 0.9, method="lower") for column in self.measured.T]
+        fractions = np.array(typical) <= _OVERSHOOT
         percent = self.measured * np.where(fractions, 100, 1)
         for row, column in np.argwhere((percent < 0) | (percent > 100 * _OVERSHOOT))[:1]:
             raise SwashplateError(

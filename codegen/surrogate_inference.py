@@ -1,0 +1,125 @@
+"""A surrogate's own nets or kernel sums as C, and its nets as ONNX."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ..controller import network
+from ..plant.surrogates.model import Surrogate
+from ..plant.surrogates.predictors import KernelSum, Layer, Net
+from .c_text import hand_written, literal, render
+from .nets import _in_groups, net_onnx
+
+_RESTORED_IN_C = {"none": "{}", "sqrt": "sp_squared_if_positive({})", "log": "sp_exp({})"}
+
+
+def net_source(name: str, surrogate: Surrogate, nets: Sequence[Net]) -> dict[str, str]:
+    folded = _as_one_network(nets).folded_layers()
+    activations = [nets[0].activation] * (len(folded) - 1) + ["none"]
+    layers = [
+        {"weights": groups.ravel(), "groups": len(groups), "inputs": matrix.shape[1], "activation": activation}
+        for (matrix, bias), activation in zip(folded, activations, strict=True)
+        for groups in [_in_groups(matrix, bias)]
+    ]
+    outputs = _outputs(surrogate, nets, [f"layer_{len(layers)}[{target}]" for target in range(len(nets))])
+    source = render(
+        "surrogate_inference.c", name=name, inputs=_inputs(surrogate), layers=layers, sums=[], outputs=outputs
+    )
+    return {
+        f"{name}.c": source,
+        **hand_written("sp_surrogate.h", "sp_surrogate.c", "sp_dense.h", "sp_dense.c", "sp_lanes.h"),
+    }
+
+
+def kernel_source(name: str, surrogate: Surrogate, sums: Sequence[KernelSum]) -> dict[str, str]:
+    scaling = sums[0].scaling
+    inputs = [
+        f"({bounded} - {literal(offset)}) * {literal(1 / spread)}"
+        for bounded, offset, spread in zip(_inputs(surrogate), scaling.offset, scaling.spread, strict=True)
+    ]
+    tables = [
+        {
+            "rows": np.column_stack([each.weights, each.centres]).ravel(),
+            "fields": {
+                "kernel": f"SP_KERNEL_{each.kernel.upper()}",
+                **{field: getattr(each, field) for field in ("degree", "gamma", "bias")},
+                "inputs": len(inputs),
+                "centres": len(each.centres),
+                "rows": f"rows_{target}",
+            },
+        }
+        for target, each in enumerate(sums)
+    ]
+    outputs = _outputs(surrogate, sums, [f"sp_kernel_sum_at(&sum_{target}, layer_0)" for target in range(len(sums))])
+    source = render("surrogate_inference.c", name=name, inputs=inputs, layers=[], sums=tables, outputs=outputs)
+    return {f"{name}.c": source, **hand_written("sp_surrogate.h", "sp_surrogate.c")}
+
+
+def _inputs(surrogate: Surrogate) -> list[str]:
+    ends = zip(*surrogate.limits, strict=True)
+    return [f"sp_bounded(x[{column}], {literal(low)}, {literal(high)})" for column, (low, high) in enumerate(ends)]
+
+
+def _outputs(surrogate: Surrogate, predictors: Sequence[Net | KernelSum], values: list[str]) -> list[str]:
+    return [
+        f"sp_bounded({_RESTORED_IN_C[each.transform].format(value)}, 0.0f, {literal(ceiling)})"
+        for each, value, ceiling in zip(predictors, values, surrogate.ceilings, strict=True)
+    ]
+
+
+def _as_one_network(nets: Sequence[Net]) -> network.Network:
+    """The targets' nets side by side. Hidden layers that they have in common are computed once."""
+    layers, shared = [], True
+    for depth, alike in enumerate(zip(*(net.layers for net in nets), strict=True), start=1):
+        if (
+            shared
+            and depth < len(nets[0].layers)
+            and all(np.array_equal(each.weights, alike[0].weights) for each in alike)
+        ):
+            layers.append(alike[0])
+            continue
+        matrices = [each.weights for each in alike]
+        weights = np.hstack(matrices) if shared else block_diag(*matrices)
+        layers.append(Layer(weights=weights, biases=np.concatenate([each.biases for each in alike])))
+        shared = False
+    return network.Network(
+        widths=(len(layers[0].weights), *(len(layer.biases) for layer in layers)),
+        weights=np.concatenate([part for layer in layers for part in (layer.weights.T.ravel(), layer.biases)]),
+        inputs=network.Scaling(nets[0].scaling.offset, nets[0].scaling.spread),
+        outputs=network.Scaling(np.zeros(len(nets)), np.ones(len(nets))),
+    )
+
+
+def nets_as_onnx(name: str, surrogate: Surrogate, nets: Sequence[Net]) -> bytes:
+    """The plain net's graph, between the same clamps and label transforms as in the C."""
+    from onnx import checker, helper, load_model_from_string, numpy_helper
+
+    model = load_model_from_string(net_onnx(name, _as_one_network(nets), surrogate.inputs, surrogate.targets))
+    graph, node = model.graph, helper.make_node
+    for each in graph.node:
+        each.op_type = nets[0].activation.title() if each.op_type == "Tanh" else each.op_type
+    graph.node[0].input[0], graph.node[-1].output[0] = "clamped", "none"
+    graph.node.insert(0, node("Max", ["x", "lowest_x"], ["raised"]))
+    graph.node.insert(1, node("Min", ["raised", "highest_x"], ["clamped"]))
+
+    # Each transform is undone on every column, in a tensor of its name, and `Where` picks each target's own.
+    undo = {
+        "none": [],
+        "sqrt": [node("Relu", ["none"], ["root"]), node("Mul", ["root", "root"], ["sqrt"])],
+        "log": [node("Exp", ["none"], ["log"])],
+    }
+    first, *others = sorted({net.transform for net in nets})
+    graph.node.extend(undo[first])
+    restored: str = first
+    for other in others:
+        graph.initializer.append(
+            numpy_helper.from_array(np.array([net.transform == other for net in nets]), f"is_{other}")
+        )
+        graph.node.extend([*undo[other], node("Where", [f"is_{other}", other, restored], [f"with_{other}"])])
+        restored = f"with_{other}"
+    graph.node.extend([node("Relu", [restored], ["positive"]), node("Min", ["positive", "highest_y"], ["y"])])
+    limits = zip(("lowest_x", "highest_x", "highest_y"), (*surrogate.limits, surrogate.ceilings), strict=True)
+    graph.initializer.extend(numpy_helper.from_array(values.astype(np.float32), label) for label, values in limits)
+    checker.check_model(model, full_check=True)
+    return bytes(model.SerializeToString())

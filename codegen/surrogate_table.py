@@ -1,0 +1,180 @@
+"""A small lookup table that follows a surrogate within a tolerance, and its C."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import RegularGridInterpolator
+
+from ..plant.surrogates.model import Surrogate
+from ..plant.units import Array
+from .c_text import hand_written, render
+
+MOST_INPUTS = 4
+_LAST = 65535  # Positions along an axis, and values, are 16-bit numbers; see firmware/sp_table.h.
+_CODE_BYTES = 1024  # an allowance: the true size is measured after compiling
+_LINES, _PROBES, _CLOSER_LOOKS = 96, 30_000, 3
+_HEADROOM = 0.92  # for rounding, and for a worst point that no probe hits
+
+Positions = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class LookupTable:
+    low: Array
+    high: Array
+    knots: list[Positions]
+    values: Array  # an axis for each input, then one for the targets
+    strain: float  # the worst error found, as a share of the tolerance
+
+
+def probes(surrogate: Surrogate, count: int, seed: int) -> Array:
+    """Points between the limits: every corner, and the rest thickest at the edges, where maps bend most."""
+    low, high = surrogate.limits
+    corners = np.array(list(product((0, 1), repeat=len(low)))) if len(low) <= 8 else np.empty((0, len(low)))
+    return low + (high - low) * np.vstack([corners, np.random.default_rng(seed).beta(0.5, 0.5, (count, len(low)))])
+
+
+def near_worst(surrogate: Surrogate, points: Array, errors: Array, random: np.random.Generator) -> Array:
+    """More probes, at several distances around those with the largest errors. A narrow crease is found this way."""
+    low, high = surrogate.limits
+    worst = np.repeat(points[np.argsort(-errors, kind="stable")[:40]], 25, axis=0)
+    reach = 10 ** random.uniform(-3.5, -1, (len(worst), 1))
+    return np.asarray(np.clip(worst + (high - low) * reach * random.standard_normal(worst.shape), low, high))
+
+
+def tabulate(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> LookupTable:
+    """Give each axis a share of the error, then halve the worst cell until none is too far off, or no room is left."""
+    knots, random = _first_knots(surrogate, tolerances, most_bytes), np.random.default_rng(0)
+    points = probes(surrogate, _PROBES, seed=1)
+    expected, best = surrogate.predict(points), None
+    while True:
+        values = _balanced_values(surrogate, knots)
+        lookup = RegularGridInterpolator(_coordinates(surrogate, knots), values, bounds_error=False, fill_value=None)
+        errors = np.abs((lookup(points) - expected) / tolerances).max(axis=1)
+        for _ in range(_CLOSER_LOOKS):
+            more = near_worst(surrogate, points, errors, random)
+            points, expected = np.vstack([points, more]), np.vstack([expected, surrogate.predict(more)])
+            errors = np.append(errors, np.abs((lookup(more) - expected[-len(more) :]) / tolerances).max(axis=1))
+        table = LookupTable(*surrogate.limits, knots, values, float(errors.max()))
+        best = table if best is None or table.strain < best.strain else best
+        if table.strain <= _HEADROOM:
+            return table
+        finer = _halved_at(surrogate, knots, points[errors.argmax()], tolerances)
+        if not _size(knots, len(tolerances)) < _size(finer, len(tolerances)) <= most_bytes:
+            return best
+        kept = np.union1d(np.arange(_PROBES), np.argsort(-errors, kind="stable")[: _PROBES // 4])
+        knots, points, expected = finer, points[kept], expected[kept]
+
+
+def _first_knots(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> list[Positions]:
+    candidates = [_candidate_knots(*ends) for ends in zip(*surrogate.limits, strict=True)]
+    profiles = [_profiles(surrogate, axis, positions) / tolerances for axis, positions in enumerate(candidates)]
+    share = 1.7 * _HEADROOM / len(candidates)  # The axes' errors add up, and balancing nearly halves them.
+    while True:
+        knots = [_fewest_knots(*pair, share) for pair in zip(candidates, profiles, strict=True)]
+        if _size(knots, len(tolerances)) <= most_bytes or max(map(len, knots)) == 2:
+            return knots
+        share *= 1.2
+
+
+def _coordinates(surrogate: Surrogate, knots: Sequence[Array | Positions]) -> list[Array]:
+    return [low + (high - low) * each / _LAST for low, high, each in zip(*surrogate.limits, knots, strict=True)]
+
+
+def _values(surrogate: Surrogate, knots: Sequence[Array | Positions]) -> Array:
+    return surrogate.predict(_grid(_coordinates(surrogate, knots))).reshape(*map(len, knots), -1)
+
+
+def _balanced_values(surrogate: Surrogate, knots: list[Positions]) -> Array:
+    """Chords of a curve all err to one side. Moving their ends by half of that sag halves the worst error."""
+    exact = _values(surrogate, knots)
+    balanced = exact.copy()
+    for axis, each in enumerate(knots):
+        middles = _values(surrogate, [*knots[:axis], (each[1:] + each[:-1]) / 2, *knots[axis + 1 :]]).swapaxes(0, axis)
+        ends = exact.swapaxes(0, axis)
+        sags = middles - (ends[1:] + ends[:-1]) / 2
+        sags = np.concatenate([sags[:1], sags, sags[-1:]])
+        balanced += ((sags[1:] + sags[:-1]) / 4).swapaxes(0, axis)
+    return np.clip(balanced, 0, surrogate.ceilings)
+
+
+def _halved_at(surrogate: Surrogate, knots: list[Positions], point: Array, tolerances: Array) -> list[Positions]:
+    """Halve the point's cell along the axis where the surrogate bends most for the room that a knot takes."""
+    low, high = surrogate.limits
+    position, gains, middles = (point - low) / (high - low) * _LAST, [], []
+    for axis, each in enumerate(knots):
+        cell = np.searchsorted(each[1:-1], position[axis])
+        across = [np.linspace(each[cell], each[cell + 1], 9) if i == axis else position[[i]] for i in range(len(knots))]
+        line = _values(surrogate, across).reshape(9, -1) / tolerances
+        gains.append(np.abs(line - np.linspace(line[0], line[-1], 9)).max() * len(each))
+        middles.append(each[cell : cell + 2].sum() // 2)
+    chosen = int(np.argmax(gains))
+    return [np.union1d(each, [middles[axis]]) if axis == chosen else each for axis, each in enumerate(knots)]
+
+
+def _grid(axes: list[Array]) -> Array:
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
+def _size(knots: list[Positions], targets: int) -> int:
+    return 2 * targets * math.prod(map(len, knots)) + 6 * sum(map(len, knots)) + _CODE_BYTES
+
+
+def _candidate_knots(low: float, high: float) -> Positions:
+    """Evenly spaced, and finer where the input is nearest zero, since losses divide by it."""
+    origin, steps = np.clip(-low / (high - low), 0, 1) * _LAST, np.geomspace(4, _LAST / 8, 80)
+    positions = np.concatenate([np.linspace(0, _LAST, 257), [origin], origin + steps, origin - steps])
+    return np.unique(np.clip(positions, 0, _LAST).round().astype(np.int64))
+
+
+def _profiles(surrogate: Surrogate, axis: int, positions: Positions) -> Array:
+    """The surrogate along lines parallel to one axis, indexed by position, line and target."""
+    low, high = (ends[axis] for ends in surrogate.limits)
+    points = np.tile(probes(surrogate, _LINES, seed=0), (len(positions), 1, 1))
+    points[:, :, axis] = low + (high - low) * positions[:, None] / _LAST
+    return surrogate.predict(points.reshape(-1, points.shape[2])).reshape(*points.shape[:2], -1)
+
+
+def _fewest_knots(positions: Positions, profiles: Array, error: float) -> Positions:
+    """From each knot, go as far as a straight line stays within `error` of every profile."""
+    values, knots = profiles.reshape(len(positions), -1), [0]
+    while (start := knots[-1]) < len(positions) - 1:
+        run = (positions[start + 1 :] - positions[start])[:, None]
+        slopes = (values[start + 1 :] - values[start]) / run
+        least, most = np.maximum.accumulate(slopes - error / run), np.minimum.accumulate(slopes + error / run)
+        reachable = ((least <= slopes) & (slopes <= most)).all(axis=1)
+        knots.append(start + 1 + int(np.flatnonzero(reachable)[-1]))
+    return positions[knots]
+
+
+def table_files(name: str, table: LookupTable) -> dict[str, str]:
+    axes = [
+        {
+            "knots": knots[:-1],
+            "reciprocals": [f"{2**31 // width}u" for width in np.diff(knots).tolist()],
+            "fields": {
+                "low": float(table.low[axis]),
+                "positions_per_unit": float(_LAST / (table.high[axis] - table.low[axis])),
+                "cells": len(knots) - 1,
+                "stride": math.prod(map(len, table.knots[axis + 1 :])),
+                "knots": f"knots_{axis}",
+                "reciprocals": f"reciprocals_{axis}",
+            },
+        }
+        for axis, knots in enumerate(table.knots)
+    ]
+    outputs = [_quantised(values.ravel()) for values in np.moveaxis(table.values, -1, 0)]
+    return {
+        f"{name}.c": render("surrogate_table.c", name=name, axes=axes, outputs=outputs),
+        **hand_written("sp_table.h"),
+    }
+
+
+def _quantised(values: Array) -> dict[str, object]:
+    # The step is a little short, so that float rounding cannot carry an efficiency past 100.
+    low, step = values.min(), max(np.ptp(values) - 1e-6 * values.max(), 1e-30) / _LAST
+    return {"low": low, "step": step, "counts": np.minimum((values - low) / step, _LAST).round().astype(np.int64)}

@@ -1,0 +1,92 @@
+/* Multilinear lookup in up to four dimensions. It works in integers, because the Cortex-A8's scalar float unit takes
+ * about ten times as long, and it is inline so that a table's sizes become constants. */
+#ifndef SP_TABLE_H
+#define SP_TABLE_H
+
+#include <stdint.h>
+
+#define SP_TABLE_LAST_POSITION 65535u
+#define SP_TABLE_WHOLE 32768u /* a fraction of 1 */
+
+typedef struct {
+    float low;
+    float positions_per_unit;
+    uint32_t cells;
+    uint32_t stride;             /* between neighbouring values along this axis */
+    const uint16_t *knots;       /* the position where each cell starts; the first is 0 */
+    const uint32_t *reciprocals; /* 2^31 divided by each cell's width, rounded down */
+} sp_table_axis;
+
+typedef struct {
+    uint32_t offset;
+    uint32_t stride;
+    uint32_t fraction;
+} sp_table_cell;
+
+/* NaN fails the first comparison, and so counts as the low edge. */
+static inline uint32_t sp_table_position(const sp_table_axis *axis, float x)
+{
+    const float position = (x - axis->low) * axis->positions_per_unit;
+
+    if (!(position > 0.0f)) {
+        return 0u;
+    }
+    return (position < (float)SP_TABLE_LAST_POSITION) ? (uint32_t)position : SP_TABLE_LAST_POSITION;
+}
+
+static inline sp_table_cell sp_table_find(const sp_table_axis *axis, float x)
+{
+    const uint32_t position = sp_table_position(axis, x);
+    uint32_t cell = 0u;
+
+    /* The number of passes depends on the table alone. */
+    for (uint32_t left = axis->cells; left > 1u; left -= left / 2u) {
+        const uint32_t middle = cell + (left / 2u);
+        cell = (axis->knots[middle] <= position) ? middle : cell;
+    }
+    const sp_table_cell found = {
+        .offset = cell * axis->stride,
+        .stride = axis->stride,
+        .fraction = ((position - axis->knots[cell]) * axis->reciprocals[cell]) >> 16,
+    };
+    return found;
+}
+
+static inline uint32_t sp_table_mix(uint32_t from, uint32_t to, uint32_t fraction)
+{
+    /* A negative difference wraps, and the sum, which lies between 0 and 2^31, comes out right. */
+    return ((from * SP_TABLE_WHOLE) + ((to - from) * fraction) + (SP_TABLE_WHOLE / 2u)) / SP_TABLE_WHOLE;
+}
+
+static inline uint32_t sp_table_blend_1(const uint16_t *values, const sp_table_cell *cells)
+{
+    const uint16_t *from = &values[cells->offset];
+
+    return sp_table_mix(from[0], from[cells->stride], cells->fraction);
+}
+
+static inline uint32_t sp_table_blend_2(const uint16_t *values, const sp_table_cell *cells)
+{
+    const uint16_t *from = &values[cells->offset];
+    const uint16_t *to = &from[cells->stride];
+
+    return sp_table_mix(sp_table_blend_1(from, &cells[1]), sp_table_blend_1(to, &cells[1]), cells->fraction);
+}
+
+static inline uint32_t sp_table_blend_3(const uint16_t *values, const sp_table_cell *cells)
+{
+    const uint16_t *from = &values[cells->offset];
+    const uint16_t *to = &from[cells->stride];
+
+    return sp_table_mix(sp_table_blend_2(from, &cells[1]), sp_table_blend_2(to, &cells[1]), cells->fraction);
+}
+
+static inline uint32_t sp_table_blend_4(const uint16_t *values, const sp_table_cell *cells)
+{
+    const uint16_t *from = &values[cells->offset];
+    const uint16_t *to = &from[cells->stride];
+
+    return sp_table_mix(sp_table_blend_3(from, &cells[1]), sp_table_blend_3(to, &cells[1]), cells->fraction);
+}
+
+#endif
