@@ -7,25 +7,44 @@ import numpy as np
 from ..controller.network import Network
 from ..plant.units import Array
 from .c_text import hand_written, render
+from .dense import DenseNet, Layer, groups
+from .neon_net import net_assembly, scratch_floats
 
 ONNX_FORMAT_VERSION = 1
-_LANES = 4
 
 
 def net_files(name: str, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, str]:
+    return dense_files(name, as_dense(network), inputs, outputs)
+
+
+def as_dense(network: Network) -> DenseNet:
+    *hidden, last = network.folded_layers()
+    return DenseNet([*(Layer(*each, "tanh") for each in hidden), Layer(*last, "linear")])
+
+
+def dense_files(name: str, net: DenseNet, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, str]:
     """`NAME.h` with `NAME_eval`, `NAME.c`, and the kernels that they need."""
-    layers = [_in_groups(matrix, bias) for matrix, bias in network.folded_layers()]
+    stages = net.stages()
+    source = render(
+        "net.c",
+        name=name,
+        stages=stages,
+        weights=np.concatenate([stage.weights for stage in stages]),
+        starts=np.cumsum([0, *(len(stage.weights) for stage in stages)]),
+        groups=groups,
+        assembly=net_assembly(stages),
+        scratch=scratch_floats(stages),
+    )
     return {
-        f"{name}.h": render("net.h", name=name, widths=network.widths, inputs=inputs, outputs=outputs),
-        f"{name}.c": render("net.c", name=name, widths=network.widths, layers=layers),
+        f"{name}.h": render("net.h", name=name, widths=net.widths, inputs=inputs, outputs=outputs),
+        f"{name}.c": source,
         **hand_written("sp_dense.h", "sp_dense.c", "sp_lanes.h"),
     }
 
 
 def _in_groups(matrix: Array, bias: Array) -> Array:
     """The layout of firmware/sp_dense.h."""
-    units = np.pad(np.column_stack([bias, matrix]), ((0, -len(bias) % _LANES), (0, 0)))
-    return units.reshape(-1, _LANES, units.shape[1]).transpose(0, 2, 1)
+    return DenseNet([Layer(matrix, bias, "linear")]).stages()[0].weights.reshape(groups(len(bias)), -1)
 
 
 def net_onnx(name: str, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:

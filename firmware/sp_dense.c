@@ -1,37 +1,55 @@
 #include "sp_dense.h"
 
-#include "sp_lanes.h"
+#define TILE_GROUPS 4
+
+/* tanh(x) is within 1e-6 of x N(x^2) / D(x^2), a minimax fit. A library's tanhf would differ from host to target. */
+#define LIMIT 7.6f
+#define N0 0.9999994f
+#define N1 0.12735103f
+#define N2 0.002720408f
+#define N3 7.3544825e-06f
+#define N4 (-6.514094e-09f)
+#define D0 1.0f
+#define D1 0.46068206f
+#define D2 0.02295029f
+#define D3 0.00019991887f
+
+#ifdef SP_NEON
+#define FOUR(value) value, value, value, value
+#define EIGHT(value) FOUR(value), FOUR(value)
+SP_ALIGNED const float sp_tanh_table[] = {
+    FOUR(LIMIT), FOUR(-LIMIT), N4, D3, 0.0f, 0.0f,
+    EIGHT(N3), EIGHT(D2), EIGHT(N2), EIGHT(D1), EIGHT(N1), EIGHT(D0), EIGHT(N0), EIGHT(1.0f)};
+#endif
 
 static inline sp_lanes horner(sp_lanes x, sp_lanes higher_terms, float constant)
 {
     return sp_lanes_add_product(sp_lanes_all(constant), higher_terms, x);
 }
 
-/* A minimax rational function, within 1e-6 of tanh. A library's tanhf would differ between host and target. */
 static inline sp_lanes rational_tanh(sp_lanes unbounded)
 {
-    const sp_lanes x = sp_lanes_max(sp_lanes_min(unbounded, sp_lanes_all(7.6f)), sp_lanes_all(-7.6f));
-    const sp_lanes square = sp_lanes_multiply(x, x);
-    sp_lanes numerator = horner(square, sp_lanes_all(-6.514094e-09f), 7.3544825e-06f);
-    sp_lanes denominator = horner(square, sp_lanes_all(0.00019991887f), 0.02295029f);
+    const sp_lanes x = sp_lanes_max(sp_lanes_min(unbounded, sp_lanes_all(LIMIT)), sp_lanes_all(-LIMIT));
+    const sp_lanes s = sp_lanes_multiply(x, x);
+    const sp_lanes numerator = horner(s, horner(s, horner(s, horner(s, sp_lanes_all(N4), N3), N2), N1), N0);
+    const sp_lanes denominator = horner(s, horner(s, horner(s, sp_lanes_all(D3), D2), D1), D0);
 
-    numerator = horner(square, horner(square, horner(square, numerator, 0.002720408f), 0.12735103f), 0.9999994f);
-    denominator = horner(square, horner(square, denominator, 0.46068206f), 1.0f);
-
-    /* NEON has no division. Each Newton step doubles the estimate's eight bits. */
-    sp_lanes reciprocal = sp_lanes_reciprocal_estimate(denominator);
-    reciprocal = sp_lanes_multiply(reciprocal, sp_lanes_reciprocal_step(denominator, reciprocal));
-    reciprocal = sp_lanes_multiply(reciprocal, sp_lanes_reciprocal_step(denominator, reciprocal));
-    return sp_lanes_multiply(sp_lanes_multiply(x, numerator), reciprocal);
+    /* NEON has no division, only an estimate that is short by a share e. Times 1 + e + e^2, it is short by e^3. */
+    const sp_lanes estimate = sp_lanes_reciprocal_estimate(denominator);
+    const sp_lanes e = sp_lanes_subtract(sp_lanes_all(1.0f), sp_lanes_multiply(denominator, estimate));
+    const sp_lanes rough = sp_lanes_multiply(sp_lanes_multiply(x, estimate), numerator);
+    return sp_lanes_add_product(rough, rough, sp_lanes_add_product(e, e, e));
 }
 
-static inline sp_lanes weighted_sum(const float *weights, int inputs, int group, const float *x)
+static inline sp_lanes weighted_sum(const float *weights, int inputs, int groups, int group, const float *x)
 {
-    const float *own = &weights[4 * (inputs + 1) * group];
+    const int before_tile = group - (group % TILE_GROUPS);
+    const int tile_units = 4 * (((groups - before_tile) < TILE_GROUPS) ? (groups - before_tile) : TILE_GROUPS);
+    const float *own = &weights[4 * (((inputs + 1) * before_tile) + (group - before_tile))];
     sp_lanes sum = sp_lanes_load(own);
 
     for (int i = 0; i < inputs; i++) {
-        sum = sp_lanes_add_product(sum, sp_lanes_load(&own[4 * (i + 1)]), sp_lanes_all(x[i]));
+        sum = sp_lanes_add_product(sum, sp_lanes_load(&own[tile_units * (i + 1)]), sp_lanes_all(x[i]));
     }
     return sum;
 }
@@ -39,13 +57,43 @@ static inline sp_lanes weighted_sum(const float *weights, int inputs, int group,
 void sp_dense_linear(const float *weights, int inputs, int groups, const float *x, float *y)
 {
     for (int group = 0; group < groups; group++) {
-        sp_lanes_store(&y[4 * group], weighted_sum(weights, inputs, group, x));
+        sp_lanes_store(&y[4 * group], weighted_sum(weights, inputs, groups, group, x));
     }
 }
 
 void sp_dense_tanh(const float *weights, int inputs, int groups, const float *x, float *y)
 {
     for (int group = 0; group < groups; group++) {
-        sp_lanes_store(&y[4 * group], rational_tanh(weighted_sum(weights, inputs, group, x)));
+        sp_lanes_store(&y[4 * group], rational_tanh(weighted_sum(weights, inputs, groups, group, x)));
+    }
+}
+
+void sp_dense_relu(const float *weights, int inputs, int groups, const float *x, float *y)
+{
+    for (int group = 0; group < groups; group++) {
+        sp_lanes_store(&y[4 * group], sp_lanes_max(weighted_sum(weights, inputs, groups, group, x), sp_lanes_all(0.0f)));
+    }
+}
+
+void sp_dense_pair(const float *weights, int input_groups, const float *x, float *y)
+{
+    for (int unit = 0; unit < 2; unit++) {
+        const float *own = &weights[4 * unit];
+        sp_lanes sum = sp_lanes_load(own);
+
+        for (int group = 0; group < input_groups; group++) {
+            sum = sp_lanes_add_product(sum, sp_lanes_load(&own[8 * (group + 1)]), sp_lanes_load(&x[4 * group]));
+        }
+        y[unit] = sp_lanes_total(sum);
+    }
+}
+
+void sp_dense_centre(const float *centres, int inputs, const float *x, float *y)
+{
+    for (int i = 0; i < inputs; i++) {
+        float lanes[4];
+
+        sp_lanes_store(lanes, sp_lanes_subtract(sp_lanes_all(x[i]), sp_lanes_all(centres[i])));
+        y[i] = lanes[0];
     }
 }

@@ -1,0 +1,73 @@
+"""Dense nets as the C sees them: a list of stages, each a function of firmware/sp_dense.h and its weights."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..plant.units import Array
+
+LANES = 4
+TILE = 16  # the units whose sums, or the inputs whose values, NEON holds in registers at once
+
+Activation = Literal["linear", "tanh", "relu"]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    matrix: Array  # a row for each unit
+    bias: Array
+    activation: Activation
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    kind: Literal["centre", "pair"] | Activation
+    inputs: int
+    units: int
+    weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class DenseNet:
+    layers: list[Layer]
+    centre: Array | None = None  # taken from the inputs first
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return self.layers[0].matrix.shape[1], *(len(layer.bias) for layer in self.layers)
+
+    def __call__(self, rows: Array) -> Array:
+        """In double precision, with an exact tanh."""
+        values = rows if self.centre is None else rows - self.centre
+        for layer in self.layers:
+            sums = values @ layer.matrix.T + layer.bias
+            values = {"linear": sums, "tanh": np.tanh(sums), "relu": np.maximum(sums, 0)}[layer.activation]
+        return values
+
+    def stages(self) -> list[Stage]:
+        *hidden, last = self.layers
+        stages = [_tiled(layer) for layer in hidden]
+        stages.append(_pair(last) if hidden and last.activation == "linear" and len(last.bias) <= 2 else _tiled(last))
+        if self.centre is None:
+            return stages
+        inputs = len(self.centre)
+        return [Stage("centre", inputs, inputs, np.pad(self.centre, (0, -inputs % LANES))), *stages]
+
+
+def groups(count: int) -> int:
+    return -(-count // LANES)
+
+
+def _tiled(layer: Layer) -> Stage:
+    # Spare lanes repeat the last unit. Weights of zero would turn an infinite input into a NaN that `pair` reads.
+    units = np.pad(np.column_stack([layer.bias, layer.matrix]), ((0, -len(layer.bias) % LANES), (0, 0)), mode="edge")
+    tiles = [units[first : first + TILE].T.ravel() for first in range(0, len(units), TILE)]
+    return Stage(layer.activation, layer.matrix.shape[1], len(layer.bias), np.concatenate(tiles))
+
+
+def _pair(layer: Layer) -> Stage:
+    units, inputs = layer.matrix.shape
+    rows = np.zeros((2, LANES * (1 + groups(inputs))))
+    rows[:units, 0], rows[:units, LANES : LANES + inputs] = layer.bias, layer.matrix
+    return Stage("pair", inputs, units, rows.reshape(2, -1, LANES).transpose(1, 0, 2).ravel())

@@ -1,0 +1,66 @@
+"""Running any C function `void NAME_eval(const float *x, float *y)` on rows of inputs, here or on the emulator."""
+
+import ctypes
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from elftools.elf.elffile import ELFFile
+from numpy.typing import ArrayLike
+
+from ..codegen.c_text import render
+from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, Sources, compile_c
+from ..plant.units import Array
+from .board import Counts, run_on_emulator
+
+
+@dataclass(frozen=True)
+class ArmCost:
+    bytes: int  # code and constants that it adds to a program
+    instructions: int  # the most in any call tried
+    scalar_float_instructions: int
+    same_bits_as_host: bool
+
+
+def with_driver(files: Sources, name: str, inputs: int, outputs: int) -> Sources:
+    return {**files, "check/driver.c": render("each_row.c", name=name, inputs=inputs, outputs=outputs)}
+
+
+def run_on_host(files: Sources, name: str, points: Array, outputs: int) -> Array:
+    x, y = np.ascontiguousarray(points, np.float32), np.empty((len(points), outputs), np.float32)
+    library = ctypes.CDLL(str(compile_c(with_driver(files, name, x.shape[1], outputs), HOST_LIBRARY)))
+    library.each_row(ctypes.c_void_p(x.ctypes.data), ctypes.c_void_p(y.ctypes.data), len(x))
+    return y.astype(np.float64)
+
+
+def arm_program(files: Sources, name: str, inputs: int, outputs: int) -> Path:
+    return compile_c(with_driver(files, name, inputs, outputs), CORTEX_A8)
+
+
+def run_rows(program: Path, counted_function: str, points: Array) -> tuple[Array, Counts]:
+    """Of an ARM program that has the driver."""
+    replies, counts = run_on_emulator(program, counted_function, points.astype(np.float32).tobytes())
+    return np.frombuffer(replies, np.float32).reshape(len(points), -1).astype(np.float64), counts
+
+
+def same_bits(one: ArrayLike, other: ArrayLike) -> bool:
+    """Any NaN counts as the same as any other: processors differ in what they put inside one."""
+    first, second = (np.where(np.isnan(each), np.nan, each).tobytes() for each in (one, other))
+    return first == second
+
+
+def arm_cost(files: Sources, name: str, points: Array, outputs: int) -> ArmCost:
+    empty = {"empty.c": f"void {name}_eval(const float *x, float *y) {{}}\n"}
+    program, without = (arm_program(each, name, points.shape[1], outputs) for each in (files, empty))
+    replies, counts = run_rows(program, f"{name}_eval", points)
+    return ArmCost(
+        bytes=loaded_bytes(program) - loaded_bytes(without),
+        instructions=int(counts.instructions.max()),
+        scalar_float_instructions=int(counts.scalar_float.max()),
+        same_bits_as_host=same_bits(replies, run_on_host(files, name, points, outputs)),
+    )
+
+
+def loaded_bytes(program: Path) -> int:
+    with program.open("rb") as image:
+        return sum(segment["p_filesz"] for segment in ELFFile(image).iter_segments("PT_LOAD"))

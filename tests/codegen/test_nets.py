@@ -1,0 +1,137 @@
+import shutil
+import subprocess
+from itertools import pairwise
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from swashplate.codegen.dense import DenseNet, Layer
+from swashplate.codegen.nets import dense_files, net_files, net_onnx
+from swashplate.controller.network import Network, Scaling
+from swashplate.pil.rows import arm_program, run_on_host, run_rows, same_bits, with_driver
+from swashplate.plant.files import write_atomically
+
+WARNINGS = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Werror"]
+A8 = ["-mcpu=cortex-a8", "-mfpu=neon", "-mfloat-abi=hard", "-ffp-contract=off"]
+TINY, HUGE = np.finfo(np.float32).tiny, np.finfo(np.float32).max
+# Widths, activations and whether the inputs are centred. Between them they take every path of the emitter.
+SHAPES = [
+    ((2, 5, 2), "tanh linear", False),
+    ((12, 16, 12, 2), "tanh tanh linear", False),
+    ((6, 32, 32, 2), "tanh tanh linear", False),
+    ((1, 3, 1), "relu linear", True),
+    ((37, 18, 7, 35, 19), "relu tanh relu tanh", False),
+    ((19, 9, 17, 1), "linear relu linear", True),
+    ((5, 21, 3), "tanh linear", True),
+    ((3, 2), "linear", False),
+]
+
+
+def random_net(widths, activations, centred):
+    random = np.random.default_rng(widths)
+    layers = [
+        Layer(random.normal(size=(units, inputs)) / np.sqrt(inputs), random.normal(size=units), activation)
+        for (inputs, units), activation in zip(pairwise(widths), activations.split(), strict=True)
+    ]
+    return DenseNet(layers, random.normal(size=widths[0]) if centred else None)
+
+
+def files_of(net):
+    return dense_files("net", net, [], [])
+
+
+def on_both(net, rows):
+    files, outputs = files_of(net), net.widths[-1]
+    on_arm, counts = run_rows(arm_program(files, "net", net.widths[0], outputs), "net_eval", rows)
+    return run_on_host(files, "net", rows, outputs), on_arm, counts
+
+
+def awkward_rows(count, inputs):
+    """Ordinary numbers, with any size of float and the special ones strewn among them."""
+    random = np.random.default_rng(0)
+    special = random.choice([0.0, -0.0, 1e-42, -1e-39, TINY, HUGE, -HUGE, np.inf, -np.inf, np.nan], (count, inputs))
+    any_size = random.choice([-1, 1], (count, inputs)) * 10 ** random.uniform(-45, 38.5, (count, inputs))
+    kinds = random.choice(3, (count, inputs), p=[1 - 0.8 / inputs, 0.4 / inputs, 0.4 / inputs])
+    return np.choose(kinds, [3 * random.normal(size=(count, inputs)), special, any_size])
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_neon_and_its_twin_give_the_same_bits_and_the_right_answer(shape):
+    net = random_net(*shape)
+    ordinary = np.random.default_rng(1).normal(size=(500, net.widths[0]))
+    on_host, on_arm, counts = on_both(net, np.vstack([ordinary, awkward_rows(3000, net.widths[0])]))
+    assert same_bits(on_host, on_arm)
+    np.testing.assert_allclose(on_arm[:500], net(ordinary), atol=5e-6, rtol=0)
+    assert not counts.scalar_float.any() and np.ptp(counts.instructions) == 0
+
+
+@pytest.mark.parametrize("activation", ["linear", "tanh", "relu"])
+def test_the_same_bits_where_products_underflow(activation):
+    """Also those that would round up to the smallest normal float, which NEON flushes and other processors keep."""
+    weights = np.append(np.random.default_rng(2).uniform(-1, 1, 15), 1 - 2**-24).astype(np.float32).astype(float)
+    edges = (TINY / weights).astype(np.float32)
+    rows = np.concatenate([(edges.view(np.int32) + step).view(np.float32) for step in range(-3, 4)])[:, None]
+    exact = np.abs(rows * weights)
+    assert ((exact < TINY) & (exact.astype(np.float32) == TINY)).any()
+    on_host, on_arm, _ = on_both(
+        DenseNet([Layer(weights[:, None], np.zeros(16), activation)]), np.vstack([rows, -rows])
+    )
+    assert same_bits(on_host, on_arm)
+
+
+def test_tanh_is_within_a_millionth():
+    every_61st_float = np.arange(*np.array([1e-4, 12], np.float32).view(np.int32), 61, np.int32).view(np.float32)
+    x = np.concatenate([every_61st_float, -every_61st_float[::50], [0, 1e-30, 1e30, np.inf, -np.inf]])[:, None]
+    y = run_on_host(files_of(DenseNet([Layer(np.ones((1, 1)), np.zeros(1), "tanh")])), "net", x, 1)
+    assert np.abs(y - np.tanh(x)).max() <= 1e-6
+
+
+def test_an_infinite_input_saturates_and_a_nan_comes_through():
+    net, rows = random_net((2, 5, 2), "tanh linear", False), np.array([[np.inf, 1], [0, -np.inf], [np.nan, 0]])
+    np.testing.assert_allclose(on_both(net, rows)[1], net(rows), atol=5e-6)
+
+
+def test_onnxruntime_and_the_c_agree_with_the_network():
+    random = np.random.default_rng(3)
+    inputs, outputs = (Scaling(random.normal(size=n) * 100, random.uniform(20, 200, n)) for n in (12, 2))
+    network, names = Network.random([16, 12], inputs, outputs, random), ([f"x{i}" for i in range(12)], ["a", "b"])
+    rows = inputs.centre + inputs.spread * random.normal(size=(1000, 12))
+    (by_onnx,) = onnxruntime.InferenceSession(net_onnx("net", network, *names)).run(None, {"x": np.float32(rows)})
+    for result in (by_onnx, run_on_host(net_files("net", network, *names), "net", rows, 2)):
+        assert np.abs((result - network(rows)) / outputs.spread).max() < 5e-6
+
+
+def built(folder, files, command):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    for name, text in files.items():
+        write_atomically(folder / name, text)
+    subprocess.run([*command, *(name for name in files if name.endswith(".c"))], cwd=folder, check=True)
+    return folder / "a.out"
+
+
+@pytest.mark.parametrize("flags", ["-marm -O2", "-mthumb -O2", "-mthumb -O0", "-O2 -DSP_PORTABLE"])
+@pytest.mark.skipif(not shutil.which("qemu-arm"), reason="qemu-arm is not installed")
+def test_gcc_and_qemu_give_the_same_bits(flags, tmp_path):
+    net, rows = random_net(*SHAPES[4]), awkward_rows(300, 37)
+    command = ["arm-linux-gnueabihf-gcc", *WARNINGS, *A8, *flags.split(), "-static"]
+    program = built(tmp_path, with_driver(files_of(net), "net", 37, 19), command)
+    run = subprocess.run(
+        ["qemu-arm", "-cpu", "cortex-a8", program], input=np.float32(rows).tobytes(), capture_output=True
+    )
+    replies = np.frombuffer(run.stdout, np.float32).astype(float)
+    assert same_bits(replies, run_on_host(files_of(net), "net", rows, 19))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "arm-none-eabi-gcc -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard -mthumb",
+        f"clang --target=arm-linux-gnueabihf {' '.join(A8)} -mthumb",
+        "clang",
+    ],
+)
+def test_other_compilers_have_no_warning(command, tmp_path):
+    built(tmp_path, files_of(random_net(*SHAPES[5])), [*command.split(), *WARNINGS, "-O2", "-c"])
+    assert (tmp_path / "net.o").stat().st_size > 0
