@@ -11,6 +11,7 @@ LINT := build/lint
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
 .PHONY: run init train codegen firmware build sil pil qualify surrogates test lint
+.PHONY: setup-board flash test-debian fuzz
 
 run train codegen qualify: .venv/installed
 	$(SWASHPLATE) $@ "$(PROJECT)"
@@ -25,7 +26,17 @@ sil: .venv/installed
 	$(SWASHPLATE) sil $(ONE_RUN)
 
 pil: .venv/installed
-	$(SWASHPLATE) pil $(ONE_RUN) $(if $(PORT),--port "$(PORT)")
+	$(SWASHPLATE) pil $(ONE_RUN) $(if $(PORT),--port "$(PORT)") $(if $(REALTIME),--realtime)
+
+# Some shells export HOST as this computer's name, so only one given to make counts. The shell reads it as text.
+BOARD = $(if $(filter command,$(origin HOST)),--host "$$HOST",$(error Name the board: make $@ HOST=USER@ADDRESS)) \
+	$(if $(SSH_PORT),--ssh-port "$$SSH_PORT")
+
+setup-board: .venv/installed
+	$(SWASHPLATE) setup-board $(BOARD) $(if $(DEVICE),--device "$$DEVICE") $(if $(UNDO),--undo)
+
+flash: .venv/installed
+	$(SWASHPLATE) flash "$(PROJECT)" $(BOARD)
 
 surrogates: .venv/installed
 	$(SWASHPLATE) fit efficiency synthetic --factorial --out build/surrogates/efficiency.json
@@ -36,10 +47,21 @@ surrogates: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
+test-debian: .venv/installed-dev build/debian/disk
+	$(BIN)/pytest --capture=no tests/pil/debian/on_debian.py
+
+build/debian/disk: tests/pil/debian/make_image.sh
+	fakeroot sh $< $(@D)
+
+FUZZ_SECONDS ?= 600
+fuzz: .venv/installed-dev
+	SWASHPLATE_FUZZ_SECONDS="$(FUZZ_SECONDS)" $(BIN)/pytest --capture=no tests/firmware/test_fuzz.py $(if $(ONLY),-k "$(ONLY)")
+
 # The hand-written C needs its generated headers, so it is checked inside a small generated project.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	shellcheck pil/service/*.sh tests/pil/debian/*.sh
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,plant controller codegen pil workflow)
 	$(SWASHPLATE) codegen tests/quick.toml --out $(LINT)

@@ -19,6 +19,10 @@ from .trace import SENSED, Failure, Trace
 Advance = Callable[[float], None]  # told what share of a long job is done
 
 
+class ControllerLost(Exception):
+    """Raised by a controller's `step` to end the run, and keep its trace so far."""
+
+
 def unwatched(_share: float) -> None:
     """For callers that show no progress."""
 
@@ -53,7 +57,11 @@ class ClosedLoop:
             states[sample], signals[sample] = machine.state, machine.signals
             pressure, pump_rpm, motor_rpm = machine.signals.tolist()
             measurement = Measurement(reference, pressure + errors[0], pump_rpm + errors[1], motor_rpm + errors[2])
-            command = controller.step(measurement)
+            try:
+                command = controller.step(measurement)
+            except ControllerLost as error:
+                cause = str(error)
+                break
             if not math.isfinite(sum(command)):
                 cause = "the controller's command was not a number"
                 break

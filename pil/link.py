@@ -1,113 +1,147 @@
 """The host's side of the serial protocol. docs/protocol.md describes it."""
 
+import errno
+import re
 import secrets
 import struct
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import NamedTuple
 
 import serial
-from cobs import cobs
 
-from ..controller.designs import CONTROLLERS
-from ..controller.records import Command, Measurement, layout
 from ..plant.errors import SwashplateError
+from .frames import decode, encode
 
 PROTOCOL_VERSION = 1
+PATIENCE_S = 5.0
+HEADER = struct.Struct("<III")  # kind, session, sequence
+REPLY = 0x80
+_IDENTITY = struct.Struct("<I16s64s64s")
 _BAUD = 115200
-_RETRY_S = 0.25
-_PATIENCE_S = 8.0
-_REPLY = 0x80
-_HEADER, _CRC = struct.Struct("<III"), struct.Struct("<I")
-_START = struct.Struct(f"<I{layout(Measurement)}{layout(Command)}")
-_STEP, _STEP_REPLY = struct.Struct(f"<{layout(Measurement)}"), struct.Struct(f"<{layout(Command)}I")
+_POLL_S, _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.02, 0.5
+_REMEMBERED_BYTES = 4096
+# Ctrl-U and Return: a getty shows its prompt again, and a shell forgets what it was sent. The firmware ignores them.
+_NUDGE = b"\x15\r"
+_OPEN_ERRORS: dict[int | None, str] = {
+    errno.ENOENT: "there is no such port. Is the board plugged in, and has it finished booting?",
+    errno.EACCES: "you may not open this port. Join the group that owns it, often dialout, and log in again.",
+    **dict.fromkeys((errno.EAGAIN, errno.EBUSY), "the port is busy. Close the terminal or the run that is using it."),
+    None: "this is not a serial port.",
+}
 
 
 class Kind(IntEnum):
     HELLO = 1
     START = 2
     STEP = 3
+    TIMED_STEP = 4
     REFUSED = 0x7F
 
 
-def encode(message: bytes) -> bytes:
-    return b"\0" + bytes(cobs.encode(message + _CRC.pack(zlib.crc32(message)))) + b"\0"
+class LinkError(SwashplateError):
+    def __init__(self, device: str, cause: str) -> None:
+        super().__init__(device, cause)
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
 
 
-def decode(frame: bytes) -> bytes | None:
-    """The message in a frame that has lost its zero bytes, or None if it is damaged."""
-    try:
-        content = bytes(cobs.decode(frame))
-    except cobs.DecodeError:
-        return None
-    message = content[: -_CRC.size]
-    return message if content[-_CRC.size :] == _CRC.pack(zlib.crc32(message)) else None
+class Identity(NamedTuple):
+    build_id: str
+    model: str
+    kernel: str
 
 
 class Link:
     """Requests in lockstep. One that is not answered is sent again, and the board carries it out only once."""
 
     def __init__(self, port: serial.Serial) -> None:
-        self._port, self._unread = port, b""
-        self._session, self._sequence = secrets.randbits(32), 0
+        self._port, self._unread, self._heard = port, b"", b""
+        self._session, self._sequence, self._round_trip_s = 0, 0, _LONGEST_WAIT_S
 
-    def request(self, kind: Kind, body: bytes = b"") -> bytes:
+    def greet(self) -> Identity:
+        # A shell may be listening, so the first bytes are fixed ones that mean nothing to it.
+        self.request(Kind.HELLO, preamble=_NUDGE)
+        # Ask again in a session of our own, since that answer may have been left over from other firmware.
+        self._session = 1 + secrets.randbelow(2**32 - 1)
+        reply = self.request(Kind.HELLO)
+        version = int.from_bytes(reply[:4], "little")
+        if version != PROTOCOL_VERSION or len(reply) != _IDENTITY.size:
+            raise self.error(f"the firmware speaks protocol {version}, not {PROTOCOL_VERSION}. Run swashplate flash.")
+        return Identity(*(_printable(text) for text in _IDENTITY.unpack(reply)[1:]))
+
+    def error(self, cause: str) -> LinkError:
+        return LinkError(self._port.port, cause)
+
+    def request(self, kind: Kind, body: bytes = b"", preamble: bytes = b"") -> bytes:
         self._sequence += 1
-        frame = encode(_HEADER.pack(kind, self._session, self._sequence) + body)
-        answer, refusal = (_HEADER.pack(each | _REPLY, self._session, self._sequence) for each in (kind, Kind.REFUSED))
-        deadline = time.monotonic() + _PATIENCE_S
+        frame = preamble + encode(HEADER.pack(kind, self._session, self._sequence) + body)
+        answer, refusal = (HEADER.pack(each | REPLY, self._session, self._sequence) for each in (kind, Kind.REFUSED))
+        started, wait_s, self._heard = time.monotonic(), max(2 * self._round_trip_s, _SHORTEST_WAIT_S), b""
         try:
-            while time.monotonic() < deadline:
+            while time.monotonic() < started + PATIENCE_S:
                 self._port.write(frame)
-                for message in self._messages(until=time.monotonic() + _RETRY_S):
+                sent = time.monotonic()
+                for message in self._messages(until=sent + min(wait_s, _LONGEST_WAIT_S)):
                     if message.startswith(answer):
-                        return message[_HEADER.size :]
+                        self._round_trip_s += (time.monotonic() - sent - self._round_trip_s) / 4
+                        return message[HEADER.size :]
                     if message == refusal:
-                        raise SwashplateError(f"{self._port.port}: the board has lost this run. Did it restart?")
-        except OSError as error:
-            raise SwashplateError(f"{self._port.port}: the link broke: {error}") from None
-        raise SwashplateError(
-            f"{self._port.port}: no answer in {_PATIENCE_S:g} s. Is the firmware running on this port?"
-        )
+                        raise self.error(
+                            "the firmware refused to start this controller."
+                            if kind == Kind.START
+                            else "the board restarted, and has forgotten this run."
+                        )
+                wait_s *= 2
+        except serial.SerialTimeoutException:
+            pass  # nothing takes bytes off the line, which is one way of being silent
+        except OSError:
+            raise self.error("the port has gone. The board was unplugged, or it is rebooting.") from None
+        raise self.error(self._why_unanswered(kind))
 
     def _messages(self, until: float) -> Iterator[bytes]:
         while time.monotonic() < until:
-            *frames, self._unread = (self._unread + self._port.read(self._port.in_waiting or 1)).split(b"\0")
+            received = self._port.read(self._port.in_waiting or 1)
+            self._heard = (self._heard + received)[-_REMEMBERED_BYTES:]
+            *frames, unread = (self._unread + received).split(b"\0")
+            self._unread = unread[-_REMEMBERED_BYTES:]
             yield from filter(None, map(decode, filter(None, frames)))
+
+    def _why_unanswered(self, kind: Kind) -> str:
+        if re.search(rb"login:|Password:", self._heard):
+            return "a login prompt holds the board's port. Run swashplate setup-board, then swashplate flash."
+        if noise := b" ".join(part for part in self._heard.split(b"\0") if part and not decode(part)):
+            seen = f"'{_printable(noise[-60:])}'"
+            if kind == Kind.HELLO:
+                return f"what answers is not this firmware at {_BAUD} baud. It sent {seen}."
+            return f"the board sends {seen} in place of frames. It may be rebooting."
+        if kind != Kind.HELLO:
+            return f"the board stopped answering for {PATIENCE_S:g} s. It hangs, or has lost power or a wire."
+        if self._heard:
+            return "the port only echoes what it is sent. Is it the board's, and is the firmware running?"
+        return f"the port is silent after {PATIENCE_S:g} s. Is it the board's, and has swashplate flash been run?"
+
+
+def _printable(text: bytes) -> str:
+    """Whatever is on the line must not be able to drive the user's terminal."""
+    return re.sub(rb"[^ -~]+", b" ", text).decode().strip()
 
 
 @contextmanager
-def connect(device: str, build_id: str) -> Iterator[Link]:
+def connect(device: str, build_id: str) -> Iterator[tuple[Link, Identity]]:
     """Open the port for this process alone, and check that the board runs this build."""
     try:
-        port = serial.Serial(device, _BAUD, timeout=_RETRY_S, write_timeout=_PATIENCE_S, exclusive=True)
+        port = serial.Serial(device, _BAUD, timeout=_POLL_S, write_timeout=_LONGEST_WAIT_S, exclusive=True)
     except OSError as error:
-        raise SwashplateError(f"{device}: {error.strerror or error}") from None
+        raise LinkError(device, _OPEN_ERRORS.get(error.errno, f"{error.strerror}.")) from None
     with port:
         link = Link(port)
-        identity = link.request(Kind.HELLO)
-        if identity != struct.pack("<I", PROTOCOL_VERSION) + build_id.encode():
-            theirs = identity[4:].hex() if not identity[4:].isalnum() else identity[4:].decode()
-            raise SwashplateError(
-                f"{device}: the board runs build {theirs}, not this project's {build_id}. Put this build on it."
+        identity = link.greet()
+        if identity.build_id != build_id:
+            raise link.error(
+                f"the board runs build {identity.build_id}, not this project's {build_id}. Run swashplate flash."
             )
-        yield link
-
-
-class BoardController:
-    """A controller on the board at the other end of a link."""
-
-    def __init__(self, link: Link, controller: str) -> None:
-        self._link, self._number = link, CONTROLLERS.index(controller)
-        self.step_times_s: list[float] = []  # by the board's clock
-
-    def reset(self, measurement: Measurement, command: Command) -> None:
-        self._link.request(Kind.START, _START.pack(self._number, *measurement, *command))
-        self.step_times_s = []
-
-    def step(self, measurement: Measurement) -> Command:
-        *command, elapsed_ns = _STEP_REPLY.unpack(self._link.request(Kind.STEP, _STEP.pack(*measurement)))
-        self.step_times_s.append(elapsed_ns * 1e-9)
-        return Command._make(command)
+        yield link, identity

@@ -1,7 +1,6 @@
-"""One run of the compiled C in the closed loop, with the processor's load where the target can tell it."""
+"""One run of the ARM firmware in the closed loop, with the processor's load."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,31 +8,12 @@ from ..codegen.library import Library
 from ..controller.loop import Advance, ClosedLoop, unwatched
 from ..controller.trace import Trace
 from ..plant.scenario import Scenario
-from ..plant.units import Array
 from .board import emulated_board
-from .link import BoardController, connect
+from .link import connect
+from .remote import BoardController
+from .timing import Deadlines, Paced, Timing, clocked, counted
 
-_NOMINAL_INSTRUCTION_S = 1e-9  # one for each cycle at the BeagleBone Black's 1 GHz
-
-
-@dataclass(frozen=True)
-class Spread:
-    mean: float
-    worst: float
-
-    @classmethod
-    def of(cls, values: Array) -> "Spread":
-        return cls(float(np.mean(values)), float(np.max(values)))
-
-
-@dataclass(frozen=True)
-class Timing:
-    target: Literal["emulator", "port"]
-    method: str
-    step_time_s: Spread
-    cpu_load_pct: Spread
-    instructions: Spread | None = None
-    scalar_float_instructions: Spread | None = None
+PARTIAL = "partial"  # a column of ones that only a trace cut short by its link has
 
 
 def run_pil(
@@ -43,31 +23,29 @@ def run_pil(
     scenario: Scenario,
     port: str | None = None,
     progress: Advance = unwatched,
+    realtime: bool = False,
 ) -> tuple[Trace, Timing]:
     """In lockstep with the board behind `port`, or with the emulated one."""
 
-    def run_on(device: str) -> tuple[Trace, Array]:
-        with connect(device, library.build_id) as link:
-            board = BoardController(link, controller)
-            return loop.run(board, scenario, progress), np.array(board.step_times_s)
-
-    def load(times_s: Array) -> tuple[Spread, Spread]:
-        return Spread.of(times_s), Spread.of(100 * times_s / loop.sample_time_s)
+    def drive(board: BoardController) -> tuple[Trace, Deadlines | None]:
+        paced = Paced(board, loop.sample_time_s)
+        trace = loop.run(paced if realtime else board, scenario, progress)
+        return trace, paced.deadlines() if realtime else None
 
     if port is not None:
-        trace, times_s = run_on(port)
-        return trace, Timing(
-            "port", f"by the clock of whatever runs behind {port}, one clock read included", *load(times_s)
-        )
-    with emulated_board(library.for_board(), library.step_function(controller)) as board:
-        trace, _ = run_on(board.port)
-        counts = board.counts()
-    instructions, scalar_float = counts.instructions.astype(float), counts.scalar_float.astype(float)
-    method = "nominal: exact instruction counts on an emulated Cortex-A8, at one instruction a cycle and 1 GHz"
-    return trace, Timing(
-        "emulator",
-        method,
-        *load(instructions * _NOMINAL_INSTRUCTION_S),
-        Spread.of(instructions),
-        Spread.of(scalar_float),
-    )
+        with connect(port, library.build_id) as (link, identity):
+            board = BoardController(link, controller, timed=True)
+            trace, deadlines = drive(board)
+        if board.lost:
+            trace = replace(trace, columns=trace.columns | {PARTIAL: np.ones(len(trace))})
+        return trace, replace(clocked(board.steps, identity, loop.sample_time_s), deadlines=deadlines)
+
+    with (
+        emulated_board(library.for_board(), library.step_function(controller)) as emulator,
+        connect(emulator.port, library.build_id) as (link, _),
+    ):
+        board = BoardController(link, controller)
+        trace, deadlines = drive(board)
+        if board.lost:  # not a result of the controller's, so it must not be stored as one
+            raise board.lost
+        return trace, replace(counted(emulator.counts(), loop.sample_time_s), deadlines=deadlines)

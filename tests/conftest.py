@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,11 @@ from swashplate import Chain
 from swashplate.workflow.project import load_project
 
 QUICK = Path(__file__).parent / "quick.toml"
+# OSQP calls its linear solver through a pointer of another type, which `function` would report.
+SANITIZED = (
+    *("clang", "-std=c99", "-O1", "-g", "-ffp-contract=off", "-DQUICK_SIMULATION"),
+    *("-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize=function", "-fno-sanitize-recover=all"),
+)
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +32,31 @@ def paper():
 def quick(tmp_path_factory):
     """The paper's machine with barely trained nets: enough for everything but control performance."""
     return Chain(QUICK, tmp_path_factory.mktemp("quick results"))
+
+
+@pytest.fixture(scope="session")
+def quick_c(quick):
+    """The folder of generated C."""
+    _ = quick.library
+    return quick.folder.path / "c"
+
+
+@pytest.fixture(scope="session")
+def sanitized(quick, quick_c, tmp_path_factory):
+    """Builds a C file that has a `main`, or a fuzz target, against all of the firmware under ASan and UBSan."""
+    folder = tmp_path_factory.mktemp("sanitized")
+    sources = [quick_c / name for name in quick.library.files if name.endswith(".c") and name != "board/main.c"]
+    subprocess.run([*SANITIZED, "-c", *sources], cwd=folder, check=True)
+
+    def build(source, *flags):
+        program, objects = folder / source.stem, sorted(folder.glob("*.o"))
+        subprocess.run([*SANITIZED, *flags, "-I", quick_c, source, *objects, "-lm", "-o", program], check=True)
+        return program
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def sanitized_firmware(sanitized, quick_c):
+    """The board's whole program, for this computer."""
+    return sanitized(quick_c / "board/main.c")

@@ -11,8 +11,10 @@ from pydantic_core import to_jsonable_python
 from ..controller.designs import CONTROLLERS, check_controller
 from ..controller.metrics import Metrics, score
 from ..controller.trace import Trace
+from ..pil.flashing import SshBoard
 from ..pil.host import HostController
-from ..pil.runs import Timing, run_pil
+from ..pil.runs import PARTIAL, run_pil
+from ..pil.timing import Timing
 from ..plant.compiler import preparing_arm_runtime
 from ..plant.errors import SwashplateError
 from ..plant.files import write_atomically
@@ -36,8 +38,13 @@ class Run:
     metrics: Metrics
     timing: Timing | None  # None in SIL
 
+    @property
+    def partial(self) -> bool:
+        """Whether the link to the board was lost before the scenario's end."""
+        return PARTIAL in self.trace.columns
+
     def summary(self) -> Results:
-        return _flat(self.controller, self.scenario, self.metrics, self.timing)
+        return _flat(self.controller, self.scenario, self.metrics, self.timing) | {"partial": self.partial}
 
 
 def _flat(controller: str, scenario: str, metrics: Metrics, timing: Timing | None) -> Results:
@@ -66,18 +73,26 @@ class Chain(Stages):
             trace = self.project.loop.run(HostController(library, controller), case, advance)
         return Run(controller, scenario, trace, score(trace, case, self.project.plant), None)
 
-    def pil(self, controller: str = "ann", scenario: str = "deterministic", port: str | None = None) -> Run:
+    def pil(
+        self, controller: str = "ann", scenario: str = "deterministic", port: str | None = None, realtime: bool = False
+    ) -> Run:
         """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
         check_controller(controller)
         case = self.project.scenario(scenario)
         self.build()
         with self.progress.job("PIL") as advance:
-            trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance)
+            trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance, realtime)
         return Run(controller, scenario, trace, score(trace, case, self.project.plant), timing)
 
     def build(self) -> Path:
         with preparing_arm_runtime():
             return self.firmware
+
+    def flash(self, host: str, ssh_port: int | None = None) -> str:
+        """Put the firmware on a board that has been set up. Returns its word that it is serving."""
+        board, firmware = SshBoard(host, ssh_port), self.build().read_bytes()
+        with self.progress.job("Flashing"):
+            return board.flash(firmware)
 
     def run(self) -> Results:
         """The whole chain. Writes `report.html`, `results.json`, `runs.csv` and `traces/`."""

@@ -3,14 +3,17 @@
 import json
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..pil.flashing import USB_SERIAL, SshBoard
 from ..plant.errors import SwashplateError
 from . import summary, surrogate_commands
 from .preset_files import PROJECT_FILE, init_project
+from .timing_table import timing_table
 
 if TYPE_CHECKING:
     from .api import Chain, Run
@@ -30,6 +33,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ControllerName = Annotated[str, typer.Option(help="pi, mpc, ann-paper or ann.")]
 ScenarioName = Annotated[str, typer.Option(help="A scenario's name, a campaign's run such as unseen:17, or a file.")]
 TraceFile = Annotated[Path | None, typer.Option(help="Write every sample to this CSV file.")]
+Host = Annotated[str, typer.Option(help="The board, as USER@HOST.", show_default=False)]
+SshPort = Annotated[int | None, typer.Option(help="Its SSH port.  [default: as SSH is configured]")]
 
 
 def _chain(project: str, out: Path | None) -> "Chain":
@@ -120,13 +125,47 @@ def pil(
     controller: ControllerName = "ann",
     scenario: ScenarioName = "deterministic",
     port: Annotated[str | None, typer.Option(help="A board's serial port.  [default: an emulated board]")] = None,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Keep to the sample time, and count misses.")] = False,
     trace: TraceFile = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Run the ARM firmware in the loop, over a serial line."""
     _check_trace_file(trace)
-    _show(_chain(project, out).pil(controller, scenario, port), trace, as_json)
+    chain = _chain(project, out)
+    result = chain.pil(controller, scenario, port, realtime)
+    if result.partial:
+        trace = trace or chain.folder.path / "partial" / f"{controller}-{time.strftime('%Y%m%d-%H%M%S')}.csv"
+        print(f"{result.metrics.failure}.\nThe partial trace is kept in {trace}.", file=sys.stderr)
+    _show(result, trace, as_json)
+
+
+@app.command()
+def setup_board(
+    host: Host,
+    device: Annotated[str, typer.Option(help="The board's serial port for PIL.")] = USB_SERIAL,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove the service, and give the port back.")] = False,
+    ssh_port: SshPort = None,
+    as_json: Json = False,
+) -> None:
+    """Install the firmware's service on a board. Once, with sudo."""
+    board = SshBoard(host, ssh_port)
+    if undo:
+        board.undo_set_up()
+    else:
+        board.set_up(device)
+    done = "The service is removed." if undo else f"The service has {device}. Next, run swashplate flash."
+    _finish(as_json, {"host": host, "set_up": not undo}, last_line=f"{host}: {done}")
+
+
+@app.command()
+def flash(
+    host: Host, project: Project = PROJECT_FILE, ssh_port: SshPort = None, out: Out = None, as_json: Json = False
+) -> None:
+    """Put the firmware on a board, over SSH."""
+    chain = _chain(project, out)
+    serving = chain.flash(host, ssh_port)
+    _finish(as_json, {"host": host, "build_id": chain.library.build_id}, last_line=f"{host}: {serving}")
 
 
 def _check_trace_file(path: Path | None) -> None:
@@ -142,7 +181,7 @@ def _show(result: "Run", trace: Path | None, as_json: bool) -> None:
     if trace:
         write_atomically(trace, result.trace.to_csv())
     row = result.summary()
-    tables = [summary.metrics_table([row]), *([summary.load_table([row])] if result.timing else [])]
+    tables = [summary.metrics_table([row]), *([timing_table(row)] if row["step_time_s"] else [])]
     _finish(as_json, row, *tables, last_line=f"Trace: {trace}" if trace else "", passed=not row["failure"])
 
 

@@ -11,7 +11,8 @@ from ..controller.metrics import Metrics, score
 from ..controller.records import Command, Design
 from ..controller.trace import Trace
 from ..pil.host import HostController
-from ..pil.runs import Timing, run_pil
+from ..pil.runs import run_pil
+from ..pil.timing import Timing
 from ..plant.scenario import Scenario
 from .parallel import parallel_map
 from .project import Project

@@ -3,7 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,16 +21,51 @@ static uint32_t now_ns(void)
     return ((uint32_t)now.tv_sec * 1000000000u) + (uint32_t)now.tv_nsec;
 }
 
+/* `text` arrives as zeros, and stays so where there is no such file. */
+static void read_text(const char *path, char *text, size_t size)
+{
+    const int file = open(path, O_RDONLY);
+
+    if (file >= 0) {
+        if (read(file, text, size - 1u) < 0) {
+            text[0] = '\0';
+        }
+        (void)close(file);
+    }
+}
+
+static uint32_t cpu_khz(void)
+{
+    char text[16] = "";
+
+    read_text("/sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq", text, sizeof text);
+    return (uint32_t)strtoul(text, NULL, 10);
+}
+
+static sp_platform this_board(void)
+{
+    sp_platform board = {.now_ns = now_ns, .cpu_khz = cpu_khz};
+    struct utsname system;
+
+    read_text("/proc/device-tree/model", board.model, sizeof board.model);
+    if (uname(&system) == 0) {
+        (void)snprintf(board.kernel, sizeof board.kernel, "%.10s %.40s %.10s", system.sysname, system.release,
+                       system.machine);
+    }
+    return board;
+}
+
 static int open_serial(const char *device)
 {
-    const int port = open(device, O_RDWR | O_NOCTTY);
+    const int port = open(device, O_RDWR | O_NOCTTY | O_NONBLOCK); /* or it may wait for a modem's carrier */
     struct termios mode;
 
-    if ((port < 0) || (tcgetattr(port, &mode) != 0)) {
+    if ((port < 0) || (fcntl(port, F_SETFL, 0) != 0) || (tcgetattr(port, &mode) != 0)) {
         return -1;
     }
     cfmakeraw(&mode);
-    mode.c_cflag |= CLOCAL | CREAD;
+    mode.c_cflag = CS8 | CLOCAL | CREAD;
+    mode.c_iflag = 0; /* a getty leaves flow control on */
     return ((cfsetspeed(&mode, B115200) == 0) && (tcsetattr(port, TCSANOW, &mode) == 0)) ? port : -1;
 }
 
@@ -49,7 +87,8 @@ static bool send_all(int port, const uint8_t *bytes, size_t length)
 /* Returns when the line is hung up. */
 static void serve(int from, int to)
 {
-    static sp_server server = {.now_ns = now_ns};
+    const sp_platform board = this_board();
+    sp_server server = {.platform = &board};
     uint8_t received[256];
     uint8_t frame[SP_FRAME_MAX];
 
@@ -78,6 +117,9 @@ int main(int argc, char **argv)
         perror(argv[1]);
         return 1;
     }
+    /* The flashing service waits for this line. */
+    (void)printf("serving build %s on %s\n", sp_build_id, argv[1]);
+    (void)fflush(stdout);
     serve(port, port);
     return 0;
 }

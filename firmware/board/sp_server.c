@@ -1,11 +1,12 @@
 #include "sp_server.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define PROTOCOL_VERSION 1u
 #define REPLY 0x80u /* added to a request's kind, so that an echo is never taken for an answer */
 
-enum { HELLO = 1, START = 2, STEP = 3, REFUSED = 0x7F };
+enum { HELLO = 1, START = 2, STEP = 3, TIMED_STEP = 4, REFUSED = 0x7F };
 
 typedef struct {
     uint32_t kind;
@@ -16,6 +17,8 @@ typedef struct {
 typedef struct {
     uint32_t protocol_version;
     char build_id[SP_BUILD_ID_LENGTH];
+    char model[SP_TEXT_LENGTH];
+    char kernel[SP_TEXT_LENGTH];
 } identity;
 
 typedef struct {
@@ -26,8 +29,15 @@ typedef struct {
 
 typedef struct {
     sp_command command;
-    uint32_t elapsed_ns;
-} step_reply;
+    sp_step_time time;
+    uint32_t busy_ns; /* all that the board spent on the request, which the host takes off the round trip */
+    uint32_t cpu_khz;
+} timed_reply;
+
+#define FITS(body) typedef char body##_fits[((sizeof(header) + sizeof(body)) <= SP_MESSAGE_MAX) ? 1 : -1]
+FITS(identity);
+FITS(start_request);
+FITS(timed_reply);
 
 static size_t compose(uint8_t *message, header request, const void *body, size_t size)
 {
@@ -57,11 +67,14 @@ static size_t refuse(header request, uint8_t *frame)
     return answer_once(request, "", 0, frame);
 }
 
-static size_t hello(header request, uint8_t *frame)
+static size_t hello(const sp_platform *platform, header request, uint8_t *frame)
 {
-    identity reply = {.protocol_version = PROTOCOL_VERSION};
+    identity reply;
 
+    reply.protocol_version = PROTOCOL_VERSION;
     memcpy(reply.build_id, sp_build_id, sizeof reply.build_id);
+    memcpy(reply.model, platform->model, sizeof reply.model);
+    memcpy(reply.kernel, platform->kernel, sizeof reply.kernel);
     return answer_once(request, &reply, sizeof reply, frame);
 }
 
@@ -81,12 +94,24 @@ static size_t start(sp_server *server, header request, const uint8_t *body, uint
 static size_t step(sp_server *server, header request, const uint8_t *body, uint8_t *frame)
 {
     sp_measurement measurement;
-    step_reply reply;
+    sp_command command;
 
     memcpy(&measurement, body, sizeof measurement);
-    const uint32_t before = server->now_ns();
-    server->running->step(&server->controller, &measurement, &reply.command);
-    reply.elapsed_ns = server->now_ns() - before;
+    server->running->step(&server->controller, &measurement, &command);
+    return answer_and_remember(server, request, &command, sizeof command, frame);
+}
+
+static size_t timed_step(sp_server *server, header request, const uint8_t *body, uint8_t *frame)
+{
+    const sp_platform *platform = server->platform;
+    const uint32_t received = platform->now_ns();
+    sp_measurement measurement;
+    timed_reply reply;
+
+    memcpy(&measurement, body, sizeof measurement);
+    reply.time = sp_timed_step(platform->now_ns, server->running, &server->controller, &measurement, &reply.command);
+    reply.cpu_khz = platform->cpu_khz();
+    reply.busy_ns = platform->now_ns() - received;
     return answer_and_remember(server, request, &reply, sizeof reply, frame);
 }
 
@@ -104,7 +129,7 @@ size_t sp_server_receive(sp_server *server, uint8_t byte, uint8_t frame[SP_FRAME
     const bool in_session = (server->running != NULL) && (request.session == server->session);
 
     if (request.kind == HELLO) {
-        return hello(request, frame);
+        return hello(server->platform, request, frame);
     }
     if ((request.kind & REPLY) != 0u) {
         return 0;
@@ -116,9 +141,13 @@ size_t sp_server_receive(sp_server *server, uint8_t byte, uint8_t frame[SP_FRAME
     if ((request.kind == START) && (body_size == sizeof(start_request))) {
         return start(server, request, body, frame);
     }
-    if ((request.kind == STEP) && (body_size == sizeof(sp_measurement)) && in_session &&
-        (request.sequence == (server->sequence + 1u))) {
-        return step(server, request, body, frame);
+    if (in_session && (request.sequence == (server->sequence + 1u)) && (body_size == sizeof(sp_measurement))) {
+        if (request.kind == STEP) {
+            return step(server, request, body, frame);
+        }
+        if (request.kind == TIMED_STEP) {
+            return timed_step(server, request, body, frame);
+        }
     }
     return refuse(request, frame);
 }

@@ -4,10 +4,21 @@
 
 #include "sp_catalog.h"
 #include "sp_frame.h"
+#include "sp_stopwatch.h"
 
-/* Starts as all zero, but for the clock. */
+#define SP_TEXT_LENGTH 64
+
+/* What the server needs of a board. The texts are padded with zeros, and may be empty. */
 typedef struct {
-    uint32_t (*now_ns)(void); /* may wrap around */
+    sp_clock now_ns;
+    uint32_t (*cpu_khz)(void); /* 0 if it is not known */
+    char model[SP_TEXT_LENGTH];
+    char kernel[SP_TEXT_LENGTH];
+} sp_platform;
+
+/* Starts as all zero, but for the platform. */
+typedef struct {
+    const sp_platform *platform;
     sp_frame_reader reader;
     const sp_catalog_entry *running;
     sp_any_controller controller;

@@ -1,0 +1,47 @@
+"""A controller on the board at the other end of a link."""
+
+import struct
+import time
+from typing import Any
+
+from ..controller.designs import CONTROLLERS
+from ..controller.loop import ControllerLost
+from ..controller.records import Command, Measurement, layout
+from .link import Kind, Link, LinkError
+from .timing import TimedStep
+
+_START = struct.Struct(f"<I{layout(Measurement)}{layout(Command)}")
+_MEASUREMENT, _COMMAND = struct.Struct(f"<{layout(Measurement)}"), struct.Struct(f"<{layout(Command)}")
+_TIMED_COMMAND = struct.Struct(f"<{layout(Command)}fIII")
+
+
+class BoardController:
+    """If `timed`, the board also times each step, for which it repeats it from the same state."""
+
+    def __init__(self, link: Link, controller: str, timed: bool = False) -> None:
+        self._link, self._number, self._timed = link, CONTROLLERS.index(controller), timed
+        self.steps: list[TimedStep] = []
+        self.lost: LinkError | None = None
+
+    def reset(self, measurement: Measurement, command: Command) -> None:
+        self._link.request(Kind.START, _START.pack(self._number, *measurement, *command))
+        self.steps = []
+
+    def step(self, measurement: Measurement) -> Command:
+        if not self._timed:
+            return Command._make(self._ask(Kind.STEP, measurement, _COMMAND))
+        sent = time.perf_counter()
+        *command, step_ns, first_ns, busy_ns, cpu_khz = self._ask(Kind.TIMED_STEP, measurement, _TIMED_COMMAND)
+        link_s = max(time.perf_counter() - sent - busy_ns * 1e-9, 0.0)
+        self.steps.append(TimedStep(step_ns * 1e-9, first_ns * 1e-9, link_s, cpu_khz / 1000))
+        return Command._make(command)
+
+    def _ask(self, kind: Kind, measurement: Measurement, answer: struct.Struct) -> tuple[Any, ...]:
+        try:
+            reply = self._link.request(kind, _MEASUREMENT.pack(*measurement))
+            if len(reply) != answer.size:
+                raise self._link.error(f"the firmware answered a step with {len(reply)} bytes, not {answer.size}.")
+        except LinkError as error:
+            self.lost = error
+            raise ControllerLost(f"{error} The run was cut short") from None
+        return answer.unpack(reply)

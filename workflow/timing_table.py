@@ -1,0 +1,35 @@
+"""One PIL run's timing as a table, which always says what kind of target gave it."""
+
+from .summary import Cell, Results, Table, number
+
+_ROWS = {
+    "instructions": ("instructions", 1),
+    "scalar_float_instructions": ("of them scalar float", 1),
+    "step_time_s": ("step µs", 10**6),
+    "cpu_load_pct": ("CPU load %", 1),
+    "first_call_s": ("first call µs, with one clock read", 10**6),
+    "link_latency_s": ("link latency µs, there and back", 10**6),
+}
+
+
+def timing_table(row: Results) -> Table:
+    cells = [
+        [Cell(title), *(Cell(number(row[key][figure] * scale)) for figure in ("mean", "p99", "worst"))]
+        for key, (title, scale) in _ROWS.items()
+        if row[key]
+    ]
+    notes = [f"Times are {row['method']}."]
+    if board := row["board"]:
+        speeds = " to ".join(f"{mhz:g}" for mhz in dict.fromkeys(board["cpu_mhz"] or ()))
+        notes += [
+            f"The target calls itself: {board['model'] or 'no model'}; {board['kernel'] or 'no kernel'}; "
+            + (f"{speeds} MHz." if speeds else "CPU frequency unknown."),
+            "If it is an emulator, these times say nothing about a board.",
+        ]
+    if deadlines := row["deadlines"]:
+        notes += [
+            f"In real time, {deadlines['missed']} of {deadlines['samples']} deadlines were missed. "
+            f"The latest command came {number(1000 * deadlines['worst_response_s'])} ms after its sample."
+        ]
+    where = {"emulator": "the emulated Cortex-A8", "port": "the target behind the serial port"}[row["target"]]
+    return Table(f"Timing of {row['controller']} on {where}", ["", "mean", "99th percentile", "worst"], cells, notes)
