@@ -8,27 +8,23 @@ from scipy.linalg import block_diag
 from ..controller import network
 from ..plant.surrogates.model import Surrogate
 from ..plant.surrogates.predictors import KernelSum, Layer, Net
+from . import dense
 from .c_text import hand_written, literal, render
-from .nets import _in_groups, net_onnx
+from .nets import dense_files, net_onnx
 
 _RESTORED_IN_C = {"none": "{}", "sqrt": "sp_squared_if_positive({})", "log": "sp_exp({})"}
 
 
 def net_source(name: str, surrogate: Surrogate, nets: Sequence[Net]) -> dict[str, str]:
-    folded = _as_one_network(nets).folded_layers()
-    activations = [nets[0].activation] * (len(folded) - 1) + ["none"]
-    layers = [
-        {"weights": groups.ravel(), "groups": len(groups), "inputs": matrix.shape[1], "activation": activation}
-        for (matrix, bias), activation in zip(folded, activations, strict=True)
-        for groups in [_in_groups(matrix, bias)]
-    ]
-    outputs = _outputs(surrogate, nets, [f"layer_{len(layers)}[{target}]" for target in range(len(nets))])
-    source = render(
-        "surrogate_inference.c", name=name, inputs=_inputs(surrogate), layers=layers, sums=[], outputs=outputs
-    )
+    scaling, layers = nets[0].scaling, _as_one_network(nets).layers()
+    layers[0] = layers[0][0] / scaling.spread, layers[0][1]
+    hidden = [dense.Layer(matrix, bias, nets[0].activation) for matrix, bias in layers[:-1]]
+    joined = dense.DenseNet([*hidden, dense.Layer(*layers[-1], "linear")], centre=scaling.offset)
+    outputs = _outputs(surrogate, nets, [f"raw[{target}]" for target in range(len(nets))])
     return {
-        f"{name}.c": source,
-        **hand_written("sp_surrogate.h", "sp_surrogate.c", "sp_dense.h", "sp_dense.c", "sp_lanes.h"),
+        f"{name}.c": render("surrogate_inference.c", name=name, inputs=_inputs(surrogate), sums=[], outputs=outputs),
+        **dense_files(f"{name}_net", joined, [], []),
+        **hand_written("sp_surrogate.h", "sp_surrogate.c"),
     }
 
 
@@ -51,8 +47,8 @@ def kernel_source(name: str, surrogate: Surrogate, sums: Sequence[KernelSum]) ->
         }
         for target, each in enumerate(sums)
     ]
-    outputs = _outputs(surrogate, sums, [f"sp_kernel_sum_at(&sum_{target}, layer_0)" for target in range(len(sums))])
-    source = render("surrogate_inference.c", name=name, inputs=inputs, layers=[], sums=tables, outputs=outputs)
+    outputs = _outputs(surrogate, sums, [f"sp_kernel_sum_at(&sum_{target}, inputs)" for target in range(len(sums))])
+    source = render("surrogate_inference.c", name=name, inputs=inputs, sums=tables, outputs=outputs)
     return {f"{name}.c": source, **hand_written("sp_surrogate.h", "sp_surrogate.c")}
 
 

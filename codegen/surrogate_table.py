@@ -1,7 +1,7 @@
 """A small lookup table that follows a surrogate within a tolerance, and its C."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -18,8 +18,10 @@ _LAST = 65535  # Positions along an axis, and values, are 16-bit numbers; see fi
 _CODE_BYTES = 1024  # an allowance: the true size is measured after compiling
 _LINES, _PROBES, _CLOSER_LOOKS = 96, 30_000, 3
 _HEADROOM = 0.92  # for rounding, and for a worst point that no probe hits
+_LENIENCE = 40  # times the tolerance, in corners that were never measured, where a transmission may stall
 
 Positions = NDArray[np.int64]
+Allowance = Callable[[Array], Array]  # the error allowed in each target, at each point
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class LookupTable:
     high: Array
     knots: list[Positions]
     values: Array  # an axis for each input, then one for the targets
-    strain: float  # the worst error found, as a share of the tolerance
+    strain: float  # the worst error found, as a share of what is allowed there
 
 
 def probes(surrogate: Surrogate, count: int, seed: int) -> Array:
@@ -47,38 +49,57 @@ def near_worst(surrogate: Surrogate, points: Array, errors: Array, random: np.ra
 
 
 def tabulate(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> LookupTable:
+    """If the tolerance cannot be met everywhere, an efficiency map's room goes first to where it was measured."""
+    table = _refined(surrogate, lambda points: np.tile(tolerances, (len(points), 1)), most_bytes)
+    if table.strain <= 1 or surrogate.quantity != "efficiency":
+        return table
+    outside = surrogate.outside_test()
+    return _refined(surrogate, lambda points: np.outer(np.where(outside(points), _LENIENCE, 1), tolerances), most_bytes)
+
+
+def _refined(surrogate: Surrogate, allowed: Allowance, most_bytes: int) -> LookupTable:
     """Give each axis a share of the error, then halve the worst cell until none is too far off, or no room is left."""
-    knots, random = _first_knots(surrogate, tolerances, most_bytes), np.random.default_rng(0)
+    knots, random, targets = (
+        _first_knots(surrogate, allowed, most_bytes),
+        np.random.default_rng(0),
+        len(surrogate.targets),
+    )
     points = probes(surrogate, _PROBES, seed=1)
-    expected, best = surrogate.predict(points), None
+    expected, limits, best = surrogate.predict(points), allowed(points), None
     while True:
         values = _balanced_values(surrogate, knots)
         lookup = RegularGridInterpolator(_coordinates(surrogate, knots), values, bounds_error=False, fill_value=None)
-        errors = np.abs((lookup(points) - expected) / tolerances).max(axis=1)
+        found = lookup(points)
         for _ in range(_CLOSER_LOOKS):
-            more = near_worst(surrogate, points, errors, random)
-            points, expected = np.vstack([points, more]), np.vstack([expected, surrogate.predict(more)])
-            errors = np.append(errors, np.abs((lookup(more) - expected[-len(more) :]) / tolerances).max(axis=1))
+            more = near_worst(surrogate, points, np.abs((found - expected) / limits).max(axis=1), random)
+            points, found = np.vstack([points, more]), np.vstack([found, lookup(more)])
+            expected, limits = np.vstack([expected, surrogate.predict(more)]), np.vstack([limits, allowed(more)])
+        errors = np.abs((found - expected) / limits).max(axis=1)
         table = LookupTable(*surrogate.limits, knots, values, float(errors.max()))
         best = table if best is None or table.strain < best.strain else best
         if table.strain <= _HEADROOM:
             return table
-        finer = _halved_at(surrogate, knots, points[errors.argmax()], tolerances)
-        if not _size(knots, len(tolerances)) < _size(finer, len(tolerances)) <= most_bytes:
+        finer = _halved_at(surrogate, knots, points[errors.argmax()], limits[errors.argmax()])
+        if not _size(knots, targets) < _size(finer, targets) <= most_bytes:
             return best
         kept = np.union1d(np.arange(_PROBES), np.argsort(-errors, kind="stable")[: _PROBES // 4])
-        knots, points, expected = finer, points[kept], expected[kept]
+        knots, points, expected, limits = finer, points[kept], expected[kept], limits[kept]
 
 
-def _first_knots(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> list[Positions]:
+def _first_knots(surrogate: Surrogate, allowed: Allowance, most_bytes: int) -> list[Positions]:
     candidates = [_candidate_knots(*ends) for ends in zip(*surrogate.limits, strict=True)]
-    profiles = [_profiles(surrogate, axis, positions) / tolerances for axis, positions in enumerate(candidates)]
+    lines = [_lines(surrogate, axis, positions) for axis, positions in enumerate(candidates)]
+    profiles = [
+        (positions, surrogate.predict(points), allowed(points))
+        for positions, points in zip(candidates, lines, strict=True)
+    ]
     share = 1.7 * _HEADROOM / len(candidates)  # The axes' errors add up, and balancing nearly halves them.
     while True:
-        knots = [_fewest_knots(*pair, share) for pair in zip(candidates, profiles, strict=True)]
-        if _size(knots, len(tolerances)) <= most_bytes or max(map(len, knots)) == 2:
+        knots = [_fewest_knots(positions, values, share * limits) for positions, values, limits in profiles]
+        excess = _size(knots, len(surrogate.targets)) / most_bytes
+        if excess <= 1 or max(map(len, knots)) == 2:
             return knots
-        share *= 1.2
+        share *= max(1.2, excess ** (1 / len(knots)))
 
 
 def _coordinates(surrogate: Surrogate, knots: Sequence[Array | Positions]) -> list[Array]:
@@ -131,21 +152,21 @@ def _candidate_knots(low: float, high: float) -> Positions:
     return np.unique(np.clip(positions, 0, _LAST).round().astype(np.int64))
 
 
-def _profiles(surrogate: Surrogate, axis: int, positions: Positions) -> Array:
-    """The surrogate along lines parallel to one axis, indexed by position, line and target."""
+def _lines(surrogate: Surrogate, axis: int, positions: Positions) -> Array:
+    """Points on many lines parallel to one axis, position by position."""
     low, high = (ends[axis] for ends in surrogate.limits)
     points = np.tile(probes(surrogate, _LINES, seed=0), (len(positions), 1, 1))
     points[:, :, axis] = low + (high - low) * positions[:, None] / _LAST
-    return surrogate.predict(points.reshape(-1, points.shape[2])).reshape(*points.shape[:2], -1)
+    return points.reshape(-1, points.shape[2])
 
 
-def _fewest_knots(positions: Positions, profiles: Array, error: float) -> Positions:
-    """From each knot, go as far as a straight line stays within `error` of every profile."""
-    values, knots = profiles.reshape(len(positions), -1), [0]
+def _fewest_knots(positions: Positions, values: Array, errors: Array) -> Positions:
+    """From each knot, go as far as a chord stays within the errors on every line."""
+    values, errors, knots = values.reshape(len(positions), -1), errors.reshape(len(positions), -1), [0]
     while (start := knots[-1]) < len(positions) - 1:
         run = (positions[start + 1 :] - positions[start])[:, None]
-        slopes = (values[start + 1 :] - values[start]) / run
-        least, most = np.maximum.accumulate(slopes - error / run), np.minimum.accumulate(slopes + error / run)
+        slopes, slack = (values[start + 1 :] - values[start]) / run, errors[start + 1 :] / run
+        least, most = np.maximum.accumulate(slopes - slack), np.minimum.accumulate(slopes + slack)
         reachable = ((least <= slopes) & (slopes <= most)).all(axis=1)
         knots.append(start + 1 + int(np.flatnonzero(reachable)[-1]))
     return positions[knots]

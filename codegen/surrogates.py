@@ -13,7 +13,7 @@ from ..plant.surrogates.predictors import KernelSum, Net
 from ..plant.units import Array
 from .c_text import prefixed, render
 from .surrogate_inference import kernel_source, net_source, nets_as_onnx
-from .surrogate_table import MOST_INPUTS, LookupTable, probes, table_files, tabulate
+from .surrogate_table import MOST_INPUTS, probes, table_files, tabulate
 
 DEFAULT_BYTES = 16_000
 EFFICIENCY_TOLERANCE = 0.25  # points
@@ -67,7 +67,8 @@ def surrogate_code(
     """For a library that is prefixed as a whole: the hand-written files keep their `sp_` names, and can be shared.
 
     A table is the cheapest to evaluate, so it is taken if it meets the tolerance in `most_bytes`. If not, a leakage
-    model is written as it is, and an efficiency map as the closer of the largest table and a net that imitates it.
+    model is written as it is, and an efficiency map as the best table that fits. A map with too many inputs for a
+    table is imitated by a net.
     """
     tolerances = _tolerances(surrogate, tolerance)
     table = tabulate(surrogate, tolerances, most_bytes) if len(surrogate.inputs) <= MOST_INPUTS else None
@@ -75,8 +76,8 @@ def surrogate_code(
     sums = [each for each in surrogate.predictors if isinstance(each, KernelSum)]
     if table and table.strain > 1 and (nets or sums):
         table = None
-    elif not (nets or sums or (table and table.strain <= 1)):
-        table, nets = _closer_imitation(surrogate, table, tolerances, most_bytes)
+    elif not (table or nets or sums):
+        nets = _imitation(surrogate)
 
     if table:
         form, files = "lookup table of " + " x ".join(str(len(each)) for each in table.knots), table_files(name, table)
@@ -96,20 +97,10 @@ def _tolerances(surrogate: Surrogate, stated: float | None) -> Array:
     return np.full(len(surrogate.targets), stated or EFFICIENCY_TOLERANCE)
 
 
-def _closer_imitation(
-    surrogate: Surrogate, table: LookupTable | None, tolerances: Array, most_bytes: int
-) -> tuple[LookupTable | None, list[Net]]:
-    lessons, fresh = probes(surrogate, _IMITATED_POINTS, seed=2), probes(surrogate, 4 * _IMITATED_POINTS, seed=3)
-    lessons = np.random.default_rng(0).permutation(lessons)
-    nets = [
-        fit_committee(lessons, values, block_folds(len(lessons), _IMITATORS))[0]
-        for values in surrogate.predict(lessons).T
-    ]
-    errors = np.column_stack([net.predict(fresh) for net in nets]) - surrogate.predict(fresh)
-    size = 4 * sum(layer.weights.size * (4 if layer is net.layers[-1] else 1) for net in nets for layer in net.layers)
-    if table and (table.strain <= np.abs(errors / tolerances).max() or size > most_bytes):
-        return table, []
-    return None, nets
+def _imitation(surrogate: Surrogate) -> list[Net]:
+    lessons = np.random.default_rng(0).permutation(probes(surrogate, _IMITATED_POINTS, seed=2))
+    folds = block_folds(len(lessons), _IMITATORS)
+    return [fit_committee(lessons, values, folds)[0] for values in surrogate.predict(lessons).T]
 
 
 def _header(name: str, surrogate: Surrogate, form: str) -> str:

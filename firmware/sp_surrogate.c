@@ -24,13 +24,6 @@ float sp_squared_if_positive(float x)
     return (x > 0.0f) ? (x * x) : 0.0f;
 }
 
-void sp_rectify(float *values, int count)
-{
-    for (int i = 0; i < count; i++) {
-        values[i] = (values[i] > 0.0f) ? values[i] : 0.0f;
-    }
-}
-
 static float similarity(const sp_kernel_sum *sum, const float *centre, const float *x)
 {
     float total = 0.0f;

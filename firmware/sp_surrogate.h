@@ -25,7 +25,6 @@ static inline float sp_bounded(float value, float min, float max)
 float sp_exp(float x);
 
 float sp_squared_if_positive(float x);
-void sp_rectify(float *values, int count);
 float sp_kernel_sum_at(const sp_kernel_sum *sum, const float *x);
 
 #endif

@@ -60,18 +60,21 @@ def point_folds(points: Array, folds: int) -> list[Fold]:
     return [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
 
 
-def outside(data: Array, points: Array) -> NDArray[np.bool_]:
-    """Which points lie beyond the data, along an input or across a corner that was never measured."""
-    scaling = Scaling.zero_to_one(data)
-    data, points = scaling(data), scaling(points)
-    dimensions = data.shape[1]
-    directions = [np.eye(dimensions), np.linalg.svd(data - data.mean(axis=0), full_matrices=False)[2]]
-    # In more dimensions the hull of a few hundred points leaves out most of the space that they sample.
-    if 1 < dimensions <= _HULL_DIMENSIONS and len(data) > dimensions + 1:
-        hull = ConvexHull(data[spread_rows(data, _HULL_ROWS)], qhull_options="QJ")
-        directions.append(np.unique(hull.equations[:, :-1].round(2), axis=0))
-    beyond = np.zeros(len(points), dtype=bool)
-    for direction in np.vstack(directions):
-        reached, asked = data @ direction, points @ direction
-        beyond |= (asked < reached.min() - MARGIN) | (asked > reached.max() + MARGIN)
-    return beyond
+class Envelope:
+    """The region that some data cover: each input's range, less the corners that were never measured."""
+
+    def __init__(self, data: Array) -> None:
+        self._scaling = Scaling.zero_to_one(data)
+        data, dimensions = self._scaling(data), data.shape[1]
+        directions = [np.eye(dimensions), np.linalg.svd(data - data.mean(axis=0), full_matrices=False)[2]]
+        # In more dimensions the hull of a few hundred points leaves out most of the space that they sample.
+        if 1 < dimensions <= _HULL_DIMENSIONS and len(data) > dimensions + 1:
+            hull = ConvexHull(data[spread_rows(data, _HULL_ROWS)], qhull_options="QJ")
+            directions.append(np.unique(hull.equations[:, :-1].round(2), axis=0))
+        self._slabs = [(each, (data @ each).min(), (data @ each).max()) for each in np.vstack(directions)]
+
+    def excludes(self, points: Array) -> NDArray[np.bool_]:
+        scaled, beyond = self._scaling(points), np.zeros(len(points), dtype=bool)
+        for direction, low, high in self._slabs:
+            beyond |= np.abs(scaled @ direction - (low + high) / 2) > (high - low) / 2 + MARGIN
+        return beyond

@@ -12,13 +12,14 @@ from pydantic import Field, ValidationError
 from ..errors import SwashplateError
 from ..files import read_limited, write_atomically
 from ..units import Array
-from .design import MARGIN, outside
+from .design import MARGIN, Envelope
 from .loss_map import LossMap, Posterior
 from .predictors import DeepKernel, KernelSum, Net
 from .stored import Numbers, Stored
 
 SIZE_LIMIT_MB = 200
 _BLOCK_ROWS = 4096
+_STALL_MARGIN = 3.0  # efficiency points
 _OPENING = b'{"format":"swashplate-surrogate"'
 
 Quantity = Literal["efficiency", "leakage"]
@@ -113,7 +114,15 @@ class Surrogate(Stored):
         return np.maximum(predicted - half, 0), np.minimum(predicted + half, self.ceilings)
 
     def outside(self, points: ArrayLike) -> NDArray[np.bool_]:
-        return outside(self.points, self._rows(points))
+        return self.outside_test()(self._rows(points))
+
+    def outside_test(self) -> Callable[[Array], NDArray[np.bool_]]:
+        """`outside`, for many calls. An efficiency far below all measured counts, as a stall can lie in the hull."""
+        envelope = Envelope(self.points)
+        if self.quantity == "leakage":
+            return envelope.excludes
+        lowest = np.minimum(self.measured, self.predict(self.points)).min(axis=0) - _STALL_MARGIN
+        return lambda points: envelope.excludes(points) | (self.predict(points) < lowest).any(axis=1)
 
     def _rows(self, points: ArrayLike) -> Array:
         rows = np.atleast_2d(np.asarray(points, dtype=np.float64))

@@ -7,7 +7,6 @@ from scipy.stats import qmc
 
 from ..errors import SwashplateError
 from ..units import Array
-from .design import outside
 from .loss_map import LossMap, Posterior, fit_loss_map
 from .model import Surrogate
 from .roles import assign_roles
@@ -26,7 +25,7 @@ def next_points(surrogate: Surrogate, count: int) -> Array:
     points, percent, model = surrogate.points, surrogate.measured[:, 0], surrogate.predictors[0]
     if not isinstance(model, LossMap):
         model = fit_loss_map(points, percent, assign_roles(surrogate.inputs, [""] * points.shape[1], points, {}))
-    candidates = _candidates(points)
+    candidates = _candidates(surrogate)
     covariance, noise = Posterior(model, points, percent).covariance(candidates), (100 * model.noise) ** 2
     measured = set(map(tuple, points))
     available = np.array([tuple(point) not in measured for point in candidates])
@@ -45,9 +44,9 @@ def _round_levels(low: float, high: float) -> Array:
     return np.array([low, *np.linspace(low, high, _LEVELS)[1:-1].round(decimals), high])
 
 
-def _candidates(points: Array) -> Array:
+def _candidates(surrogate: Surrogate) -> Array:
     """On a grid that a bench can be set to. An input measured at two values, such as an oil, keeps those."""
-    levels = [np.unique(column) for column in points.T]
+    levels = [np.unique(column) for column in surrogate.points.T]
     levels = [each if len(each) == 2 else _round_levels(each[0], each[-1]) for each in levels]
     sizes = np.array([len(each) for each in levels])
     if sizes.prod(dtype=float) <= _CANDIDATES:
@@ -55,4 +54,4 @@ def _candidates(points: Array) -> Array:
     else:
         steps = np.unique((qmc.Sobol(len(levels), seed=0).random(_CANDIDATES) * sizes).astype(int), axis=0)
         grid = np.column_stack([each[step] for each, step in zip(levels, steps.T, strict=True)])
-    return np.vstack([grid[~outside(points, grid)], points[:1]])
+    return np.vstack([grid[~surrogate.outside(grid)], surrogate.points[:1]])

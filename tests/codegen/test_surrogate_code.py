@@ -8,6 +8,7 @@ from elftools.elf.elffile import ELFFile
 
 from swashplate.codegen.c_text import hand_written
 from swashplate.codegen.surrogates import standalone_code
+from swashplate.pil.rows import arm_cost, run_on_host
 from swashplate.plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from swashplate.plant.errors import SwashplateError
 from swashplate.plant.surrogates import synthetic
@@ -15,7 +16,7 @@ from swashplate.plant.surrogates.efficiency import fit_efficiency
 from swashplate.plant.surrogates.grid_search import fit_setting
 from swashplate.plant.surrogates.leakage import fit_leakage
 from swashplate.plant.surrogates.samples import from_arrays, read_samples
-from swashplate.workflow.surrogate_export import arm_cost, run_on_host
+from swashplate.workflow.surrogate_export import compare
 
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Werror")
 BEARING = synthetic.leakage_samples(100)
@@ -79,6 +80,17 @@ def test_a_steep_map_with_a_stalled_corner_fits_in_16_kb(shared_data):
     assert arm_cost(files, "hst", points[:10], 1).bytes <= 16_000
 
 
+def test_a_map_that_stalls_in_an_unmeasured_corner_stays_true_where_it_was_measured():
+    points = synthetic.efficiency_samples().points
+    speed, ratio, load = (points / [2600, 100, 340]).T
+    percent = 100 * (1 - 0.09 * load / (speed * ratio)) / (1.05 + 0.02 / (ratio * load))
+    running = np.flatnonzero(percent > 15)[::7]
+    surrogate = fit_efficiency(from_arrays(["rpm", "ratio", "bar"], ["eta"], points[running], percent[running]))
+    _, (agreement,) = compare(surrogate, "s", standalone_code("s", surrogate))
+    assert agreement.worst_inside_data <= 0.25
+    assert surrogate.outside([1000, 12, 340])
+
+
 def test_a_map_of_five_inputs_becomes_a_net():
     points = np.random.default_rng(0).uniform([1500, 40, 100, 30, 15], [2600, 100, 340, 70, 30], (60, 5))
     percent = synthetic.transmission_efficiency(points[:, :3]) - points[:, 3] / 20 - points[:, 4] / 10
@@ -111,11 +123,10 @@ def test_exports_link_side_by_side_without_warnings_or_libraries():
         symbols = [each for each in ELFFile(library).get_section_by_name(".dynsym").iter_symbols() if each.name]
     own = {each.name for each in symbols if each["st_shndx"] != "SHN_UNDEF"}
     assert "sp_Odd_eval" in own
-    assert all(name.startswith(("efficiency_", "committee_", "nn_", "gp_", "sp_Odd_")) for name in own)
+    assert not [name for name in own if not name.startswith(("efficiency_", "committee_", "nn_", "gp_", "sp_Odd_"))]
     assert {each.name for each in symbols if each["st_info"]["bind"] != "STB_WEAK"} - own <= {"memcpy"}
-    assert all(
-        macro.upper().startswith("NN_") for macro in re.findall(r"#define (\w+)", "".join(code("nn").files.values()))
-    )
+    headers = "".join(text for name, text in code("nn").files.items() if name.endswith(".h"))
+    assert all(macro.upper().startswith("NN_") for macro in re.findall(r"#define (\w+)", headers))
     assert compile_c({**files, "main.c": "int main(void) { return 0; }\n"}, (*CORTEX_A8, *STRICT)).stat().st_size
 
 

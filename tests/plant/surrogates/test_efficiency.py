@@ -5,7 +5,7 @@ import pytest
 
 from swashplate.plant.errors import SwashplateError
 from swashplate.plant.surrogates import synthetic
-from swashplate.plant.surrogates.design import factorial, factorial_rows, outside
+from swashplate.plant.surrogates.design import Envelope, factorial, factorial_rows
 from swashplate.plant.surrogates.efficiency import fit_efficiency
 from swashplate.plant.surrogates.model import load, save, score
 from swashplate.plant.surrogates.planner import next_points
@@ -103,7 +103,12 @@ def test_the_factorial_takes_the_nearest_rows_once_each():
 
 def test_an_unmeasured_corner_is_outside_the_data():
     triangle = np.array([point for point in product(range(11), repeat=2) if sum(point) <= 12], dtype=float)
-    assert outside(triangle, np.array([[5, 5], [10, 0], [9, 9], [-1, 3]])).tolist() == [False, False, True, True]
+    assert Envelope(triangle).excludes(np.array([[5, 5], [10, 0], [9, 9], [-1, 3]])).tolist() == [
+        False,
+        False,
+        True,
+        True,
+    ]
 
 
 def test_suggested_points_are_new_and_improve_a_map_with_a_dip():
