@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +13,8 @@ import typer
 from ..pil.flashing import USB_SERIAL, SshBoard
 from ..plant.errors import SwashplateError
 from . import summary, surrogate_commands
+from .board_tables import footprint_tables, timing_table
 from .preset_files import PROJECT_FILE, init_project
-from .timing_table import timing_table
 
 if TYPE_CHECKING:
     from .api import Chain, Run
@@ -101,8 +102,10 @@ def codegen(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = Fa
 
 @app.command()
 def build(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
-    """Cross-compile the firmware for the Cortex-A8."""
-    _wrote(as_json, "firmware", _chain(project, out).build())
+    """Cross-compile the firmware for the Cortex-A8, and report its flash, RAM and stack."""
+    chain = _chain(project, out)
+    results = {"firmware": str(chain.build()), **asdict(chain.footprint)}
+    _finish(as_json, results, *footprint_tables(results), last_line=f"Wrote the firmware: {results['firmware']}")
 
 
 @app.command()

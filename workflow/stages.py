@@ -5,11 +5,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import TypeAdapter
+
+from ..codegen.footprint import Footprint, footprint
 from ..codegen.library import NET_OUTPUTS, Library, generate
 from ..codegen.nets import net_onnx
 from ..controller.ann import FEATURES
 from ..controller.ann_paper import INPUT_NAMES, PaperFit, train_paper_net
-from ..controller.designs import Designs, design_json, load_design
+from ..controller.designs import CONTROLLERS, Designs, design_json, load_design
 from ..controller.loop import Advance
 from ..controller.mpc import Mpc
 from ..controller.mpc_design import MpcDesign, design_mpc
@@ -118,3 +121,15 @@ class Stages:
 
         self.folder.ensure("build", [library.prefix, library.build_id, code_version("plant")], make)
         return self.folder.path / file
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        """Flash, RAM and stack on the Cortex-A8: `firmware/footprint.json`."""
+        library, file, stored = self.library, "firmware/footprint.json", TypeAdapter(Footprint)
+
+        def make(folder: Path) -> None:
+            with self.progress.job("Measuring flash, RAM and stack"):
+                write_atomically(folder / file, stored.dump_json(footprint(library, CONTROLLERS), indent=1))
+
+        self.folder.ensure("footprint", [library.prefix, library.build_id, code_version("plant", "codegen")], make)
+        return stored.validate_json((self.folder.path / file).read_bytes())

@@ -64,8 +64,11 @@ units=root/etc/systemd/system
 mkdir -p $units/multi-user.target.wants $units/getty.target.wants
 ln -s /lib/systemd/system/ssh.service $units/multi-user.target.wants/
 ln -s /lib/systemd/system/serial-getty@.service $units/getty.target.wants/serial-getty@ttyS0.service
-ln -s /dev/null $units/systemd-firstboot.service
-ln -s /dev/null $units/getty-static.service
+# These only shorten the boot.
+for unneeded in getty-static systemd-firstboot systemd-journal-flush systemd-logind systemd-modules-load; do
+    ln -s /dev/null $units/$unneeded.service
+done
+sed -i '/^ExecStart/s/$/ --subsystem-match=tty/' root/lib/systemd/system/systemd-udev-trigger.service
 
 chown -R 0:0 root
 chown -R 1000:1000 root/home/debian

@@ -1,4 +1,4 @@
-"""One PIL run's timing as a table, which always says what kind of target gave it."""
+"""What the firmware costs in time and memory, as tables that say what kind of target the figures are of."""
 
 from .summary import Cell, Results, Table, number
 
@@ -33,3 +33,20 @@ def timing_table(row: Results) -> Table:
         ]
     where = {"emulator": "the emulated Cortex-A8", "port": "the target behind the serial port"}[row["target"]]
     return Table(f"Timing of {row['controller']} on {where}", ["", "mean", "99th percentile", "worst"], cells, notes)
+
+
+def footprint_tables(footprint: Results) -> list[Table]:
+    def table(title: str, key: str, note: str) -> Table:
+        rows = [
+            [Cell(each["name"]), *(Cell(f"{each[f'{memory}_bytes']:,}") for memory in ("flash", "ram", "stack"))]
+            for each in footprint[key]
+        ]
+        return Table(f"{title}, in bytes on the Cortex-A8", ["", "flash", "RAM", "worst-case stack"], rows, [note])
+
+    uncounted = ", ".join(footprint["not_counted"]) or "nothing"
+    return [
+        table("Each module", "modules", "A module's stack includes what it calls, but for the law that it is given."),
+        table(
+            "Each controller with all that it links", "controllers", f"Not counted, from the C library: {uncounted}."
+        ),
+    ]

@@ -1,0 +1,77 @@
+"""The static figures against binutils, and against the stack that a run really touches."""
+
+import struct
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from swashplate.codegen.library import c_name
+from swashplate.controller.designs import CONTROLLERS
+from swashplate.controller.records import Command, Measurement, layout
+from swashplate.plant.compiler import CORTEX_A8, compile_c
+
+# Paints the stack before each step, and writes the state's size and the deepest byte that was changed.
+PAINTER = """
+#include <unistd.h>
+#include "board/quick_catalog.h"
+
+int main(int argc, char **argv)
+{
+    static const uint32_t sizes[] = {SIZES};
+    static quick_any_controller controller;
+    const int number = argv[argc - 1][0] - '0';
+    quick_measurement measurement;
+    quick_command command;
+    uint32_t result[] = {sizes[number], 0};
+
+    read(0, &measurement, sizeof measurement);
+    read(0, &command, sizeof command);
+    quick_catalog[number].start(&controller, &measurement, &command);
+    while (read(0, &measurement, sizeof measurement) > 0) {
+        volatile uint32_t *top;
+
+        __asm__ volatile("mov %0, sp" : "=r"(top));
+        for (int i = 1; i <= 4096; i++) {
+            top[-i] = 0xA5C35A3Cu;
+        }
+        quick_catalog[number].step(&controller, &measurement, &command);
+        for (uint32_t i = 1; i <= 4096; i++) {
+            result[1] = ((*(top - i) != 0xA5C35A3Cu) && (4 * i > result[1])) ? 4 * i : result[1];
+        }
+    }
+    return write(1, result, sizeof result) < 0;
+}
+"""
+C_LIBRARY_STACK = 32  # memset and memcpy, which the report leaves out
+
+
+@pytest.mark.parametrize("controller", CONTROLLERS)
+def test_the_stack_bound_holds_and_is_not_far_off(quick, controller, tmp_path):
+    (usage,) = (each for each in quick.footprint.controllers if each.name == controller)
+    trace = quick.sil(controller).trace
+    samples = [struct.pack(layout(Measurement), *each) for each in trace.measurements()]
+    (tmp_path / "run").write_bytes(b"".join([samples[0], struct.pack(layout(Command), *trace.commands()[0]), *samples]))
+    main = PAINTER.replace("SIZES", ", ".join(f"sizeof(quick_{c_name(each)})" for each in CONTROLLERS))
+    built = replace(quick.library, files=quick.library.files | {"board/main.c": main}).for_board()
+    (program := tmp_path / "painter").write_bytes(built.read_bytes())
+    program.chmod(0o755)
+    with (tmp_path / "run").open("rb") as run:
+        result = subprocess.check_output(["qemu-arm", program, str(CONTROLLERS.index(controller))], stdin=run)
+    state, touched = struct.unpack("<II", result)
+    assert touched - C_LIBRARY_STACK <= usage.stack_bytes <= 2 * touched
+    assert state <= usage.ram_bytes <= state + sum(module.ram_bytes for module in quick.footprint.modules)
+
+
+@pytest.mark.parametrize("controller", CONTROLLERS)
+def test_flash_is_what_the_gnu_linker_keeps(quick, controller, tmp_path):
+    files = {name: text for name, text in quick.library.files.items() if not name.startswith("board/")}
+    headers = {name: text for name, text in files.items() if name.endswith(".h")}
+    flags = (*CORTEX_A8, "-c", "-ffunction-sections", "-fdata-sections", "-fstack-size-section")
+    objects = [compile_c(headers | {name: text}, flags) for name, text in files.items() if name.endswith(".c")]
+    entries = [f"--undefined=quick_{c_name(controller)}_{entry}" for entry in ("init", "step")]
+    subprocess.run(["arm-linux-gnueabihf-ld", "-r", "--gc-sections", *entries, *objects], cwd=tmp_path, check=True)
+    listing = subprocess.check_output(["arm-linux-gnueabihf-size", "-A", tmp_path / "a.out"], text=True).splitlines()
+    kept = sum(int(line.split()[1]) for line in listing if line.startswith((".text", ".rodata", ".data")))
+    (usage,) = (each for each in quick.footprint.controllers if each.name == controller)
+    assert usage.flash_bytes == pytest.approx(kept, rel=0.01)
