@@ -29,22 +29,19 @@ def osqp_configuration(sources: dict[str, str]) -> str:
     return render("osqp_configure.h", symbols=sorted({*functions, "OSQP_STATUS_MESSAGE", "OSQP_ERROR_MESSAGE"}))
 
 
-def qp_tables(name: str, hessian: Array, constraints: Array, rho: float, max_iterations: int) -> str:
-    """The definition of an `sp_qp` of this name."""
-    rows, variables = constraints.shape
-    kkt = np.block([[-np.eye(rows) / rho, constraints], [constraints.T, hessian + _SIGMA * np.eye(variables)]])
-    factor, pivots = _ldl(kkt)
-    qp = {
+def osqp_tables(hessian: Array, rho: float) -> dict[str, object]:
+    """The members of firmware/sp_osqp.h's `sp_qp`, but for its limit on iterations."""
+    identity = np.eye(len(hessian))
+    factor, pivots = _ldl(np.block([[-identity / rho, identity], [identity, hessian + _SIGMA * identity]]))
+    return {
         "hessian": _sparse(np.triu(hessian)),
-        "constraints": _sparse(constraints),
+        "constraints": _sparse(identity),
         "factor": _sparse(factor),
         "inverse_pivots": _array("float", 1 / pivots),
         "rho": rho,
         "sigma": _SIGMA,
         "tolerance": _TOLERANCE,
-        "max_iterations": max_iterations,
     }
-    return f"static const sp_qp {name} = {initializer(qp)};"
 
 
 def _ldl(matrix: Array) -> tuple[Array, Array]:

@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from ..controller import ann, ann_paper
 from ..controller.designs import CONTROLLERS, Designs
-from ..controller.mpc_design import MpcDesign
+from ..controller.mpc_design import BoardSolver, MpcDesign
 from ..controller.pi import PiDesign
 from ..controller.records import LEAST_PUMP_RPM, Command, Measurement, Status, fields
 from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
-from .embedded_osqp import osqp_configuration, osqp_sources, qp_tables
 from .nets import net_files
+from .qp import qp_definition, solver_files, third_party_files
 
 NET_OUTPUTS = ("pump_cc", "motor_cc")
 
@@ -38,19 +36,19 @@ class Library:
         return f"{self.prefix}_{c_name(controller)}_step"
 
 
-def generate(prefix: str, designs: Designs) -> Library:
-    names, osqp = [c_name(controller) for controller in CONTROLLERS], osqp_sources()
-    laws = [f"sp_{module}.{kind}" for module in ("guard", "osqp", *names) for kind in "ch"]
+def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") -> Library:
+    names, osqp = [c_name(controller) for controller in CONTROLLERS], third_party_files(solver)
+    laws = [f"sp_{module}.{kind}" for module in ("guard", *names) for kind in "ch"]
     files = {
         **hand_written("sp_scalar.h", *laws, *(f"board/{path.name}" for path in sorted(FIRMWARE.glob("board/*.[ch]")))),
         **_interface(designs, names),
         "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
-        "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc)),
+        "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc, solver)),
         "sp_ann_data.c": _controller("ann", _ann(designs.ann.law)),
         "sp_ann_paper_data.c": _controller("ann_paper", {}),
         **net_files("sp_ann_net", designs.ann.network, ann.FEATURES, NET_OUTPUTS),
         **net_files("sp_ann_paper_net", designs.ann_paper.network, ann_paper.INPUT_NAMES, NET_OUTPUTS),
-        "osqp/osqp_configure.h": osqp_configuration(osqp),
+        **solver_files(solver, len(designs.mpc.models[0].hessian)),
     }
     build_id = fingerprint(files | osqp)
     for kind in "ch":
@@ -64,8 +62,6 @@ def _interface(designs: Designs, names: list[str]) -> dict[str, str]:
         "PI_POINTS": len(designs.pi.ratios),
         "MPC_MODELS": len(designs.mpc.models),
         "MPC_ESTIMATES": len(model.filter),
-        "QP_VARIABLES": len(model.hessian),
-        "QP_ROWS": len(model.hessian),
     }
     return {
         "sp_controllers.h": render("sp_controllers.h", controllers=names),
@@ -113,9 +109,9 @@ def _mpc(design: MpcDesign) -> dict[str, object]:
     }
 
 
-def _qps(design: MpcDesign) -> str:
+def _qps(design: MpcDesign, solver: BoardSolver) -> str:
     return "\n\n".join(
-        qp_tables(f"qp_{index}", model.hessian, np.eye(len(model.hessian)), design.rho, design.max_iterations)
+        qp_definition(solver, f"qp_{index}", model.hessian, design.rho, design.max_iterations)
         for index, model in enumerate(design.models)
     )
 

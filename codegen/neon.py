@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from .dense import LANES
 
 Lines = Iterator[str]
-MOST_IN_ONE_LOAD = 8
 
 
 def load(pointer: str, registers: range, advance: bool = True) -> str:
@@ -36,14 +35,14 @@ def lane(registers: range, index: int) -> str:
     return f"d{2 * registers[0] + index // 2}[{index % 2}]"
 
 
-def add_products(pointer: str, through: range, terms: Sequence[tuple[int, str]]) -> Lines:
+def add_products(pointer: str, through: range, terms: Sequence[tuple[str, str]]) -> Lines:
     """For each sum and factor, add the factor times the next four floats, which pass `through` these registers."""
     for first in range(0, len(terms), len(through)):
         batch = terms[first : first + len(through)]
         yield load(pointer, through[: len(batch)])
-        yield from (f"vmla.f32 q{total}, q{q}, {factor}" for q, (total, factor) in zip(through, batch, strict=False))
+        yield from (f"vmla.f32 {total}, q{q}, {factor}" for q, (total, factor) in zip(through, batch, strict=False))
 
 
-def columns_times(sums: range, values: range, count: int) -> list[tuple[int, str]]:
+def columns_times(sums: range, values: range, count: int) -> list[tuple[str, str]]:
     """The terms of a matrix, stored column by column, times the first `count` floats of `values`."""
-    return [(total, lane(values, column)) for column in range(count) for total in sums]
+    return [(f"q{total}", lane(values, column)) for column in range(count) for total in sums]

@@ -62,7 +62,7 @@ def _tile(stage: Stage, units: int, is_last_tile: bool, source: str | None, valu
         if source:
             yield load_floats(source, values, min(TILE, stored - first), advance)
         if stage.kind == "pair":
-            terms = [(total, f"q{group}") for group in values[: groups(count)] for total in sums]
+            terms = [(f"q{total}", f"q{group}") for group in values[: groups(count)] for total in sums]
         else:
             terms = columns_times(sums, values, count)
         yield from add_products("weights", _STREAM, terms)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..controller.network import Network
-from ..plant.units import Array
 from .c_text import hand_written, render
 from .dense import DenseNet, Layer, groups
 from .neon_net import net_assembly, scratch_floats
@@ -40,11 +39,6 @@ def dense_files(name: str, net: DenseNet, inputs: Sequence[str], outputs: Sequen
         f"{name}.c": source,
         **hand_written("sp_dense.h", "sp_dense.c", "sp_lanes.h"),
     }
-
-
-def _in_groups(matrix: Array, bias: Array) -> Array:
-    """The layout of firmware/sp_dense.h."""
-    return DenseNet([Layer(matrix, bias, "linear")]).stages()[0].weights.reshape(groups(len(bias)), -1)
 
 
 def net_onnx(name: str, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:

@@ -5,7 +5,7 @@ sizes. Each model carries three constant disturbances, so that it can explain an
 """
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ from ..plant.trim import OperatingPoint, linearise, trim
 from ..plant.units import Array
 
 INPUTS, OUTPUTS, RATIO = 2, 3, 2
+BoardSolver = Literal["active-set", "osqp"]
 
 
 class MpcSettings(Settings):
@@ -31,6 +32,8 @@ class MpcSettings(Settings):
     approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
     approach_time_s: Positive = 5.0
     max_iterations: Annotated[int, Field(ge=5, le=10000)] = 200
+    # Only the C depends on it. Left out of dumps, it is no input of any design, and changing it retrains nothing.
+    board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,33 @@
 #ifndef SP_LANES_H
 #define SP_LANES_H
 
+#include <stdint.h>
+#include <string.h>
+
+#define SP_SIGN_BIT 0x80000000u
+#define SP_EXPONENT_BITS 0x7F800000u
+#define SP_TAG_BITS 31u /* the last digits of a float, where sp_lanes_tagged puts a small number */
+
+static inline uint32_t sp_bits_of(float x)
+{
+    uint32_t bits;
+
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
 /* Only 32-bit NEON: AArch64 keeps subnormals, so it takes the plain C. Define SP_PORTABLE to take it anywhere. */
 #if defined(__ARM_NEON) && defined(__ARMEL__) && defined(__GNUC__) && !defined(SP_PORTABLE)
 
 #include <arm_neon.h>
 
 #define SP_NEON
-#define SP_ALIGNED __attribute__((aligned(16))) /* only for speed */
+/* These are only for speed. */
+#define SP_ALIGNED __attribute__((aligned(16)))
+#define SP_INLINE static inline __attribute__((always_inline))
+#define SP_UNROLLED _Pragma("GCC unroll 32")
+/* Keeps the compiler from working out every address before a loop, and then spilling them all. */
+#define SP_OPAQUE(pointer) __asm__ volatile("" : "+r"(pointer))
 
 typedef float32x4_t sp_lanes;
 
@@ -23,25 +43,41 @@ typedef float32x4_t sp_lanes;
 #define sp_lanes_max vmaxq_f32
 #define sp_lanes_reciprocal_estimate vrecpeq_f32
 
+/* Given vmlaq_f32, clang multiplies and adds apart. */
+SP_INLINE sp_lanes sp_lanes_add_product(sp_lanes sum, sp_lanes a, sp_lanes b)
+{
+    __asm__("vmla.f32 %q0, %q1, %q2" : "+w"(sum) : "w"(a), "w"(b));
+    return sum;
+}
+
 static inline float sp_lanes_total(sp_lanes a)
 {
     const float32x2_t halves = vadd_f32(vget_low_f32(a), vget_high_f32(a));
     return vget_lane_f32(vpadd_f32(halves, halves), 0);
 }
 
+static inline float sp_lanes_largest(sp_lanes a)
+{
+    const float32x2_t halves = vmax_f32(vget_low_f32(a), vget_high_f32(a));
+    return vget_lane_f32(vpmax_f32(halves, halves), 0);
+}
+
+static inline sp_lanes sp_lanes_tagged(sp_lanes a, const uint32_t *tags)
+{
+    return vbslq_f32(vdupq_n_u32(SP_TAG_BITS), vreinterpretq_f32_u32(vld1q_u32(tags)), a);
+}
+
 #else
 
-#include <stdint.h>
-#include <string.h>
-
 #define SP_ALIGNED
+#define SP_INLINE static inline
+#define SP_UNROLLED
+#define SP_OPAQUE(pointer) (void)(pointer)
 
 typedef struct {
     float lane[4];
 } sp_lanes;
 
-#define SP_SIGN_BIT 0x80000000u
-#define SP_EXPONENT_BITS 0x7F800000u
 #define SP_LOWEST_EXPONENT_BIT 0x00800000u
 #define SP_EACH_LANE(expression)                                                                                       \
     sp_lanes result;                                                                                                   \
@@ -49,14 +85,6 @@ typedef struct {
         result.lane[i] = (expression);                                                                                 \
     }                                                                                                                  \
     return result
-
-static inline uint32_t sp_bits_of(float x)
-{
-    uint32_t bits;
-
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
-}
 
 static inline float sp_float_of(uint32_t bits)
 {
@@ -141,6 +169,11 @@ static inline sp_lanes sp_lanes_multiply(sp_lanes a, sp_lanes b)
     SP_EACH_LANE(sp_flushed_product(sp_flushed(a.lane[i]), sp_flushed(b.lane[i])));
 }
 
+static inline sp_lanes sp_lanes_add_product(sp_lanes sum, sp_lanes a, sp_lanes b)
+{
+    return sp_lanes_add(sum, sp_lanes_multiply(a, b));
+}
+
 static inline sp_lanes sp_lanes_min(sp_lanes a, sp_lanes b)
 {
     SP_EACH_LANE(-sp_larger(-sp_flushed(a.lane[i]), -sp_flushed(b.lane[i])));
@@ -161,11 +194,16 @@ static inline float sp_lanes_total(sp_lanes a)
     return sp_flushed(sp_flushed(a.lane[0] + a.lane[2]) + sp_flushed(a.lane[1] + a.lane[3]));
 }
 
-#endif
-
-static inline sp_lanes sp_lanes_add_product(sp_lanes sum, sp_lanes a, sp_lanes b)
+static inline float sp_lanes_largest(sp_lanes a)
 {
-    return sp_lanes_add(sum, sp_lanes_multiply(a, b));
+    return sp_larger(sp_larger(sp_flushed(a.lane[0]), sp_flushed(a.lane[2])),
+                     sp_larger(sp_flushed(a.lane[1]), sp_flushed(a.lane[3])));
 }
 
+static inline sp_lanes sp_lanes_tagged(sp_lanes a, const uint32_t *tags)
+{
+    SP_EACH_LANE(sp_float_of((sp_bits_of(a.lane[i]) & ~SP_TAG_BITS) | tags[i]));
+}
+
+#endif
 #endif

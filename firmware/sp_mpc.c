@@ -101,10 +101,10 @@ static void step(void *memory, const sp_situation *now, sp_command *command)
     const uint32_t nearest = nearest_model(now->ratio);
     float known[SP_MPC_KNOWN];
     float parameters[SP_MPC_PARAMETERS];
-    float gradient[SP_QP_VARIABLES];
-    float lower[SP_QP_ROWS];
-    float upper[SP_QP_ROWS];
-    float plan[SP_QP_VARIABLES];
+    float gradient[SP_QP_PADDED] = {0};
+    float lower[SP_QP_PADDED] = {0};
+    float upper[SP_QP_PADDED] = {0};
+    float plan[SP_QP_PADDED];
 
     gather_known(now, known);
     estimate(mpc, known);

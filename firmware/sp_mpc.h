@@ -4,7 +4,8 @@
 #define SP_MPC_H
 
 #include "sp_guard.h"
-#include "sp_osqp.h"
+#include "sp_qp.h"
+#include "sp_sizes.h"
 
 #define SP_MPC_INPUTS 2
 #define SP_MPC_OUTPUTS 3

@@ -1,6 +1,6 @@
 /* OSQP's own code generator puts one problem's workspace in global variables. This file lays out the same
  * workspace on the stack, over constant data, so that one solver serves every model and the caller owns all state. */
-#include "sp_osqp.h"
+#include "sp_qp.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #include "sp_scalar.h"
 
 #define N SP_QP_VARIABLES
-#define M SP_QP_ROWS
+#define M SP_QP_VARIABLES /* a constraint for each variable */
 /* A zeroed vector that lives as long as the enclosing block. */
 #define SCRATCH(size) (&(OSQPVectorf){(float[size]){0}, (size)})
 /* OSQP has no const in its types, and in this embedded mode never writes to a problem's data. */
@@ -52,8 +52,9 @@ static OSQPSettings settings_of(const sp_qp *qp)
     return settings;
 }
 
-bool sp_qp_solve(const sp_qp *qp, const float *gradient, const float *lower, const float *upper, sp_qp_memory *memory,
-                 float *solution, uint32_t *iterations)
+bool sp_qp_solve(const sp_qp *qp, const float gradient[SP_QP_PADDED], const float lower[SP_QP_PADDED],
+                 const float upper[SP_QP_PADDED], sp_qp_memory *memory, float solution[SP_QP_PADDED],
+                 uint32_t *iterations)
 {
     OSQPCscMatrix hessian = as_matrix(&qp->hessian, N, N);
     OSQPCscMatrix constraints = as_matrix(&qp->constraints, M, N);

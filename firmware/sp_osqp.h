@@ -1,11 +1,8 @@
-/* Minimises x'Px/2 + gradient'x subject to lower <= Ax <= upper, with OSQP's embedded solver. */
+/* The data of sp_qp.h for OSQP's embedded solver. */
 #ifndef SP_OSQP_H
 #define SP_OSQP_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "sp_sizes.h"
+#include "sp_qp_sizes.h"
 
 /* Compressed sparse columns. */
 typedef struct {
@@ -28,11 +25,7 @@ typedef struct {
 /* The last solution, from which the next solve starts. All zero is a cold start. */
 typedef struct {
     float primal[SP_QP_VARIABLES];
-    float dual[SP_QP_ROWS];
+    float dual[SP_QP_VARIABLES];
 } sp_qp_memory;
-
-/* `solution` is written only if the result is true. */
-bool sp_qp_solve(const sp_qp *qp, const float *gradient, const float *lower, const float *upper, sp_qp_memory *memory,
-                 float *solution, uint32_t *iterations);
 
 #endif

@@ -50,15 +50,22 @@ def same_bits(one: ArrayLike, other: ArrayLike) -> bool:
 
 
 def arm_cost(files: Sources, name: str, points: Array, outputs: int) -> ArmCost:
-    empty = {"empty.c": f"void {name}_eval(const float *x, float *y) {{}}\n"}
-    program, without = (arm_program(each, name, points.shape[1], outputs) for each in (files, empty))
+    program = arm_program(files, name, points.shape[1], outputs)
     replies, counts = run_rows(program, f"{name}_eval", points)
     return ArmCost(
-        bytes=loaded_bytes(program) - loaded_bytes(without),
+        bytes=added_bytes(program, name, points.shape[1], outputs),
         instructions=int(counts.instructions.max()),
         scalar_float_instructions=int(counts.scalar_float.max()),
         same_bits_as_host=same_bits(replies, run_on_host(files, name, points, outputs)),
     )
+
+
+def without_code(name: str) -> Sources:
+    return {"empty.c": f"void {name}_eval(const float *x, float *y) {{}}\n"}
+
+
+def added_bytes(program: Path, name: str, inputs: int, outputs: int) -> int:
+    return loaded_bytes(program) - loaded_bytes(arm_program(without_code(name), name, inputs, outputs))
 
 
 def loaded_bytes(program: Path) -> int:

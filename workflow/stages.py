@@ -99,7 +99,7 @@ class Stages:
     @cached_property
     def library(self) -> Library:
         """Generate the C: `c/`."""
-        library = generate(self.project.settings.name, self.designs)
+        library = generate(self.project.settings.name, self.designs, self.project.settings.mpc.board_solver)
 
         def make(folder: Path) -> None:
             for name, text in library.files.items():

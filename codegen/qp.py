@@ -1,0 +1,72 @@
+"""The board's QP solver behind firmware/sp_qp.h: its files, and the constant data of each problem."""
+
+import numpy as np
+
+from ..controller.mpc_design import BoardSolver
+from ..plant.units import Array
+from .c_text import hand_written, initializer, render
+from .dense import LANES, groups
+from .embedded_osqp import osqp_configuration, osqp_sources, osqp_tables
+from .neon import Lines, add_products, load, store
+
+_ROUNDING = 2.0**-24  # of a float32
+_STREAM = range(12, 16)  # leaves room for two vectors of 24 variables
+
+
+def solver_files(solver: BoardSolver, variables: int) -> dict[str, str]:
+    """Swashplate's own. `third_party_files` has the rest."""
+    sizes = render("sp_qp_sizes.h", solver=solver, variables=variables, padded=LANES * groups(variables))
+    files = {"sp_qp_sizes.h": sizes, **hand_written("sp_qp.h")}
+    if solver == "osqp":
+        configuration = {"osqp/osqp_configure.h": osqp_configuration(osqp_sources())}
+        return files | configuration | hand_written("sp_osqp.h", "sp_osqp.c", "sp_scalar.h")
+    kernels = {"sp_vector_neon.h": _vector_kernels(variables)}
+    return files | kernels | hand_written("sp_active_set.h", "sp_active_set.c", "sp_vector.h", "sp_lanes.h")
+
+
+def third_party_files(solver: BoardSolver) -> dict[str, str]:
+    return osqp_sources() if solver == "osqp" else {}
+
+
+def qp_definition(solver: BoardSolver, name: str, hessian: Array, rho: float, max_iterations: int) -> str:
+    """An `sp_qp` of this name. Only OSQP uses `rho`."""
+    members = osqp_tables(hessian, rho) if solver == "osqp" else _active_set_tables(hessian)
+    return f"static const sp_qp {name} = {initializer(members | {'max_iterations': max_iterations})};"
+
+
+def _active_set_tables(hessian: Array) -> dict[str, object]:
+    size = len(hessian)
+    padding = ((0, 0), (0, -size % LANES))
+    return {
+        "minus_hessian": np.pad(-hessian, padding).ravel(),
+        "inverse": np.pad(np.linalg.inv(hessian), padding).ravel(),
+        # With x about 1, a row's sum bounds its partial sums, whose roundings add up like a random walk.
+        "tolerance": _ROUNDING * np.sqrt(size) * np.abs(hessian).sum(axis=1),
+    }
+
+
+def _vector_kernels(variables: int) -> str:
+    """The compiler places the vectors, and the matrix passes through the last registers."""
+    count = groups(variables)
+    places = [(group, column) for column in range(variables) for group in range(count)]
+    return render(
+        "sp_vector_neon.h",
+        groups=count,
+        stream=_STREAM,
+        transform=add_products("matrix", _STREAM, [(f"%q[sum{g}]", _element("x", column)) for g, column in places]),
+        outer=_add_outer(places),
+    )
+
+
+def _add_outer(places: list[tuple[int, int]]) -> Lines:
+    for first in range(0, len(places), len(_STREAM)):
+        batch = places[first : first + len(_STREAM)]
+        yield load("matrix", _STREAM[: len(batch)], advance=False)
+        for q, (group, column) in zip(_STREAM, batch, strict=False):
+            yield f"vmla.f32 q{q}, %q[a{group}], {_element('b', column)}"
+        yield store("matrix", _STREAM[: len(batch)])
+
+
+def _element(vector: str, index: int) -> str:
+    """One float of an operand, as a factor: %e is a register's lower half, and %f its upper."""
+    return f"%{'eeff'[index % LANES]}[{vector}{index // LANES}][{index % 2}]"
