@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..controller import ann, ann_paper
+from ..controller import ann_paper
 from ..controller.designs import CONTROLLERS, Designs
+from ..controller.drive import AT_END
+from ..controller.envelope import NEUTRAL_RATIO
 from ..controller.mpc_design import BoardSolver, MpcDesign
 from ..controller.pi import PiDesign
-from ..controller.records import LEAST_PUMP_RPM, Command, Measurement, Status, fields
+from ..controller.records import LEAST_PUMP_RPM, Command, Measurement, Mode, Status, fields
+from ..controller.training import TrainedAnn
 from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
+from .machine import machine_files
 from .nets import net_files
 from .qp import qp_definition, solver_files, third_party_files
-
-NET_OUTPUTS = ("pump_cc", "motor_cc")
 
 
 def c_name(controller: str) -> str:
@@ -26,11 +28,16 @@ class Library:
     build_id: str  # changes with any byte of the firmware's source
     files: dict[str, str]  # the folder board/ holds what only SIL and PIL need
 
+    @property
+    def simulation_flag(self) -> str:
+        return f"-D{self.prefix.upper()}_SIMULATION"
+
     def for_host(self) -> Path:
-        return compile_c({name: text for name, text in self.files.items() if name != "board/main.c"}, HOST_LIBRARY)
+        files = {name: text for name, text in self.files.items() if name != "board/main.c"}
+        return compile_c(files, (*HOST_LIBRARY, self.simulation_flag))
 
     def for_board(self) -> Path:
-        return compile_c(self.files, CORTEX_A8)
+        return compile_c(self.files, (*CORTEX_A8, self.simulation_flag))
 
     def step_function(self, controller: str) -> str:
         return f"{self.prefix}_{c_name(controller)}_step"
@@ -38,16 +45,17 @@ class Library:
 
 def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") -> Library:
     names, osqp = [c_name(controller) for controller in CONTROLLERS], third_party_files(solver)
-    laws = [f"sp_{module}.{kind}" for module in ("guard", *names) for kind in "ch"]
+    laws = [f"sp_{module}.{kind}" for module in names for kind in "ch"]
     files = {
-        **hand_written("sp_scalar.h", *laws, *(f"board/{path.name}" for path in sorted(FIRMWARE.glob("board/*.[ch]")))),
+        **hand_written(*laws, *(f"board/{path.name}" for path in sorted(FIRMWARE.glob("board/*.[ch]")))),
         **_interface(designs, names),
+        **machine_files(designs),
         "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
         "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc, solver)),
-        "sp_ann_data.c": _controller("ann", _ann(designs.ann.law)),
+        "sp_ann_data.c": _controller("ann", _ann(designs.ann)),
         "sp_ann_paper_data.c": _controller("ann_paper", {}),
-        **net_files("sp_ann_net", designs.ann.network, ann.FEATURES, NET_OUTPUTS),
-        **net_files("sp_ann_paper_net", designs.ann_paper.network, ann_paper.INPUT_NAMES, NET_OUTPUTS),
+        **net_files("sp_ann_net", designs.ann.network, designs.ann.law.feature_names, designs.ann.law.output_names),
+        **net_files("sp_ann_paper_net", designs.ann_paper.network, ann_paper.INPUT_NAMES, ann_paper.OUTPUT_NAMES),
         **solver_files(solver, len(designs.mpc.models[0].hessian)),
     }
     build_id = fingerprint(files | osqp)
@@ -57,8 +65,10 @@ def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") 
 
 
 def _interface(designs: Designs, names: list[str]) -> dict[str, str]:
-    actuators, model = designs.mpc.actuators, designs.mpc.models[0]
+    drive, model = designs.mpc.drive, designs.mpc.models[0]
     sizes = {
+        "VEHICLE": int(drive.envelope is not None),
+        "INPUTS": drive.size,
         "PI_POINTS": len(designs.pi.ratios),
         "MPC_MODELS": len(designs.mpc.models),
         "MPC_ESTIMATES": len(model.filter),
@@ -68,13 +78,11 @@ def _interface(designs: Designs, names: list[str]) -> dict[str, str]:
         "sp_sizes.h": render("sp_sizes.h", sizes=sizes),
         "sp_signals.h": render(
             "sp_signals.h",
-            sample_time_s=designs.pi.sample_time_s,
+            sample_time_s=drive.sample_time_s,
             least_pump_rpm=LEAST_PUMP_RPM,
-            statuses=list(Status),
+            neutral_ratio=NEUTRAL_RATIO,
+            codes={"MODE": list(Mode), "STATUS": list(Status)},
             records={"measurement": fields(Measurement), "command": fields(Command)},
-        ),
-        "sp_guard_data.c": render(
-            "sp_guard_data.c", limits={"pump_cc": actuators.pump_cc, "motor_cc": actuators.motor_cc}
         ),
     }
 
@@ -84,23 +92,22 @@ def _controller(name: str, design: dict[str, object], tables: str = "") -> str:
 
 
 def _pi(design: PiDesign) -> dict[str, object]:
-    pump, motor = design.commands.T
     return {
         "ratio": design.ratios,
-        "pump_cc": pump,
-        "motor_cc": motor,
-        "displacement_ratio": pump / motor,
+        "inputs": design.inputs.T,
+        "displacement_ratio": design.displacement_ratios,
         "kp": float(design.kp),
-        "ki_per_sample": design.ki_per_s * design.sample_time_s,
+        "ki_per_sample": design.ki_per_s * design.drive.sample_time_s,
+        "per_end": 1 / AT_END,
+        "ramp_share": design.ramp_pct / 100,
     }
 
 
 def _mpc(design: MpcDesign) -> dict[str, object]:
     matrices = ("ratio", "steady", "filter", "target", "gains", "gradient")
     return {
-        "per_command": 1 / design.actuators.high,
+        "per_input": 1 / design.drive.high,
         "per_output": 1 / design.output_scale,
-        "lowest_command": design.actuators.low / design.actuators.high,
         **{name: getattr(design, name) for name in ("switch_margin", "pump_knee", "approach_share", "approach_decay")},
         "models": [
             {**{name: getattr(model, name) for name in matrices}, "qp": f"&qp_{index}"}
@@ -116,6 +123,6 @@ def _qps(design: MpcDesign, solver: BoardSolver) -> str:
     )
 
 
-def _ann(law: ann.AnnLaw) -> dict[str, object]:
-    names = ("integral_gain", "integral_band", "integral_limit", "recent_decay", "pump_at_end_cc", "motor_at_end_cc")
-    return {name: getattr(law, name) for name in names}
+def _ann(trained: TrainedAnn) -> dict[str, object]:
+    names = ("error_limit", "integral_gain", "integral_band", "integral_limit", "recent_decay")
+    return {**{name: getattr(trained.law, name) for name in names}, "familiar": trained.familiar}

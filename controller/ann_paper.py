@@ -1,17 +1,18 @@
 """The control paper's 2-5-2 net, trained as its Table 4 says. It has no memory and no integral action."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from ..plant.model import Actuators
 from ..plant.units import Array
+from .arithmetic import Value
+from .drive import Drive, Law, Situation
 from .network import Network, Scaling
-from .records import Command, Measurement, ratio_of
 from .trace import Trace
 
-INPUT_NAMES = ("ratio_ref", "ratio")
+INPUT_NAMES, OUTPUT_NAMES = ("ratio_ref", "ratio"), ("pump_cc", "motor_cc")
 _HIDDEN_UNITS = 5
 _TRAINING_SHARE, _VALIDATION_SHARE = 0.70, 0.15
 _FIRST_DAMPING = 0.001
@@ -27,7 +28,7 @@ class PaperFit:
 
 
 def train_paper_net(lesson: Trace, random: np.random.Generator) -> PaperFit:
-    rows, targets = lesson.table(*INPUT_NAMES), lesson.table("pump_cc", "motor_cc")
+    rows, targets = lesson.table(*INPUT_NAMES), lesson.table(*OUTPUT_NAMES)
     ends = np.round(np.cumsum([_TRAINING_SHARE, _VALIDATION_SHARE]) * len(rows)).astype(int)
     parts = dict(zip(("training", "validation", "test"), np.split(random.permutation(len(rows)), ends), strict=True))
     best = first = Network.random([_HIDDEN_UNITS], _centring(rows), _centring(targets), random)
@@ -56,14 +57,13 @@ def _centring(rows: Array) -> Scaling:
     return Scaling(rows.mean(axis=0), np.ones(rows.shape[1]))
 
 
-class PaperAnn:
-    def __init__(self, network: Network, actuators: Actuators) -> None:
-        self.network, self._low, self._high = network, actuators.low, actuators.high
+class PaperAnn(Law):
+    backs_off = False
 
-    def reset(self, measurement: Measurement, command: Command) -> None:
-        self.previous = command
+    def __init__(self, network: Network, drive: Drive) -> None:
+        super().__init__(drive)
+        self.network = network
 
-    def step(self, measurement: Measurement) -> Command:
-        wanted = self.network(np.array([measurement.ratio_ref, ratio_of(measurement)]))
-        self.previous = Command(*np.clip(wanted, self._low, self._high).tolist())
-        return self.previous
+    def decide(self, now: Situation) -> tuple[Sequence[float], dict[str, Value]]:
+        wanted, limits = self.network(np.array([now.reference, now.sensed.ratio])), self.drive.actuators
+        return self.drive.inputs_of(np.clip(wanted, limits.low, limits.high).tolist()), {}

@@ -7,20 +7,22 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..plant.data_sheet import DataSheet
 from ..plant.errors import SwashplateError, suggest
 from ..plant.files import read_limited
 from .ann import Ann
 from .ann_paper import PaperAnn, PaperFit
+from .drive import Law
+from .estimators import Estimators
 from .mpc import Mpc
 from .mpc_design import MpcDesign
 from .pi import Pi, PiDesign
-from .records import Design
 from .training import TrainedAnn
 
 CONTROLLERS = ("pi", "ann-paper", "ann", "mpc")  # simplest first
 FORMAT_VERSION = 1
 
-_Stored = TypeVar("_Stored", PiDesign, MpcDesign, PaperFit, TrainedAnn)
+_Stored = TypeVar("_Stored", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
 
 
 def check_controller(name: str) -> str:
@@ -35,21 +37,24 @@ class Designs:
     mpc: MpcDesign
     ann_paper: PaperFit
     ann: TrainedAnn
+    sheet: DataSheet | None = None  # these two on a vehicle only
+    estimators: Estimators | None = None
 
-    def controller(self, name: str) -> Design:
+    def controller(self, name: str) -> Law:
         """The controller in Python, in double precision."""
         if check_controller(name) == "pi":
             return Pi(self.pi)
         if name == "mpc":
             return Mpc(self.mpc)
         if name == "ann-paper":
-            return PaperAnn(self.ann_paper.network, self.pi.actuators)
+            return PaperAnn(self.ann_paper.network, self.pi.drive)
         return Ann(self.ann.law, self.ann.network)
 
 
 def design_json(design: _Stored) -> str:
     return json.dumps(
-        {"format_version": FORMAT_VERSION, **TypeAdapter(type(design)).dump_python(design)}, allow_nan=False
+        {"format_version": FORMAT_VERSION, **TypeAdapter(type(design)).dump_python(design, mode="json")},
+        allow_nan=False,
     )
 
 

@@ -11,24 +11,29 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ..plant.compiled import advance, advance_differentiating, start_runs
+from ..plant.families import HARD
 from ..plant.kernel import Kernel
-from ..plant.model import COMMANDS
+from ..plant.model import COMMANDS, ENGINE_DEMAND, Plant
 from ..plant.piecewise import sample_times
 from ..plant.scenario import Scenario
 from ..plant.settings import Settings
 from ..plant.units import Array
-from .ann import MEMORY, AnnLaw, memory_at_rest
+from .ann import AnnLaw
+from .arithmetic import SYMBOLS
+from .drive import within
+from .instruments import load_column
 from .loop import ClosedLoop
 from .metrics import holds
 from .network import Network
 from .records import Command, Measurement
 
 _TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
-_SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "per_step", "delay")
+_SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay")
 _Priority = Annotated[float, Field(ge=0, le=100)]
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
 _OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 3.0, 0.2, 0.15, 0.05
+_MOVEMENT_ON_A_VEHICLE = 4.0
 
 
 class Priorities(Settings):
@@ -51,50 +56,74 @@ class Objective:
     longest_delay: int
 
     @property
-    def carried(self) -> int:
-        """The size of what passes from sample to sample: the law's memory, and the commands last issued."""
-        return MEMORY + 2 * max(self.longest_delay, 1)
+    def issued_size(self) -> int:
+        return 2 * max(self.longest_delay, 1)
+
+    def carried_at_rest(self, measurement: Measurement, command: Command) -> Array:
+        """What passes from sample to sample: the commands last issued, and the drive's and the law's memory."""
+        now, drive_memory = self.law.drive.situation(measurement, command[:2], None)
+        return np.concatenate([np.resize(command[:2], self.issued_size), drive_memory, self.law.at_rest(now)])
 
     @cached_property
     def costs(self) -> Array:
-        p = self.priorities
-        weights = [p.tracking, p.overshoot, p.efficiency, *[p.actuator_movement] * 2, 1, 1]
+        wishes, size = self.priorities, self.law.drive.size
+        weights = [
+            wishes.tracking,
+            wishes.overshoot,
+            wishes.efficiency,
+            *[wishes.actuator_movement] * size,
+            *[1] * size,
+        ]
+        movement = _MOVEMENT_ON_A_VEHICLE if self.law.drive.envelope else _MOVEMENT
         return np.sqrt(weights) * [
             1 / self.ratio_scale,
             _OVERSHOOT,
             _OFF_SCHEDULE,
-            _MOVEMENT,
-            _MOVEMENT,
-            _EXCESS,
-            _EXCESS,
+            *[movement] * size,
+            *[_EXCESS] * size,
         ]
 
     def _sample(self) -> tuple[list[ca.SX], ca.SX, ca.SX]:
-        plant, high = self.loop.plant, self.law.actuators.high
-        now = ca.SX.sym("now", len(plant.state_scale) + self.carried)
-        state, memory, issued = ca.vertsplit(
-            now, np.cumsum([0, len(plant.state_scale), MEMORY, self.carried - MEMORY]).tolist()
-        )
+        plant, drive = self.loop.plant, self.law.drive
+        ends = np.cumsum(
+            [0, len(plant.state_scale), self.issued_size, drive.memory_size, self.law.memory_size]
+        ).tolist()
+        everything = ca.SX.sym("everything", ends[-1])
+        state, issued, drive_memory, memory = ca.vertsplit(everything, ends)
         script, (weights, scalings) = ca.SX.sym("script", len(_SCRIPT)), self.law.symbols()
-        reference, noise, per_step, delay = script[0], script[1:4], script[4], script[5]
-        signals, last = plant.signals(state), issued[:2]
-        outcome = self.law.step(ca.vertcat(reference, signals + noise), last, memory, weights, scalings)
+        reference, noise, demand_rpm, per_step, delay = script[0], script[1:4], script[4], script[5], script[6]
 
-        queue = ca.vertcat(outcome.command, issued)
+        signals, last_cc = plant.signals(state), ca.vertsplit(issued[:2])
+        pressure, pump_rpm, motor_rpm = ca.vertsplit(signals + noise)
+        if plant.sheet:
+            motor_rpm = ca.if_else(ca.fabs(signals[2]) >= plant.sheet.sensors.lowest_speed_rpm, motor_rpm, 0)
+        measured = [reference, pressure, pump_rpm, motor_rpm, demand_rpm]
+        now, drive_memory = drive.situation(measured, last_cc, ca.vertsplit(drive_memory), SYMBOLS)
+        outcome = self.law.step(now, memory, weights, scalings)
+        wanted = ca.vertsplit(outcome.wanted)
+        inputs, command = (
+            ca.vertcat(*within(wanted, now, SYMBOLS)),
+            ca.vertcat(*drive.issue(wanted, now, last_cc, SYMBOLS)),
+        )
+
+        queue = ca.vertcat(command, issued)
         applied = sum((delay == age) * queue[2 * age : 2 * age + 2] for age in range(self.longest_delay + 1))
-        error = signals[2] / signals[1] - reference
-        share = outcome.command / high
+        error, share = signals[2] / signals[1] - reference, command / drive.actuators.high
+        # On a vehicle the ramps need large moves; what wears the actuator is their changing.
+        moved = inputs - ca.vertcat(*now.last) - (now.last[0] - memory[-1] if drive.envelope else 0)
+        # There, too, large errors are the ramps' doing, and would drown the small ones that the net can mend.
+        softened = 3 * error / (1 + (error / (0.02 * self.ratio_scale)) ** 2) ** 0.25
         residuals = ca.vertcat(
-            error,
+            softened if drive.envelope else error,
             ca.fmax(error * per_step - _FREE_OVERSHOOT, 0),
             # Losses are least on the conventional schedule, where one of the units is at its largest.
-            1 - ca.fmax(ca.fabs(share[0]), share[1]),
-            (outcome.command - last) / high,
+            0 if drive.envelope else 1 - ca.fmax(share[0], share[1]),
+            moved / drive.high,
             # Deep in saturation the net would get no gradient to lead it out.
-            (outcome.wanted - outcome.command) / high,
+            (outcome.wanted - inputs) / drive.high,
         )
-        passed_on = ca.vertcat(applied, 0, outcome.memory, queue[:-2])
-        return [now, script, weights, scalings], passed_on, residuals
+        passed_on = ca.vertcat(applied, 0, queue[:-2], *drive_memory, outcome.memory)
+        return [everything, script, weights, scalings], passed_on, residuals
 
     @cached_property
     def forward(self) -> Kernel:
@@ -120,20 +149,21 @@ class Episodes:
         loop = objective.loop
         self._plant, self._period_s = loop.plant, loop.sample_time_s
         times = sample_times(scenarios[0].duration_s, self._period_s)
-        self._scripts = np.array([_script(scenario, times) for scenario in scenarios])
+        self._scripts = np.array([_script(self._plant, scenario, times) for scenario in scenarios])
         points = [loop.first_point(scenario) for scenario in scenarios]
         states, factors = np.array([point.state for point in points]), np.array([point.factors for point in points])
         self._first_runs = start_runs(self._plant, states, [scenario.loads for scenario in scenarios], factors)
         self._first_carried = np.array(
             [
-                np.append(
-                    memory_at_rest(Measurement(point.ratio, *point.signals), Command(*point.command)),
-                    np.resize(point.command[:2], objective.carried - MEMORY),
+                objective.carried_at_rest(
+                    Measurement(point.ratio, *point.signals, script[0, 4]), Command(*point.command)
                 )
-                for point in points
+                for point, script in zip(points, self._scripts, strict=True)
             ]
         )
         self._runs, self._carried = self._first_runs.copy(), self._first_carried.copy()
+        # The least and the most ratio, pressure and pump speed that each has met in a sound window.
+        self.extremes = np.full((2, len(scenarios), 3), np.nan)
         self._place = np.zeros(len(scenarios), int)
 
     def __len__(self) -> int:
@@ -165,7 +195,7 @@ class Episodes:
         objective, size, scalings = self._objective, len(self._plant.state_scale), network.scalings
         runs, carried = self._runs[chosen], self._carried[chosen]
         scripts = self._scripts[chosen, self._place[chosen] + np.arange(samples)[:, None]]
-        tape, failed = [], np.zeros(len(chosen), bool)
+        tape, signals, failed = [], [], np.zeros(len(chosen), bool)
         for script in scripts:
             now = np.hstack([runs["state"], carried])
             passed_on, residuals = objective.forward(now, script, network.weights, scalings)
@@ -174,15 +204,17 @@ class Episodes:
             )
             carried = passed_on[:, len(COMMANDS) :]
             failed |= self._failed(runs)
+            signals.append(runs["signals"].copy())
             tape.append((now, script, residuals * objective.costs, motion))
         self._runs[chosen], self._carried[chosen] = runs, carried
         self._place[chosen] += samples
+        self._note_extremes(chosen[~failed], np.array(signals)[:, ~failed])
         self._restart(chosen[failed])
 
         cost = np.mean([np.square(residuals).sum(axis=1) for _, _, residuals, _ in tape], axis=0)
         signs = random.choice((-1.0, 1.0), (samples, len(chosen), len(objective.costs)))
         adjoint, rows = (
-            np.zeros((len(chosen), 2, size + objective.carried)),
+            np.zeros((len(chosen), 2, size + carried.shape[1])),
             np.zeros((len(chosen), 2, len(network.weights))),
         )
         for (now, script, residuals, motion), sign in zip(reversed(tape), signs, strict=True):
@@ -197,6 +229,11 @@ class Episodes:
         usable = ~failed & np.isfinite(rows).all(axis=(1, 2))
         return cost[usable], rows[usable] / np.array([[samples], [np.sqrt(samples)]])
 
+    def _note_extremes(self, which: NDArray[np.int64], signals: Array) -> None:
+        sensed = np.stack([signals[..., 2] / signals[..., 1], signals[..., 0], signals[..., 1]], axis=-1)
+        self.extremes[0, which] = np.fmin(self.extremes[0, which], sensed.min(axis=0))
+        self.extremes[1, which] = np.fmax(self.extremes[1, which], sensed.max(axis=0))
+
     def _failed(self, runs: NDArray[np.void]) -> NDArray[np.bool_]:
         return np.asarray((runs["diverged"] != 0) | (runs["signals"][:, 1] <= self._plant.stall_rpm))
 
@@ -208,11 +245,14 @@ class Episodes:
         )
 
 
-def _script(scenario: Scenario, times: Array) -> Array:
+def _script(plant: Plant, scenario: Scenario, times: Array) -> Array:
     """What happens to an episode, a row for each sample. `per_step` turns an error into a share of the last step."""
     per_step = np.zeros(len(times))
     for hold in holds(scenario):
-        if hold.step:
+        if hold.step and scenario.name != HARD:  # A machine that has backed off has not overshot.
             per_step[hold.after_step(times)] = 1 / hold.step
+    demand = load_column(plant, scenario, ENGINE_DEMAND, times)
     delay = np.full(len(times), scenario.delay_samples)
-    return np.column_stack([scenario.reference.at(times), scenario.sensor_noise(len(times)), per_step, delay])
+    return np.column_stack(
+        [scenario.reference.at(times), scenario.sensor_noise(plant, len(times)), demand, per_step, delay]
+    )

@@ -8,9 +8,10 @@ import numpy as np
 from ..plant.families import Families
 from ..plant.units import Array
 from .ann import FEATURES, Ann, AnnLaw
+from .drive import Law
 from .loop import Advance, ClosedLoop, unwatched
 from .network import Network, Scaling
-from .records import Command, Design, Measurement
+from .records import Command, Measurement
 from .trace import Trace
 
 _RUNS_PER_ROUND = 6
@@ -24,16 +25,17 @@ _FIRST_DAMPING = 1.0
 class Imitation:
     network: Network
     teacher_runs: list[Trace]
-    mse_by_epoch: list[float]  # of the commands, as shares of their upper limits
+    sensed: Array  # the ratio, the pressure and the pump's speed of every sample learnt from
+    mse_by_epoch: list[float]  # of the net's scaled outputs
 
 
 class _Lesson:
     """Teacher and student both watch the machine, and one of them drives."""
 
-    def __init__(self, teacher: Design, student: Ann, student_drives: bool) -> None:
+    def __init__(self, teacher: Law, student: Ann, student_drives: bool) -> None:
         self._teacher, self._student, self._student_drives = teacher, student, student_drives
         self.features: list[Array] = []
-        self.labels: list[tuple[float, float]] = []
+        self.labels: list[Array] = []
 
     def reset(self, measurement: Measurement, command: Command) -> None:
         self._teacher.reset(measurement, command)
@@ -47,7 +49,8 @@ class _Lesson:
         attempt = self._student.step(measurement)
         label = self._teacher.step(measurement._replace(ratio_ref=measurement.ratio_ref + shift))
         self.features.append(self._student.features)
-        self.labels.append(label[:2])
+        drive, now = self._student.drive, self._student.now
+        self.labels.append(np.array(drive.inputs_of(label)) - (now.last[0] if drive.envelope else 0))
         self._teacher.previous = self._student.previous = attempt if self._student_drives else label
         return self._student.previous
 
@@ -55,17 +58,17 @@ class _Lesson:
 def imitate(
     loop: ClosedLoop,
     families: Families,
-    teacher: Design,
+    teacher: Law,
     law: AnnLaw,
     rounds: int,
     random: np.random.Generator,
     progress: Advance = unwatched,
 ) -> Imitation:
-    high = law.actuators.high
-    commands = Scaling((law.actuators.low + high) / 2, high / 2)
-    network = Network.random(
-        law.widths[1:-1], Scaling(np.zeros(len(FEATURES)), np.ones(len(FEATURES))), commands, random
-    )
+    drive = law.drive
+    commands = Scaling((drive.low + drive.high) / 2, drive.high / 2)
+    if drive.envelope:
+        commands = Scaling(np.zeros(1), np.array([drive.envelope.slowing_down_rpm / drive.envelope.lug_rpm[1]]))
+    network = Network.random(law.widths[1:-1], Scaling(np.zeros(FEATURES), np.ones(FEATURES)), commands, random)
     lessons: list[_Lesson] = []
     teacher_runs, history = [], []
     for round_ in range(rounds + 1):
@@ -81,9 +84,9 @@ def imitate(
         epochs = network.fitting(features[chosen], labels[chosen], _FIRST_DAMPING)
         for epoch in islice(epochs, _LATER_EPOCHS if round_ else _FIRST_EPOCHS):
             network = network.with_weights(epoch.parameters)
-            history.append(epoch.mean_square / 4)
+            history.append(epoch.mean_square)
         progress((round_ + 1) / (rounds + 1))
-    return Imitation(network, teacher_runs, history)
+    return Imitation(network, teacher_runs, features[:, 2:5], history)
 
 
 def _wide(scaling: Scaling) -> Scaling:

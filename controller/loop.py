@@ -2,8 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from ..plant.piecewise import sample_times
 from ..plant.scenario import Scenario
 from ..plant.trim import OperatingPoint, trim
 from ..plant.units import Array
-from .records import Command, Controller, Measurement
+from .instruments import Instruments
+from .records import KEY_ON, Command, Controller, Measurement
 from .trace import SENSED, Failure, Trace
 
 Advance = Callable[[float], None]  # told what share of a long job is done
@@ -39,25 +41,32 @@ class ClosedLoop:
     def first_sample(self, scenario: Scenario) -> tuple[Measurement, Command]:
         """What a controller is reset with."""
         point = self.first_point(scenario)
-        return Measurement(scenario.reference.values[0, 0], *point.signals), Command(*point.command)
+        return Instruments(self.plant, scenario, np.zeros(1)).at_rest(point.signals), Command(*point.command)
 
-    def run(self, controller: Controller, scenario: Scenario, progress: Advance = unwatched) -> Trace:
+    def run(
+        self,
+        controller: Controller,
+        scenario: Scenario,
+        progress: Advance = unwatched,
+        start: OperatingPoint | None = None,
+    ) -> Trace:
         """Run from equilibrium. A stall or divergence ends the run early, and is recorded in the trace."""
-        times = sample_times(scenario.duration_s, self.sample_time_s)
-        references, noise = scenario.reference.at(times)[:, 0], scenario.sensor_noise(len(times))
-        point = self.first_point(scenario)
+        times, point = sample_times(scenario.duration_s, self.sample_time_s), start or self.first_point(scenario)
+        instruments = Instruments(self.plant, scenario, times)
         machine = simulation.start(self.integrator, self.plant, point.state, scenario.loads, scenario.factors)
         on_their_way = deque([tuple(point.command)] * scenario.delay_samples)
         states, peaks = np.empty((len(times), len(point.state))), np.empty(len(times))
-        signals, commands = np.empty((len(times), len(SIGNALS))), list[Command]()
+        signals, commands = list[list[float]](), list[Command]()
         sensed, cause = list[Measurement](), None
 
-        controller.reset(Measurement(references[0], *point.signals), Command(*point.command))
-        for sample, (reference, errors) in enumerate(zip(references.tolist(), noise.tolist(), strict=True)):
-            states[sample], signals[sample] = machine.state, machine.signals
-            pressure, pump_rpm, motor_rpm = machine.signals.tolist()
-            measurement = Measurement(reference, pressure + errors[0], pump_rpm + errors[1], motor_rpm + errors[2])
+        controller.reset(instruments.at_rest(point.signals), Command(*point.command))
+        for sample in range(len(times)):
+            states[sample] = machine.state
+            signals.append(machine.signals.tolist())
+            measurement = instruments.read(sample, signals[-1])
             try:
+                if instruments.restarts(sample):
+                    controller.reset(KEY_ON, Command(0, 0))
                 command = controller.step(measurement)
             except ControllerLost as error:
                 cause = str(error)
@@ -81,31 +90,35 @@ class ClosedLoop:
         count = len(commands)
         columns = self._columns(scenario, times[:count], states[:count], signals[:count], sensed, commands)
         failure = Failure(cause, round(count * self.sample_time_s, 9)) if cause else None
-        return Trace(columns | {"peak_pressure_bar": peaks[:count]}, failure)
+        return Trace(columns | {"peak_pressure_bar": peaks[:count]}, sensed, failure)
 
     def _columns(
         self,
         scenario: Scenario,
         times: Array,
         states: Array,
-        signals: Array,
-        measurements: list[Measurement],
+        signals: list[list[float]],
+        sensed: list[Measurement],
         commands: list[Command],
     ) -> dict[str, Array]:
-        sensed = np.array(measurements, dtype=float).reshape(-1, len(Measurement._fields))
-        issued = np.array(commands, dtype=float).reshape(-1, len(Command._fields))
+        true, issued = _table(signals, len(SIGNALS)), _table(commands, len(Command._fields))
         loads = scenario.loads.at(times)
-        (powers,) = self.plant.power_kernel(states, issued[:, : len(COMMANDS)], loads, scenario.factors)
+        (outputs,) = self.plant.output_kernel(states, issued[:, : len(COMMANDS)], loads, scenario.factors)
         return {
             "time_s": times,
-            "ratio_ref": sensed[:, 0],
-            "ratio": signals[:, 2] / signals[:, 1],
-            **_named(SIGNALS, signals),
+            "ratio_ref": scenario.reference.at(times)[:, 0],
+            "ratio": true[:, 2] / true[:, 1],
+            **_named(SIGNALS, true),
             **_named(Command._fields, issued),
+            **({"speed_ref_kmh": scenario.speed_reference.at(times)[:, 0]} if scenario.speed_reference else {}),
             **_named(self.plant.loads, loads),
-            **_named(("pump_power_kw", "motor_power_kw"), powers / 1000),
-            **_named(SENSED, sensed[:, 1:]),
+            **_named(self.plant.outputs.name_out(), outputs),
+            **_named(SENSED, _table([each[1:4] for each in sensed], len(SENSED))),
         }
+
+
+def _table(rows: Sequence[Sequence[float]], width: int) -> Array:
+    return np.fromiter(chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width)
 
 
 def _named(names: Iterable[str], table: Array) -> dict[str, Array]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..plant.model import Plant
+from ..plant.data_sheet import DataSheet
+from ..plant.model import ENGINE_DEMAND, Plant
 from ..plant.scenario import Scenario
 from ..plant.units import Array
+from .records import Mode, Status
 from .trace import Trace
 
 OVERSHOOT_WINDOW_S = 5.0
@@ -16,6 +18,8 @@ _SETTLED_WINDOW_S = 5.0
 _SHORTEST_HOLD_S = 20.0  # in a shorter one, the error is still the transient's
 _SMALLEST_REFERENCE = 0.1
 _INSTANT_S = 1e-10
+_LONGEST_RELIEF_S = 1.5
+_DECELERATION_WINDOW_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,15 @@ class Metrics:
     offset_pct: float | None = None
     ripple_pct: float | None = None
     peak_pressure_bar: float | None = None
+    # On a vehicle:
+    relief_time_s: float | None = None
+    least_engine_rpm: float | None = None
+    most_engine_rpm: float | None = None
+    deceleration_m_s2: float | None = None
+    distance_m: float | None = None
+    pump_energy_kj: float | None = None
+    breach: str | None = None  # a limit of the machine that was passed
+    supervisor: str | None = None  # the first time that it stepped in
     failure: str | None = None
 
 
@@ -63,9 +76,9 @@ def holds(scenario: Scenario) -> Iterator[Hold]:
 
 def score(trace: Trace, scenario: Scenario, plant: Plant) -> Metrics:
     if trace.failure:
-        return Metrics(failure=str(trace.failure))
+        return Metrics(supervisor=_first_trip(trace), failure=str(trace.failure))
     actuators = plant.actuators
-    times, error = trace["time_s"], trace["ratio"] - trace["ratio_ref"]
+    times, error = trace["time_s"], tracking_error(trace, plant)
     peaks, offsets, ripples = [], [], []
     for hold in holds(scenario):
         window = hold.after_step(times)
@@ -93,4 +106,46 @@ def score(trace: Trace, scenario: Scenario, plant: Plant) -> Metrics:
         offset_pct=max(offsets, default=None),
         ripple_pct=max(ripples, default=None),
         peak_pressure_bar=float(trace["peak_pressure_bar"].max()),
+        supervisor=_first_trip(trace),
+        **(_on_a_vehicle(trace, plant.sheet, scenario.duration_s / len(trace)) if plant.sheet else {}),
     )
+
+
+def tracking_error(trace: Trace, plant: Plant) -> Array:
+    """Where ground speed is demanded, its error, as the ratio that it would be at the demanded engine speed."""
+    if "speed_ref_kmh" not in trace.columns or not plant.sheet:
+        return trace["ratio"] - trace["ratio_ref"]
+    return (trace["speed_kmh"] - trace["speed_ref_kmh"]) * plant.sheet.vehicle.rpm_per_kmh / trace[ENGINE_DEMAND]
+
+
+def _first_trip(trace: Trace) -> str | None:
+    for sample in np.flatnonzero(trace["mode"] != Mode.RUNNING)[:1]:
+        action = "fell back to pi" if trace["mode"][sample] == Mode.FALLBACK else "stopped"
+        cause = Status(int(trace["status"][sample])).name.lower().replace("_", " ")
+        return f"{action} at {trace['time_s'][sample]:g} s: {cause}"
+    return None
+
+
+def _on_a_vehicle(trace: Trace, sheet: DataSheet, period_s: float) -> dict[str, Any]:
+    open_ = np.abs(trace["pressure_bar"]) > sheet.hydraulics.relief_bar
+    relief_s = float(np.diff(np.flatnonzero(np.concatenate([[True], ~open_, [True]]))).max() - 1) * period_s
+    speed, window = trace["speed_kmh"] / 3.6, max(round(_DECELERATION_WINDOW_S / period_s), 1)
+    slowing = (speed[:-window] - speed[window:]) * np.sign(speed[:-window]) / (window * period_s)
+    # A hill or a pile also slows the vehicle. Only where the transmission brakes is the controller to answer for it.
+    work = np.cumsum(trace["motor_power_kw"])
+    deceleration = float(slowing[work[window:] < work[:-window]].max(initial=0))
+    fastest = float(trace["pump_rpm"].max())
+    breaches = {
+        f"the relief valve stayed open for {relief_s:.3g} s": relief_s > _LONGEST_RELIEF_S,
+        f"the engine reached {fastest:.0f} rpm": fastest > sheet.engine.overspeed_rpm,
+        f"deceleration reached {deceleration:.3g} m/s²": deceleration > sheet.vehicle.max_deceleration_m_s2,
+    }
+    return {
+        "relief_time_s": relief_s,
+        "least_engine_rpm": float(trace["pump_rpm"].min()),
+        "most_engine_rpm": fastest,
+        "deceleration_m_s2": deceleration,
+        "distance_m": float(np.abs(speed).sum() * period_s),
+        "pump_energy_kj": float(np.maximum(trace["pump_power_kw"], 0).sum() * period_s),
+        "breach": "; ".join(text for text, passed in breaches.items() if passed) or None,
+    }

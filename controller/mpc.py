@@ -1,58 +1,57 @@
 """The multiple MPC on OSQP. firmware/sp_mpc.c is its twin."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import osqp
 from scipy import sparse
 
 from ..plant.units import Array
-from .mpc_design import INPUTS, RATIO, MpcDesign, MpcModel
-from .records import Command, Measurement, Status, ratio_of
+from .arithmetic import NUMBERS, Value
+from .drive import Law, Situation
+from .mpc_design import RATIO, MpcDesign, MpcModel
+from .records import Status
 
 
-class Mpc:
+class Mpc(Law):
     def __init__(self, design: MpcDesign) -> None:
-        self.design = design
-        self._low, self._high = design.actuators.low / design.actuators.high, np.ones(INPUTS)
+        super().__init__(design.drive)
+        self.design, self._scale, self._lowest = design, design.drive.high, design.drive.low / design.drive.high
         self._ratios = np.array([model.ratio for model in design.models])
         self._filters = np.array([model.filter for model in design.models])
 
-    def reset(self, measurement: Measurement, command: Command) -> None:
-        self.previous = command
-        known = np.concatenate([self._last_command(), self._outputs(measurement), [1]])
-        self._estimates = np.array([model.steady @ known for model in self.design.models])
-        self._active = int(np.abs(self._ratios - ratio_of(measurement)).argmin())
-        self._reference, self._recent_steps = measurement.ratio_ref, 0.0
+    def start(self, now: Situation) -> None:
+        self._estimates = np.array([model.steady @ self._known(now) for model in self.design.models])
+        self._active = int(np.abs(self._ratios - now.sensed.ratio).argmin())
+        self._reference, self._recent_change = now.reference, 0.0
         self._solvers = [self._solver(model) for model in self.design.models]
 
-    def step(self, measurement: Measurement) -> Command:
-        design, last = self.design, self._last_command()
+    def decide(self, now: Situation) -> tuple[Sequence[float], dict[str, Value]]:
+        design, known, size = self.design, self._known(now), self._estimates.shape[1]
         # Every filter keeps estimating, so that the next model is ready when it takes over.
-        known = np.concatenate([last, self._outputs(measurement), [1]])
-        size = self._estimates.shape[1]
         self._estimates = np.matvec(self._filters[..., :size], self._estimates) + self._filters[..., size:] @ known
-        self._schedule(ratio_of(measurement))
-        model, estimate = design.models[self._active], self._estimates[self._active]
+        self._schedule(now.sensed.ratio)
+        model, last = design.models[self._active], known[: self.drive.size]
 
-        reference = self._approach(measurement.ratio_ref) / design.output_scale[RATIO]
-        steady = self._steady_command(model, model.target @ np.append(estimate, [reference, 1]))
-        solver = self._solvers[self._active]
-        solver.update(q=model.gradient @ np.concatenate([estimate, [reference, 1], steady, last]))
+        aim = np.append(self._estimates[self._active], [self._approach(now.reference) / design.output_scale[RATIO], 1])
+        gradient = model.gradient @ np.concatenate([aim, self._steady_inputs(model, model.target @ aim), last])
+        origin, solver = last * design.incremental, self._solvers[self._active]
+        lower, upper = (
+            np.tile(np.array(bounds) / self._scale - origin, design.moves) for bounds in (now.low, now.high)
+        )
+        if design.incremental:  # A forced change is forced only once.
+            lower[1:], upper[1:] = np.minimum(lower[1:], 0), np.maximum(upper[1:], 0)
+        solver.update(q=gradient, l=lower, u=upper)
         result = solver.solve(raise_error=False)
+
         solved = result.info.status_val == osqp.SolverStatus.OSQP_SOLVED
-        pump, motor = np.clip(result.x[:INPUTS] if solved else last, self._low, self._high) * design.actuators.high
+        wanted = (origin + result.x[: len(last)] if solved else last) * self._scale
         status = Status.OK if solved else Status.SOLVE_FAILED
-        self.previous = Command(
-            pump, motor, status=status, model_index=self._active, solver_iterations=result.info.iter
-        )
-        return self.previous
+        return wanted.tolist(), {"status": status, "model_index": self._active, "solver_iterations": result.info.iter}
 
-    def _last_command(self) -> Array:
-        return np.array(self.previous[:INPUTS]) / self.design.actuators.high
-
-    def _outputs(self, measurement: Measurement) -> Array:
-        return (
-            np.array([measurement.pressure_bar, measurement.pump_rpm, ratio_of(measurement)]) / self.design.output_scale
-        )
+    def _known(self, now: Situation) -> Array:
+        outputs = np.array([now.sensed.pressure_bar, now.sensed.pump_rpm, now.sensed.ratio]) / self.design.output_scale
+        return np.concatenate([np.array(now.last) / self._scale, outputs, [1]])
 
     def _schedule(self, ratio: float) -> None:
         distances = np.abs(self._ratios - ratio)
@@ -61,29 +60,31 @@ class Mpc:
 
     def _approach(self, reference: float) -> float:
         """Aim a little short after a change, so that load noise on top of the ratio does not overshoot."""
-        self._recent_steps = self.design.approach_decay * self._recent_steps + (reference - self._reference)
+        self._recent_change = self.design.approach_decay * self._recent_change + (reference - self._reference)
         self._reference = reference
-        return reference - self.design.approach_share * self._recent_steps
+        return reference - self.design.approach_share * self._recent_change
 
-    def _steady_command(self, model: MpcModel, needed: float) -> Array:
+    def _steady_inputs(self, model: MpcModel, needed: float) -> list[float]:
         """The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset."""
+        if self.drive.size == 1:
+            return [NUMBERS.clamp(needed / model.gains[0], -1, 1)]
         by_pump, by_motor = model.gains
         pump, motor, knee = (needed - by_motor) / by_pump, 1.0, self.design.pump_knee
-        held = min(max(pump, -knee), knee)
-        if pump != held and by_motor * pump < 0:
-            motor = min(max((needed - by_pump * held) / by_motor, self._low[1]), 1.0)
+        if pump > knee and by_motor < 0:
+            motor = NUMBERS.clamp((needed - by_pump * knee) / by_motor, self._lowest[1], 1)
             pump = (needed - by_motor * motor) / by_pump
-        return np.array([min(max(pump, self._low[0]), 1.0), motor])
+        return [NUMBERS.clamp(pump, 0, 1), motor]
 
     def _solver(self, model: MpcModel) -> osqp.OSQP:
-        moves, solver = self.design.moves, osqp.OSQP(algebra="builtin")
+        size, solver = len(model.hessian), osqp.OSQP(algebra="builtin")
         solver.setup(
             P=sparse.csc_matrix(np.triu(model.hessian)),
-            q=np.zeros(moves * INPUTS),
-            A=sparse.identity(moves * INPUTS, format="csc"),
-            l=np.tile(self._low, moves),
-            u=np.tile(self._high, moves),
+            q=np.zeros(size),
+            A=sparse.identity(size, format="csc"),
+            l=-np.ones(size),
+            u=np.ones(size),
             rho=self.design.rho,
+            rho_is_vec=False,
             adaptive_rho=0,  # By default it adapts on the clock, and results would not repeat.
             scaling=0,
             eps_abs=1e-6,

@@ -1,23 +1,26 @@
 """Designs the bank of linear MPCs. Each model becomes four matrices and a Hessian; mpc.py and the C only multiply.
 
-Commands are scaled by their upper limits, and the measured outputs (pressure, pump speed, ratio) by their typical
-sizes. Each model carries three constant disturbances, so that it can explain any steady measurement exactly.
+The drive's inputs are scaled by their upper limits, and the measured outputs (pressure, pump speed, ratio) by their
+typical sizes. Each model carries three constant disturbances, so that it can explain any steady measurement exactly.
 """
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import casadi as ca
 import numpy as np
 from pydantic import Field
 from scipy.linalg import block_diag, solve_discrete_are
 
 from ..plant.families import Families
-from ..plant.model import Actuators, Plant
+from ..plant.model import Plant
 from ..plant.settings import NonNegative, Positive, Settings
 from ..plant.trim import OperatingPoint, linearise, trim
 from ..plant.units import Array
+from .arithmetic import SYMBOLS
+from .drive import Drive
 
-INPUTS, OUTPUTS, RATIO = 2, 3, 2
+OUTPUTS, RATIO = 3, 2
 BoardSolver = Literal["active-set", "osqp"]
 
 
@@ -36,6 +39,11 @@ class MpcSettings(Settings):
     board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
 
 
+# The defaults where the ramps do the gentle work, and the sensors are all that the load noise shakes. The number of
+# models is even, so that none lies at neutral, where dry friction has no slope to speak of.
+ON_A_VEHICLE = {"models": 8, "move_weight": 1.0, "schedule_weight": 0.1, "disturbance_gain": 0.8, "approach_pct": 0.0}
+
+
 @dataclass(frozen=True, eq=False)
 class MpcModel:
     ratio: float  # of its operating point
@@ -50,7 +58,7 @@ class MpcModel:
 @dataclass(frozen=True, eq=False)
 class MpcDesign:
     models: list[MpcModel]
-    actuators: Actuators
+    drive: Drive
     output_scale: Array
     switch_margin: float  # a model must be this much nearer in ratio than the active one to take over
     pump_knee: float  # the share of the pump's displacement at which the motor takes over
@@ -61,21 +69,27 @@ class MpcDesign:
 
     @property
     def moves(self) -> int:
-        return len(self.models[0].hessian) // INPUTS
+        return len(self.models[0].hessian) // self.drive.size
+
+    @property
+    def incremental(self) -> bool:
+        """Whether the QP's variables are changes of the input, so that rate limits are plain bounds."""
+        return self.drive.envelope is not None
 
 
 def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) -> MpcDesign:
     plant, (low, high) = families.plant, families.conditions.ratio
+    drive = Drive.of(plant, sample_time_s)
     edges = np.linspace(low, high, settings.models + 1)
     points = [trim(plant, ratio, families.nominal_loads()) for ratio in (edges[:-1] + edges[1:]) / 2]
     output_scale = np.array(
         [*np.abs([point.signals[:2] for point in points]).max(axis=0), families.conditions.top_ratio]
     )
-    models = [_model(plant, point, output_scale, sample_time_s, settings) for point in points]
+    models = [_model(plant, drive, point, output_scale, settings) for point in points]
     spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
     return MpcDesign(
         models=models,
-        actuators=plant.actuators,
+        drive=drive,
         output_scale=output_scale,
         switch_margin=0.2 * (edges[1] - edges[0]),
         pump_knee=1 - settings.pump_reserve_pct / 100,
@@ -86,19 +100,17 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
     )
 
 
-def _model(
-    plant: Plant, point: OperatingPoint, output_scale: Array, period_s: float, settings: MpcSettings
-) -> MpcModel:
-    a, b, c = _scaled_model(plant, point, output_scale, period_s)
-    size = len(a)
-    command = point.command[:INPUTS] / plant.actuators.high
+def _model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array, settings: MpcSettings) -> MpcModel:
+    a, b, c = _scaled_model(plant, drive, point, output_scale)
+    size, command = len(a), np.array(drive.inputs_of(point.command.tolist())) / drive.high
     outputs = np.append(point.signals[:2], point.ratio) / output_scale
 
-    # The disturbances push the states along the measured outputs.
-    push = np.linalg.pinv(c)
-    settle = np.linalg.inv(np.eye(size) - a)
+    # The disturbances push the states along the measured outputs, each sized by what it does in the steady state.
+    push, settle = np.linalg.pinv(c), np.linalg.inv(np.eye(size) - a)
+    if drive.envelope:
+        push /= np.linalg.norm(c @ settle @ push, axis=0)
     big_a = np.block([[a, push], [np.zeros((OUTPUTS, size)), np.eye(OUTPUTS)]])
-    big_b = np.vstack([b, np.zeros((OUTPUTS, INPUTS))])
+    big_b = np.vstack([b, np.zeros((OUTPUTS, drive.size))])
     big_c = np.hstack([c, np.zeros((OUTPUTS, OUTPUTS))])
 
     gain = _kalman_gain(big_a, big_c, push, settings)
@@ -110,20 +122,28 @@ def _model(
     gains = c[RATIO] @ settle @ b
     target = np.concatenate([np.zeros(size), -c[RATIO] @ settle @ push, [1, gains @ command - outputs[RATIO]]])
     gradient, hessian = _condense(big_a, big_b, big_c[RATIO], command, outputs[RATIO], settings)
+    if drive.envelope:
+        # The planned inputs are the last input plus the running sum of the changes.
+        running_sum = np.tri(len(hessian))
+        gradient[:, -1] += hessian.sum(axis=1)
+        gradient, hessian = running_sum.T @ gradient, running_sum.T @ hessian @ running_sum
     steady = np.column_stack([steady, -steady @ np.append(command, outputs)])
     return MpcModel(point.ratio, steady, filter_, target, gains, gradient, hessian)
 
 
-def _scaled_model(
-    plant: Plant, point: OperatingPoint, output_scale: Array, period_s: float
-) -> tuple[Array, Array, Array]:
+def _scaled_model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array) -> tuple[Array, Array, Array]:
     model, scale = linearise(plant, point), plant.state_scale
-    a, b = model.sampled(period_s)
+    a, b = model.sampled(drive.sample_time_s)
+    inputs = ca.SX.sym("inputs", drive.size)
+    displacements = ca.vertcat(*drive.displacements(ca.vertsplit(inputs), SYMBOLS))
+    slopes = ca.Function("slopes", [inputs], [ca.jacobian(displacements, inputs)])(
+        drive.inputs_of(point.command.tolist())
+    )
     pressure, pump_speed, motor_speed = model.c
     c = np.array([pressure, pump_speed, (motor_speed - point.ratio * pump_speed) / point.signals[1]])
     return (
         a * scale / scale[:, None],
-        b[:, :INPUTS] * plant.actuators.high / scale[:, None],
+        b[:, :2] @ slopes.full() * drive.high / scale[:, None],
         c * scale / output_scale[:, None],
     )
 
@@ -137,18 +157,18 @@ def _kalman_gain(a: Array, c: Array, push: Array, settings: MpcSettings) -> Arra
 
 def _condense(a: Array, b: Array, c: Array, command: Array, ratio: float, settings: MpcSettings) -> tuple[Array, Array]:
     """The cost over the horizon as ½·u'·hessian·u + u'·gradient·parameters, where u holds the planned commands."""
-    moves = min(settings.moves, settings.horizon)
-    free, forced = np.eye(len(a)), np.zeros((len(a), moves * INPUTS))
-    from_estimate, from_plan = np.empty((settings.horizon, len(a))), np.empty((settings.horizon, moves * INPUTS))
+    moves, inputs = min(settings.moves, settings.horizon), len(command)
+    free, forced = np.eye(len(a)), np.zeros((len(a), moves * inputs))
+    from_estimate, from_plan = np.empty((settings.horizon, len(a))), np.empty((settings.horizon, moves * inputs))
     for sample in range(settings.horizon):
         free = a @ free
-        forced = a @ forced + b @ np.eye(INPUTS, moves * INPUTS, min(sample, moves - 1) * INPUTS)
+        forced = a @ forced + b @ np.eye(inputs, moves * inputs, min(sample, moves - 1) * inputs)
         from_estimate[sample], from_plan[sample] = c @ free, c @ forced
 
-    each_move = np.tile(np.eye(INPUTS), (moves, 1))
-    changes = np.eye(moves * INPUTS) - np.eye(moves * INPUTS, k=-INPUTS)
+    each_move = np.tile(np.eye(inputs), (moves, 1))
+    changes = np.eye(moves * inputs) - np.eye(moves * inputs, k=-inputs)
     # The last move is held to the end of the horizon, and weighs accordingly.
-    pull = settings.schedule_weight * np.diag(np.repeat([1] * (moves - 1) + [settings.horizon - moves + 1], INPUTS))
+    pull = settings.schedule_weight * np.diag(np.repeat([1] * (moves - 1) + [settings.horizon - moves + 1], inputs))
     hessian = from_plan.T @ from_plan + pull + settings.move_weight * changes.T @ changes
     gradient = np.column_stack(
         [
@@ -156,7 +176,7 @@ def _condense(a: Array, b: Array, c: Array, command: Array, ratio: float, settin
             -from_plan.sum(axis=0),
             from_plan.T @ (ratio - from_plan @ each_move @ command),
             -pull @ each_move,
-            -settings.move_weight * np.eye(moves * INPUTS, INPUTS),
+            -settings.move_weight * np.eye(moves * inputs, inputs),
         ]
     )
     return gradient, hessian

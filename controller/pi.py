@@ -1,97 +1,139 @@
-"""Feedforward plus PI: the baseline that users have today. firmware/sp_pi.c is its twin."""
+"""Feedforward plus PI, behind fixed ramps on a vehicle: today's baseline. firmware/sp_pi.c is its twin."""
 
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from ..plant.families import Families, Purpose, stream
-from ..plant.model import Actuators
-from ..plant.settings import NonNegative, Settings
+from ..plant.settings import Settings
 from ..plant.trim import settle
 from ..plant.units import Array
+from .arithmetic import NUMBERS, Value
+from .drive import AT_END, Drive, Law, Situation
 from .loop import Advance, ClosedLoop, unwatched
 from .metrics import score
-from .records import Command, Measurement, ratio_of
 
 _POINTS_PER_STROKE = 8
-_ACCEPTED_OFFSET_PCT = 0.5
+_SAMPLES = 2000
+_ACCEPTED_OFFSET_PCT, _ACCEPTED_OVERSHOOT_PCT = 0.5, 10.0
+_CANDIDATES = {
+    "ramp_pct": (100, 70, 50, 35, 25, 17, 12),
+    "ki_per_s": (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2),
+    "kp": (0, 0.05, 0.15, 0.4, 1),
+}
 
 
 class PiSettings(Settings):
-    """Both gains act on the ratio that the feedforward table is asked for. A gain left out is tuned."""
+    """Both gains act on the ratio that the feedforward table is asked for. What is left out is tuned."""
 
-    kp: NonNegative | None = None
-    ki_per_s: NonNegative | None = None
+    kp: Annotated[float, Field(ge=0, le=100)] | None = None
+    ki_per_s: Annotated[float, Field(ge=0, le=1000)] | None = None
+    ramp_pct: Annotated[float, Field(ge=1, le=100)] | None = None  # of a vehicle's acceleration and deceleration limits
 
 
 @dataclass(frozen=True, eq=False)
 class PiDesign:
     ratios: Array  # rising
-    commands: Array  # the displacements that give each of those ratios under the nominal loads
-    actuators: Actuators
-    sample_time_s: float
+    inputs: Array  # of the drive, which give each of those ratios under the nominal loads
+    drive: Drive
     kp: float
     ki_per_s: float
+    ramp_pct: float
+
+    @property
+    def displacement_ratios(self) -> Array:
+        return np.array([_displacement_ratio(row) for row in self.inputs.tolist()])
 
 
-class Pi:
+def _displacement_ratio(inputs: Sequence[float]) -> float:
+    return inputs[0] / inputs[1] if len(inputs) == 2 else inputs[0]
+
+
+class Pi(Law):
+    backs_off = False
+
     def __init__(self, design: PiDesign) -> None:
-        self.design = design
+        super().__init__(design.drive)
+        self.design, self._ends = design, design.ratios[[0, -1]].tolist()
 
-    def reset(self, measurement: Measurement, command: Command) -> None:
-        self.previous = command
-        commands = self.design.commands
-        asked = np.interp(command.pump_cc / command.motor_cc, commands[:, 0] / commands[:, 1], self.design.ratios)
-        self._integral = (
-            asked - measurement.ratio_ref - self.design.kp * (measurement.ratio_ref - ratio_of(measurement))
+    def start(self, now: Situation) -> None:
+        design = self.design
+        self._ramped = now.sensed.ratio if self.drive.envelope else now.reference
+        asked = float(np.interp(_displacement_ratio(now.last), design.displacement_ratios, design.ratios))
+        self._integral = asked - self._ramped - design.kp * (self._ramped - now.sensed.ratio)
+
+    def decide(self, now: Situation) -> tuple[Sequence[float], dict[str, Value]]:
+        design, self._ramped = self.design, self._ramp(now)
+        error = self._ramped - now.sensed.ratio
+        asked = self._ramped + design.kp * error + self._integral
+        wanted = [float(np.interp(asked, design.ratios, column)) for column in design.inputs.T]
+        in_table = (self._ends[1] - asked if error > 0 else asked - self._ends[0]) / AT_END
+        share = NUMBERS.clamp(in_table, 0, self.drive.integral_share(wanted, now, error))
+        self._integral += share * design.ki_per_s * self.drive.sample_time_s * error
+        return wanted, {"integral": self._integral}
+
+    def _ramp(self, now: Situation) -> float:
+        if not self.drive.envelope:
+            return float(now.reference)
+        away, back = (
+            step * self.design.ramp_pct / 100 for step in self.drive.envelope.ramps(now.sensed.pump_rpm, NUMBERS)
         )
-
-    def step(self, measurement: Measurement) -> Command:
-        design, error = self.design, measurement.ratio_ref - ratio_of(measurement)
-        asked = measurement.ratio_ref + design.kp * error + self._integral
-        saturated = asked >= design.ratios[-1] if error > 0 else asked <= design.ratios[0]
-        if not saturated:
-            self._integral += design.ki_per_s * design.sample_time_s * error
-        pump, motor = (float(np.interp(asked, design.ratios, column)) for column in design.commands.T)
-        self.previous = Command(pump, motor, integral=self._integral)
-        return self.previous
+        # Toward neutral by one ramp, and beyond it by the other.
+        lowest = max(self._ramped - (back if self._ramped > 0 else away), min(self._ramped, 0) - away)
+        highest = min(self._ramped + (back if self._ramped < 0 else away), max(self._ramped, 0) + away)
+        return float(NUMBERS.clamp(now.reference, lowest, highest))
 
 
-def feedforward(families: Families) -> tuple[Array, Array]:
-    """The ratios along the conventional schedule, as far as they rise, and their commands."""
+def feedforward(families: Families, drive: Drive) -> tuple[Array, Array]:
+    """The ratios along the conventional schedule, as far as they rise, and their inputs."""
     plant = families.plant
     low, high = plant.actuators.stroke_range
-    ratios, commands = list[float](), []
+    ratios, inputs = list[float](), []
     for stroke in np.linspace(low, high, round((high - low) * _POINTS_PER_STROKE) + 1):
         point = settle(plant, plant.actuators.at_stroke(stroke), families.nominal_loads())
         if point.running and (not ratios or point.ratio > ratios[-1] + 1e-6):
             ratios.append(point.ratio)
-            commands.append(point.command[:2])
-    return np.array(ratios), np.array(commands)
+            inputs.append(drive.inputs_of(point.command.tolist()))
+    return np.array(ratios), np.array(inputs)
 
 
 def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress: Advance = unwatched) -> PiDesign:
-    """Search for the gains with the least error on random references, among those that remove a worn pump's offset."""
-    random, actuators = stream(Purpose.VALIDATION, 0), loop.plant.actuators
+    """One setting at a time, for the least error on random references, among those that keep within the machine's
+    limits, remove a worn pump's offset and, on a vehicle, overshoot by no more than the other controllers may."""
+    random, drive = stream(Purpose.VALIDATION, 0), Drive.of(loop.plant, loop.sample_time_s)
+    duration_s, conditions = _SAMPLES * loop.sample_time_s, families.conditions
     cases = [
-        families.wandering(random),
-        families.wandering(random),
-        families.stressed(families.wandering(random), random),
+        families.wandering(random, duration_s, (5, 7)),
+        families.stressed(families.wandering(random, duration_s, (5, 7)), random),
     ]
-    worn = families.holds(random.permutation(families.conditions.worn_ratios), families.conditions.pump_wear)
-    table = feedforward(families)
+    cases += [
+        families.holds(np.array([min(conditions.worn_ratios), max(conditions.worn_ratios)]), conditions.pump_wear)
+    ]
+    given = ({} if drive.envelope else {"ramp_pct": 100}) | settings.model_dump(exclude_none=True)
+    best = {"kp": 0.0, "ki_per_s": 0.2, "ramp_pct": 50.0} | given
+    design = PiDesign(*feedforward(families, drive), drive, **best)
 
-    def cost(design: PiDesign) -> tuple[float, float]:
-        *tracking, offset = (score(loop.run(Pi(design), case), case, loop.plant) for case in (*cases, worn))
-        errors = [np.inf if metrics.mse is None else metrics.mse for metrics in tracking]
-        return max(np.inf if offset.offset_pct is None else offset.offset_pct, _ACCEPTED_OFFSET_PCT), sum(errors)
+    @cache
+    def cost(**values: float) -> tuple[int, float, float, float]:
+        runs = [score(loop.run(Pi(replace(design, **values)), case), case, loop.plant) for case in cases]  # type: ignore[arg-type]
+        offset = max(runs[-1].offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
+        # Without ramps, no gains tame the overshoot.
+        overshoot = (
+            max(*(run.max_overshoot_pct or 0.0 for run in runs), _ACCEPTED_OVERSHOOT_PCT) if drive.envelope else 0.0
+        )
+        return (
+            sum(bool(run.failure or run.breach) for run in runs),
+            offset,
+            overshoot,
+            sum(run.mse or 0.0 for run in runs[:-1]),
+        )
 
-    kps = (0, 0.05, 0.15, 0.4, 1) if settings.kp is None else (settings.kp,)
-    kis = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6) if settings.ki_per_s is None else (settings.ki_per_s,)
-    designs = [PiDesign(*table, actuators, loop.sample_time_s, kp, ki) for kp, ki in product(kps, kis)]
-    costs = []
-    for design in designs:
-        costs.append(cost(design))
-        progress(len(costs) / len(designs))
-    return designs[costs.index(min(costs))]
+    turns = [name for name in _CANDIDATES if name not in given] * 2
+    for turn, name in enumerate(turns):
+        best = min((best | {name: value} for value in _CANDIDATES[name]), key=lambda values: cost(**values))
+        progress((turn + 1) / len(turns))
+    return PiDesign(design.ratios, design.inputs, drive, **best)

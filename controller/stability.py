@@ -9,18 +9,18 @@ import numpy as np
 
 from ..plant.families import Families
 from ..plant.kernel import Kernel
-from ..plant.model import Plant
+from ..plant.model import ENGINE_DEMAND, Plant
 from ..plant.scenario import from_breakpoints
 from ..plant.trim import LinearModel, OutOfReach, linearise, settle
 from ..plant.units import Array
-from .ann import MEMORY, Ann, AnnLaw, memory_at_rest
+from .ann import Ann, AnnLaw
+from .arithmetic import SYMBOLS
 from .loop import ClosedLoop
-from .records import Command, Measurement
 
 LONGEST_DELAY_SAMPLES = 10
 _DELAY_STEPS_PER_SAMPLE = 4
-_RATIOS = 11
-_SETTLING_S = 40.0
+_RATIOS = 12  # even, so that none is neutral, where a vehicle sticks and its speed sensor is blind
+_SETTLING_SAMPLES = 400
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class LinearLoop:
         newer = self.plant.sampled((1 - part) * self.period_s)[1]
         size, lag = len(a), 2 * int(whole)
         # The loop's state is [plant state, last command, memory, the commands before the last].
-        everything = np.eye(size + 2 + MEMORY + lag)
-        state, last, _, earlier = np.split(everything, [size, size + 2, size + 2 + MEMORY])
-        command, memory = np.split(self.law @ everything[: size + 2 + MEMORY], [2])
+        everything = np.eye(self.law.shape[1] + lag)
+        state, last, _, earlier = np.split(everything, [size, size + 2, self.law.shape[1]])
+        command, memory = np.split(self.law @ everything[: self.law.shape[1]], [2])
         issued = np.vstack([command, last, earlier])
         moved = a @ state + newer[:, :2] @ issued[lag : lag + 2] + (b - newer)[:, :2] @ issued[lag + 2 : lag + 4]
         return float(np.abs(np.linalg.eigvals(np.vstack([moved, command, memory, issued[2:-2]]))).max())
@@ -88,16 +88,22 @@ class LinearLoop:
 
 def linear_loop(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> LinearLoop | None:
     """About the mean of where the loop goes, which is its equilibrium even if it circles around that."""
-    hold = from_breakpoints("hold", loop.plant, np.array([0, _SETTLING_S]), np.full(2, ratio), np.tile(loads, (2, 1)))
+    hold = from_breakpoints(
+        "hold",
+        loop.plant,
+        np.array([0, _SETTLING_SAMPLES * loop.sample_time_s]),
+        np.full(2, ratio),
+        np.tile(loads, (2, 1)),
+    )
     trace = loop.run(ann, hold)
     if trace.failure:
         return None
     pump, motor, integral = trace.table("pump_cc", "motor_cc", "integral")[-len(trace) // 8 :].mean(axis=0)
     point = settle(loop.plant, (pump, motor), loads)
-    memory = memory_at_rest(Measurement(ratio, *point.signals), Command(pump, motor))
-    memory[0] = integral
-    now = np.concatenate([point.state, [pump, motor], memory])
-    law = _law_jacobian(loop.plant, ann.law)(now, np.array([ratio]), ann.network.weights, ann.network.scalings)[0][0]
+    demand = np.array([ratio, dict(zip(loop.plant.loads, loads, strict=True)).get(ENGINE_DEMAND, 0)])
+    now, drive_memory = ann.drive.situation([ratio, *point.signals, demand[1]], (pump, motor), None)
+    everything = np.concatenate([point.state, [pump, motor, integral], ann.law.at_rest(now)[1:], drive_memory])
+    law = _law_jacobian(loop.plant, ann.law)(everything, demand, ann.network.weights, ann.network.scalings)[0][0]
     if np.count_nonzero(law[2]) == 1:  # An integral held by its anti-windup is a constant, and no pole.
         law[2] = 0
     return LinearLoop(linearise(loop.plant, point), law, loop.sample_time_s)
@@ -105,12 +111,11 @@ def linear_loop(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> Linea
 
 @lru_cache(maxsize=4)
 def _law_jacobian(plant: Plant, law: AnnLaw) -> Kernel:
-    state, last, memory, ratio = (
-        plant.symbols()[0],
-        ca.SX.sym("last", 2),
-        ca.SX.sym("memory", MEMORY),
-        ca.SX.sym("ratio"),
-    )
-    now, numbers = ca.vertcat(state, last, memory), law.symbols()
-    outcome = law.step(ca.vertcat(ratio, plant.signals(state)), last, memory, *numbers)
-    return Kernel([now, ratio, *numbers], [ca.jacobian(ca.vertcat(outcome.command, outcome.memory), now)])
+    sizes = {"state": len(plant.state_scale), "last": 2, "memory": law.memory_size, "drive": law.drive.memory_size}
+    state, last, memory, drive_memory = parts = [ca.SX.sym(name, size) for name, size in sizes.items()]
+    demand, numbers, last_cc = ca.SX.sym("demand", 2), law.symbols(), ca.vertsplit(last)
+    measured = [demand[0], *ca.vertsplit(plant.signals(state)), demand[1]]
+    now, after = law.drive.situation(measured, last_cc, ca.vertsplit(drive_memory), SYMBOLS)
+    outcome = law.step(now, memory, *numbers)
+    results = ca.vertcat(*law.drive.issue(ca.vertsplit(outcome.wanted), now, last_cc, SYMBOLS), outcome.memory, *after)
+    return Kernel([ca.vertcat(*parts), demand, *numbers], [ca.jacobian(results, ca.vertcat(*parts))])

@@ -26,6 +26,7 @@ class Failure:
 @dataclass(frozen=True, eq=False)
 class Trace:
     columns: dict[str, Array]
+    measurements: list[Measurement]  # what the controller was given
     failure: Failure | None = None
 
     def __getitem__(self, column: str) -> Array:
@@ -36,10 +37,6 @@ class Trace:
 
     def table(self, *columns: str) -> Array:
         return np.column_stack([self[column] for column in columns])
-
-    def measurements(self) -> list[Measurement]:
-        """What the controller was given."""
-        return [Measurement(*row) for row in self.table("ratio_ref", *SENSED).tolist()]
 
     def commands(self) -> list[Command]:
         return [Command(*row) for row in zip(*map(self._values, Command._fields), strict=True)]

@@ -12,17 +12,20 @@ from threadpoolctl import threadpool_limits
 
 from ..plant.families import Families, Purpose, stream
 from ..plant.settings import Settings
+from ..plant.units import Array
 from .ann import FEATURES, Ann, AnnLaw
+from .drive import Drive, Law
 from .episodes import Episodes, Objective, Priorities
 from .imitation import imitate
 from .loop import Advance, ClosedLoop, unwatched
 from .network import Network
-from .records import Design
 from .refinement import refine
 from .stability import margins
 from .trace import Trace
 
 MOST_WEIGHTS = 1000
+STEPS_ON_A_VEHICLE = 400  # each costs more, and the envelope leaves less to learn
+_FAMILIAR_MARGIN = 0.15  # of each signal's range in training
 _TRAINING_EPISODES, _VALIDATION_EPISODES, _EPISODE_SAMPLES = 768, 256, 900
 _CHECKPOINTS, _LINEARISED_CANDIDATES = 12, 3
 _IMITATION_SHARE = 0.15  # of the progress bar
@@ -37,7 +40,7 @@ class TrainingSettings(Settings):
     @field_validator("hidden_units")
     @classmethod
     def _stays_small(cls, hidden: tuple[int, ...]) -> tuple[int, ...]:
-        weights = sum((fan_in + 1) * units for fan_in, units in pairwise((len(FEATURES), *hidden, 2)))
+        weights = sum((fan_in + 1) * units for fan_in, units in pairwise((FEATURES, *hidden, 2)))
         if weights > MOST_WEIGHTS:
             raise ValueError(f"that is a net of {weights} weights, and the limit is {MOST_WEIGHTS}")
         return hidden
@@ -54,6 +57,7 @@ class Validation:
 class TrainedAnn:
     law: AnnLaw
     network: Network
+    familiar: Array  # the range of the ratio, the pressure and the pump's speed in which the net is trusted
     imitation_mse_by_epoch: list[float]
     cost_by_step: list[float]
     validations: list[Validation]
@@ -63,7 +67,7 @@ class TrainedAnn:
 def train_ann(
     loop: ClosedLoop,
     families: Families,
-    teacher: Design,
+    teacher: Law,
     settings: TrainingSettings,
     seed: int,
     progress: Advance = unwatched,
@@ -93,8 +97,9 @@ def train_ann(
             teaching,
             lambda done: progress(done * _IMITATION_SHARE),
         )
+        practice = episodes(_TRAINING_EPISODES, training)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
-        for network, cost in refine(imitation.network, episodes(_TRAINING_EPISODES, training), steps, training):
+        for network, cost in refine(imitation.network, practice, steps, training):
             costs.append(cost)
             if len(costs) % math.ceil(steps / _CHECKPOINTS) == 0 or len(costs) == steps:
                 candidates[len(costs)] = network
@@ -109,10 +114,13 @@ def train_ann(
             for each in margins(loop, families, Ann(law, candidates[step]))
         )
 
+    met = np.vstack([imitation.sensed, *practice.extremes])
+    least, most = np.nanmin(met, axis=0), np.nanmax(met, axis=0)
+    familiar = np.column_stack([least, most]) + np.outer(most - least, [-_FAMILIAR_MARGIN, _FAMILIAR_MARGIN])
     ranking = rank(validations)
     chosen = next(filter(robust, ranking[:_LINEARISED_CANDIDATES]), ranking[0])
     return TrainedAnn(
-        law, candidates[chosen], imitation.mse_by_epoch, costs, validations, chosen
+        law, candidates[chosen], familiar, imitation.mse_by_epoch, costs, validations, chosen
     ), imitation.teacher_runs
 
 
@@ -123,10 +131,11 @@ def rank(validations: Sequence[Validation]) -> list[int]:
 
 
 def _law(loop: ClosedLoop, families: Families, settings: TrainingSettings) -> AnnLaw:
-    top = families.conditions.top_ratio
+    top, drive = families.conditions.top_ratio, Drive.of(loop.plant, loop.sample_time_s)
     return AnnLaw(
-        widths=(len(FEATURES), *settings.hidden_units, 2),
-        actuators=loop.plant.actuators,
+        widths=(FEATURES, *settings.hidden_units, drive.size),
+        drive=drive,
+        error_limit=(0.3 if drive.envelope else 0.45) * top,
         integral_gain=0.25 * loop.sample_time_s,
         integral_band=0.008 * top,
         integral_limit=0.2 * top,

@@ -1,27 +1,29 @@
 #include "sp_ann.h"
 
 #include "sp_ann_net.h"
+#include "sp_drive.h"
 
-static void sense(const sp_situation *now, float *sensed)
+static const sp_ann_design *const design = &sp_ann_data;
+
+static void track(const sp_situation *now, float *tracked)
 {
-    sensed[0] = now->ratio;
-    sensed[1] = now->measurement->pressure_bar;
-    sensed[2] = now->measurement->pump_rpm;
-    sensed[3] = now->last->pump_cc;
-    sensed[4] = now->last->motor_cc;
+    tracked[0] = now->ratio;
+    tracked[1] = now->measurement->pressure_bar;
+    tracked[2] = now->measurement->pump_rpm;
+    for (int i = 0; i < SP_INPUTS; i++) {
+        tracked[SP_ANN_SENSED + i] = now->last[i];
+    }
 }
 
-/* Whether the displacements have no more ratio to give in the direction of the error. */
-static bool exhausted(const sp_command *last, float error)
+static bool familiar(const float *tracked)
 {
-    const sp_ann_design *design = &sp_ann_data;
-    const bool smallest_motor = last->motor_cc <= design->motor_at_end_cc;
-    const bool one_way = sp_machine_limits.pump_cc.min >= 0.0f;
+    return sp_within(tracked[0], &design->familiar[0]) && sp_within(tracked[1], &design->familiar[1]) &&
+           sp_within(tracked[2], &design->familiar[2]);
+}
 
-    if (error > 0.0f) {
-        return (last->pump_cc >= design->pump_at_end_cc.max) && smallest_motor;
-    }
-    return (last->pump_cc <= design->pump_at_end_cc.min) && (smallest_motor || one_way);
+static float within(float value, float limit)
+{
+    return sp_clamp(value, -limit, limit);
 }
 
 static void start(void *memory, const sp_situation *now)
@@ -30,37 +32,39 @@ static void start(void *memory, const sp_situation *now)
 
     ann->integral = 0.0f;
     ann->recent_change = 0.0f;
-    ann->reference = now->measurement->ratio_ref;
-    sense(now, ann->sensed);
+    ann->reference = now->reference;
+    track(now, ann->tracked);
 }
 
-static void step(void *memory, const sp_situation *now, sp_command *command)
+static void step(void *memory, const sp_situation *now, float *wanted, sp_command *report)
 {
-    const sp_ann_design *design = &sp_ann_data;
     sp_ann_memory *ann = memory;
-    const float reference = now->measurement->ratio_ref;
-    const float error = reference - now->ratio;
+    const float error = now->reference - now->ratio;
     float features[SP_ANN_NET_INPUTS];
-    float wanted[SP_ANN_NET_OUTPUTS];
 
-    ann->recent_change = (design->recent_decay * ann->recent_change) + (reference - ann->reference);
-    ann->reference = reference;
-    features[0] = error + ann->integral;
-    features[1] = ann->recent_change;
-    sense(now, &features[2]);
-    for (int i = 0; i < SP_ANN_SENSED; i++) {
-        features[2 + SP_ANN_SENSED + i] = features[2 + i] - ann->sensed[i];
-        ann->sensed[i] = features[2 + i];
+    ann->recent_change = (design->recent_decay * ann->recent_change) + (now->reference - ann->reference);
+    ann->reference = now->reference;
+    features[0] = within(error + ann->integral, design->error_limit);
+    features[1] = within(ann->recent_change, design->error_limit);
+    track(now, &features[2]);
+    for (int i = 0; i < SP_ANN_TRACKED; i++) {
+        features[2 + SP_ANN_TRACKED + i] = features[2 + i] - ann->tracked[i];
+        ann->tracked[i] = features[2 + i];
     }
+#if SP_VEHICLE
+    /* The net also sees its bounds, and gives a change. */
+    features[SP_ANN_NET_INPUTS - 2] = now->low[0] - now->last[0];
+    features[SP_ANN_NET_INPUTS - 1] = now->high[0] - now->last[0];
     sp_ann_net_eval(features, wanted);
+    wanted[0] += now->last[0];
+#else
+    sp_ann_net_eval(features, wanted);
+#endif
 
-    if (!exhausted(now->last, error)) {
-        const float growth = design->integral_gain * sp_clamp(error, -design->integral_band, design->integral_band);
-        ann->integral = sp_clamp(ann->integral + growth, -design->integral_limit, design->integral_limit);
-    }
-    command->pump_cc = wanted[0];
-    command->motor_cc = wanted[1];
-    command->integral = ann->integral;
+    const float growth = sp_drive_integral_share(wanted, now, error) * design->integral_gain * within(error, design->integral_band);
+    ann->integral = within(ann->integral + growth, design->integral_limit);
+    report->integral = ann->integral;
+    report->status = familiar(ann->tracked) ? SP_STATUS_OK : SP_STATUS_UNFAMILIAR_INPUTS;
 }
 
-const sp_law sp_ann_law = {start, step};
+const sp_law sp_ann_law = {start, step, true};

@@ -2,25 +2,26 @@
 #ifndef SP_ANN_H
 #define SP_ANN_H
 
-#include "sp_guard.h"
+#include "sp_law.h"
 
-/* Ratio, pressure, pump speed and the last two displacements. The net sees each, and its change. */
-#define SP_ANN_SENSED 5
+/* Ratio, pressure and pump speed, then the last inputs. The net sees each, and its change. */
+#define SP_ANN_SENSED 3
+#define SP_ANN_TRACKED (SP_ANN_SENSED + SP_INPUTS)
 
 typedef struct {
+    float error_limit;   /* a larger error or change of the reference looks the same to the net */
     float integral_gain; /* for each sample */
     float integral_band; /* a larger error counts as this one, so that transients add little */
     float integral_limit;
     float recent_decay;
-    sp_range pump_at_end_cc; /* the pump counts as at its stop from here outward */
-    float motor_at_end_cc;
+    sp_range familiar[SP_ANN_SENSED]; /* what the net met in training, with a margin */
 } sp_ann_design;
 
 typedef struct {
     float integral;
     float recent_change; /* of the reference */
     float reference;
-    float sensed[SP_ANN_SENSED];
+    float tracked[SP_ANN_TRACKED];
 } sp_ann_memory;
 
 extern const sp_ann_design sp_ann_data;

@@ -2,7 +2,7 @@
 #ifndef SP_ANN_PAPER_H
 #define SP_ANN_PAPER_H
 
-#include "sp_guard.h"
+#include "sp_law.h"
 
 typedef struct {
     char unused; /* C has no empty struct */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sp_drive.h"
+
 enum { PUMP, MOTOR };
 enum { PRESSURE, PUMP_SPEED, RATIO };
 
@@ -19,11 +21,12 @@ static float dot(const float *a, const float *b, int count)
 
 static void gather_known(const sp_situation *now, float *known)
 {
-    known[PUMP] = now->last->pump_cc * design->per_command[PUMP];
-    known[MOTOR] = now->last->motor_cc * design->per_command[MOTOR];
-    known[SP_MPC_INPUTS + PRESSURE] = now->measurement->pressure_bar * design->per_output[PRESSURE];
-    known[SP_MPC_INPUTS + PUMP_SPEED] = now->measurement->pump_rpm * design->per_output[PUMP_SPEED];
-    known[SP_MPC_INPUTS + RATIO] = now->ratio * design->per_output[RATIO];
+    for (int i = 0; i < SP_INPUTS; i++) {
+        known[i] = now->last[i] * design->per_input[i];
+    }
+    known[SP_INPUTS + PRESSURE] = now->measurement->pressure_bar * design->per_output[PRESSURE];
+    known[SP_INPUTS + PUMP_SPEED] = now->measurement->pump_rpm * design->per_output[PUMP_SPEED];
+    known[SP_INPUTS + RATIO] = now->ratio * design->per_output[RATIO];
     known[SP_MPC_KNOWN - 1] = 1.0f;
 }
 
@@ -65,18 +68,42 @@ static float approach(sp_mpc_memory *mpc, float reference)
 }
 
 /* The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset. */
-static void steady_command(const float *gains, float needed, float *steady)
+static void steady_inputs(const float *gains, float needed, float *steady)
 {
+#if SP_VEHICLE
+    steady[0] = sp_clamp(needed / gains[0], -1.0f, 1.0f);
+#else
     float pump = (needed - gains[MOTOR]) / gains[PUMP];
     float motor = 1.0f;
 
-    if ((sp_abs(pump) > design->pump_knee) && ((gains[MOTOR] * pump) < 0.0f)) {
-        const float held = sp_clamp(pump, -design->pump_knee, design->pump_knee);
-        motor = sp_clamp((needed - (gains[PUMP] * held)) / gains[MOTOR], design->lowest_command[MOTOR], 1.0f);
+    if ((pump > design->pump_knee) && (gains[MOTOR] < 0.0f)) {
+        const float smallest = sp_drive.motor_cc.min * design->per_input[MOTOR];
+        motor = sp_clamp((needed - (gains[PUMP] * design->pump_knee)) / gains[MOTOR], smallest, 1.0f);
         pump = (needed - (gains[MOTOR] * motor)) / gains[PUMP];
     }
-    steady[PUMP] = sp_clamp(pump, design->lowest_command[PUMP], 1.0f);
+    steady[PUMP] = sp_clamp(pump, 0.0f, 1.0f);
     steady[MOTOR] = motor;
+#endif
+}
+
+/* On a vehicle the QP's variables are changes of the input, so that rate limits are plain bounds. */
+static float origin(const sp_situation *now, int input)
+{
+    return SP_VEHICLE ? now->last[input] : 0.0f;
+}
+
+static void bound_plan(const sp_situation *now, float *lower, float *upper)
+{
+    for (int i = 0; i < SP_QP_VARIABLES; i++) {
+        const int input = i % SP_INPUTS;
+
+        lower[i] = (now->low[input] - origin(now, input)) * design->per_input[input];
+        upper[i] = (now->high[input] - origin(now, input)) * design->per_input[input];
+        if (SP_VEHICLE && (i > 0)) { /* A forced change is forced only once. */
+            lower[i] = sp_min(lower[i], 0.0f);
+            upper[i] = sp_max(upper[i], 0.0f);
+        }
+    }
 }
 
 static void start(void *memory, const sp_situation *now)
@@ -91,11 +118,11 @@ static void start(void *memory, const sp_situation *now)
             mpc->estimates[model][i] = dot(design->models[model].steady[i], known, SP_MPC_KNOWN);
         }
     }
-    mpc->reference = now->measurement->ratio_ref;
+    mpc->reference = now->reference;
     mpc->active = nearest_model(now->ratio);
 }
 
-static void step(void *memory, const sp_situation *now, sp_command *command)
+static void step(void *memory, const sp_situation *now, float *wanted, sp_command *report)
 {
     sp_mpc_memory *mpc = memory;
     const uint32_t nearest = nearest_model(now->ratio);
@@ -114,23 +141,21 @@ static void step(void *memory, const sp_situation *now, sp_command *command)
     const sp_mpc_model *model = &design->models[mpc->active];
 
     memcpy(parameters, mpc->estimates[mpc->active], sizeof mpc->estimates[0]);
-    parameters[SP_MPC_ESTIMATES] = approach(mpc, now->measurement->ratio_ref) * design->per_output[RATIO];
+    parameters[SP_MPC_ESTIMATES] = approach(mpc, now->reference) * design->per_output[RATIO];
     parameters[SP_MPC_ESTIMATES + 1] = 1.0f;
-    steady_command(model->gains, dot(model->target, parameters, SP_MPC_ESTIMATES + 2), &parameters[SP_MPC_ESTIMATES + 2]);
-    memcpy(&parameters[SP_MPC_PARAMETERS - SP_MPC_INPUTS], known, SP_MPC_INPUTS * sizeof(float));
+    steady_inputs(model->gains, dot(model->target, parameters, SP_MPC_ESTIMATES + 2), &parameters[SP_MPC_ESTIMATES + 2]);
+    memcpy(&parameters[SP_MPC_PARAMETERS - SP_INPUTS], known, SP_INPUTS * sizeof(float));
     for (int i = 0; i < SP_QP_VARIABLES; i++) {
         gradient[i] = dot(model->gradient[i], parameters, SP_MPC_PARAMETERS);
-        lower[i] = design->lowest_command[i % SP_MPC_INPUTS];
-        upper[i] = 1.0f;
     }
+    bound_plan(now, lower, upper);
 
-    command->model_index = mpc->active;
-    if (sp_qp_solve(model->qp, gradient, lower, upper, &mpc->qp, plan, &command->solver_iterations)) {
-        command->pump_cc = plan[PUMP] * sp_machine_limits.pump_cc.max;
-        command->motor_cc = plan[MOTOR] * sp_machine_limits.motor_cc.max;
-    } else {
-        command->status = SP_STATUS_SOLVE_FAILED;
+    const bool solved = sp_qp_solve(model->qp, gradient, lower, upper, &mpc->qp, plan, &report->solver_iterations);
+    for (int i = 0; i < SP_INPUTS; i++) {
+        wanted[i] = solved ? (origin(now, i) + (plan[i] * sp_drive.inputs[i].max)) : now->last[i];
     }
+    report->model_index = mpc->active;
+    report->status = solved ? SP_STATUS_OK : SP_STATUS_SOLVE_FAILED;
 }
 
-const sp_law sp_mpc_law = {start, step};
+const sp_law sp_mpc_law = {start, step, true};

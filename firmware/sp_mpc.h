@@ -1,31 +1,28 @@
-/* A bank of linear MPCs, scheduled on the ratio. Commands are scaled by their upper limits, and the measured
+/* A bank of linear MPCs, scheduled on the ratio. Inputs are scaled by their upper limits, and the measured
  * outputs (pressure, pump speed, ratio) by their typical sizes. */
 #ifndef SP_MPC_H
 #define SP_MPC_H
 
-#include "sp_guard.h"
+#include "sp_law.h"
 #include "sp_qp.h"
-#include "sp_sizes.h"
 
-#define SP_MPC_INPUTS 2
 #define SP_MPC_OUTPUTS 3
-#define SP_MPC_KNOWN (SP_MPC_INPUTS + SP_MPC_OUTPUTS + 1)               /* last command, outputs, 1 */
-#define SP_MPC_PARAMETERS (SP_MPC_ESTIMATES + (2 * SP_MPC_INPUTS) + 2) /* estimate, reference, 1, steady, last */
+#define SP_MPC_KNOWN (SP_INPUTS + SP_MPC_OUTPUTS + 1)               /* last command, outputs, 1 */
+#define SP_MPC_PARAMETERS (SP_MPC_ESTIMATES + (2 * SP_INPUTS) + 2) /* estimate, reference, 1, steady, last */
 
 typedef struct {
     float ratio;                                                     /* of its operating point */
     float steady[SP_MPC_ESTIMATES][SP_MPC_KNOWN];                    /* the estimate at rest */
     float filter[SP_MPC_ESTIMATES][SP_MPC_ESTIMATES + SP_MPC_KNOWN]; /* one step of its Kalman filter */
     float target[SP_MPC_ESTIMATES + 2];                              /* the ratio that the commands must supply */
-    float gains[SP_MPC_INPUTS];                                      /* of the steady ratio, by each command */
+    float gains[SP_INPUTS];                                      /* of the steady ratio, by each command */
     float gradient[SP_QP_VARIABLES][SP_MPC_PARAMETERS];              /* the QP's linear term */
     const sp_qp *qp;
 } sp_mpc_model;
 
 typedef struct {
-    float per_command[SP_MPC_INPUTS];
+    float per_input[SP_INPUTS];
     float per_output[SP_MPC_OUTPUTS];
-    float lowest_command[SP_MPC_INPUTS];
     float switch_margin; /* a model must be this much nearer in ratio than the active one to take over */
     float pump_knee;     /* the share of the pump's displacement at which the motor takes over */
     float approach_share;

@@ -1,8 +1,9 @@
-/* Small helpers on single floats. */
+/* Small helpers on single numbers. */
 #ifndef SP_SCALAR_H
 #define SP_SCALAR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     float min;
@@ -18,6 +19,23 @@ static inline bool sp_within(float value, const sp_range *range)
 static inline float sp_clamp(float value, float min, float max)
 {
     return (value > max) ? max : ((value < min) ? min : value);
+}
+
+static inline float sp_min(float a, float b)
+{
+    return (a < b) ? a : b;
+}
+
+static inline float sp_max(float a, float b)
+{
+    return (a > b) ? a : b;
+}
+
+/* Whether a condition has held for `enough` samples in a row. The count stops there, and so never wraps. */
+static inline bool sp_count_while(uint32_t *samples, bool condition, uint32_t enough)
+{
+    *samples = condition ? ((*samples < enough) ? (*samples + 1u) : enough) : 0u;
+    return *samples == enough;
 }
 
 static inline float sp_abs(float value)

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from .model import WEAR, Plant
+from .model import ENGINE_DEMAND, WEAR, Plant
 from .piecewise import Piecewise, sample_times
 from .scenario import Scenario, from_breakpoints
 from .settings import NonNegative, Range, Settings
@@ -16,6 +16,7 @@ from .trim import OutOfReach, reach
 from .units import Array
 
 FAMILIES = ("unseen", "worn", "stress")
+HARD = "hard"
 _RUN_S = 180.0
 _WORN_HOLD_S = 40.0
 _NOISE_PERIOD_S = 0.001
@@ -96,12 +97,14 @@ class Families:
         low, high = self.conditions.ratio
         # A run starts in equilibrium, and a worn pump does not reach the ends of the range.
         time, ratio, loads = 0.0, random.uniform(low, high) * (1 - 1.5 * wear), self.nominal_loads(wear)
+        slow = np.array([load.slow for load in self.plant.loads.values()])
+        loads[slow] = random.uniform(*(end[slow] for end in self.load_ranges(wear)))
         rows = [(time, ratio, *loads)]
         while time < duration_s:
             if random.random() < 1 / 3:
                 moment = time + hold_s[0] * 2 / 3
                 rows.append((moment, ratio, *loads))
-                loads = random.uniform(*self.load_ranges(wear))
+                loads = np.where(slow, loads, random.uniform(*self.load_ranges(wear)))
                 rows.append((moment, ratio, *loads))
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
@@ -119,15 +122,32 @@ class Families:
             wear = random.uniform(0, self.conditions.pump_wear) * (random.random() < 0.25)
             scenario = self.wandering(random, duration_s, (9, 13) if random.random() < 0.2 else (3, 7), wear)
             kind = random.random()
+            if self.plant.sheet and random.random() < 0.2:
+                scenario = replace(
+                    self._beyond_ordinary_work(random).wandering(random, duration_s, (3, 7), wear), name=HARD
+                )
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
             elif kind < 0.55:
                 scenario = self.shaken(scenario, random, period_s=0.02)
             elif kind < 0.65:
                 scenario = replace(scenario, factors=self.stressed(scenario, random).factors)
+            if self.plant.sheet and random.random() < 0.5:  # Play would hide from training what is unstable without it.
+                scenario = replace(scenario, factors=self.plant.without_play(scenario.factors))
             with suppress(OutOfReach):
                 reach(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
                 return scenario
+
+    def _beyond_ordinary_work(self, random: np.random.Generator) -> "Families":
+        """Any engine speed, steep hills, and loads up to those that block the wheels."""
+        assert self.plant.sheet
+        sheet, ranges, engine = self.plant.sheet, self.conditions.load_ranges, self.plant.loads[ENGINE_DEMAND]
+        harder = {
+            ENGINE_DEMAND: (engine.low, engine.high),
+            "slope_pct": tuple(np.clip(2 * np.array(ranges["slope_pct"]), -35, 35)),
+            "drawbar_kn": (0, 1.2 * random.random() * sheet.traction_n(sheet.hydraulics.motor_max_cc) / 1000),
+        }
+        return replace(self, conditions=self.conditions.model_copy(update={"load_ranges": ranges | harder}))
 
     def holds(self, ratios: Array, wear: float) -> Scenario:
         times = np.repeat(np.arange(len(ratios) + 1) * _WORN_HOLD_S, 2)[1:-1]
@@ -155,5 +175,7 @@ class Families:
         """Loads redrawn at 1 kHz. A longer period is cheaper, and is scaled to the same spectral density."""
         times = sample_times(scenario.duration_s, period_s)
         low, high = self.load_ranges(scenario.first_loads[list(self.plant.loads).index(WEAR)])
+        slow = [load.slow for load in self.plant.loads.values()]
+        low, high = np.where(slow, scenario.first_loads, [low, high])
         noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * ((high - low) * np.sqrt(_NOISE_PERIOD_S / period_s))
         return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))

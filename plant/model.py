@@ -8,12 +8,13 @@ from functools import cached_property
 import casadi as ca
 import numpy as np
 
+from .data_sheet import DataSheet
 from .kernel import Kernel
 from .units import Array
 
 COMMANDS = ("pump_cc", "motor_cc", "engine_set_rpm")
 SIGNALS = ("pressure_bar", "pump_rpm", "motor_rpm")
-WEAR = "pump_wear"
+WEAR, ENGINE_DEMAND, TEMPERATURE = "pump_wear", "engine_demand_rpm", "oil_temperature_c"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Load:
     low: float = -math.inf
     high: float = math.inf
     default: float | None = None
+    slow: bool = False  # random scenarios draw it once, not again and again
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Actuators:
 
     pump_cc: tuple[float, float]
     motor_cc: tuple[float, float]
+    rates_cc_per_s: tuple[float, float] | None = None
 
     @property
     def low(self) -> Array:
@@ -65,13 +68,14 @@ class Plant:
 
     rates: ca.Function  # (state, command, loads, factors) -> time derivative of the state
     signals: ca.Function  # state -> SIGNALS
-    shaft_powers: ca.Function  # (state, command, loads, factors) -> watts into the pump and out of the motor
+    outputs: ca.Function  # (state, command, loads, factors) -> trace columns; pump_power_kw and motor_power_kw at least
     state_scale: Array  # a typical size of each state
     first_guess: Callable[[Array, Array], Array]  # (command, loads) -> a state from which the plant settles
     loads: Mapping[str, Load]
     factors: tuple[str, ...]
     actuators: Actuators
     stall_rpm: float
+    sheet: DataSheet | None = None  # of a real machine, with a vehicle, valves and sensors
 
     def symbols(self) -> tuple[ca.SX, ca.SX, ca.SX, ca.SX]:
         """Fresh symbols for the state, command, loads and factors."""
@@ -82,7 +86,11 @@ class Plant:
     def as_designed(self) -> Array:
         return np.ones(len(self.factors))
 
+    def without_play(self, factors: Array) -> Array:
+        """Within its hysteresis a plant ignores small moves, and a linear model of it would have no input."""
+        return factors * [name != "hysteresis" for name in self.factors]
+
     @cached_property
-    def power_kernel(self) -> Kernel:
+    def output_kernel(self) -> Kernel:
         symbols = self.symbols()
-        return Kernel(symbols, [self.shaft_powers(*symbols)])
+        return Kernel(symbols, [ca.vertcat(*self.outputs(*symbols))])

@@ -97,11 +97,11 @@ class PaperMachine(Settings):
             (engine_torque - engine_drag - pump_torque) * (1 / (engine_inertia * self.engine_inertia_kg_m2)),
         )
         arguments = [state, command, loads, factors]
-        powers = ca.vertcat(pump_torque * pump_speed, motor_torque * motor_speed)
+        powers = [pump_torque * pump_speed / 1000, motor_torque * motor_speed / 1000]
         return Plant(
             rates=ca.Function("rates", arguments, [rates]),
             signals=ca.Function("signals", [state], [ca.vertcat(pressure / BAR, pump_rpm, motor_rpm)]),
-            shaft_powers=ca.Function("shaft_powers", arguments, [powers]),
+            outputs=ca.Function("outputs", arguments, powers, list("xudf"), ["pump_power_kw", "motor_power_kw"]),
             state_scale=np.array([100 * BAR, 1500 * RPM, 1500 * RPM]),
             first_guess=self._unloaded_state,
             loads={"engine_torque_nm": Load(0, 1e6), "load_torque_nm": Load(-1e6, 1e6), WEAR: Load(0, 0.9, default=0)},

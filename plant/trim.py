@@ -77,7 +77,12 @@ def reach(plant: Plant, ratio: float, loads: Array, factors: Array | None = None
         stroke = (good + limit) / 2
     digits = 2 if abs(ratio - best) >= 0.01 else 4
     edge = f"{'tops' if direction > 0 else 'bottoms'} out at {round(best, digits) + 0.0:.{digits}f}"
-    raise OutOfReach(f"ratio {ratio:.{digits}f} is out of reach; this machine {edge} under these torques.")
+    cause = (
+        ""
+        if point.running and good == plant.actuators.stroke_range[direction > 0]
+        else " Its engine or its relief valve is the limit."
+    )
+    raise OutOfReach(f"ratio {ratio:.{digits}f} is out of reach; this machine {edge} under these torques.{cause}")
 
 
 def trim(plant: Plant, ratio: float, loads: Array, factors: Array | None = None) -> OperatingPoint:
@@ -122,4 +127,9 @@ def _jacobians(plant: Plant) -> Kernel:
 
 
 def linearise(plant: Plant, point: OperatingPoint) -> LinearModel:
-    return LinearModel(*(each[0] for each in _jacobians(plant)(point.state, point.command, point.loads, point.factors)))
+    return LinearModel(
+        *(
+            each[0]
+            for each in _jacobians(plant)(point.state, point.command, point.loads, plant.without_play(point.factors))
+        )
+    )

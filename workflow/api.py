@@ -132,7 +132,11 @@ class Chain(Stages):
             raise SwashplateError(f"--runs must be from 3, one for each family, to {MOST_RUNS:,}.")
         settings = self.project.settings.campaign
         judged = [check_controller(name) for name in controllers] or [settings.controller]
-        names, counts = [name for name in CONTROLLERS if name in judged or not controllers], settings.runs(runs)
+        baseline = ["pi"] if self.project.settings.requirements.unseen_mse_over_pi else []
+        names, counts = (
+            [name for name in CONTROLLERS if name in judged + baseline or not controllers],
+            settings.runs(runs),
+        )
 
         def make(folder: Path) -> None:
             from .report import qualification_report

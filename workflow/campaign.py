@@ -65,13 +65,13 @@ def run_campaign(
             margins(project.loop, project.families, Ann(trained.law, trained.network)) if "ann" in controllers else None
         )
 
-    verdicts = {}
+    verdicts, pi_mse = {}, tallies["pi"]["unseen"].metrics["mse"].mean if "pi" in tallies else None
     for controller, families in tallies.items():
-        findings = judge(project.settings.requirements, families, linear if controller == "ann" else None)
+        findings = judge(project.settings.requirements, families, linear if controller == "ann" else None, pi_mse)
         notable = [
             run
             for each in families.values()
-            for run in (each.first_failed_run, *(m.worst_run for m in each.metrics.values()))
+            for run in (*each.first_mishaps, *(m.worst_run for m in each.metrics.values()))
         ]
         replays = {run: _replay_command(stages, controller, run) for run in notable if run}
         verdicts[controller] = Verdict(all(finding.passed for finding in findings), findings, families, replays)

@@ -15,7 +15,8 @@ def find_project(source: str | Path) -> Path:
     path = Path(source) / PROJECT_FILE if Path(source).is_dir() else Path(source)
     if not path.exists():
         raise SwashplateError(
-            f"{path}: there is no such project file. Write one with `swashplate init`, or name a preset: {', '.join(PRESETS)}."
+            f"{path}: there is no such project file. "
+            f"Write one with `swashplate init`, or name a preset: {', '.join(PRESETS)}."
         )
     return path
 

@@ -5,20 +5,24 @@ import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from ..controller.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
 from ..controller.loop import ClosedLoop
-from ..controller.mpc_design import MpcSettings
+from ..controller.mpc_design import ON_A_VEHICLE, MpcSettings
 from ..controller.pi import PiSettings
-from ..controller.training import TrainingSettings
+from ..controller.training import STEPS_ON_A_VEHICLE, TrainingSettings
+from ..plant.data_sheet import DataSheet
+from ..plant.duty import Duty, sample_time_s
 from ..plant.errors import SwashplateError, suggest
 from ..plant.families import FAMILIES, Conditions, Families
 from ..plant.files import read_text
 from ..plant.model import WEAR, Plant
 from ..plant.paper import PaperMachine
+from ..plant.physical import physical_plant
 from ..plant.scenario import CYCLES, Scenario, read_scenario
 from ..plant.settings import Settings
 from ..plant.simulation import Integrator
@@ -28,6 +32,13 @@ from .requirements import CampaignSettings, Requirements
 
 FORMAT_VERSION = 1
 _Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
+Machine = Annotated[PaperMachine | DataSheet, Field(discriminator="model")]
+_MODELS = {"paper": PaperMachine, "physical": DataSheet}
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class _MachineAlone(BaseModel):
+    machine: Machine
 
 
 class SimulationSettings(Settings):
@@ -39,13 +50,14 @@ class ProjectFile(Settings):
     format_version: Literal[1]
     name: str
     seed: Annotated[int, Field(ge=0)] = 1
-    machine: PaperMachine
+    machine: Machine
     conditions: Conditions
     scenarios: dict[_Name, str] = Field(default_factory=dict, max_length=20)
     simulation: SimulationSettings = SimulationSettings()
     pi: PiSettings = PiSettings()
     mpc: MpcSettings = MpcSettings()
     training: TrainingSettings = TrainingSettings()
+    surrogates: SurrogateSettings = SurrogateSettings()
     campaign: CampaignSettings = CampaignSettings()
     requirements: Requirements = Requirements()
 
@@ -60,8 +72,13 @@ class ProjectFile(Settings):
 
 
 @lru_cache(maxsize=8)
-def _plant(machine: PaperMachine) -> Plant:
-    return machine.plant()
+def _plant(machine: Machine) -> Plant:
+    return machine.plant() if isinstance(machine, PaperMachine) else physical_plant(machine)
+
+
+@lru_cache(maxsize=8)
+def _duty(sheet: DataSheet) -> Duty:
+    return Duty.of(_plant(sheet), sheet)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +87,8 @@ class Project:
 
     source: str  # as the user named it
     settings: ProjectFile
-    tables: dict[str, Scenario]  # the scenarios that come from files
+    tables: dict[str, Scenario]  # the duty cycles, and the scenarios that come from files
+    estimator_plan: EstimatorPlan | None  # on a vehicle
 
     @property
     def plant(self) -> Plant:
@@ -98,7 +116,7 @@ class Project:
         if not Path(name_or_file).exists():
             known = [*self.scenario_names, *FAMILIES]
             raise SwashplateError(f"{name_or_file}: there is no such scenario or file. {suggest(name_or_file, known)}")
-        return read_scenario(Path(name_or_file), self.plant)
+        return read_scenario(Path(name_or_file), self.plant, nominal=self.settings.conditions.nominal_loads)
 
 
 def load_project(source: str | Path = "swashplate.toml") -> Project:
@@ -107,18 +125,23 @@ def load_project(source: str | Path = "swashplate.toml") -> Project:
     settings = _parse(str(source), read_text(path, limit_mb=1))
     plant = _plant(settings.machine)
     _check_load_names(str(source), plant, settings.conditions)
-    files = {"deterministic": CYCLES / "deterministic.csv"} | {
-        n: path.parent / f for n, f in settings.scenarios.items()
-    }
+    files = {} if plant.sheet else {"deterministic": CYCLES / "deterministic.csv"}
+    files |= {name: path.parent / file for name, file in settings.scenarios.items()}
     for name in set(files) & {"stochastic", *FAMILIES}:
         raise SwashplateError(f"{source}: scenarios.{name}: that name belongs to a generated scenario. Choose another.")
-    tables = {}
+    tables = _duty(plant.sheet).cycles() if plant.sheet else {}
     for name, file in files.items():
         try:
-            tables[name] = read_scenario(file, plant, name)
+            tables[name] = read_scenario(file, plant, name, settings.conditions.nominal_loads)
         except SwashplateError as error:
             raise SwashplateError(f"{source}: scenario {name}: {error}") from None
-    project = Project(str(source), settings, tables)
+    if not plant.sheet and settings.surrogates != SurrogateSettings():
+        raise SwashplateError(f'{source}: surrogates need a vehicle to work in, and so machine.model = "physical".')
+    try:
+        plan = plan_estimators(plant.sheet, settings.surrogates, path.parent) if plant.sheet else None
+    except SwashplateError as error:
+        raise SwashplateError(f"{source}: {error}") from None
+    project = Project(str(source), settings, tables, plan)
     _check_reach(project)
     return project
 
@@ -132,8 +155,31 @@ def _parse(source: str, text: str) -> ProjectFile:
         ) from None
     if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
         raise SwashplateError(f"{source}: format_version {version} needs a newer Swashplate.")
+    machine = _validated(source, _MachineAlone, content).machine if "machine" in content else None
+    if isinstance(machine, DataSheet):
+        try:
+            conditions = _duty(machine).conditions()
+        except SwashplateError as error:
+            raise SwashplateError(f"{source}: {error}") from None
+        derived = {
+            "conditions": conditions,
+            "simulation": {"sample_time_s": sample_time_s(machine)},
+            "mpc": ON_A_VEHICLE,
+        }
+        derived["training"] = {"closed_loop_steps": STEPS_ON_A_VEHICLE}
+        content = _overlaid(derived, content)
+    return _validated(source, ProjectFile, content)
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _overlaid(under.get(key), value) for key, value in over.items()}
+    return over
+
+
+def _validated(source: str, kind: type[_Model], content: dict[str, Any]) -> _Model:
     try:
-        return ProjectFile.model_validate(content)
+        return kind.model_validate(content)
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -142,11 +188,13 @@ def _parse(source: str, text: str) -> ProjectFile:
 
 def _explain(error: dict[str, Any]) -> str:
     *parents, key = error["loc"]
-    place = ".".join(map(str, error["loc"]))
+    place = ".".join(str(part) for part in error["loc"] if part not in _MODELS)
+    if error["type"].startswith("union_tag"):
+        return f"machine.model must be one of: {', '.join(_MODELS)}."
     if error["type"] == "extra_forbidden":
         table: Any = ProjectFile
         for parent in parents:
-            kind = table.model_fields[parent].annotation
+            kind = _MODELS[parent] if parent in _MODELS else table.model_fields[parent].annotation
             table = next(
                 each for each in (kind, *get_args(kind)) if isinstance(each, type) and issubclass(each, BaseModel)
             )

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..controller.stability import Margin
 from ..plant.settings import NonNegative, Positive, Settings
-from .tallies import FamilyTally
+from .tallies import MISHAPS, FamilyTally
 
 MOST_RUNS = 10_000_000
 _Runs = Annotated[int, Field(ge=1, le=MOST_RUNS)]
@@ -31,9 +31,12 @@ class CampaignSettings(Settings):
 
 
 class Requirements(Settings):
-    """One that is left out is not judged. A failed run always fails the controller."""
+    """One that is left out is not judged. A run that fails, passes a limit of the machine or trips the supervisor
+    always fails the controller.
+    """
 
     unseen_mean_mse: Positive | None = None
+    unseen_mse_over_pi: Positive | None = None  # the mean MSE, as a multiple of that of pi
     unseen_overshoot_pct: NonNegative | None = None
     unseen_efficiency_pct: Annotated[float, Field(ge=0, le=100)] | None = None
     worn_offset_pct: Positive | None = None
@@ -69,10 +72,21 @@ def _finding(key: str, title: str, value: float | None, limit: float | None, at_
 
 
 def judge(
-    requirements: Requirements, tallies: Mapping[str, FamilyTally], margins: Sequence[Margin] | None
+    requirements: Requirements,
+    tallies: Mapping[str, FamilyTally],
+    margins: Sequence[Margin] | None,
+    pi_mse: float | None = None,
 ) -> list[Finding]:
     """`margins` is None for a controller that is not linearised."""
-    findings = [_finding("failed_runs", "failed runs", sum(tally.failures for tally in tallies.values()), 0)]
+    findings = [
+        _finding(kind, title, sum(each.counts[kind] for each in tallies.values()), 0) for kind, title in MISHAPS.items()
+    ]
+    if requirements.unseen_mse_over_pi is not None:
+        mse = tallies["unseen"].metrics["mse"].mean
+        multiple = mse / pi_mse if mse is not None and pi_mse else None
+        findings.append(
+            _finding("unseen_mse_over_pi", "unseen: mean MSE over pi's", multiple, requirements.unseen_mse_over_pi)
+        )
     for key, (title, family, metric, statistic) in FIGURES.items():
         tally = tallies[family].metrics[metric]
         findings.append(

@@ -26,7 +26,7 @@ _LIBRARIES = ("casadi", "numpy", "osqp", "scipy", "ziglang")
 def code_version(*folders: str) -> str:
     """Changes with these parts of Swashplate, and with the libraries that decide its results."""
     paths = sorted(path for folder in folders for path in (_PACKAGE / folder).rglob("*.*") if path.suffix != ".pyc")
-    return digest(*map(version, _LIBRARIES), *(path.read_bytes() for path in paths if "surrogates" not in path.parts))
+    return digest(*map(version, _LIBRARIES), *(path.read_bytes() for path in paths))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The chain's stages. Each runs the earlier ones that it needs, and skips work whose inputs have not changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -8,11 +8,11 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from ..codegen.footprint import Footprint, footprint
-from ..codegen.library import NET_OUTPUTS, Library, generate
+from ..codegen.library import Library, generate
 from ..codegen.nets import net_onnx
-from ..controller.ann import FEATURES
-from ..controller.ann_paper import INPUT_NAMES, PaperFit, train_paper_net
+from ..controller.ann_paper import INPUT_NAMES, OUTPUT_NAMES, PaperFit, train_paper_net
 from ..controller.designs import CONTROLLERS, Designs, design_json, load_design
+from ..controller.estimators import Estimators
 from ..controller.loop import Advance
 from ..controller.mpc import Mpc
 from ..controller.mpc_design import MpcDesign, design_mpc
@@ -20,12 +20,12 @@ from ..controller.pi import PiDesign, tune_pi
 from ..controller.training import TrainedAnn, train_ann
 from ..plant.errors import SwashplateError
 from ..plant.families import Purpose, stream
-from ..plant.files import write_atomically
+from ..plant.files import digest, write_atomically
 from .progress import Progress
 from .project import Project
 from .results_folder import ResultsFolder, code_version
 
-_Design = TypeVar("_Design", PiDesign, MpcDesign, PaperFit, TrainedAnn)
+_Design = TypeVar("_Design", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
 
 
 class Stages:
@@ -60,12 +60,12 @@ class Stages:
             lesson = loop.run(Mpc(teacher), families.deterministic, advance)
             if len(lesson) < 20:
                 raise SwashplateError(
-                    f"{project.source}: ann-paper needs 20 samples of the deterministic scenario; mpc ran {len(lesson)}."
+                    f"{project.source}: ann-paper needs 20 samples of `deterministic`, and mpc ran {len(lesson)}."
                 )
             fit = train_paper_net(lesson, stream(Purpose.TEACHING, settings.seed, 1))
             write_atomically(folder / "teacher/deterministic.csv", lesson.to_csv())
             write_atomically(
-                folder / "controllers/ann-paper.onnx", net_onnx("ann-paper", fit.network, INPUT_NAMES, NET_OUTPUTS)
+                folder / "controllers/ann-paper.onnx", net_onnx("ann-paper", fit.network, INPUT_NAMES, OUTPUT_NAMES)
             )
             return fit
 
@@ -73,7 +73,10 @@ class Stages:
             trained, lessons = train_ann(loop, families, Mpc(teacher), settings.training, settings.seed, advance)
             for number, lesson in enumerate(lessons, 1):
                 write_atomically(folder / f"teacher/random-{number:02}.csv", lesson.to_csv())
-            write_atomically(folder / "controllers/ann.onnx", net_onnx("ann", trained.network, FEATURES, NET_OUTPUTS))
+            write_atomically(
+                folder / "controllers/ann.onnx",
+                net_onnx("ann", trained.network, trained.law.feature_names, trained.law.output_names),
+            )
             return trained
 
         teacher = self._design("mpc", MpcDesign, mpc, "mpc")
@@ -82,10 +85,23 @@ class Stages:
             mpc=teacher,
             ann_paper=self._design("ann-paper", PaperFit, ann_paper, "mpc", "seed"),
             ann=self._design("ann", TrainedAnn, ann, "mpc", "seed", "training"),
+            sheet=project.plant.sheet,
+            estimators=self._estimators(),
         )
 
+    def _estimators(self) -> Estimators | None:
+        if (plan := self.project.estimator_plan) is None:
+            return None
+        inputs = [digest(*plan.fingerprints())]
+        return self._design("surrogates", Estimators, lambda _, __: plan.fit(), "surrogates", also=inputs)
+
     def _design(
-        self, name: str, kind: type[_Design], design: Callable[[Path, Advance], _Design], *sections: str
+        self,
+        name: str,
+        kind: type[_Design],
+        design: Callable[[Path, Advance], _Design],
+        *sections: str,
+        also: Sequence[str] = (),
     ) -> _Design:
         file = f"controllers/{name}.json"
 
@@ -93,7 +109,7 @@ class Stages:
             with self.progress.job(f"Designing {name}") as advance:
                 write_atomically(folder / file, design_json(design(folder, advance)))
 
-        self.folder.ensure(name, self.inputs(*sections), make)
+        self.folder.ensure(name, [*self.inputs(*sections), *also], make)
         return load_design(self.folder.path / file, kind)
 
     @cached_property

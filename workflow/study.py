@@ -1,4 +1,4 @@
-"""The control paper's study: every controller on every scenario in PIL, and the checks that make the figures credible."""
+"""The study: every controller on every scenario in PIL, and the checks that make the figures credible."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from ..codegen.library import Library
 from ..controller.designs import CONTROLLERS, Designs
+from ..controller.drive import Law
 from ..controller.loop import ClosedLoop, Playback
 from ..controller.metrics import Metrics, score
-from ..controller.records import Command, Design
+from ..controller.records import Command, Mode
 from ..controller.trace import Trace
 from ..pil.host import HostController
 from ..pil.runs import run_pil
@@ -88,12 +89,21 @@ def differing_samples(one: Trace, other: Trace) -> int:
     return int((bits[0] != bits[1]).any(axis=1).sum()) + abs(len(one) - len(other))
 
 
-def difference_from_python(loop: ClosedLoop, scenario: Scenario, design: Design, trace: Trace) -> float:
-    """The worst, as a share of each displacement's range, given the same measurements and previous commands."""
-    measurements, differences = trace.measurements(), []
+def difference_from_python(loop: ClosedLoop, scenario: Scenario, design: Law, trace: Trace) -> float:
+    """The worst, as a share of each displacement's range, given the same measurements and previous commands.
+
+    The Python designs are the laws alone. So they get the reference and the engine set-point that the firmware
+    worked out, and the comparison ends where the supervisor steps in.
+    """
+    differences = [np.zeros(2)]
     design.reset(*loop.first_sample(scenario))
-    for measurement, recorded in zip(measurements, trace.commands(), strict=True):
-        differences.append(np.subtract(design.step(measurement)[:2], recorded[:2]))
+    for measurement, recorded in zip(trace.measurements, trace.commands(), strict=True):
+        if recorded.mode != Mode.RUNNING:
+            break
+        engine_rpm = recorded.engine_set_rpm or measurement.engine_demand_rpm
+        reference = recorded.ratio_target if measurement.by_speed else measurement.ratio_ref
+        command = design.step(measurement._replace(ratio_ref=reference, engine_demand_rpm=engine_rpm))
+        differences.append(np.subtract(command[:2], recorded[:2]))
         design.previous = recorded
     actuators = loop.plant.actuators
     ranges = actuators.high - actuators.low

@@ -62,7 +62,7 @@ def worst_cases_table(campaign: Results) -> Table:
     rows = []
     for controller, verdict in campaign["verdicts"].items():
         for family in verdict["families"].values():
-            cases = [(family["first_failure"], family["first_failed_run"])]
+            cases = [(what, run) for run, what in family["first_mishaps"].items()]
             cases += [
                 (f"{name} {number(tally['worst'])}", tally["worst_run"]) for name, tally in family["metrics"].items()
             ]

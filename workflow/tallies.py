@@ -11,6 +11,11 @@ _TALLIED = {
     "worn": ("offset_pct", "ripple_pct"),
     "stress": ("mse",),
 }
+MISHAPS = {
+    "failure": "failed runs",
+    "breach": "runs beyond the machine's limits",
+    "supervisor": "runs that tripped the supervisor",
+}
 _SMALLEST = 1e-9
 
 
@@ -35,9 +40,8 @@ class MetricTally:
 class FamilyTally:
     metrics: dict[str, MetricTally]
     runs: int = 0
-    failures: int = 0
-    first_failed_run: str | None = None
-    first_failure: str | None = None
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(MISHAPS, 0))
+    first_mishaps: dict[str, str] = field(default_factory=dict)  # a run for each kind, and what happened in it
 
     @classmethod
     def of(cls, family: str) -> "FamilyTally":
@@ -45,10 +49,11 @@ class FamilyTally:
 
     def add(self, run: str, metrics: Metrics) -> None:
         self.runs += 1
-        if metrics.failure:
-            self.failures += 1
-            if self.failures == 1:
-                self.first_failed_run, self.first_failure = run, metrics.failure
+        for kind in MISHAPS:
+            if what := getattr(metrics, kind):
+                self.counts[kind] += 1
+                if self.counts[kind] == 1:
+                    self.first_mishaps.setdefault(run, what)
         for name, tally in self.metrics.items():
             if (value := getattr(metrics, name)) is not None:
                 tally.add(run, value)

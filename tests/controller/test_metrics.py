@@ -20,7 +20,7 @@ def scored(paper, rows, errors):
     columns["ratio"] = columns["ratio_ref"].copy()
     for samples, error in errors:
         columns["ratio"][samples] += error
-    return score(Trace(columns), scenario, paper.plant)
+    return score(Trace(columns, []), scenario, paper.plant)
 
 
 def test_overshoot_is_a_share_of_the_step_within_five_seconds(paper):

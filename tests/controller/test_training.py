@@ -15,12 +15,12 @@ from swashplate.plant.scenario import from_breakpoints
 
 
 def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
-    monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
     project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
+    monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
     objective = Objective(project.loop, trained.law, Priorities(), 1.88, 1)
-    scenarios = [project.families.practice(random, 8) for _ in range(6)]
+    scenarios = [project.families.practice(random, 8) for _ in range(12)]
     assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
-    _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(6), 80, random)
+    _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(12), 80, random)
 
     direction = random.normal(size=len(trained.network.weights))
     up, down = (

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -69,7 +71,7 @@ def test_an_overload_or_wear_may_put_a_ratio_out_of_reach(paper, tmp_path, colum
 def test_unseen_runs_follow_their_definition(paper):
     runs = [paper.scenario(f"unseen:{number}") for number in range(30)]
     found = [list(holds(run)) for run in runs]
-    changes = [abs(b.reference - a.reference) for each in found for a, b in zip(each, each[1:], strict=False)]
+    changes = [abs(b.reference - a.reference) for each in found for a, b in pairwise(each)]
     assert min(changes) >= 0.2 and max(changes) <= 0.6
     assert all(0.2 <= hold.reference <= 1.88 for each in found for hold in each)
     assert all(8.99 <= hold.end_s - hold.start_s <= 13.01 for each in found for hold in each[:-1])

@@ -42,8 +42,8 @@ def test_a_stall_counts_as_a_failure_and_the_campaign_goes_on(quick, tmp_path):
     stages.designs, stages.library = quick.designs, quick.library
     campaign = run_campaign(stages, ["pi"], RUNS, tmp_path / "runs.csv")
     families = campaign.verdicts["pi"].families
-    assert "stalled" in families["unseen"].first_failure
-    assert (families["unseen"].runs, families["stress"].runs, families["stress"].failures) == (12, 2, 0)
+    assert any("stalled" in what for what in families["unseen"].first_mishaps.values())
+    assert (families["unseen"].runs, families["stress"].runs, families["stress"].counts["failure"]) == (12, 2, 0)
     assert not campaign.verdicts["pi"].passed and campaign.recommended is None
 
 
@@ -53,7 +53,11 @@ def test_each_requirement_can_fail():
         tally.add(f"{family}:0", Metrics(mse=1, max_overshoot_pct=1, efficiency_pct=1, offset_pct=1, ripple_pct=1))
 
     def failed(requirements, radius=0.9):
-        return [each.key for each in judge(requirements, tallies, [Margin("nominal", 1, radius, 1)]) if not each.passed]
+        return [
+            each.key
+            for each in judge(requirements, tallies, [Margin("nominal", 1, radius, 1)], pi_mse=1)
+            if not each.passed
+        ]
 
     assert failed(Requirements(**dict.fromkeys(Requirements.model_fields, 1))) == []
     assert failed(Requirements(), radius=1.01) == ["unstable_points"]

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -91,8 +92,9 @@ def test_qualify_exits_with_the_verdict_and_its_worst_case_replays(quick):
 def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
     _ = quick.library
     before = {path: path.read_bytes() for path in quick.out.glob("qualification/*")}
-    arguments = ["qualify", quick.project.source, "--out", quick.out, "--runs", "100000"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    arguments = ["qualify", quick.project.source, "--out", quick.out, "--runs", "3000"]
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A job in the background starts deaf to it.
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=listening) as process:
         while process.poll() is None and not any(
             path.stat().st_size for path in quick.out.glob(".stages/*/*/runs.csv")
         ):

@@ -14,7 +14,7 @@ from swashplate.workflow.project import load_project
         ("pump_max_cc = 147\n", "", "machine.pump_max_cc is missing"),
         ("= 0.92", "= 92", "machine.pump_mechanical_efficiency = 92: it should be less than or equal to 1"),
         ("= 3.7 ", "= nan ", "machine.bulk_modulus_mpa = nan: it should be a finite number"),
-        ("= 3.7 ", "= 3,7 ", "not valid TOML.*line 15"),
+        ("= 3.7 ", "= 3,7 ", "not valid TOML.*line 14"),
         ("motor_min_cc = 68", "motor_min_cc = 680", "motor_min_cc is above motor_max_cc"),
         ("[0.90, 0.90, 0.92, 0.93, 0.93],", "", "needs 3 rows of 5 numbers"),
         (

@@ -1,0 +1,192 @@
+"""How far a real machine's displacement ratio may move in the next sample. firmware/sp_envelope.c is its twin.
+
+`mpc` has these bounds as constraints and `ann` is trained within them; that is how both back off. They bound the
+command itself, so they hold whatever a law asks for. All are written for the ratio's magnitude.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..plant.bench import LEAKAGE, measure
+from ..plant.data_sheet import DataSheet
+from ..plant.units import BAR, CC_PER_REV, RPM
+from .arithmetic import Arithmetic, Value
+
+NEUTRAL_RATIO = 1e-3  # a smaller reference asks for a stop
+_STEEPEST = 1.6
+_HOT_OIL_C = 90.0  # thin oil brakes least
+# Of the vehicle's limits. The oil's resonance, the ground and the engine's own changes take the rest.
+_SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.85, 0.7
+_LUG_SHARE, _SOFT_OVERSPEED_SHARE, _WORKING_PRESSURE_SHARE = 0.8, 0.94, 0.9
+_BRAKING_SHARE = 0.75  # of the engine's braking torque that a descent may take; the rest slows the vehicle down
+
+
+class Sensed(NamedTuple):
+    pressure_bar: Value
+    pump_rpm: Value
+    motor_rpm: Value
+    ratio: Value
+    engine_demand_rpm: Value
+    last_motor_cc: Value
+
+
+class EnvelopeMemory(NamedTuple):
+    motor_rpm: Value
+    gaining_rpm: Value  # in a sample, filtered
+    load_nm: Value  # what the ground puts on the motor, with acceleration taken out
+    demand_rpm: Value  # follows a rising demand no faster than an engine can
+    holding: Value  # 1 once the vehicle has rolled back during this stop
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Rates are for one sample."""
+
+    speeding_up_rpm: float
+    slowing_down_rpm: float
+    pump_step: float
+    motor_step: float  # times the square of the displacement ratio
+    knee: float  # the displacement ratio at which the motor takes over
+    lug_rpm: tuple[float, float]  # the least and the most that the engine is let fall to
+    lug_share: float  # of its demand
+    overspeed_rpm: float
+    engine_gain: float
+    inertia_ratio: float  # the engine's over the vehicle's
+    braking_nm: float
+    spare_braking_nm: float  # the rest of it
+    descent_gain: float
+    working_bar: float
+    relief_bar: float
+    pressure_gain: float
+    relief_gain: float
+    nm_per_cc_bar: float
+    nm_per_rpm_step: float
+    gaining_gain: float
+    load_gain: float
+    demand_gain: float
+    standing_rpm: float
+    release_gain: float
+
+    def at_rest(self, now: Sensed) -> EnvelopeMemory:
+        return EnvelopeMemory(
+            now.motor_rpm, 0.0, self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar, now.engine_demand_rpm, 1.0
+        )
+
+    def ramps(self, pump_rpm: Value, using: Arithmetic) -> tuple[Value, Value]:
+        """The steps in ratio that keep within the limits on acceleration and on deceleration."""
+        per_rpm = 1 / using.max(pump_rpm, self.lug_rpm[0])
+        return self.speeding_up_rpm * per_rpm, self.slowing_down_rpm * per_rpm
+
+    def bounds(
+        self, reference: Value, now: Sensed, last: Value, memory: EnvelopeMemory, using: Arithmetic
+    ) -> tuple[Value, Value, EnvelopeMemory]:
+        """The least and the greatest change of the displacement ratio, which was `last`."""
+        forward = last >= 0
+        size, direction = using.abs(last), using.where(forward, 1.0, -1.0)
+        stopping = using.abs(reference) < NEUTRAL_RATIO
+        holding = using.where(
+            stopping, using.where(direction * now.motor_rpm < -self.standing_rpm, 1.0, memory.holding), 0.0
+        )
+        memory = self._observe(now, memory, using)._replace(holding=holding)
+        # The limits are on the vehicle, not on the command: the ramps are steeper while it lags behind them.
+        gaining, (ramp_up, ramp_down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
+        ramp_up *= using.clamp(2 - gaining / self.speeding_up_rpm, 0.5, _STEEPEST)
+        ramp_down *= using.clamp(2 + gaining / self.slowing_down_rpm, 0.5, _STEEPEST)
+        fastest = using.where(size > self.knee, self.motor_step * size * size, self.pump_step)
+        # Momentum passes between engine and vehicle: this is the change that moves the engine's speed by its own size.
+        per_engine_share = self.engine_gain * (size + self.inertia_ratio / using.max(size, 0.5 * self.knee))
+        driving = direction * now.pressure_bar / self.working_bar
+
+        shrink = using.min(
+            per_engine_share * (1 - now.pump_rpm / self.overspeed_rpm), self._by_pressure(1 + driving, ramp_down, using)
+        )
+        shrink = using.min(using.clamp(shrink, 0.1 * ramp_down, ramp_down), fastest)
+
+        # A negative bound on growth forces the ratio down.
+        lug_rpm = using.clamp(self.lug_share * memory.demand_rpm, *self.lug_rpm)
+        grow = using.min(
+            using.min(ramp_up, per_engine_share * (now.pump_rpm / lug_rpm - 1)),
+            self._by_pressure(1 - driving, ramp_up, using),
+        )
+        holdable = self.braking_nm / using.max(-direction * memory.load_nm, 0.01 * self.braking_nm)
+        grow = using.min(grow, using.max(self.descent_gain * (holdable - size), -shrink))
+        slipping = using.max(size - direction * now.ratio, 0)
+        grow = using.where(
+            direction * now.pressure_bar > self.relief_bar, using.min(grow, -self.relief_gain * slipping), grow
+        )
+        grow = using.clamp(grow, -using.min(size, fastest), fastest)
+
+        # At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
+        # the vehicle rolls back; after that the command is frozen whenever it stands.
+        standing = stopping * (using.abs(now.motor_rpm) <= self.standing_rpm)
+        grow = using.where(standing, using.min(grow, (holding - 1) * self.release_gain * size), grow)
+        shrink = using.where(standing, -grow, using.max(shrink, -grow))
+        return using.where(forward, -shrink, -grow), using.where(forward, grow, shrink), memory
+
+    def _by_pressure(self, headroom: Value, ramp: Value, using: Arithmetic) -> Value:
+        """Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far."""
+        ample = using.max(headroom - 0.1, 0)
+        return self.pressure_gain * headroom + 6 * ramp * ample * ample
+
+    def _observe(self, now: Sensed, memory: EnvelopeMemory, using: Arithmetic) -> EnvelopeMemory:
+        load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar - self.nm_per_rpm_step * (
+            now.motor_rpm - memory.motor_rpm
+        )
+        gaining = memory.gaining_rpm + self.gaining_gain * (now.motor_rpm - memory.motor_rpm - memory.gaining_rpm)
+        rising = memory.demand_rpm + self.demand_gain * (now.engine_demand_rpm - memory.demand_rpm)
+        return EnvelopeMemory(
+            now.motor_rpm,
+            gaining,
+            memory.load_nm + self.load_gain * (load_nm - memory.load_nm),
+            using.min(rising, now.engine_demand_rpm),
+            memory.holding,
+        )
+
+
+def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
+    hydraulics, engine, vehicle, swash = sheet.hydraulics, sheet.engine, sheet.vehicle, sheet.swash
+    rpm_per_m_s = period_s * 3.6 * vehicle.rpm_per_kmh
+    overspeed_rpm = max(_SOFT_OVERSPEED_SHARE * engine.overspeed_rpm, 1.05 * engine.rated_rpm)
+    braking_nm = engine.braking_nm(overspeed_rpm) + sheet.pump_drag_nm(overspeed_rpm, _HOT_OIL_C)
+    lowest_lug_rpm = 1.3 * engine.stall_rpm
+    # Each loop is given a bandwidth well below what the swash plate's lag and the sampling allow.
+    reaction_s = swash.lag_s + 1.5 * period_s
+    at_relief = {"speed_rpm": engine.rated_rpm, "ratio_pct": 1.0, "load_bar": hydraulics.relief_bar}
+    leakage_cc_min = 1000 * float(
+        measure(sheet, {name: np.array([value]) for name, value in at_relief.items()})[LEAKAGE][0]
+    )
+    slip_at_relief = leakage_cc_min / (hydraulics.motor_max_cc * engine.rated_rpm)
+    motor_cc_per_s = (hydraulics.motor_max_cc - hydraulics.smallest_motor_cc) / swash.motor_stroke_time_s
+    knee = hydraulics.pump_max_cc / hydraulics.motor_max_cc
+    pump_step = knee * period_s / swash.pump_stroke_time_s
+    return Envelope(
+        speeding_up_rpm=_SPEEDING_UP_SHARE * vehicle.max_acceleration_m_s2 * rpm_per_m_s,
+        slowing_down_rpm=_SLOWING_DOWN_SHARE * vehicle.max_deceleration_m_s2 * rpm_per_m_s,
+        pump_step=pump_step,
+        motor_step=motor_cc_per_s * period_s / hydraulics.pump_max_cc or pump_step / knee**2,
+        knee=knee,
+        lug_rpm=(
+            lowest_lug_rpm,
+            max(engine.speed_rpm[int(np.argmax(engine.torque_nm))], 0.65 * engine.rated_rpm, lowest_lug_rpm),
+        ),
+        lug_share=_LUG_SHARE,
+        overspeed_rpm=overspeed_rpm,
+        engine_gain=0.3 * period_s / reaction_s,
+        inertia_ratio=engine.inertia / vehicle.inertia,
+        braking_nm=_BRAKING_SHARE * braking_nm,
+        spare_braking_nm=(1 - _BRAKING_SHARE) * braking_nm,
+        descent_gain=0.2 * period_s / reaction_s,
+        working_bar=_WORKING_PRESSURE_SHARE * hydraulics.relief_bar,
+        relief_bar=0.99 * hydraulics.relief_bar,
+        pressure_gain=0.2 * slip_at_relief * period_s / reaction_s,
+        relief_gain=0.7 * period_s / reaction_s,
+        nm_per_cc_bar=CC_PER_REV * BAR,
+        nm_per_rpm_step=vehicle.inertia * RPM / period_s,
+        gaining_gain=period_s / (period_s + 0.15),
+        load_gain=period_s / (period_s + 0.5),
+        demand_gain=period_s / (period_s + 1.5),
+        standing_rpm=max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1),
+        release_gain=period_s / (period_s + 1.0),
+    )

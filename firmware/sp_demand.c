@@ -1,0 +1,94 @@
+#include "sp_demand.h"
+
+#include "sp_drive.h"
+#include "sp_estimates.h"
+
+static const sp_demand_design *const design = &sp_demand_data;
+
+static sp_duty_point duty_point(const sp_measurement *measurement, float pump_rpm, float size, float load_cc_bar)
+{
+    const float motor_cc = sp_min(sp_drive.pump_cc.max / sp_max(size, 0.01f), sp_drive.motor_cc.max);
+
+    return (sp_duty_point){.pump_rpm = pump_rpm,
+                           .motor_rpm = sp_abs(measurement->motor_rpm),
+                           .pressure_bar = load_cc_bar / motor_cc,
+                           .displacement_ratio = size,
+                           .pump_cc = size * motor_cc,
+                           .motor_cc = motor_cc,
+                           .oil_temperature_c = measurement->oil_temperature_c};
+}
+
+/* The efficiency of doing the present work at one of the set-points, or 0 if the machine could not do it there. */
+static float efficiency_at(const sp_demand *demand, const sp_measurement *measurement, uint32_t candidate)
+{
+    const float engine_rpm = design->engine_rpm[candidate];
+    const float wanted_rpm = sp_abs(measurement->speed_ref_kmh) * design->rpm_per_kmh;
+    const float size = sp_max(wanted_rpm, sp_abs(measurement->motor_rpm)) / engine_rpm;
+    const sp_duty_point point = duty_point(measurement, engine_rpm, size, demand->load_cc_bar);
+    const float percent = sp_estimate_efficiency_pct(&point);
+    const float useful_nm = design->nm_per_cc_bar * demand->load_cc_bar * size;
+    const bool able = (engine_rpm <= measurement->engine_demand_rpm) && (size <= design->most_ratio) &&
+                      (point.pressure_bar <= design->most_pressure_bar) &&
+                      ((100.0f * useful_nm) <= (percent * design->usable_nm[candidate]));
+
+    return able ? percent : 0.0f;
+}
+
+/* One set-point is tried in each sample. If none will do, the operator's stands. */
+static void search(sp_demand *demand, const sp_measurement *measurement)
+{
+    const float percent = efficiency_at(demand, measurement, demand->candidate);
+
+    if (percent > demand->best_pct) {
+        demand->best_pct = percent;
+        demand->best_rpm = design->engine_rpm[demand->candidate];
+    }
+    demand->candidate = (demand->candidate + 1u) % SP_ECO_SPEEDS;
+    if (demand->candidate == 0u) {
+        demand->chosen_rpm = (demand->best_pct > 0.0f) ? demand->best_rpm : measurement->engine_demand_rpm;
+        demand->best_pct = 0.0f;
+    }
+}
+
+/* Also when eco mode is switched off, the engine is handed back gradually. */
+static float engine_set_point(const sp_demand *demand, const sp_measurement *measurement, float last_rpm, bool eco)
+{
+    const float operators = measurement->engine_demand_rpm;
+    const float from = (last_rpm > 0.0f) ? last_rpm : operators;
+    const float next = sp_clamp(eco ? demand->chosen_rpm : operators, from - design->falling_rpm, from + design->rising_rpm);
+
+    return (next < operators) ? next : 0.0f;
+}
+
+void sp_demand_start(sp_demand *demand, const sp_measurement *measurement, const sp_command *last)
+{
+    *demand = (sp_demand){.pump_rpm = measurement->pump_rpm,
+                          .load_cc_bar = last->motor_cc * sp_abs(measurement->pressure_bar),
+                          .chosen_rpm = measurement->engine_demand_rpm};
+}
+
+float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, sp_command *command)
+{
+    const bool by_speed = measurement->by_speed != 0u;
+    const bool eco = by_speed && (measurement->eco != 0u);
+    const float load_cc_bar = command->motor_cc * sp_abs(measurement->pressure_bar);
+    float size;
+
+    demand->pump_rpm += design->speed_gain * (measurement->pump_rpm - demand->pump_rpm);
+    demand->load_cc_bar += design->load_gain * (load_cc_bar - demand->load_cc_bar);
+    if (eco) {
+        search(demand, measurement);
+    } else {
+        demand->chosen_rpm = measurement->engine_demand_rpm;
+    }
+    command->engine_set_rpm = engine_set_point(demand, measurement, command->engine_set_rpm, eco);
+
+    sp_drive_inputs(command, &size);
+    const sp_duty_point point = duty_point(measurement, measurement->pump_rpm, sp_abs(size), load_cc_bar);
+    command->estimated_efficiency_pct = sp_estimate_efficiency_pct(&point);
+    command->leakage_l_min = sp_estimate_leakage_l_min(&point);
+    command->leakage_warning = (command->leakage_l_min > design->leakage_limit_l_min) ? 1u : 0u;
+
+    return by_speed ? (measurement->speed_ref_kmh * design->rpm_per_kmh / sp_max(demand->pump_rpm, SP_LEAST_PUMP_RPM))
+                    : measurement->ratio_ref;
+}

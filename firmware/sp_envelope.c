@@ -1,0 +1,121 @@
+#include "sp_envelope.h"
+
+#include "sp_drive.h"
+
+static const sp_envelope_design *const limits = &sp_envelope_data;
+
+static float motor_torque_nm(const sp_measurement *measurement, const sp_command *last)
+{
+    return limits->nm_per_cc_bar * last->motor_cc * measurement->pressure_bar;
+}
+
+static void observe(sp_envelope *envelope, const sp_measurement *measurement, const sp_command *last)
+{
+    const float demand_rpm = (last->engine_set_rpm > 0.0f) ? last->engine_set_rpm : measurement->engine_demand_rpm;
+    const float gained_rpm = measurement->motor_rpm - envelope->motor_rpm;
+    const float accelerating_nm = limits->nm_per_rpm_step * gained_rpm;
+
+    envelope->motor_rpm = measurement->motor_rpm;
+    envelope->gaining_rpm += limits->gaining_gain * (gained_rpm - envelope->gaining_rpm);
+    envelope->load_nm += limits->load_gain * (motor_torque_nm(measurement, last) - accelerating_nm - envelope->load_nm);
+    envelope->demand_rpm += limits->demand_gain * (demand_rpm - envelope->demand_rpm);
+    envelope->demand_rpm = sp_min(envelope->demand_rpm, demand_rpm);
+}
+
+static float fastest_step(float size)
+{
+    return (size > limits->knee) ? (limits->motor_step * size * size) : limits->pump_step;
+}
+
+/* Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far. */
+static float by_pressure(float headroom, float ramp)
+{
+    const float ample = sp_max(headroom - 0.1f, 0.0f);
+    return (limits->pressure_gain * headroom) + (6.0f * ramp * ample * ample);
+}
+
+/* Momentum passes between engine and vehicle: this is the change that moves the engine's speed by a share of itself. */
+static float by_engine(float size, float share)
+{
+    return limits->engine_gain * (size + (limits->inertia_ratio / sp_max(size, 0.5f * limits->knee))) * share;
+}
+
+/* The limits are on the vehicle, not on the command: a ramp is steeper while the vehicle lags behind it. */
+static float ramp_step(const sp_measurement *measurement, float allowed_rpm, float actual_rpm)
+{
+    return sp_clamp(2.0f - (actual_rpm / allowed_rpm), 0.5f, 1.6f) * allowed_rpm / sp_max(measurement->pump_rpm, limits->lug_rpm.min);
+}
+
+static float most_shrinking(const sp_envelope *envelope, const sp_situation *now, float direction)
+{
+    const sp_measurement *measurement = now->measurement;
+    const float size = direction * now->last[0];
+    const float driving_bar = direction * measurement->pressure_bar;
+    const float ramp = ramp_step(measurement, limits->slowing_down_rpm, -direction * envelope->gaining_rpm);
+    const float allowed = sp_min(by_engine(size, 1.0f - (measurement->pump_rpm / limits->overspeed_rpm)),
+                                 by_pressure(1.0f + (driving_bar / limits->working_bar), ramp));
+
+    /* Never zero: on a hill that is too steep, slowing down is still the only cure. */
+    return sp_min(sp_clamp(allowed, 0.1f * ramp, ramp), fastest_step(size));
+}
+
+/* A negative result forces the ratio down. */
+static float most_growth(const sp_envelope *envelope, const sp_situation *now, float direction, float shrink)
+{
+    const sp_measurement *measurement = now->measurement;
+    const float size = direction * now->last[0];
+    const float driving_bar = direction * measurement->pressure_bar;
+    const float ramp = ramp_step(measurement, limits->speeding_up_rpm, direction * envelope->gaining_rpm);
+    const float lug_rpm = sp_clamp(limits->lug_share * envelope->demand_rpm, limits->lug_rpm.min, limits->lug_rpm.max);
+    const float holdable = limits->braking_nm / sp_max(-direction * envelope->load_nm, 0.01f * limits->braking_nm);
+    float grow = sp_min(ramp, by_engine(size, (measurement->pump_rpm / lug_rpm) - 1.0f));
+
+    grow = sp_min(grow, by_pressure(1.0f - (driving_bar / limits->working_bar), ramp));
+    grow = sp_min(grow, sp_max(limits->descent_gain * (holdable - size), -shrink));
+    if (driving_bar > limits->relief_bar) {
+        grow = sp_min(grow, -limits->relief_gain * sp_max(size - (direction * now->ratio), 0.0f));
+    }
+    return sp_clamp(grow, -sp_min(size, fastest_step(size)), fastest_step(size));
+}
+
+void sp_envelope_start(sp_envelope *envelope, const sp_measurement *measurement, const sp_command *last)
+{
+    *envelope = (sp_envelope){measurement->motor_rpm, 0.0f, motor_torque_nm(measurement, last), measurement->engine_demand_rpm, true};
+}
+
+void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situation *now)
+{
+    const sp_measurement *measurement = now->measurement;
+    const bool forward = now->last[0] >= 0.0f;
+    const float direction = forward ? 1.0f : -1.0f;
+    const float size = direction * now->last[0];
+    const bool stopping = sp_abs(now->reference) < SP_NEUTRAL_RATIO;
+
+    observe(envelope, measurement, last);
+    envelope->holding = stopping && (envelope->holding || ((direction * measurement->motor_rpm) < -limits->standing_rpm));
+
+    float shrink = most_shrinking(envelope, now, direction);
+    float grow = most_growth(envelope, now, direction, shrink);
+
+    /* At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
+     * the vehicle rolls back; after that the command is frozen whenever it stands. */
+    if (stopping && (sp_abs(measurement->motor_rpm) <= limits->standing_rpm)) {
+        grow = sp_min(grow, envelope->holding ? 0.0f : (-limits->release_gain * size));
+        shrink = -grow;
+    }
+    shrink = sp_max(shrink, -grow);
+    now->low[0] = sp_clamp(now->last[0] - (forward ? shrink : grow), sp_drive.inputs[0].min, sp_drive.inputs[0].max);
+    now->high[0] = sp_clamp(now->last[0] + (forward ? grow : shrink), sp_drive.inputs[0].min, sp_drive.inputs[0].max);
+}
+
+/* The engine's speed is unknown, so it is taken at its worst. What a descent takes of the engine's braking is not
+ * available for slowing down. */
+float sp_envelope_stopping_step(const sp_envelope *envelope, float displacement_ratio)
+{
+    const float size = sp_max(sp_abs(displacement_ratio), 0.01f);
+    const float pushing_nm = sp_max((displacement_ratio >= 0.0f) ? -envelope->load_nm : envelope->load_nm, 0.0f);
+    const float available_nm = sp_max(limits->braking_nm - (size * pushing_nm), 0.0f) + limits->spare_braking_nm;
+    const float step_rpm = sp_min(available_nm / (size * limits->nm_per_rpm_step), limits->slowing_down_rpm);
+
+    return sp_min(step_rpm / limits->overspeed_rpm, fastest_step(size));
+}

@@ -1,0 +1,214 @@
+"""What a real machine is asked to do. Ranges and duty cycles follow from its data sheet, so they suit any size."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .data_sheet import DataSheet
+from .errors import SwashplateError
+from .model import ENGINE_DEMAND, TEMPERATURE, Plant
+from .piecewise import Piecewise
+from .scenario import SWITCHES, Scenario, from_breakpoints, from_speeds
+from .trim import settle
+from .units import Array
+
+_SAMPLE_TIMES_S = (0.1, 0.05, 0.025, 0.02, 0.01)
+_EFFICIENCY = 0.7  # a cautious figure for sizing loads, not a result
+_HOLDING_SHARE = 0.6  # of the relief pressure and of the engine's torque, that ordinary work may take
+
+
+def sample_time_s(sheet: DataSheet) -> float:
+    """Short enough to see the swash plate's lag and the oil's resonance."""
+    longest = min(0.75 * sheet.swash.lag_s, 1 / (3 * sheet.natural_frequency_hz))
+    return next((each for each in _SAMPLE_TIMES_S if each <= longest), _SAMPLE_TIMES_S[-1])
+
+
+@dataclass(frozen=True)
+class Duty:
+    plant: Plant
+    sheet: DataSheet
+    engine_rpm: float
+    top_ratio: float  # for ordinary work, with some in hand for load and wear
+
+    @classmethod
+    def of(cls, plant: Plant, sheet: DataSheet) -> "Duty":
+        """Refuses a machine that cannot drive itself."""
+        nominal = np.array([load.default for load in plant.loads.values()], float)
+        duty = cls(plant, sheet, float(nominal[0]), 0.0)
+        traction_kn = sheet.traction_n(sheet.hydraulics.motor_max_cc) / 1000
+        if _HOLDING_SHARE * _EFFICIENCY * traction_kn <= 1.3 * duty.rolling_kn:
+            raise SwashplateError(
+                f"at the relief pressure the wheels pull {traction_kn:.3g} kN, too little to work with, "
+                f"since rolling alone takes {duty.rolling_kn:.3g} kN.\n"
+                "Check motor_max_cc, relief_bar, final_drive_ratio, wheel_radius_m and mass_kg."
+            )
+        for stroke in np.arange(plant.actuators.stroke_range[1], 0.29, -0.05):
+            point = settle(plant, plant.actuators.at_stroke(stroke), nominal)
+            if point.running and duty.spare_kn(0.8 * point.ratio) > 0.3 * duty.rolling_kn and point.ratio > 0:
+                return replace(duty, top_ratio=float(f"{0.8 * point.ratio:.2g}"))
+        raise SwashplateError(
+            f"the engine is too weak: its {sheet.engine.full_load_nm(duty.engine_rpm):.3g} N·m cannot keep this "
+            "vehicle rolling at a third of the pump's stroke.\n"
+            "Check torque_nm, pump_max_cc, final_drive_ratio and mass_kg."
+        )
+
+    @property
+    def rolling_kn(self) -> float:
+        return self.sheet.vehicle.rolling_resistance * self.sheet.vehicle.weight_n / 1000
+
+    def _engine_kn(self, torque_nm: float, ratio: float) -> float:
+        return torque_nm / ratio / self.sheet.vehicle.metres_per_radian / 1000
+
+    def _stall_kn(self, ratio: float) -> float:
+        """The pull that takes all of the engine's torque."""
+        idling_nm = self.sheet.pump_drag_nm(self.engine_rpm, self.sheet.oil.temperature_c)
+        return _EFFICIENCY * self._engine_kn(self.sheet.engine.full_load_nm(self.engine_rpm) - idling_nm, ratio)
+
+    def _relief_kn(self, ratio: float) -> float:
+        hydraulics = self.sheet.hydraulics
+        motor_cc = np.clip(0.85 * hydraulics.pump_max_cc / ratio, hydraulics.smallest_motor_cc, hydraulics.motor_max_cc)
+        return self.sheet.traction_n(float(motor_cc)) / 1000
+
+    def spare_kn(self, ratio: float) -> float:
+        """The pull that ordinary work at this ratio may add to the rolling resistance."""
+        ratio = max(ratio, 1e-3)
+        return (
+            _HOLDING_SHARE * min(self._stall_kn(ratio) / _EFFICIENCY * 0.85, 0.85 * self._relief_kn(ratio))
+            - self.rolling_kn
+        )
+
+    def _slope_pct(self, force_kn: float) -> float:
+        return min(100 * math.tan(math.asin(min(1000 * force_kn / self.sheet.vehicle.weight_n, 0.9))), 35.0)
+
+    def _coasting_kn(self, ratio: float, engine_rpm: float) -> float:
+        """The push down a hill that the unfuelled engine holds at this speed."""
+        braking_nm = self.sheet.engine.braking_nm(engine_rpm) + self.sheet.pump_drag_nm(
+            engine_rpm, self.sheet.oil.temperature_c
+        )
+        return self.rolling_kn + self._engine_kn(braking_nm, ratio)
+
+    def conditions(self) -> dict[str, object]:
+        """The defaults of the project file's `conditions`."""
+        top, engine, temperature = self.top_ratio, self.sheet.engine, self.sheet.oil.temperature_c
+        spare = self.spare_kn(top) / 2
+        slope = round(self._slope_pct(min(spare, 0.6 * self._coasting_kn(top, self.engine_rpm))), 1)
+        return {
+            "ratio": (-top, top),
+            "ratio_change": (round(0.15 * top, 4), round(0.6 * top, 4)),
+            "nominal_loads": {},
+            "load_ranges": {
+                ENGINE_DEMAND: (
+                    max(round(0.7 * engine.rated_rpm, -1), engine.speed_rpm[0]),
+                    round(0.95 * engine.rated_rpm, -1),
+                ),
+                "slope_pct": (-slope, slope),
+                "drawbar_kn": (0, float(f"{spare:.2g}")),
+                TEMPERATURE: (max(temperature - 15, -10), min(temperature + 25, 120)),
+            },
+            "worn_ratios": tuple(round(share * top, 4) for share in (0.3, 0.6, 0.9, -0.45, -0.8)),
+            "pressure_noise_bar": 1.0,
+            "speed_noise_rpm": 2.0,
+        }
+
+    def cycles(self) -> dict[str, Scenario]:
+        """Each row is a time, a share of the top ratio, a slope and a drawbar load."""
+        top, engine = self.top_ratio, self.sheet.engine
+        load, work = self.spare_kn(top), self.spare_kn(0.5 * top)
+        climb = self._slope_pct(self.spare_kn(0.8 * top))
+        # Steeper than the engine can hold at that ratio, even at its overspeed limit.
+        descent = -self._slope_pct(
+            min(1.5 * self._coasting_kn(0.8 * top, engine.overspeed_rpm), 0.6 * self._relief_kn(0.8 * top))
+        )
+        hold = self._slope_pct(min(self.spare_kn(0.1 * top), 3 * self.rolling_kn))
+        pile = 2 * self._relief_kn(1e-3)
+        too_much = min(1.7 * self._stall_kn(top) / _EFFICIENCY, 0.8 * self._relief_kn(1e-3)) - self.rolling_kn
+
+        mixed = [
+            (0, 0.2, 0, 0),
+            (6, 0.5, 0, 0),
+            (14, 1, 0, 0),
+            (22, 1, 0, load / 2),
+            (28, 0.6, 0, load / 2),
+            (36, 0.1, 0, load / 2),
+        ]
+        mixed += [(44, 0.4, 0, 0), (52, -0.2, 0, 0), (60, -0.7, 0, 0), (68, -0.3, 0, 0), (76, 0, 0, 0)]
+        tables = {
+            "deterministic": [
+                *_steps(mixed, 82),
+                (92, 0.8, 0, 0),
+                (96, 0.8, 0, 0),
+                (106, -0.4, 0, 0),
+                (110, -0.4, 0, 0),
+            ],
+            "shuttle": _steps([(0, 0, 0, 0), (1, 0.6, 0, 0), (9, -0.6, 0, 0), (19, 0.6, 0, 0), (29, 0, 0, 0)], 36),
+            "draught": _steps([(0, 0.5, 0, 0), (3, 0.5, 0, work), (13, 0.5, 0, work / 3), (20, 0.5, 0, 0)], 26),
+            "hill": [
+                (t, 0.8, s, 0)
+                for t, s in (
+                    (0, 0),
+                    (2, 0),
+                    (6, climb),
+                    (12, climb),
+                    (16, 0),
+                    (26, descent),
+                    (40, descent),
+                    (45, 0),
+                    (52, 0),
+                )
+            ],
+            "creep": [
+                *_steps([(0, 0, 0, 0), (1, 0.05, 0, 0)], 8),
+                (12, 0.05, hold, 0),
+                *_steps([(18, 0.05, hold, 0), (22, 0, hold, 0)], 44),
+            ],
+            "pile": [
+                (0, 0.4, 0, 0),
+                (2, 0.4, 0, 0),
+                (4, 0.4, 0, pile),
+                *_steps([(5, 0.4, 0, pile), (14, 0, 0, pile), (17, -0.3, 0, 0)], 23),
+            ],
+            "overload": [
+                (t, 1, 0, pull) for t, pull in ((0, 0), (2, 0), (4, too_much), (14, too_much), (16, 0), (19.9, 0))
+            ],
+        }
+        cycles = {
+            name: from_breakpoints(name, self.plant, *self._columns(rows, self.engine_rpm))
+            for name, rows in tables.items()
+        }
+        part_load, eco = self._part_load(), Piecewise.constant(np.array([name == "eco" for name in SWITCHES], float))
+        return cycles | {
+            "part-load": part_load,
+            "part-load-eco": replace(part_load, name="part-load-eco", switches=eco),
+        }
+
+    def _part_load(self) -> Scenario:
+        """Light work at set ground speeds, with the engine's lever at rated speed."""
+        rated, light = self.sheet.engine.rated_rpm, self.spare_kn(self.top_ratio) / 3
+        points = [
+            (0, 0.4, 0),
+            (15, 0.4, 0),
+            (18, 0.4, light),
+            (35, 0.4, light),
+            (40, 0.6, light),
+            (55, 0.6, light),
+            (58, 0.6, 0),
+        ]
+        points += [(70, 0.6, 0), (75, 0.3, 0), (90, 0.3, 0)]
+        times, ratios, loads = self._columns([(time, share, 0, pull) for time, share, pull in points], rated)
+        return from_speeds("part-load", self.plant, times, ratios * rated / self.sheet.vehicle.rpm_per_kmh, loads)
+
+    def _columns(self, rows: list[tuple[float, float, float, float]], engine_rpm: float) -> tuple[Array, Array, Array]:
+        times, shares, slopes, pulls = np.array(rows, float).T
+        same = np.ones(len(rows))
+        return (
+            times,
+            shares * self.top_ratio,
+            np.column_stack([engine_rpm * same, slopes, pulls, self.sheet.oil.temperature_c * same, 0 * same]),
+        )
+
+
+def _steps(rows: list[tuple[float, float, float, float]], end_s: float) -> list[tuple[float, float, float, float]]:
+    """Hold each row until the next."""
+    ends = [row[0] for row in rows[1:]] + [end_s]
+    return [point for row, end in zip(rows, ends, strict=True) for point in (row, (end, *row[1:]))]
