@@ -25,7 +25,6 @@ from .instruments import load_column
 from .loop import ClosedLoop
 from .metrics import holds
 from .network import Network
-from .records import Command, Measurement
 
 _TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
 _SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay")
@@ -59,9 +58,9 @@ class Objective:
     def issued_size(self) -> int:
         return 2 * max(self.longest_delay, 1)
 
-    def carried_at_rest(self, measurement: Measurement, command: Command) -> Array:
+    def carried_at_rest(self, measured: Sequence[float], command: Sequence[float]) -> Array:
         """What passes from sample to sample: the commands last issued, and the drive's and the law's memory."""
-        now, drive_memory = self.law.drive.situation(measurement, command[:2], None)
+        now, drive_memory = self.law.drive.situation(measured, command[:2], None)
         return np.concatenate([np.resize(command[:2], self.issued_size), drive_memory, self.law.at_rest(now)])
 
     @cached_property
@@ -155,9 +154,7 @@ class Episodes:
         self._first_runs = start_runs(self._plant, states, [scenario.loads for scenario in scenarios], factors)
         self._first_carried = np.array(
             [
-                objective.carried_at_rest(
-                    Measurement(point.ratio, *point.signals, script[0, 4]), Command(*point.command)
-                )
+                objective.carried_at_rest([point.ratio, *point.signals, script[0, 4]], Command(*point.command))
                 for point, script in zip(points, self._scripts, strict=True)
             ]
         )

@@ -1,6 +1,7 @@
 """What a controller is told in a scenario: the demand, the sensors' readings, and any faults injected into them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Instruments:
 
     def at_rest(self, signals: Array) -> Measurement:
         """Without noise, as if averaged over the time before the run."""
-        self._last = self._record(0, *signals.tolist(), count=0)
+        self._last = self._record(0, signals[0], signals[1], signals[2], count=0)
         return self._last
 
     def restarts(self, sample: int) -> bool:
@@ -65,7 +66,7 @@ class Instruments:
         def frozen(*names: str) -> dict[str, float]:
             return {name: getattr(self._last, name) for name in names}
 
-        effects = {
+        effects: dict[str, dict[str, Any]] = {
             "eco": {"eco": 1},
             "fault_nan": {"pressure_bar": math.nan},
             "fault_out_of_range": {"pump_rpm": 1e6},
@@ -74,7 +75,7 @@ class Instruments:
             "fault_stale": frozen("pressure_bar", "pump_rpm", "motor_rpm", "sensor_count"),
             "fault_link": frozen("ratio_ref", "speed_ref_kmh", "engine_demand_rpm", "demand_count"),
         }
-        return good._replace(**{name: value for each in switches for name, value in effects.get(each, {}).items()})  # type: ignore[arg-type]
+        return good._replace(**{name: value for each in switches for name, value in effects.get(each, {}).items()})
 
 
 def _quantised(value: float, step: float) -> float:

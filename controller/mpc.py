@@ -62,7 +62,7 @@ class Mpc(Law):
         """Aim a little short after a change, so that load noise on top of the ratio does not overshoot."""
         self._recent_change = self.design.approach_decay * self._recent_change + (reference - self._reference)
         self._reference = reference
-        return reference - self.design.approach_share * self._recent_change
+        return float(reference - self.design.approach_share * self._recent_change)
 
     def _steady_inputs(self, model: MpcModel, needed: float) -> list[float]:
         """The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset."""

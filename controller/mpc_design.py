@@ -106,7 +106,7 @@ def _model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Arra
     outputs = np.append(point.signals[:2], point.ratio) / output_scale
 
     # The disturbances push the states along the measured outputs, each sized by what it does in the steady state.
-    push, settle = np.linalg.pinv(c), np.linalg.inv(np.eye(size) - a)
+    push, settle = np.linalg.pinv(c).astype(float), np.linalg.inv(np.eye(size) - a)
     if drive.envelope:
         push /= np.linalg.norm(c @ settle @ push, axis=0)
     big_a = np.block([[a, push], [np.zeros((OUTPUTS, size)), np.eye(OUTPUTS)]])

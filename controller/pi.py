@@ -1,7 +1,7 @@
 """Feedforward plus PI, behind fixed ramps on a vehicle: today's baseline. firmware/sp_pi.c is its twin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
 
@@ -115,11 +115,13 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
     ]
     given = ({} if drive.envelope else {"ramp_pct": 100}) | settings.model_dump(exclude_none=True)
     best = {"kp": 0.0, "ki_per_s": 0.2, "ramp_pct": 50.0} | given
-    design = PiDesign(*feedforward(families, drive), drive, **best)
+    ratios, inputs = feedforward(families, drive)
 
     @cache
     def cost(**values: float) -> tuple[int, float, float, float]:
-        runs = [score(loop.run(Pi(replace(design, **values)), case), case, loop.plant) for case in cases]  # type: ignore[arg-type]
+        runs = [
+            score(loop.run(Pi(PiDesign(ratios, inputs, drive, **values)), case), case, loop.plant) for case in cases
+        ]
         offset = max(runs[-1].offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
         # Without ramps, no gains tame the overshoot.
         overshoot = (
@@ -136,4 +138,4 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
     for turn, name in enumerate(turns):
         best = min((best | {name: value} for value in _CANDIDATES[name]), key=lambda values: cost(**values))
         progress((turn + 1) / len(turns))
-    return PiDesign(design.ratios, design.inputs, drive, **best)
+    return PiDesign(ratios, inputs, drive, **best)

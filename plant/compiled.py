@@ -131,6 +131,6 @@ class CompiledSimulation:
         self.signals[:] = plant.signals(state).full().ravel()
 
     def advance(self, command: Sequence[float], duration_s: float) -> bool:
-        self._command[:] = command
+        self._command[:] = [*command]
         self._advance(self._address, 1, self._command, duration_s, TOLERANCE, None)
         return not self._diverged[0]

@@ -14,6 +14,7 @@ from .trim import settle
 from .units import Array
 
 _SAMPLE_TIMES_S = (0.1, 0.05, 0.025, 0.02, 0.01)
+_Row = tuple[float, float, float, float]  # a time, a share of the top ratio, a slope and a drawbar load
 _EFFICIENCY = 0.7  # a cautious figure for sizing loads, not a result
 _HOLDING_SHARE = 0.6  # of the relief pressure and of the engine's torque, that ordinary work may take
 
@@ -112,7 +113,6 @@ class Duty:
         }
 
     def cycles(self) -> dict[str, Scenario]:
-        """Each row is a time, a share of the top ratio, a slope and a drawbar load."""
         top, engine = self.top_ratio, self.sheet.engine
         load, work = self.spare_kn(top), self.spare_kn(0.5 * top)
         climb = self._slope_pct(self.spare_kn(0.8 * top))
@@ -124,7 +124,7 @@ class Duty:
         pile = 2 * self._relief_kn(1e-3)
         too_much = min(1.7 * self._stall_kn(top) / _EFFICIENCY, 0.8 * self._relief_kn(1e-3)) - self.rolling_kn
 
-        mixed = [
+        mixed: list[_Row] = [
             (0, 0.2, 0, 0),
             (6, 0.5, 0, 0),
             (14, 1, 0, 0),
@@ -133,7 +133,7 @@ class Duty:
             (36, 0.1, 0, load / 2),
         ]
         mixed += [(44, 0.4, 0, 0), (52, -0.2, 0, 0), (60, -0.7, 0, 0), (68, -0.3, 0, 0), (76, 0, 0, 0)]
-        tables = {
+        tables: dict[str, list[_Row]] = {
             "deterministic": [
                 *_steps(mixed, 82),
                 (92, 0.8, 0, 0),
@@ -198,7 +198,7 @@ class Duty:
         times, ratios, loads = self._columns([(time, share, 0, pull) for time, share, pull in points], rated)
         return from_speeds("part-load", self.plant, times, ratios * rated / self.sheet.vehicle.rpm_per_kmh, loads)
 
-    def _columns(self, rows: list[tuple[float, float, float, float]], engine_rpm: float) -> tuple[Array, Array, Array]:
+    def _columns(self, rows: list[_Row], engine_rpm: float) -> tuple[Array, Array, Array]:
         times, shares, slopes, pulls = np.array(rows, float).T
         same = np.ones(len(rows))
         return (
@@ -208,7 +208,7 @@ class Duty:
         )
 
 
-def _steps(rows: list[tuple[float, float, float, float]], end_s: float) -> list[tuple[float, float, float, float]]:
+def _steps(rows: list[_Row], end_s: float) -> list[_Row]:
     """Hold each row until the next."""
     ends = [row[0] for row in rows[1:]] + [end_s]
     return [point for row, end in zip(rows, ends, strict=True) for point in (row, (end, *row[1:]))]

@@ -120,12 +120,13 @@ class Families:
         """For training: a busy reference, on a machine that may be worn, uncertain, late or shaken."""
         while True:
             wear = random.uniform(0, self.conditions.pump_wear) * (random.random() < 0.25)
-            scenario = self.wandering(random, duration_s, (9, 13) if random.random() < 0.2 else (3, 7), wear)
+            hold_s = (9, 13) if random.random() < 0.2 else (3, 7)
+            work = random.random() if self.plant.sheet else 1.0
+            families = self._beyond_ordinary_work(random) if work < 0.2 else self._creeping() if work < 0.4 else self
+            scenario = replace(
+                families.wandering(random, duration_s, hold_s, wear), name=HARD if work < 0.2 else "practice"
+            )
             kind = random.random()
-            if self.plant.sheet and random.random() < 0.2:
-                scenario = replace(
-                    self._beyond_ordinary_work(random).wandering(random, duration_s, (3, 7), wear), name=HARD
-                )
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
             elif kind < 0.55:
@@ -137,6 +138,11 @@ class Families:
             with suppress(OutOfReach):
                 reach(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
                 return scenario
+
+    def _creeping(self) -> "Families":
+        top = self.conditions.top_ratio
+        gentle = {"ratio": (-0.2 * top, 0.2 * top), "ratio_change": (0.04 * top, 0.15 * top)}
+        return replace(self, conditions=self.conditions.model_copy(update=gentle))
 
     def _beyond_ordinary_work(self, random: np.random.Generator) -> "Families":
         """Any engine speed, steep hills, and loads up to those that block the wheels."""

@@ -145,7 +145,7 @@ def _check_reach(table: Table, plant: Plant, scenario: Scenario, ratios: Array, 
             f"{table.path}, line {table.rows[0][0]}: a run starts in equilibrium at its first row, but {cause}"
         ) from None
     demands = np.column_stack([ratios, loads * [name != WEAR for name in plant.loads]])
-    checked = np.flatnonzero(~overload)
+    checked = np.flatnonzero(overload == 0)
     for row in checked[np.sort(np.unique(demands[checked], axis=0, return_index=True)[1])]:
         try:
             reach(plant, demands[row, 0], demands[row, 1:])
