@@ -154,7 +154,7 @@ class Episodes:
         self._first_runs = start_runs(self._plant, states, [scenario.loads for scenario in scenarios], factors)
         self._first_carried = np.array(
             [
-                objective.carried_at_rest([point.ratio, *point.signals, script[0, 4]], Command(*point.command))
+                objective.carried_at_rest([point.ratio, *point.signals, script[0, 4]], point.command.tolist())
                 for point, script in zip(points, self._scripts, strict=True)
             ]
         )

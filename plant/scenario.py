@@ -95,7 +95,7 @@ def read_scenario(
         raise SwashplateError(f"{path}: eco mode holds a ground speed, so it needs {_SPEED} in place of {_RATIO}.")
     scenario = (from_speeds if by_speed else from_breakpoints)(name or path.stem, plant, times, reference, loads)
     _check_reach(
-        table, plant, scenario, _ratios_for(plant, reference, loads) if by_speed else reference, loads, overload > 0
+        table, plant, scenario, _ratios_for(plant, reference, loads) if by_speed else reference, loads, overload
     )
     if not np.any(switches):
         return scenario
