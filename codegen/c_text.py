@@ -26,6 +26,11 @@ def literal(value: float) -> str:
     return f"{single!s}f" if abs(single) >= np.finfo(np.float32).tiny else "0.0f"
 
 
+def harmless(text: str) -> str:
+    """Users' words go into comments, which they must not be able to end."""
+    return re.sub(r"[^A-Za-z0-9 _%()\[\].,-]", "_", text)
+
+
 def initializer(value: object) -> str:
     """A C initializer: mappings are structs, sequences are arrays, and strings are C expressions."""
     if isinstance(value, str):
@@ -56,7 +61,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(literal=literal, initializer=initializer)
+    environment.filters.update(literal=literal, harmless=harmless, initializer=initializer)
     return environment
 
 

@@ -1,6 +1,5 @@
 """A surrogate as C, in the form that suits it."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,8 @@ from ..plant.surrogates.design import block_folds
 from ..plant.surrogates.model import Surrogate
 from ..plant.surrogates.predictors import KernelSum, Net
 from ..plant.units import Array
-from .c_text import prefixed, render
+from .c_text import harmless, render
+from .standalone import STAND_IN, check_name, standalone
 from .surrogate_inference import kernel_source, net_source, nets_as_onnx
 from .surrogate_table import MOST_INPUTS, probes, table_files, tabulate
 
@@ -19,20 +19,6 @@ DEFAULT_BYTES = 16_000
 EFFICIENCY_TOLERANCE = 0.25  # points
 LEAKAGE_TOLERANCE = 0.005  # of the measured flows' standard deviation
 _IMITATED_POINTS, _IMITATORS = 6000, 4
-_STAND_IN = "sp_0"  # for the name while prefixing, which would otherwise rewrite a name that starts with sp_
-_HIDDEN_HEADERS = (
-    "features",
-    "float",
-    "limits",
-    "math",
-    "stdbool",
-    "stddef",
-    "stdint",
-    "stdio",
-    "stdlib",
-    "string",
-    "unistd",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +33,9 @@ def standalone_code(
     name: str, surrogate: Surrogate, tolerance: float | None = None, most_bytes: int = DEFAULT_BYTES
 ) -> SurrogateCode:
     """Every file, symbol and macro starts with `name`."""
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", name):
-        raise SwashplateError(
-            f"'{name}' cannot name C code. Use a letter, then up to 47 letters, digits or underscores."
-        )
-    if name.lower() in _HIDDEN_HEADERS:
-        raise SwashplateError(f"{name}.h would hide the C library's header. Choose another name.")
-    code = surrogate_code(_STAND_IN, surrogate, tolerance, most_bytes)
-
-    def named(text: str) -> str:
-        return re.sub(rf"\b((?i:{name}))_0(?=_|\.[ch])", r"\1", text)
-
-    return replace(code, files={named(file): named(text) for file, text in prefixed(code.files, name).items()})
+    check_name(name)
+    code = surrogate_code(STAND_IN, surrogate, tolerance, most_bytes)
+    return replace(code, files=standalone(code.files, name))
 
 
 def surrogate_code(
@@ -104,10 +81,6 @@ def _imitation(surrogate: Surrogate) -> list[Net]:
 
 
 def _header(name: str, surrogate: Surrogate, form: str) -> str:
-    def harmless(text: str) -> str:
-        """Users' words go into comments, which they must not be able to end."""
-        return re.sub(r"[^A-Za-z0-9 _%()\[\].,-]", "_", text)
-
     unit = ", in percent" if surrogate.quantity == "efficiency" else ""
     ranges = zip(surrogate.inputs, *surrogate.limits, strict=True)
     return render(

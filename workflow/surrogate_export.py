@@ -98,11 +98,9 @@ def export_table(export: Export) -> Table:
         ]
         for each in export.targets
     ]
-    arm = export.arm
     notes = [
         f"A {export.form}, compared at {export.points_compared:,} points. R² is on the rows that were fitted.",
-        f"On the Cortex-A8: {arm.bytes:,} bytes, and at most {arm.instructions:,} ARM instructions a call, "
-        f"{arm.scalar_float_instructions:,} of them scalar float.",
+        cost_note(export.arm),
     ]
     return Table(
         "The compiled C against Python",
@@ -112,7 +110,14 @@ def export_table(export: Export) -> Table:
     )
 
 
-def write_exported(folder: Path, name: str, contents: Mapping[str, str | bytes]) -> None:
+def cost_note(arm: ArmCost) -> str:
+    return (
+        f"On the Cortex-A8: {arm.bytes:,} bytes, and at most {arm.instructions:,} ARM instructions a call, "
+        f"{arm.scalar_float_instructions:,} of them scalar float."
+    )
+
+
+def write_exported(folder: Path, name: str, contents: Mapping[str, str | bytes], keep: Path | None = None) -> None:
     """Replace an earlier export under this name, and nothing else."""
     for file in contents:
         if (folder / file).exists() and not _is_ours(folder / file):
@@ -123,7 +128,8 @@ def write_exported(folder: Path, name: str, contents: Mapping[str, str | bytes])
     for file, content in contents.items():
         write_atomically(folder / file, content)
     for stale in earlier - set(contents):
-        (folder / stale).unlink()
+        if not (keep and keep.samefile(folder / stale)):
+            (folder / stale).unlink()
 
 
 def _earlier_files(folder: Path, name: str) -> set[str]:
