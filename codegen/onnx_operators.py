@@ -115,7 +115,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "Dropout": _dropout,
     "Identity": lambda _, x: x,
     "Cast": _cast,
-    "Constant": lambda given: np.asarray(*given.values()),
+    "Constant": lambda given: np.asarray(next(value for key, value in given.items() if key != ROWS)),
     "Reshape": _reshape,
     "Flatten": _flatten,
     "Squeeze": _on_axes(np.squeeze),
