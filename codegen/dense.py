@@ -47,8 +47,8 @@ class DenseNet:
 
     def stages(self) -> list[Stage]:
         *hidden, last = self.layers
-        stages = [_tiled(layer) for layer in hidden]
-        stages.append(_pair(last) if hidden and last.activation == "linear" and len(last.bias) <= 2 else _tiled(last))
+        stages = [tiled(layer) for layer in hidden]
+        stages.append(_pair(last) if hidden and last.activation == "linear" and len(last.bias) <= 2 else tiled(last))
         if self.centre is None:
             return stages
         inputs = len(self.centre)
@@ -59,7 +59,7 @@ def groups(count: int) -> int:
     return -(-count // LANES)
 
 
-def _tiled(layer: Layer) -> Stage:
+def tiled(layer: Layer) -> Stage:
     # Spare lanes repeat the last unit. Weights of zero would turn an infinite input into a NaN that `pair` reads.
     units = np.pad(np.column_stack([layer.bias, layer.matrix]), ((0, -len(layer.bias) % LANES), (0, 0)), mode="edge")
     tiles = [units[first : first + TILE].T.ravel() for first in range(0, len(units), TILE)]

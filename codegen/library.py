@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..controller import ann_paper
 from ..controller.designs import CONTROLLERS, Designs
 from ..controller.drive import AT_END
 from ..controller.envelope import NEUTRAL_RATIO
-from ..controller.mpc_design import BoardSolver, MpcDesign
+from ..controller.mpc_design import BoardSolver, MpcDesign, MpcModel
 from ..controller.pi import PiDesign
 from ..controller.records import LEAST_PUMP_RPM, Command, Measurement, Mode, Status, fields
 from ..controller.training import TrainedAnn
 from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
+from .dense import Layer, Stage, tiled
 from .machine import machine_files
-from .nets import net_files
+from .nets import layer_header, net_files
 from .qp import qp_definition, solver_files, third_party_files
 
 
@@ -52,6 +55,9 @@ def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") 
         **machine_files(designs),
         "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
         "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc, solver)),
+        "sp_mpc_layers.h": layer_header(
+            "sp_mpc_layers", {f"sp_mpc_{name}": stage for name, stage in _mpc_layers(designs.mpc.models[0]).items()}
+        ),
         "sp_ann_data.c": _controller("ann", _ann(designs.ann)),
         "sp_ann_paper_data.c": _controller("ann_paper", {}),
         **net_files("sp_ann_net", designs.ann.network, designs.ann.law.feature_names, designs.ann.law.output_names),
@@ -104,15 +110,27 @@ def _pi(design: PiDesign) -> dict[str, object]:
 
 
 def _mpc(design: MpcDesign) -> dict[str, object]:
-    matrices = ("ratio", "steady", "filter", "target", "gains", "gradient")
+    matrices = ("ratio", "steady", "target", "gains")
     return {
         "per_input": 1 / design.drive.high,
         "per_output": 1 / design.output_scale,
         **{name: getattr(design, name) for name in ("switch_margin", "pump_knee", "approach_share", "approach_decay")},
         "models": [
-            {**{name: getattr(model, name) for name in matrices}, "qp": f"&qp_{index}"}
+            {
+                **{name: getattr(model, name) for name in matrices},
+                **{name: stage.weights for name, stage in _mpc_layers(model).items()},
+                "qp": f"&qp_{index}",
+            }
             for index, model in enumerate(design.models)
         ],
+    }
+
+
+def _mpc_layers(model: MpcModel) -> dict[str, Stage]:
+    """The two large products of each step, for the nets' kernels."""
+    return {
+        "filter": tiled(Layer(model.filter[:, :-1], model.filter[:, -1], "linear")),
+        "gradient": tiled(Layer(model.gradient, np.zeros(len(model.gradient)), "linear")),
     }
 
 

@@ -1,12 +1,12 @@
 """Nets as C and as ONNX. Both take and give signals in their own units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..controller.network import Network
 from .c_text import hand_written, render
-from .dense import DenseNet, Layer, groups
+from .dense import DenseNet, Layer, Stage, groups
 from .neon_net import net_assembly, scratch_floats
 
 ONNX_FORMAT_VERSION = 1
@@ -39,6 +39,11 @@ def dense_files(name: str, net: DenseNet, inputs: Sequence[str], outputs: Sequen
         f"{name}.c": source,
         **hand_written("sp_dense.h", "sp_dense.c", "sp_lanes.h"),
     }
+
+
+def layer_header(name: str, stages: Mapping[str, Stage]) -> str:
+    """`NAME.h`, with a function for each of these linear stages that takes any weights of its size."""
+    return render("layers.h", name=name, stages=stages, groups=groups, assembly=net_assembly)
 
 
 def net_onnx(name: str, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:

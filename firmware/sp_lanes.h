@@ -134,9 +134,9 @@ static inline float sp_reciprocal_estimate(float x)
 {
     const uint32_t bits = sp_bits_of(x);
     const uint32_t scaled = 256u | ((bits >> 15) & 0xFFu);
-    const uint32_t estimate = (((1u << 19) / ((2u * scaled) + 1u)) + 1u) / 2u;
+    const uint32_t digits = (((1u << 19) / ((2u * scaled) + 1u)) + 1u) / 2u;
 
-    return sp_float_of(((253u - (bits >> 23)) << 23) | ((estimate & 0xFFu) << 15));
+    return sp_float_of(((253u - (bits >> 23)) << 23) | ((digits & 0xFFu) << 15));
 }
 
 static inline sp_lanes sp_lanes_load(const float *from)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sp_drive.h"
+#include "sp_mpc_layers.h"
 
 enum { PUMP, MOTOR };
 enum { PRESSURE, PUMP_SPEED, RATIO };
@@ -35,14 +36,16 @@ static float distance(uint32_t model, float ratio)
     return sp_abs(design->models[model].ratio - ratio);
 }
 
-static uint32_t nearest_model(float ratio)
+/* The models are in order of ratio, so the search can start anywhere. */
+static uint32_t nearest_model(uint32_t model, float ratio)
 {
-    uint32_t nearest = 0;
-
-    for (uint32_t model = 1; model < SP_MPC_MODELS; model++) {
-        nearest = (distance(model, ratio) < distance(nearest, ratio)) ? model : nearest;
+    while (((model + 1u) < SP_MPC_MODELS) && (distance(model + 1u, ratio) < distance(model, ratio))) {
+        model++;
     }
-    return nearest;
+    while ((model > 0u) && (distance(model - 1u, ratio) < distance(model, ratio))) {
+        model--;
+    }
+    return model;
 }
 
 /* Every filter keeps estimating, so that the next model is ready when it takes over. */
@@ -53,9 +56,7 @@ static void estimate(sp_mpc_memory *mpc, const float *known)
     memcpy(&inputs[SP_MPC_ESTIMATES], known, SP_MPC_KNOWN * sizeof(float));
     for (int model = 0; model < SP_MPC_MODELS; model++) {
         memcpy(inputs, mpc->estimates[model], sizeof mpc->estimates[model]);
-        for (int i = 0; i < SP_MPC_ESTIMATES; i++) {
-            mpc->estimates[model][i] = dot(design->models[model].filter[i], inputs, SP_MPC_ESTIMATES + SP_MPC_KNOWN);
-        }
+        sp_mpc_filter(design->models[model].filter, inputs, mpc->estimates[model]);
     }
 }
 
@@ -94,14 +95,17 @@ static float origin(const sp_situation *now, int input)
 
 static void bound_plan(const sp_situation *now, float *lower, float *upper)
 {
-    for (int i = 0; i < SP_QP_VARIABLES; i++) {
-        const int input = i % SP_INPUTS;
+    for (int input = 0; input < SP_INPUTS; input++) {
+        float low = (now->low[input] - origin(now, input)) * design->per_input[input];
+        float high = (now->high[input] - origin(now, input)) * design->per_input[input];
 
-        lower[i] = (now->low[input] - origin(now, input)) * design->per_input[input];
-        upper[i] = (now->high[input] - origin(now, input)) * design->per_input[input];
-        if (SP_VEHICLE && (i > 0)) { /* A forced change is forced only once. */
-            lower[i] = sp_min(lower[i], 0.0f);
-            upper[i] = sp_max(upper[i], 0.0f);
+        for (int i = input; i < SP_QP_VARIABLES; i += SP_INPUTS) {
+            lower[i] = low;
+            upper[i] = high;
+            if (SP_VEHICLE && (i == 0)) { /* A forced change is forced only once. */
+                low = sp_min(low, 0.0f);
+                high = sp_max(high, 0.0f);
+            }
         }
     }
 }
@@ -119,13 +123,13 @@ static void start(void *memory, const sp_situation *now)
         }
     }
     mpc->reference = now->reference;
-    mpc->active = nearest_model(now->ratio);
+    mpc->active = nearest_model(0u, now->ratio);
 }
 
 static void step(void *memory, const sp_situation *now, float *wanted, sp_command *report)
 {
     sp_mpc_memory *mpc = memory;
-    const uint32_t nearest = nearest_model(now->ratio);
+    const uint32_t nearest = nearest_model(mpc->active, now->ratio);
     float known[SP_MPC_KNOWN];
     float parameters[SP_MPC_PARAMETERS];
     float gradient[SP_QP_PADDED] = {0};
@@ -145,9 +149,7 @@ static void step(void *memory, const sp_situation *now, float *wanted, sp_comman
     parameters[SP_MPC_ESTIMATES + 1] = 1.0f;
     steady_inputs(model->gains, dot(model->target, parameters, SP_MPC_ESTIMATES + 2), &parameters[SP_MPC_ESTIMATES + 2]);
     memcpy(&parameters[SP_MPC_PARAMETERS - SP_INPUTS], known, SP_INPUTS * sizeof(float));
-    for (int i = 0; i < SP_QP_VARIABLES; i++) {
-        gradient[i] = dot(model->gradient[i], parameters, SP_MPC_PARAMETERS);
-    }
+    sp_mpc_gradient(model->gradient, parameters, gradient);
     bound_plan(now, lower, upper);
 
     const bool solved = sp_qp_solve(model->qp, gradient, lower, upper, &mpc->qp, plan, &report->solver_iterations);

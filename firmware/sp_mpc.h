@@ -10,13 +10,17 @@
 #define SP_MPC_KNOWN (SP_INPUTS + SP_MPC_OUTPUTS + 1)               /* last command, outputs, 1 */
 #define SP_MPC_PARAMETERS (SP_MPC_ESTIMATES + (2 * SP_INPUTS) + 2) /* estimate, reference, 1, steady, last */
 
+/* The floats of a layer, as sp_dense.h lays it out. */
+#define SP_MPC_LAYER(inputs, units) (((inputs) + 1) * 4 * (((units) + 3) / 4))
+
 typedef struct {
-    float ratio;                                                     /* of its operating point */
-    float steady[SP_MPC_ESTIMATES][SP_MPC_KNOWN];                    /* the estimate at rest */
-    float filter[SP_MPC_ESTIMATES][SP_MPC_ESTIMATES + SP_MPC_KNOWN]; /* one step of its Kalman filter */
-    float target[SP_MPC_ESTIMATES + 2];                              /* the ratio that the commands must supply */
-    float gains[SP_INPUTS];                                      /* of the steady ratio, by each command */
-    float gradient[SP_QP_VARIABLES][SP_MPC_PARAMETERS];              /* the QP's linear term */
+    float ratio;                                  /* of its operating point */
+    float steady[SP_MPC_ESTIMATES][SP_MPC_KNOWN]; /* the estimate at rest */
+    float target[SP_MPC_ESTIMATES + 2];           /* the ratio that the commands must supply */
+    float gains[SP_INPUTS];                       /* of the steady ratio, by each command */
+    /* One step of its Kalman filter, from the last estimate and what is known. The biases stand for the 1. */
+    float filter[SP_MPC_LAYER(SP_MPC_ESTIMATES + SP_MPC_KNOWN - 1, SP_MPC_ESTIMATES)];
+    float gradient[SP_MPC_LAYER(SP_MPC_PARAMETERS, SP_QP_VARIABLES)]; /* the QP's linear term */
     const sp_qp *qp;
 } sp_mpc_model;
 
