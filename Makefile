@@ -66,8 +66,8 @@ lint: .venv/installed-dev
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,plant controller codegen pil workflow)
 	$(SWASHPLATE) codegen tests/quick.toml --out $(LINT)
 	cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr \
-		--suppress='*:$(LINT)/c/osqp/*' -I $(LINT)/c $(LINT)/c/*.c $(LINT)/c/board/*.c pil/*.c plant/c/*.c
-	$(CC) $(C_WARNINGS) -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c pil/*.c
+		--suppress='*:$(LINT)/c/osqp/*' -I $(LINT)/c $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c plant/c/*.c
+	$(CC) $(C_WARNINGS) -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -14,7 +14,7 @@ from .c_text import hand_written, literal, render
 from .surrogates import surrogate_code
 
 _PATIENCE_S = 0.25  # longer than a missed message or a pressure spike
-_ARMING_S = 0.5
+ARMING_S = 0.5
 _DIVERGING_S, _DIVERGING_SHARE = 5.0, 0.15  # of the top ratio; longer than the slowest sound transient
 _STOPPING_S = 3.0  # without a vehicle, there is no limit to derive it from
 _ECO_SPEEDS = 12
@@ -28,9 +28,9 @@ def machine_files(designs: Designs) -> dict[str, str]:
     drive, sheet, estimators = designs.pi.drive, designs.sheet, designs.estimators
     constants = {
         "sp_drive_design sp_drive": _drive(drive),
-        "sp_check_limits sp_checks_data": _checks(drive, sheet),
+        "sp_check_limits sp_checks_data": check_limits(drive, sheet),
         "sp_supervisor_limits sp_supervisor_data": {
-            "arming_samples": max(_samples(drive, _ARMING_S), _patience(drive) + 1),
+            "arming_samples": max(_samples(drive, ARMING_S), _patience(drive) + 1),
             "diverging_error": _DIVERGING_SHARE * float(designs.mpc.output_scale[-1]),
             "diverging_samples": _samples(drive, _DIVERGING_S),
             "stopping_share": drive.sample_time_s / _STOPPING_S,
@@ -70,7 +70,7 @@ def _drive(drive: Drive) -> dict[str, object]:
     }
 
 
-def _checks(drive: Drive, sheet: DataSheet | None) -> dict[str, object]:
+def check_limits(drive: Drive, sheet: DataSheet | None) -> dict[str, object]:
     """The paper's plant has no valve, engine limit or sensor range, so there only the absurd is refused."""
     relief_bar = sheet.hydraulics.relief_bar if sheet else 4000.0
     fastest_rpm = 1.5 * sheet.engine.overspeed_rpm if sheet else 30_000.0

@@ -1,5 +1,9 @@
 #include "sp_checks.h"
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "-ffast-math and -ffinite-math-only remove the supervisor's checks for NaN"
+#endif
+
 static const sp_check_limits *const limits = &sp_checks_data;
 
 bool sp_checks_in_range(const sp_measurement *measurement)

@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from ..codegen.footprint import Footprint, footprint
+from ..codegen.handover import handover_files
 from ..codegen.library import Library, generate
 from ..codegen.nets import net_onnx
 from ..controller.ann_paper import INPUT_NAMES, OUTPUT_NAMES, PaperFit, train_paper_net
@@ -18,9 +19,11 @@ from ..controller.mpc import Mpc
 from ..controller.mpc_design import MpcDesign, design_mpc
 from ..controller.pi import PiDesign, tune_pi
 from ..controller.training import TrainedAnn, train_ann
+from ..pil.host import HostController
 from ..plant.errors import SwashplateError
 from ..plant.families import Purpose, stream
 from ..plant.files import digest, write_atomically
+from .key_on_drive import key_on_drive
 from .progress import Progress
 from .project import Project
 from .results_folder import ResultsFolder, code_version
@@ -114,14 +117,19 @@ class Stages:
 
     @cached_property
     def library(self) -> Library:
-        """Generate the C: `c/`."""
+        """Generate the C, with its interface sheet and self-test: `c/`."""
         library = generate(self.project.settings.name, self.designs, self.project.settings.mpc.board_solver)
 
         def make(folder: Path) -> None:
-            for name, text in library.files.items():
+            project = self.project
+            drive = key_on_drive(project.families, project.loop.sample_time_s)
+            recordings = {name: project.loop.run(HostController(library, name), drive) for name in CONTROLLERS}
+            handover = handover_files(library, self.designs, recordings, project.settings.campaign.controller)
+            for name, text in (library.files | handover).items():
                 write_atomically(folder / "c" / name, text)
 
-        self.folder.ensure("codegen", [library.prefix, library.build_id], make)
+        inputs = [library.prefix, library.build_id, code_version("codegen", "firmware", "workflow")]
+        self.folder.ensure("codegen", [*inputs, *self.inputs("campaign")], make)
         return library
 
     @cached_property
