@@ -58,8 +58,8 @@ class Identity(NamedTuple):
 class Link:
     """Requests in lockstep. One that is not answered is sent again, and the board carries it out only once."""
 
-    def __init__(self, port: serial.Serial) -> None:
-        self._port, self._unread, self._heard = port, b"", b""
+    def __init__(self, port: serial.Serial, patience_s: float) -> None:
+        self._port, self._patience_s, self._unread, self._heard = port, patience_s, b"", b""
         self._session, self._sequence, self._round_trip_s = 0, 0, _LONGEST_WAIT_S
 
     def greet(self) -> Identity:
@@ -80,14 +80,14 @@ class Link:
         self._sequence += 1
         frame = preamble + encode(HEADER.pack(kind, self._session, self._sequence) + body)
         answer, refusal = (HEADER.pack(each | REPLY, self._session, self._sequence) for each in (kind, Kind.REFUSED))
-        started, wait_s, self._heard = time.monotonic(), max(2 * self._round_trip_s, _SHORTEST_WAIT_S), b""
+        started, wait_s, self._heard = time.monotonic(), max(3 * self._round_trip_s, _SHORTEST_WAIT_S), b""
         try:
-            while time.monotonic() < started + PATIENCE_S:
+            while time.monotonic() < started + self._patience_s:
                 self._port.write(frame)
-                sent = time.monotonic()
-                for message in self._messages(until=sent + min(wait_s, _LONGEST_WAIT_S)):
+                for message in self._messages(until=time.monotonic() + min(wait_s, _LONGEST_WAIT_S)):
                     if message.startswith(answer):
-                        self._round_trip_s += (time.monotonic() - sent - self._round_trip_s) / 4
+                        # From the first try, since this may be its answer.
+                        self._round_trip_s += (time.monotonic() - started - self._round_trip_s) / 4
                         return message[HEADER.size :]
                     if message == refusal:
                         raise self.error(
@@ -119,10 +119,10 @@ class Link:
                 return f"what answers is not this firmware at {_BAUD} baud. It sent {seen}."
             return f"the board sends {seen} in place of frames. It may be rebooting."
         if kind != Kind.HELLO:
-            return f"the board stopped answering for {PATIENCE_S:g} s. It hangs, or has lost power or a wire."
+            return f"the board stopped answering for {self._patience_s:g} s. It hangs, or has lost power or a wire."
         if self._heard:
             return "the port only echoes what it is sent. Is it the board's, and is the firmware running?"
-        return f"the port is silent after {PATIENCE_S:g} s. Is it the board's, and has swashplate flash been run?"
+        return f"the port is silent after {self._patience_s:g} s. Is it the board's, and has it been flashed?"
 
 
 def _printable(text: bytes) -> str:
@@ -131,14 +131,14 @@ def _printable(text: bytes) -> str:
 
 
 @contextmanager
-def connect(device: str, build_id: str) -> Iterator[tuple[Link, Identity]]:
+def connect(device: str, build_id: str, patience_s: float | None = None) -> Iterator[tuple[Link, Identity]]:
     """Open the port for this process alone, and check that the board runs this build."""
     try:
         port = serial.Serial(device, _BAUD, timeout=_POLL_S, write_timeout=_LONGEST_WAIT_S, exclusive=True)
     except OSError as error:
         raise LinkError(device, _OPEN_ERRORS.get(error.errno, f"{error.strerror}.")) from None
     with port:
-        link = Link(port)
+        link = Link(port, patience_s or PATIENCE_S)
         identity = link.greet()
         if identity.build_id != build_id:
             raise link.error(

@@ -14,6 +14,7 @@ from .remote import BoardController
 from .timing import Deadlines, Paced, Timing, clocked, counted
 
 PARTIAL = "partial"  # a column of ones that only a trace cut short by its link has
+_EMULATOR_PATIENCE_S = 60.0  # on a busy computer it is slow to start, which is no fault
 
 
 def run_pil(
@@ -42,7 +43,7 @@ def run_pil(
 
     with (
         emulated_board(library.for_board(), library.step_function(controller)) as emulator,
-        connect(emulator.port, library.build_id) as (link, _),
+        connect(emulator.port, library.build_id, _EMULATOR_PATIENCE_S) as (link, _),
     ):
         board = BoardController(link, controller)
         trace, deadlines = drive(board)

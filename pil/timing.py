@@ -107,7 +107,8 @@ class Paced:
 
     def reset(self, measurement: Measurement, command: Command) -> None:
         self._controller.reset(measurement, command)
-        self._start_s, self._responses_s = self._now(), []
+        if not self._responses_s:  # a restart in mid-run keeps the schedule
+            self._start_s = self._now()
 
     def step(self, measurement: Measurement) -> Command:
         due_s = self._start_s + len(self._responses_s) * self._sample_time_s

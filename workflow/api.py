@@ -91,8 +91,8 @@ class Chain(Stages):
     def flash(self, host: str, ssh_port: int | None = None) -> str:
         """Put the firmware on a board that has been set up. Returns its word that it is serving."""
         board, firmware = SshBoard(host, ssh_port), self.build().read_bytes()
-        with self.progress.job("Flashing"):
-            return board.flash(firmware)
+        self.progress.say(f"Flashing {host}")  # a progress bar would draw over ssh's prompts
+        return board.flash(firmware)
 
     def run(self) -> Results:
         """The whole chain. Writes `report.html`, `results.json`, `runs.csv` and `traces/`."""

@@ -50,7 +50,7 @@ C_LIBRARY_STACK = 32  # memset and memcpy, which the report leaves out
 def test_the_stack_bound_holds_and_is_not_far_off(quick, controller, tmp_path):
     (usage,) = (each for each in quick.footprint.controllers if each.name == controller)
     trace = quick.sil(controller).trace
-    samples = [struct.pack(layout(Measurement), *each) for each in trace.measurements()]
+    samples = [struct.pack(layout(Measurement), *each) for each in trace.measurements]
     (tmp_path / "run").write_bytes(b"".join([samples[0], struct.pack(layout(Command), *trace.commands()[0]), *samples]))
     main = PAINTER.replace("SIZES", ", ".join(f"sizeof(quick_{c_name(each)})" for each in CONTROLLERS))
     built = replace(quick.library, files=quick.library.files | {"board/main.c": main}).for_board()

@@ -26,9 +26,9 @@ def ask(sanitized_firmware):
 def bodies(quick):
     """To start `pi` in equilibrium, and to step it with an error that it integrates."""
     scenario = quick.project.scenario("deterministic")
-    point, reference = quick.project.loop.first_point(scenario), scenario.reference.values[0, 0]
-    measured = struct.pack(layout(Measurement), *Measurement(reference + 0.01, *point.signals))
-    return bytes(4) + measured + struct.pack(layout(Command), *Command(*point.command)), measured
+    measurement, command = quick.project.loop.first_sample(scenario)
+    measured = struct.pack(layout(Measurement), *measurement._replace(ratio_ref=measurement.ratio_ref + 0.01))
+    return bytes(4) + measured + struct.pack(layout(Command), *command), measured
 
 
 def test_hello_names_the_protocol_the_build_and_the_kernel(ask, quick):

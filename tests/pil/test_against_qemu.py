@@ -52,7 +52,7 @@ def calls(addresses, entry, instruction_at):
 @pytest.mark.parametrize("controller", CONTROLLERS)
 def test_instruction_counts_equal_qemus_single_steps(quick, short_scenario, controller, tmp_path):
     trace, function = quick.sil(controller, short_scenario).trace, quick.library.step_function(controller)
-    measured = [struct.pack(layout(Measurement), *each) for each in trace.measurements()[4:7]]
+    measured = [struct.pack(layout(Measurement), *each) for each in trace.measurements[4:7]]
     start = (
         struct.pack("<I", CONTROLLERS.index(controller))
         + measured[0]

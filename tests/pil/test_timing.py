@@ -59,3 +59,13 @@ def test_the_emulators_figures_are_nominal_and_real_time_changes_no_command(quic
     assert run.timing.deadlines.samples == len(run.trace) and run.timing.board is None
     table = timing_table(run.summary())
     assert "emulated" in table.title and "nominal" in table.notes[0] and "deadlines were missed" in table.notes[1]
+
+
+def test_a_restart_in_the_scenario_reaches_the_board_and_keeps_the_schedule(quick, cable, tmp_path):
+    rows = [f"{time_s},0.5,2000,800,{restart}" for time_s, restart in ((0, 0), (0.3, 0), (0.3, 1), (0.4, 0), (0.6, 0))]
+    (path := tmp_path / "restart.csv").write_text(
+        "\n".join(["time_s,ratio_ref,engine_torque_nm,load_torque_nm,fault_restart", *rows])
+    )
+    run = quick.pil("pi", str(path), cable().port, realtime=True)
+    assert run.trace.to_csv() == quick.sil("pi", str(path)).trace.to_csv() and run.trace["pump_cc"][3] == 0
+    assert run.timing.deadlines.samples == 6
