@@ -9,8 +9,8 @@ cd "$1"
 rm -rf root early key key.pub
 
 mmdebstrap --quiet --mode=chrootless --variant=extract --architectures=armhf \
-    --include=base-files,base-passwd,bash,busybox-static,coreutils,dash,dbus,grep,libc-bin,login,mount \
-    --include=openssh-server,sudo,systemd,udev,util-linux,linux-image-armmp bookworm root
+    --include=base-files,base-passwd,bash,busybox-static,coreutils,dash,dbus,findutils,grep,libc-bin,login,mount \
+    --include=openssh-server,sed,sudo,systemd,udev,util-linux,linux-image-armmp bookworm root
 
 version=$(ls root/lib/modules)
 cp "root/boot/vmlinuz-$version" kernel
