@@ -67,7 +67,7 @@ lint: .venv/installed-dev
 	$(SWASHPLATE) codegen tests/quick.toml --out $(LINT)
 	cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr \
 		--suppress='*:$(LINT)/c/osqp/*' -I $(LINT)/c $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c plant/c/*.c
-	$(CC) $(C_WARNINGS) -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c
+	$(CC) $(C_WARNINGS) -DQUICK_SIMULATION -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
