@@ -8,6 +8,7 @@ BIN ?= .venv/bin
 SWASHPLATE := $(BIN)/swashplate
 ONE_RUN = "$(PROJECT)" --controller "$(CONTROLLER)" --scenario "$(SCENARIO)"
 LINT := build/lint
+CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
 .PHONY: run init train codegen firmware build sil pil qualify surrogates test lint
@@ -57,17 +58,20 @@ FUZZ_SECONDS ?= 600
 fuzz: .venv/installed-dev
 	SWASHPLATE_FUZZ_SECONDS="$(FUZZ_SECONDS)" $(BIN)/pytest --capture=no tests/firmware/test_fuzz.py $(if $(ONLY),-k "$(ONLY)")
 
-# The hand-written C needs its generated headers, so it is checked inside a small generated project.
+# The hand-written C needs its generated headers, so it is checked inside small generated projects.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	shellcheck pil/service/*.sh tests/pil/debian/*.sh
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,plant controller codegen pil workflow)
-	$(SWASHPLATE) codegen tests/quick.toml --out $(LINT)
-	cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr \
-		--suppress='*:$(LINT)/c/osqp/*' -I $(LINT)/c $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c plant/c/*.c
-	$(CC) $(C_WARNINGS) -DQUICK_SIMULATION -fsyntax-only $(LINT)/c/*.c $(LINT)/c/board/*.c $(LINT)/c/selftest/*.c pil/*.c
+	$(CPPCHECK) pil/*.c plant/c/*.c
+	$(CC) $(C_WARNINGS) -fsyntax-only pil/*.c
+	set -e; for project in quick quick_forwarder; do \
+		$(SWASHPLATE) codegen tests/$$project.toml --out $(LINT)/$$project; c=$(LINT)/$$project/c; \
+		$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$$c/osqp/*" -I $$c $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
+		$(CC) $(C_WARNINGS) -DQUICK_SIMULATION -fsyntax-only $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -100,11 +100,10 @@ def _demand(drive: Drive, sheet: DataSheet, estimators: Estimators) -> dict[str,
     return {
         "rpm_per_kmh": sheet.vehicle.rpm_per_kmh,
         "speed_gain": period_s / (period_s + 0.15),
-        "load_gain": period_s / (period_s + 0.4),
         # Up fast, to meet a load; down slowly, so that the ratio can follow and hold the ground speed.
-        "rising_rpm": 0.25 * engine.rated_rpm * period_s,
+        "rising_rpm": 0.15 * engine.rated_rpm * period_s,
         "falling_rpm": 0.05 * engine.rated_rpm * period_s,
-        "most_ratio": 0.8 * float(drive.high[0]),
+        "most_ratio": 0.85 * float(drive.high[0]),
         "most_pressure_bar": 0.7 * sheet.hydraulics.relief_bar,
         "nm_per_cc_bar": drive.envelope.nm_per_cc_bar,
         "leakage_limit_l_min": float(estimators.leakage_limit_l_min),

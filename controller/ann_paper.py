@@ -18,6 +18,7 @@ _TRAINING_SHARE, _VALIDATION_SHARE = 0.70, 0.15
 _FIRST_DAMPING = 0.001
 _EPOCHS = 1000
 _VALIDATION_CHECKS = 6
+_ATTEMPTS, _LARGEST_SUM = 30, 20  # of an output's weights, over the displacement
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,15 @@ class PaperFit:
 
 
 def train_paper_net(lesson: Trace, random: np.random.Generator) -> PaperFit:
+    """Now and then training ends on huge weights that cancel, which float32 cannot carry. It then starts afresh."""
+    for _ in range(_ATTEMPTS):
+        fit = _train_once(lesson, random)
+        if np.abs(fit.network.layers()[-1][0]).sum(axis=1).max() <= _LARGEST_SUM * lesson["motor_cc"].max():
+            break
+    return fit
+
+
+def _train_once(lesson: Trace, random: np.random.Generator) -> PaperFit:
     rows, targets = lesson.table(*INPUT_NAMES), lesson.table(*OUTPUT_NAMES)
     ends = np.round(np.cumsum([_TRAINING_SHARE, _VALIDATION_SHARE]) * len(rows)).astype(int)
     parts = dict(zip(("training", "validation", "test"), np.split(random.permutation(len(rows)), ends), strict=True))

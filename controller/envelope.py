@@ -20,7 +20,7 @@ _HOT_OIL_C = 90.0  # thin oil brakes least
 # Of the vehicle's limits. The oil's resonance, the ground and the engine's own changes take the rest.
 _SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.85, 0.7
 _LUG_SHARE, _SOFT_OVERSPEED_SHARE, _WORKING_PRESSURE_SHARE = 0.8, 0.94, 0.9
-_BRAKING_SHARE = 0.75  # of the engine's braking torque that a descent may take; the rest slows the vehicle down
+_BRAKING_SHARE = 0.8  # of the engine's braking torque that a descent may take; the rest slows the vehicle down
 
 
 class Sensed(NamedTuple):

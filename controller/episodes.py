@@ -29,6 +29,7 @@ from .network import Network
 _TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
 _SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay")
 _Priority = Annotated[float, Field(ge=0, le=100)]
+_FAILURE_COST = 5  # times that of a mean episode
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
 _OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 3.0, 0.2, 0.15, 0.05
@@ -167,7 +168,7 @@ class Episodes:
         return len(self._scenarios)
 
     def judge(self, network: Network) -> tuple[int, float]:
-        """Run every episode from its start. Returns how many failed, and the mean cost."""
+        """Run every episode from its start. Returns how many failed, and the mean cost, those included."""
         runs, carried, scalings = self._first_runs.copy(), self._first_carried, network.scalings
         squares, failed = np.zeros((len(self), len(self._objective.costs))), np.zeros(len(self), bool)
         for script in self._scripts.swapaxes(0, 1):
@@ -178,7 +179,9 @@ class Episodes:
             carried = passed_on[:, len(COMMANDS) :]
             failed |= self._failed(runs)
             squares[~failed] += residuals[~failed] ** 2
-        return int(failed.sum()), float(squares.mean(axis=0) @ self._objective.costs**2 / self._scripts.shape[1])
+            squares[failed] += (script[failed, :1] * np.eye(1, squares.shape[1])) ** 2  # as if it stood still
+        cost = float(squares.mean(axis=0) @ self._objective.costs**2) / self._scripts.shape[1]
+        return int(failed.sum()), cost * (1 + _FAILURE_COST * float(failed.mean()))
 
     def gradients(
         self, network: Network, chosen: NDArray[np.int64], samples: int, random: np.random.Generator

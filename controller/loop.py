@@ -43,15 +43,9 @@ class ClosedLoop:
         point = self.first_point(scenario)
         return Instruments(self.plant, scenario, np.zeros(1)).at_rest(point.signals), Command(*point.command)
 
-    def run(
-        self,
-        controller: Controller,
-        scenario: Scenario,
-        progress: Advance = unwatched,
-        start: OperatingPoint | None = None,
-    ) -> Trace:
+    def run(self, controller: Controller, scenario: Scenario, progress: Advance = unwatched) -> Trace:
         """Run from equilibrium. A stall or divergence ends the run early, and is recorded in the trace."""
-        times, point = sample_times(scenario.duration_s, self.sample_time_s), start or self.first_point(scenario)
+        times, point = sample_times(scenario.duration_s, self.sample_time_s), self.first_point(scenario)
         instruments = Instruments(self.plant, scenario, times)
         machine = simulation.start(self.integrator, self.plant, point.state, scenario.loads, scenario.factors)
         on_their_way = deque([tuple(point.command)] * scenario.delay_samples)

@@ -13,7 +13,7 @@ from pydantic import Field
 from scipy.linalg import block_diag, solve_discrete_are
 
 from ..plant.families import Families
-from ..plant.model import Plant
+from ..plant.model import COMMANDS, ENGINE_DEMAND, Plant
 from ..plant.settings import NonNegative, Positive, Settings
 from ..plant.trim import OperatingPoint, linearise, trim
 from ..plant.units import Array
@@ -21,6 +21,7 @@ from .arithmetic import SYMBOLS
 from .drive import Drive
 
 OUTPUTS, RATIO = 3, 2
+_AGILITY = (1, 4, 4)  # how fast a vehicle's disturbances change: leakage, the ground, the engine's lever
 BoardSolver = Literal["active-set", "osqp"]
 
 
@@ -101,14 +102,17 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
 
 
 def _model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array, settings: MpcSettings) -> MpcModel:
-    a, b, c = _scaled_model(plant, drive, point, output_scale)
+    a, b, c, by_load = _scaled_model(plant, drive, point, output_scale)
     size, command = len(a), np.array(drive.inputs_of(point.command.tolist())) / drive.high
     outputs = np.append(point.signals[:2], point.ratio) / output_scale
 
-    # The disturbances push the states along the measured outputs, each sized by what it does in the steady state.
-    push, settle = np.linalg.pinv(c).astype(float), np.linalg.inv(np.eye(size) - a)
+    settle = np.linalg.inv(np.eye(size) - a)
     if drive.envelope:
-        push /= np.linalg.norm(c @ settle @ push, axis=0)
+        # What really disturbs a vehicle, each sized by what it does in the steady state.
+        push = np.column_stack([np.linalg.pinv(c)[:, 0], by_load["slope_pct"], by_load[ENGINE_DEMAND]])
+        push *= _AGILITY / np.linalg.norm(c @ settle @ push, axis=0)
+    else:  # along the measured outputs
+        push = np.linalg.pinv(c).astype(float)
     big_a = np.block([[a, push], [np.zeros((OUTPUTS, size)), np.eye(OUTPUTS)]])
     big_b = np.vstack([b, np.zeros((OUTPUTS, drive.size))])
     big_c = np.hstack([c, np.zeros((OUTPUTS, OUTPUTS))])
@@ -131,7 +135,7 @@ def _model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Arra
     return MpcModel(point.ratio, steady, filter_, target, gains, gradient, hessian)
 
 
-def _scaled_model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array) -> tuple[Array, Array, Array]:
+def _scaled_model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array) -> tuple[Array, Array, Array, dict[str, Array]]:
     model, scale = linearise(plant, point), plant.state_scale
     a, b = model.sampled(drive.sample_time_s)
     inputs = ca.SX.sym("inputs", drive.size)
@@ -145,6 +149,7 @@ def _scaled_model(plant: Plant, drive: Drive, point: OperatingPoint, output_scal
         a * scale / scale[:, None],
         b[:, :2] @ slopes.full() * drive.high / scale[:, None],
         c * scale / output_scale[:, None],
+        dict(zip(plant.loads, b[:, len(COMMANDS) :].T / scale, strict=True)),
     )
 
 

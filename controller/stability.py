@@ -1,8 +1,9 @@
 """The loop with the net, linearised where it settles: whether it is stable there, and how late commands may come."""
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 import casadi as ca
 import numpy as np
@@ -35,7 +36,7 @@ class Margin:
         return self.pole_radius is not None and self.pole_radius < 1
 
 
-def margins(loop: ClosedLoop, families: Families, ann: Ann) -> list[Margin]:
+def margins(loop: ClosedLoop, families: Families, ann: Ann) -> Iterator[Margin]:
     """Over the range of ratios, as far as the machine reaches it under each condition."""
     low, high = families.load_ranges()
     conditions = {
@@ -45,12 +46,10 @@ def margins(loop: ClosedLoop, families: Families, ann: Ann) -> list[Margin]:
     }
     if not np.array_equal(low, conditions["nominal"]):
         conditions["lowest loads"] = low
-    found = []
     for condition, loads in conditions.items():
         for ratio in np.linspace(*families.conditions.ratio, _RATIOS).tolist():
             with suppress(OutOfReach):
-                found.append(Margin(condition, ratio, *_margin(loop, ann, ratio, loads)))
-    return found
+                yield Margin(condition, ratio, *_margin(loop, ann, ratio, loads))
 
 
 def _margin(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> tuple[float | None, float]:
@@ -71,11 +70,14 @@ class LinearLoop:
     law: Array  # the Jacobian of [command, memory] by [plant state, last command, memory]
     period_s: float
 
+    @cached_property
+    def _sampled(self) -> Callable[[float], tuple[Array, Array]]:
+        return cache(lambda share: self.plant.sampled(share * self.period_s))
+
     def pole_radius(self, delay_samples: float) -> float:
         """Exact for any delay: within a sample, the plant gets an older command and then a newer one."""
         whole, part = divmod(delay_samples, 1)
-        a, b = self.plant.sampled(self.period_s)
-        newer = self.plant.sampled((1 - part) * self.period_s)[1]
+        (a, b), (_, newer) = self._sampled(1.0), self._sampled(1 - part)
         size, lag = len(a), 2 * int(whole)
         # The loop's state is [plant state, last command, memory, the commands before the last].
         everything = np.eye(self.law.shape[1] + lag)

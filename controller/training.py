@@ -126,7 +126,7 @@ def train_ann(
 
 def rank(validations: Sequence[Validation]) -> list[int]:
     """The steps, best first, down to the plain imitation: nothing that validates worse is ever chosen."""
-    steps = [each.step for each in sorted(validations, key=lambda each: (each.failures, each.cost))]
+    steps = [each.step for each in sorted(validations, key=lambda each: each.cost)]
     return steps[: steps.index(0) + 1]
 
 

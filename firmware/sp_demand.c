@@ -18,26 +18,27 @@ static sp_duty_point duty_point(const sp_measurement *measurement, float pump_rp
                            .oil_temperature_c = measurement->oil_temperature_c};
 }
 
-/* The efficiency of doing the present work at one of the set-points, or 0 if the machine could not do it there. */
-static float efficiency_at(const sp_demand *demand, const sp_measurement *measurement, uint32_t candidate)
+/* The efficiency of doing the present work at one of the set-points, or 0 if the machine could not do it there.
+ * A slower set-point than the chosen one must have more in hand, or the choice would hunt. */
+static float efficiency_at(const sp_demand *demand, const sp_measurement *measurement, float load_nm)
 {
-    const float engine_rpm = design->engine_rpm[candidate];
+    const float engine_rpm = design->engine_rpm[demand->candidate];
+    const float caution = (engine_rpm < demand->chosen_rpm) ? 1.1f : 1.0f;
     const float wanted_rpm = sp_abs(measurement->speed_ref_kmh) * design->rpm_per_kmh;
     const float size = sp_max(wanted_rpm, sp_abs(measurement->motor_rpm)) / engine_rpm;
-    const sp_duty_point point = duty_point(measurement, engine_rpm, size, demand->load_cc_bar);
+    const sp_duty_point point = duty_point(measurement, engine_rpm, size, load_nm / design->nm_per_cc_bar);
     const float percent = sp_estimate_efficiency_pct(&point);
-    const float useful_nm = design->nm_per_cc_bar * demand->load_cc_bar * size;
-    const bool able = (engine_rpm <= measurement->engine_demand_rpm) && (size <= design->most_ratio) &&
-                      (point.pressure_bar <= design->most_pressure_bar) &&
-                      ((100.0f * useful_nm) <= (percent * design->usable_nm[candidate]));
+    const bool able = (engine_rpm <= measurement->engine_demand_rpm) && ((caution * size) <= design->most_ratio) &&
+                      ((caution * point.pressure_bar) <= design->most_pressure_bar) &&
+                      ((caution * 100.0f * load_nm * size) <= (percent * design->usable_nm[demand->candidate]));
 
     return able ? percent : 0.0f;
 }
 
 /* One set-point is tried in each sample. If none will do, the operator's stands. */
-static void search(sp_demand *demand, const sp_measurement *measurement)
+static void search(sp_demand *demand, const sp_measurement *measurement, float load_nm)
 {
-    const float percent = efficiency_at(demand, measurement, demand->candidate);
+    const float percent = efficiency_at(demand, measurement, load_nm);
 
     if (percent > demand->best_pct) {
         demand->best_pct = percent;
@@ -60,14 +61,12 @@ static float engine_set_point(const sp_demand *demand, const sp_measurement *mea
     return (next < operators) ? next : 0.0f;
 }
 
-void sp_demand_start(sp_demand *demand, const sp_measurement *measurement, const sp_command *last)
+void sp_demand_start(sp_demand *demand, const sp_measurement *measurement)
 {
-    *demand = (sp_demand){.pump_rpm = measurement->pump_rpm,
-                          .load_cc_bar = last->motor_cc * sp_abs(measurement->pressure_bar),
-                          .chosen_rpm = measurement->engine_demand_rpm};
+    *demand = (sp_demand){.pump_rpm = measurement->pump_rpm, .chosen_rpm = measurement->engine_demand_rpm};
 }
 
-float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, sp_command *command)
+float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, float load_nm, sp_command *command)
 {
     const bool by_speed = measurement->by_speed != 0u;
     const bool eco = by_speed && (measurement->eco != 0u);
@@ -75,9 +74,8 @@ float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, sp_co
     float size;
 
     demand->pump_rpm += design->speed_gain * (measurement->pump_rpm - demand->pump_rpm);
-    demand->load_cc_bar += design->load_gain * (load_cc_bar - demand->load_cc_bar);
     if (eco) {
-        search(demand, measurement);
+        search(demand, measurement, sp_abs(load_nm));
     } else {
         demand->chosen_rpm = measurement->engine_demand_rpm;
     }

@@ -8,8 +8,7 @@
 
 typedef struct {
     float rpm_per_kmh;
-    float speed_gain; /* of the filters, for each sample */
-    float load_gain;
+    float speed_gain; /* of the filter, for each sample */
     float rising_rpm; /* the set-point's largest steps */
     float falling_rpm;
     float most_ratio;
@@ -22,7 +21,6 @@ typedef struct {
 
 typedef struct {
     float pump_rpm;    /* filtered */
-    float load_cc_bar; /* the motor's displacement times its pressure, filtered */
     float chosen_rpm;
     float best_rpm; /* so far in this sweep */
     float best_pct;
@@ -31,9 +29,10 @@ typedef struct {
 
 extern const sp_demand_design sp_demand_data;
 
-void sp_demand_start(sp_demand *demand, const sp_measurement *measurement, const sp_command *last);
+void sp_demand_start(sp_demand *demand, const sp_measurement *measurement);
 
-/* Returns the ratio to follow. `command` arrives as the last one; its engine set-point and estimates are set. */
-float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, sp_command *command);
+/* Returns the ratio to follow. `command` arrives as the last one; its engine set-point and estimates are set.
+ * `load_nm` is on the motor, with acceleration taken out. */
+float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, float load_nm, sp_command *command);
 
 #endif

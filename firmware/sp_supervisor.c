@@ -51,7 +51,7 @@ static sp_situation situation(const sp_measurement *measurement, const sp_comman
 static void arm(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_situation *now, sp_command *command)
 {
 #if SP_VEHICLE
-    sp_demand_start(&supervisor->demand, now->measurement, command);
+    sp_demand_start(&supervisor->demand, now->measurement);
     sp_envelope_start(&supervisor->envelope, now->measurement, command);
 #endif
     law->start(memory, now);
@@ -80,7 +80,7 @@ static void control(sp_supervisor *supervisor, const sp_law *law, void *memory, 
 #if SP_VEHICLE
     sp_situation bounded;
 
-    now->reference = sp_demand_step(&supervisor->demand, now->measurement, command);
+    now->reference = sp_demand_step(&supervisor->demand, now->measurement, supervisor->envelope.load_nm, command);
     bounded = *now;
     sp_envelope_bound(&supervisor->envelope, command, &bounded);
     if (law->protected_law) {

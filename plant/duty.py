@@ -116,10 +116,10 @@ class Duty:
         top, engine = self.top_ratio, self.sheet.engine
         load, work = self.spare_kn(top), self.spare_kn(0.5 * top)
         climb = self._slope_pct(self.spare_kn(0.8 * top))
-        # Steeper than the engine can hold at that ratio, even at its overspeed limit.
-        descent = -self._slope_pct(
-            min(1.5 * self._coasting_kn(0.8 * top, engine.overspeed_rpm), 0.6 * self._relief_kn(0.8 * top))
-        )
+        # Steeper than the engine can hold at that ratio. Where no drivable hill is, one that it holds with ease.
+        coasting = self._coasting_kn(0.8 * top, engine.overspeed_rpm)
+        steepest = min(self.rolling_kn + 0.6 * self._relief_kn(0.8 * top), 0.33 * self.sheet.vehicle.weight_n / 1000)
+        descent = -self._slope_pct(min(1.35 * coasting, steepest) if steepest > 1.2 * coasting else 0.5 * coasting)
         hold = self._slope_pct(min(self.spare_kn(0.1 * top), 3 * self.rolling_kn))
         pile = 2 * self._relief_kn(1e-3)
         too_much = min(1.7 * self._stall_kn(top) / _EFFICIENCY, 0.8 * self._relief_kn(1e-3)) - self.rolling_kn

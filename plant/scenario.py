@@ -38,6 +38,10 @@ class Scenario:
     speed_reference: Piecewise | None = None  # in km/h; `reference` is then its ratio at the demanded engine speed
     switches: Piecewise | None = None  # SWITCHES, each on while above zero
 
+    @property
+    def has_faults(self) -> bool:
+        return self.switches is not None and bool(self.switches.values[:, -len(FAULTS) :].any())
+
     def fingerprint(self) -> str:
         tables = [
             each.tobytes()

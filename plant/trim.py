@@ -3,6 +3,7 @@
 Equilibria are found by letting the plant settle. A root finder can land on the branch where the engine has stalled.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -41,10 +42,11 @@ class OperatingPoint:
 
 
 def settle(
-    plant: Plant, displacements_cc: tuple[float, float], loads: Array, factors: Array | None = None
+    plant: Plant, displacements_cc: Sequence[float] | Array, loads: Array, factors: Array | None = None
 ) -> OperatingPoint:
+    """`displacements_cc` may be followed by an engine set-point."""
     factors = plant.as_designed if factors is None else factors
-    command, held = np.array([*displacements_cc, 0.0]), Piecewise.constant(loads)
+    command, held = np.array([*displacements_cc, 0.0][:3], float), Piecewise.constant(loads)
     runs = start_runs(plant, plant.first_guess(command, loads), [held], factors)
     advance(plant, runs, command, _SETTLING_TIME_S, _SETTLING_TOLERANCE)
     run = runs[0]
@@ -104,14 +106,14 @@ def trim(plant: Plant, ratio: float, loads: Array, factors: Array | None = None)
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """d(state)/dt = a·state + b·command and signals = c·state, all as deviations from an operating point."""
+    """d(state)/dt = a·state + b·[command, loads] and signals = c·state, all as deviations from an operating point."""
 
     a: Array
     b: Array
     c: Array
 
     def sampled(self, period_s: float) -> tuple[Array, Array]:
-        """The exact `a` and `b` from one sample to the next, with the command held."""
+        """The exact `a` and `b` from one sample to the next, with command and loads held."""
         states, commands = self.b.shape
         joint = expm(np.block([[self.a, self.b], [np.zeros((commands, states + commands))]]) * period_s)
         return joint[:states, :states], joint[:states, states:]
@@ -119,10 +121,10 @@ class LinearModel:
 
 @lru_cache(maxsize=8)
 def _jacobians(plant: Plant) -> Kernel:
-    state, command, _, _ = symbols = plant.symbols()
+    state, command, loads, _ = symbols = plant.symbols()
     rates = plant.rates(*symbols)
     return Kernel(
-        symbols, [ca.jacobian(rates, state), ca.jacobian(rates, command), ca.jacobian(plant.signals(state), state)]
+        symbols, [ca.jacobian(rates, state), ca.jacobian(rates, ca.vertcat(command, loads)), ca.jacobian(plant.signals(state), state)]
     )
 
 

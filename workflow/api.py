@@ -25,6 +25,7 @@ from .requirements import MOST_RUNS
 from .results_folder import code_version
 from .stages import Stages
 from .study import run_study
+from .validation import compare_with_log, fit_losses, last_comparison
 
 RESULTS_FORMAT_VERSION = 1
 Results = dict[str, Any]
@@ -83,6 +84,14 @@ class Chain(Stages):
         with self.progress.job("PIL") as advance:
             trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance, realtime)
         return Run(controller, scenario, trace, score(trace, case, self.project.plant), timing)
+
+    def compare(self, log: str | Path) -> Results:
+        """Replay a machine's log through the plant. Writes `comparison/`."""
+        return compare_with_log(self, Path(log))
+
+    def calibrate(self, bench: str | Path) -> Results:
+        """Loss coefficients that fit a bench table, for `[machine.losses]`. Writes nothing."""
+        return dict(to_jsonable_python(fit_losses(self.project, Path(bench))))
 
     def build(self) -> Path:
         with preparing_arm_runtime():
@@ -155,7 +164,10 @@ class Chain(Stages):
     def _everything(self) -> list[str]:
         project = self.project
         code = code_version("plant", "controller", "pil", "workflow")
-        scenarios = [scenario.fingerprint() for scenario in project.tables.values()]
+        scenarios = [
+            *(scenario.fingerprint() for scenario in project.tables.values()),
+            json.dumps(last_comparison(self)),
+        ]
         return [
             code,
             self.library.build_id,
@@ -171,7 +183,7 @@ class Chain(Stages):
             "project": self.project.settings.name,
             "build_id": self.library.build_id,
         }
-        return dict(to_jsonable_python(heading | content))
+        return dict(to_jsonable_python(heading | {"comparison": last_comparison(self)} | content))
 
     def _read(self, name: str) -> Results:
         return dict(json.loads((self.folder.path / name).read_bytes()))

@@ -44,6 +44,9 @@ def run_campaign(
 ) -> Campaign:
     """Each run's metrics go to the CSV file `log` as they arrive."""
     project, library, trained = stages.project, stages.library, stages.designs.ann
+    # The duty cycles and the user's scenarios count too, but for those that inject faults.
+    duties = [name for name, scenario in project.tables.items() if name != "deterministic" and not scenario.has_faults]
+    runs = {**runs, "duty": len(duties)} if duties else runs
     tallies = {controller: {family: FamilyTally.of(family) for family in runs} for controller in controllers}
     total = sum(runs.values())
     with (
@@ -54,15 +57,15 @@ def run_campaign(
         writer, done = csv.writer(file, lineterminator="\n"), 0
         writer.writerow(["controller", "scenario", *(field.name for field in fields(Metrics))])
         for results in parallel_map(
-            _run_some, ((project, library, controllers, batch) for batch in _batches(runs)), scheduler
+            _run_some, ((project, library, controllers, batch) for batch in _batches(runs, duties)), scheduler
         ):
             for controller, run, metrics in results:
-                tallies[controller][run.partition(":")[0]].add(run, metrics)
+                tallies[controller]["duty" if run in duties else run.partition(":")[0]].add(run, metrics)
                 writer.writerow([controller, run, *astuple(metrics)])
             done += len(results)
             advance(done / total / len(controllers))
         linear = (
-            margins(project.loop, project.families, Ann(trained.law, trained.network)) if "ann" in controllers else None
+            list(margins(project.loop, project.families, Ann(trained.law, trained.network))) if "ann" in controllers else None
         )
 
     verdicts, pi_mse = {}, tallies["pi"]["unseen"].metrics["mse"].mean if "pi" in tallies else None
@@ -79,10 +82,11 @@ def run_campaign(
     return Campaign(project.settings.campaign.seed, dict(runs), verdicts, recommended, linear)
 
 
-def _batches(runs: Mapping[str, int]) -> Iterator[list[str]]:
+def _batches(runs: Mapping[str, int], duties: list[str]) -> Iterator[list[str]]:
     for family, count in runs.items():
         for first in range(0, count, _RUNS_PER_JOB):
-            yield [f"{family}:{number}" for number in range(first, min(first + _RUNS_PER_JOB, count))]
+            numbers = range(first, min(first + _RUNS_PER_JOB, count))
+            yield [duties[number] if family == "duty" else f"{family}:{number}" for number in numbers]
 
 
 def _run_some(

@@ -184,7 +184,11 @@ def _show(result: "Run", trace: Path | None, as_json: bool) -> None:
     if trace:
         write_atomically(trace, result.trace.to_csv())
     row = result.summary()
-    tables = [summary.metrics_table([row]), *([timing_table(row)] if row["step_time_s"] else [])]
+    tables = [
+        summary.metrics_table([row]),
+        *summary.vehicle_tables([row]).values(),
+        *([timing_table(row)] if row["step_time_s"] else []),
+    ]
     _finish(as_json, row, *tables, last_line=f"Trace: {trace}" if trace else "", passed=not row["failure"])
 
 
@@ -207,6 +211,39 @@ def qualify(
 
 for command in (surrogate_commands.plan, surrogate_commands.fit, surrogate_commands.predict, surrogate_commands.export):
     app.command()(command)
+
+
+@app.command()
+def compare(
+    log: Annotated[Path, typer.Option(help="A machine's log: its commands, speeds and pressure.", show_default=False)],
+    project: Project = PROJECT_FILE,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Replay a machine's log through the plant."""
+    chain = _chain(project, out)
+    results = chain.compare(log)
+    last_line = f"Report: {chain.folder.path / 'comparison' / 'report.html'}"
+    _finish(as_json, results, summary.comparison_table(results), last_line=last_line, passed=not results["failure"])
+
+
+@app.command()
+def calibrate(
+    bench: Annotated[
+        Path, typer.Option(help="A table of speed_rpm, ratio_pct, load_bar and efficiency_pct.", show_default=False)
+    ],
+    project: Project = PROJECT_FILE,
+    as_json: Json = False,
+) -> None:
+    """Fit the loss coefficients to a bench table, and print them for the project file."""
+    fit = _chain(project, None).calibrate(bench)
+    lines = [
+        f"# On {fit['rows']} rows, the RMS error goes from {fit['rmse_before_pct']:.2f} "
+        f"to {fit['rmse_after_pct']:.2f} points of efficiency. The worst is {fit['worst_after_pct']:.2f}.",
+        "[machine.losses]",
+        *(f"{name} = {value}" for name, value in fit["losses"].items()),
+    ]
+    _finish(as_json, fit, last_line="\n".join(lines))
 
 
 def main() -> None:

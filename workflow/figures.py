@@ -7,13 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..controller.designs import Designs
+from ..controller.records import Mode
 from ..controller.trace import Trace
+from ..plant.replay import Log
+from ..plant.units import Array
 from .html import panels
 from .requirements import FIGURES
 from .summary import Results
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = {"pi": "#999999", "ann-paper": "#E69F00", "mpc": "#009E73", "ann": "#0072B2"}
+_REFERENCES = {"ratio": "ratio_ref", "speed_kmh": "speed_ref_kmh"}
 
 
 def _legend(figure: Figure, axes: Axes) -> None:
@@ -22,7 +26,7 @@ def _legend(figure: Figure, axes: Axes) -> None:
 
 def signals(traces: Mapping[str, Trace], columns: Sequence[str]) -> Figure:
     """A panel for each column, with a line for each controller. `error` is the reference less the ratio."""
-    figure, axes = panels(len(columns), share_x=True, row_height=2.6 if len(columns) <= 2 else 1.9)
+    figure, axes = panels(len(columns), share_x=True, row_height=2.6 if len(columns) <= 2 else 1.6)
     longest = max(traces.values(), key=len)
     for panel, column in zip(axes, columns, strict=True):
         for name in (name for name in COLOURS if name in traces):
@@ -31,9 +35,11 @@ def signals(traces: Mapping[str, Trace], columns: Sequence[str]) -> Figure:
             panel.plot(
                 trace["time_s"], values, color=COLOURS[name], label=name, linewidth=1.2 if name == "ann" else 0.8
             )
-        if column == "ratio":
-            panel.plot(longest["time_s"], longest["ratio_ref"], "k--", label="reference", linewidth=0.8)
-        panel.set_ylabel(column)
+        if column in _REFERENCES:
+            panel.plot(longest["time_s"], longest[_REFERENCES[column]], "k--", label="reference", linewidth=0.8)
+        if column == "mode":
+            panel.set_yticks(list(Mode), [mode.name.lower() for mode in Mode])
+        panel.set_ylabel("supervisor" if column == "mode" else column)
     axes[-1].set_xlabel("time_s")
     _legend(figure, axes[0])
     return figure
@@ -46,6 +52,40 @@ def disturbances(trace: Trace, loads: Sequence[str]) -> Figure:
         panel.plot(trace["time_s"], trace[name], "k", linewidth=0.7)
         panel.set_ylabel(name)
     axes[-1].set_xlabel("time_s")
+    return figure
+
+
+def leakage(traces: Mapping[str, Trace], limit_l_min: float) -> Figure:
+    """A panel for each scenario."""
+    figure, axes = panels(1, len(traces), row_height=2.4)
+    for panel, (scenario, trace) in zip(axes, traces.items(), strict=True):
+        panel.plot(trace["time_s"], trace["plant_leakage_l_min"], "k", label="the plant's", linewidth=1.6)
+        panel.plot(
+            trace["time_s"],
+            trace["leakage_l_min"],
+            color=COLOURS["ann-paper"],
+            label="the firmware's estimate",
+            linewidth=0.9,
+        )
+        panel.axhline(limit_l_min, color="k", linestyle=":", label="warning")
+        panel.set(title=scenario, xlabel="time_s", ylim=(0, None))
+    axes[0].set_ylabel("leakage_l_min")
+    _legend(figure, axes[0])
+    return figure
+
+
+def overlay(log: Log, model: Mapping[str, Array]) -> Figure:
+    figure, axes = panels(len(log.measured), 2, row_height=2.3, share_x=True)
+    for both, difference, (name, measured) in zip(axes[::2], axes[1::2], log.measured.items(), strict=True):
+        count = len(model[name])
+        both.plot(log.times, measured, "k", label="log", linewidth=0.9)
+        both.plot(log.times[:count], model[name], color=COLOURS["ann-paper"], label="model", linewidth=0.9)
+        difference.plot(log.times[:count], model[name] - measured[:count], color=COLOURS["ann"], linewidth=0.8)
+        both.set_ylabel(name)
+        difference.set_ylabel("model less log")
+    for panel in axes[-2:]:
+        panel.set_xlabel("time_s")
+    _legend(figure, axes[0])
     return figure
 
 

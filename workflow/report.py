@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
+from matplotlib.figure import Figure
+
 from ..controller.designs import Designs
 from ..controller.stability import LONGEST_DELAY_SAMPLES
 from ..controller.trace import Trace
 from . import figures
 from .html import render_page
 from .project import Project
-from .summary import Cell, Results, Table, number, study_tables, verdict_table, worst_cases_table
+from .summary import Cell, Results, Table, comparison_table, number, study_tables, verdict_table, worst_cases_table
 
 _PAPER_KEYS = ("mse", "max_overshoot_pct", "peak_time_s", "mean_effort", "max_effort")
 # The control paper's Tables 5 to 8: the keys above, then the mean time of a step in µs.
@@ -24,22 +26,37 @@ def study_report(project: Project, designs: Designs, results: Results, traces: M
     scenarios = {}
     for scenario in project.scenario_names:
         own = {controller: trace for (name, controller), trace in traces.items() if name == scenario}
-        scenarios[scenario] = {
-            "Tracking and error": figures.signals(own, ["ratio", "error"]),
-            "Speeds and pressure": figures.signals(own, ["pump_rpm", "motor_rpm", "pressure_bar"]),
-            "Commands": figures.signals(own, ["pump_cc", "motor_cc"]),
-            "Disturbances, at the samples": figures.disturbances(max(own.values(), key=len), list(project.plant.loads)),
-        }
+        # On a vehicle the paper's net chatters over everything else; the tables still have it.
+        own = {name: trace for name, trace in own.items() if name != "ann-paper" or not project.plant.sheet}
+        scenarios[scenario] = _scenario_figures(
+            project, own, in_full=not project.plant.sheet or scenario == "deterministic"
+        )
+    leaking = {name: traces[name, "mpc"] for name in ("deterministic", "hill", "pile")} if designs.estimators else {}
     return render_page(
         "study",
         **_campaign(project, results),
         tables=study_tables(results),
-        paper=_beside_the_paper(results["rows"]),
+        paper=None if project.plant.sheet else _beside_the_paper(results["rows"]),
+        leakage=figures.leakage(leaking, designs.estimators.leakage_limit_l_min) if designs.estimators else None,
         scenarios=scenarios,
         processor_load=figures.processor_load([row for row in results["rows"] if row["scenario"] == "deterministic"]),
         training=figures.training(designs),
         designs=designs,
     )
+
+
+def _scenario_figures(project: Project, traces: Mapping[str, Trace], in_full: bool) -> dict[str, Figure]:
+    longest = max(traces.values(), key=len)
+    tracked = "speed_kmh" if "speed_ref_kmh" in longest.columns else "ratio"
+    supervised = ["mode"] if any(trace["mode"].any() for trace in traces.values()) else []
+    if not in_full:
+        return {"": figures.signals(traces, [tracked, "pump_rpm", "pressure_bar", "pump_cc", *supervised])}
+    return {
+        "Tracking and error": figures.signals(traces, [tracked, "error"]),
+        "Speeds and pressure": figures.signals(traces, ["pump_rpm", "motor_rpm", "pressure_bar"]),
+        "Commands": figures.signals(traces, ["pump_cc", "motor_cc", *supervised]),
+        "Disturbances, at the samples": figures.disturbances(longest, list(project.plant.loads)),
+    }
 
 
 def qualification_report(project: Project, results: Results) -> str:
@@ -50,6 +67,7 @@ def _campaign(project: Project, results: Results) -> dict[str, object]:
     campaign = results["campaign"]
     return {
         "results": results,
+        "comparison": comparison_table(results["comparison"]) if results["comparison"] else None,
         "settings": project.settings,
         "distributions": figures.distributions(campaign),
         "worst_cases": worst_cases_table(campaign),

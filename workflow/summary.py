@@ -85,6 +85,11 @@ def metrics_table(rows: list[Results]) -> Table:
         figures = [Cell("FAILED", False) if row["failure"] else Cell(number(row[key])) for key in columns.values()]
         cells.append([Cell(row["scenario"]), Cell(row["controller"]), *figures])
         notes += [f"{row['controller']} failed on {row['scenario']}: {row['failure']}."] if row["failure"] else []
+        notes += (
+            [f"{row['controller']} on {row['scenario']}: the supervisor {row['supervisor']}."]
+            if row["supervisor"]
+            else []
+        )
     where = {"host": "SIL", "emulator": "PIL on an emulated Cortex-A8", "port": "PIL over a serial port"}[
         rows[0]["target"]
     ]
@@ -127,10 +132,77 @@ def checks_table(rows: list[Results]) -> Table:
     return Table("Checks, worst difference", ["", *controllers], cells)
 
 
+def vehicle_tables(rows: list[Results]) -> dict[str, Table]:
+    """None for the paper's plant."""
+    columns = {
+        "peak bar": "peak_pressure_bar",
+        "at relief s": "relief_time_s",
+        "least rpm": "least_engine_rpm",
+        "most rpm": "most_engine_rpm",
+        "deceleration m/s²": "deceleration_m_s2",
+    }
+    driven = [row for row in rows if row["distance_m"] is not None]
+    cells = [
+        [
+            Cell(row["scenario"]),
+            Cell(row["controller"]),
+            *(Cell(number(row[key])) for key in columns.values()),
+            Cell(row["breach"] or "", not row["breach"]),
+        ]
+        for row in driven
+    ]
+    tables = (
+        {"limits": Table("The machine's limits", ["scenario", "controller", *columns, "passed a limit"], cells)}
+        if driven
+        else {}
+    )
+    plain, eco = (
+        {row["controller"]: row for row in driven if row["scenario"] == name} for name in ("part-load", "part-load-eco")
+    )
+    cells = [
+        [
+            Cell(name),
+            *(
+                Cell(text)
+                for key in ("pump_energy_kj", "distance_m")
+                for text in _change(plain[name][key], eco[name][key])
+            ),
+        ]
+        for name in plain
+        if name in eco
+    ]
+    header = [
+        "controller",
+        "kJ at rated speed",
+        "kJ in eco mode",
+        "change",
+        "m at rated speed",
+        "m in eco mode",
+        "change",
+    ]
+    note = "Energy is at the pump's shaft, with the charge pump. It is not fuel: the engine's losses are left out."
+    return tables | ({"eco": Table("Eco mode on the part-load cycle", header, cells, [note])} if cells else {})
+
+
+def _change(before: float, after: float) -> list[str]:
+    return [f"{before:,.1f}", f"{after:,.1f}", f"{100 * (after / before - 1):+.1f} %" if before else "–"]
+
+
+def comparison_table(comparison: Results) -> Table:
+    cells = [
+        [Cell(name), *(Cell(number(value)) for value in errors.values())]
+        for name, errors in comparison["errors"].items()
+    ]
+    notes = [*comparison["notes"], *([f"FAILED: {comparison['failure']}."] if comparison["failure"] else [])]
+    title = f"The model less the log {comparison['log']}, over {comparison['duration_s']:g} s"
+    return Table(title, ["signal", "mean", "RMS", "worst"], cells, notes)
+
+
 def study_tables(results: Results) -> dict[str, Table]:
     rows = results["rows"]
     return {
         "tracking": metrics_table(rows),
+        **vehicle_tables(rows),
         "load": load_table([row for row in rows if row["scenario"] == "deterministic"]),
         "checks": checks_table(rows),
         "verdict": verdict_table(results["campaign"]),

@@ -10,6 +10,7 @@ _TALLIED = {
     "unseen": ("mse", "max_overshoot_pct", "efficiency_pct"),
     "worn": ("offset_pct", "ripple_pct"),
     "stress": ("mse",),
+    "duty": (),
 }
 MISHAPS = {
     "failure": "failed runs",

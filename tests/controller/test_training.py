@@ -42,8 +42,8 @@ def test_the_same_seed_gives_the_same_net(quick):
 
 
 def test_nothing_that_validates_worse_than_the_imitation_is_a_candidate():
-    validations = [Validation(0, 0, 5.0), Validation(1, 0, 6.0), Validation(2, 1, 1.0), Validation(3, 0, 4.0)]
-    assert rank(validations) == [3, 0]
+    validations = [Validation(0, 0, 5.0), Validation(1, 0, 6.0), Validation(2, 0, 3.0), Validation(3, 0, 4.0)]
+    assert rank(validations) == [2, 3, 0]
 
 
 @pytest.mark.parametrize("delay", [0, 1, 2, 3])

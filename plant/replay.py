@@ -1,0 +1,89 @@
+"""Replaying a machine's log through the plant, to see how like the machine it is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from . import simulation
+from .errors import SwashplateError
+from .model import SIGNALS, WEAR, Load, Plant
+from .piecewise import Piecewise
+from .scenario import LONGEST_S, read_column, read_loads
+from .tables import read_table
+from .trim import settle
+from .units import Array
+
+_TOLERATED_SHARE = 1.05  # A logged command may pass its limit by a calibration's error.
+_SIGNAL_RANGES = {"pressure_bar": Load(-2000, 2000), "pump_rpm": Load(-100, 20_000), "motor_rpm": Load(-30_000, 30_000)}
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    name: str
+    times: Array  # from 0
+    commands: Array
+    loads: Array
+    measured: dict[str, Array]  # those of SIGNALS that were logged
+    notes: list[str]
+
+
+def read_log(path: Path, plant: Plant, nominal: Mapping[str, float]) -> Log:
+    """Columns that the plant has no use for are ignored, and rows with gaps are dropped and named."""
+    (pump_low, pump_high), (motor_low, motor_high) = plant.actuators.pump_cc, plant.actuators.motor_cc
+    commands = {
+        "pump_cc": Load(_TOLERATED_SHARE * pump_low, _TOLERATED_SHARE * pump_high),
+        "motor_cc": Load(
+            motor_low / _TOLERATED_SHARE, _TOLERATED_SHARE * motor_high, motor_high if motor_low == motor_high else None
+        ),
+        "engine_set_rpm": Load(0, 20_000, default=0),
+    }
+    table = read_table(
+        path, ["time_s", "motor_rpm", *(name for name, load in commands.items() if load.default is None)]
+    )
+    table, dropped = table.complete(
+        [name for name in ("time_s", *commands, *SIGNALS, *plant.loads) if name in table.names]
+    )
+    times = read_column(table, "time_s", Load())
+    times = np.round(times - times[0], 6)
+    for row in np.flatnonzero(np.diff(times) <= 0)[:1] + 1:
+        raise SwashplateError(f"{path}, line {table.rows[row][0]}: time_s must rise from row to row.")
+    if not 0 < times[-1] <= LONGEST_S:
+        raise SwashplateError(
+            f"{path}: the log lasts {times[-1]:g} s; it must be longer than 0 and at most {LONGEST_S:g} s."
+        )
+
+    loads = read_loads(table, plant, nominal)
+    notes = [
+        f"{name} is not in the log, and was taken as {value:g}."
+        for name, value in zip(plant.loads, loads[0], strict=True)
+        if name not in (*table.names, WEAR)
+    ]
+    if dropped:
+        notes.append(f"Dropped {len(dropped)} rows: {'; '.join(dropped[:5])}{'; …' if len(dropped) > 5 else '.'}")
+    measured = {
+        name: read_column(table, name, limits) for name, limits in _SIGNAL_RANGES.items() if name in table.names
+    }
+    issued = np.column_stack([read_column(table, name, limits) for name, limits in commands.items()])
+    return Log(path.name, times, issued, loads, measured, notes)
+
+
+def replay(
+    plant: Plant, log: Log, integrator: simulation.Integrator, progress: Callable[[float], None]
+) -> dict[str, Array]:
+    """The plant's signals at the log's times, from equilibrium at its first row, until any stall."""
+    first = settle(plant, log.commands[0], log.loads[0])
+    if not first.running:
+        raise SwashplateError(f"{log.name}: the model's engine stalls under the first row's commands and loads.")
+    machine = simulation.start(
+        integrator, plant, first.state, Piecewise.through(log.times, log.loads), plant.as_designed
+    )
+    rows = [machine.signals.copy()]
+    for command, duration_s in zip(log.commands.tolist(), np.diff(log.times).tolist(), strict=False):
+        if not machine.advance(command, duration_s) or machine.signals[1] <= plant.stall_rpm:
+            break
+        rows.append(machine.signals.copy())
+        if len(rows) % 256 == 0:
+            progress(len(rows) / len(log.times))
+    return dict(zip(SIGNALS, np.transpose(rows), strict=True))

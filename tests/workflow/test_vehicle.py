@@ -1,0 +1,135 @@
+"""The generated C on a real machine. The net is barely trained, so what holds here comes from the envelope."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from swashplate import Chain, SwashplateError
+from swashplate.codegen.library import generate
+from swashplate.controller.loop import Playback
+from swashplate.pil.host import HostController
+from swashplate.plant.surrogates.leakage import fit_leakage
+from swashplate.plant.surrogates.model import save
+from swashplate.plant.surrogates.synthetic import leakage_samples
+from swashplate.workflow.preset_files import PRESETS
+from swashplate.workflow.project import load_project
+from swashplate.workflow.study import difference_from_python, differing_samples
+from swashplate.workflow.validation import last_comparison
+
+CYCLES = ["deterministic", "shuttle", "draught", "hill", "creep", "pile", "overload", "part-load", "part-load-eco"]
+
+
+@pytest.mark.parametrize("controller", ["mpc", "ann"])
+@pytest.mark.parametrize("cycle", CYCLES)
+def test_duty_cycles_stay_within_the_machines_limits(quick_forwarder, controller, cycle):
+    metrics = quick_forwarder.sil(controller, cycle).metrics
+    assert (metrics.failure, metrics.breach, metrics.supervisor) == (None, None, None)
+
+
+def test_pi_stalls_and_overspeeds_on_the_same_cycles(quick_forwarder):
+    assert "stalled" in quick_forwarder.sil("pi", "overload").metrics.failure
+    assert "the engine reached" in quick_forwarder.sil("pi", "hill").metrics.breach
+
+
+def test_mpc_tracks_better_than_pi_with_no_offset(quick_forwarder):
+    mpc, pi = (quick_forwarder.sil(name).metrics for name in ("mpc", "pi"))
+    assert mpc.mse < pi.mse and mpc.max_overshoot_pct <= 10
+    assert quick_forwarder.sil("mpc", "worn").metrics.offset_pct <= 0.5
+
+
+@pytest.mark.parametrize("controller", ["mpc", "ann"])
+def test_a_hill_hold_does_not_hunt_and_a_pile_is_let_go(quick_forwarder, controller):
+    hold = quick_forwarder.sil(controller, "creep").trace
+    assert np.ptp(hold["pump_cc"][-200:]) < 0.01 and np.abs(hold["speed_kmh"][-200:]).max() < 0.04
+    pile = quick_forwarder.sil(controller, "pile").trace
+    assert np.interp([13, 16.9], pile["time_s"], pile["pressure_bar"]) == pytest.approx([375, 0], abs=45)
+
+
+@pytest.mark.parametrize("controller", ["pi", "ann-paper", "ann", "mpc"])
+@pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "part-load-eco"])
+def test_c_agrees_with_python(quick_forwarder, controller, cycle):
+    project, trace = quick_forwarder.project, quick_forwarder.sil(controller, cycle).trace
+    assert 0 < difference_from_python(project.loop, project.scenario(cycle), quick_forwarder.designs.controller(controller), trace) < 1e-4
+
+
+def test_eco_mode_saves_energy_over_the_same_distance_and_pil_agrees_in_every_bit(quick_forwarder):
+    plain, eco = (quick_forwarder.sil("mpc", name) for name in ("part-load", "part-load-eco"))
+    assert eco.metrics.pump_energy_kj < 0.95 * plain.metrics.pump_energy_kj
+    assert eco.metrics.distance_m == pytest.approx(plain.metrics.distance_m, rel=0.01)
+    assert not plain.trace["engine_set_rpm"].any()
+    assert differing_samples(eco.trace, quick_forwarder.pil("mpc", "part-load-eco").trace) == 0
+
+
+def test_the_leakage_estimate_follows_the_plant_and_warns(quick_forwarder):
+    designs, project = quick_forwarder.designs, quick_forwarder.project
+    strict = generate("strict", replace(designs, estimators=replace(designs.estimators, leakage_limit_l_min=9)))
+    trace = project.loop.run(HostController(strict, "mpc"), project.scenario("draught"))
+    assert np.abs(trace["leakage_l_min"] - trace["plant_leakage_l_min"]).mean() < 0.2
+    assert np.array_equal(trace["leakage_warning"], trace["leakage_l_min"] > 9) and 0 < trace["leakage_warning"].mean() < 1
+
+
+def edited(tmp_path, old, new):
+    text = PRESETS["tractor"].read_text()
+    assert old in text
+    (tmp_path / "swashplate.toml").write_text(text.replace(old, new))
+    return tmp_path / "swashplate.toml"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[115, 150, 145, 125]", "[11, 15, 14, 12]", "the engine is too weak"),
+        ("relief_bar = 340", "relief_bar = 15", r"relief_bar \(15\) must be well above charge_bar"),
+        ("relief_bar = 340", "relief_bar = 34000000", "machine.hydraulics.relief_bar = 34000000: it should be less than or equal to 700"),
+        ("final_drive_ratio = 42", "final_drive_ratio = 4.2", "the wheels pull"),
+        ("mass_kg", "mas_kg", "machine.vehicle.mas_kg is not a known key. Did you mean mass_kg"),
+        ('"physical"', '"real"', "machine.model must be one of: paper, physical"),
+    ],
+)
+def test_a_machine_that_cannot_work_is_refused(tmp_path, old, new, message):
+    with pytest.raises(SwashplateError, match=message):
+        load_project(edited(tmp_path, old, new))
+
+
+def test_what_follows_from_the_machine_can_be_overridden(tractor, tmp_path):
+    overrides = "[simulation]\nsample_time_s = 0.02\n[conditions.load_ranges]\nslope_pct = [-1, 1]\n[scenarios]"
+    settings = load_project(edited(tmp_path, "[scenarios]", overrides)).settings
+    assert settings.simulation.sample_time_s == 0.02 != tractor.loop.sample_time_s
+    assert settings.conditions.load_ranges == tractor.settings.conditions.load_ranges | {"slope_pct": (-1, 1)}
+
+
+def test_a_scenario_may_demand_ground_speed(quick_forwarder, tmp_path):
+    (tmp_path / "road.csv").write_text("time_s;speed_ref_kmh;slope_pct\n0;3;0\n2;3;0\n2;6,5;2\n15;6,5;2\n")
+    assert quick_forwarder.sil("mpc", str(tmp_path / "road.csv")).trace["speed_kmh"][-1] == pytest.approx(6.5, rel=0.005)
+
+
+def test_the_cradle_sensor_runs_with_constants_and_an_unmapped_input_is_refused(quick_forwarder, tmp_path, pytestconfig):
+    text = (pytestconfig.rootpath / "examples/cradle-sensor/swashplate.toml").read_text()
+    save(sensor := fit_leakage(leakage_samples(60)), tmp_path / "cradle.json")
+    (tmp_path / "swashplate.toml").write_text(text.replace("recess_outlet_pct = 60", ""))
+    with pytest.raises(SwashplateError, match="the input recess_outlet_pct is not mapped"):
+        load_project(tmp_path)
+
+    (tmp_path / "swashplate.toml").write_text(text)
+    designs = replace(quick_forwarder.designs, estimators=load_project(tmp_path).estimator_plan.fit())
+    project = quick_forwarder.project
+    trace = project.loop.run(HostController(generate("cradle", designs), "mpc"), project.scenario("draught"))
+    bar, rpm, pump_cc = trace.table("sensed_pressure_bar", "sensed_pump_rpm", "pump_cc")[200]
+    expected = sensor.predict([bar + 20, 20, rpm, 100 * (pump_cc / 147 - 0.02) / 0.98, 30, 60]).sum()
+    assert trace["leakage_l_min"][200] == pytest.approx(expected, rel=0.01)
+
+
+def test_compare_finds_no_error_in_its_own_log_and_finds_a_heavier_machine(quick_forwarder, tmp_path):
+    project, run = quick_forwarder.project, quick_forwarder.sil("mpc", "shuttle")
+    heavier = replace(project.scenario("shuttle"), factors=np.where(np.array(project.plant.factors) == "mass", 1.3, 1))
+    (tmp_path / "same.csv").write_text(run.trace.to_csv())
+    (tmp_path / "heavy.csv").write_text(project.loop.run(Playback(run.trace.commands()), heavier).to_csv())
+
+    chain = Chain(project.source, tmp_path / "out")
+    assert last_comparison(chain) is None
+    assert chain.compare(tmp_path / "same.csv")["errors"]["pressure_bar"]["worst"] < 0.01
+    assert chain.compare(tmp_path / "heavy.csv")["errors"]["pressure_bar"]["rms"] > 10
+    assert last_comparison(chain) == json.loads((tmp_path / "out/comparison/results.json").read_text())
+    assert last_comparison(Chain("tractor", tmp_path / "out")) is None

@@ -1,0 +1,73 @@
+"""Is it my machine? Comparing the plant with a log, and fitting its losses to a bench table."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from ..plant.bench import Calibration, calibrate, read_bench
+from ..plant.errors import SwashplateError
+from ..plant.files import digest, write_atomically
+from ..plant.replay import read_log, replay
+from .project import Project
+from .stages import Stages
+from .summary import Results, comparison_table
+
+_RESULTS = "comparison/results.json"
+
+
+def _machine_id(project: Project) -> str:
+    return digest(project.settings.machine.model_dump_json())
+
+
+def compare_with_log(stages: Stages, path: Path) -> Results:
+    project = stages.project
+    log = read_log(path, project.plant, project.settings.conditions.nominal_loads)
+
+    def make(folder: Path) -> None:
+        from .figures import overlay
+        from .html import render_page
+
+        with stages.progress.job("Replaying the log") as advance:
+            model = replay(project.plant, log, project.loop.integrator, advance)
+        count = len(model["motor_rpm"])
+        errors = {name: model[name] - measured[:count] for name, measured in log.measured.items()}
+        results = {
+            "format_version": 1,
+            "project": project.settings.name,
+            "machine_id": _machine_id(project),
+            "log": log.name,
+            "duration_s": float(log.times[-1]),
+            "failure": f"the model's engine stalled at {log.times[count]:g} s" if count < len(log.times) else None,
+            "errors": {
+                name: {
+                    "mean": float(error.mean()),
+                    "rms": float(np.sqrt(np.mean(error**2))),
+                    "worst": float(np.abs(error).max()),
+                }
+                for name, error in errors.items()
+            },
+            "notes": log.notes,
+        }
+        write_atomically(folder / _RESULTS, json.dumps(results, indent=1))
+        page = render_page("comparison", results=results, errors=comparison_table(results), overlay=overlay(log, model))
+        write_atomically(folder / "comparison/report.html", page)
+
+    content = digest(*(each.tobytes() for each in (log.times, log.commands, log.loads, *log.measured.values())))
+    stages.folder.ensure("compare", [*stages.inputs(), log.name, content, *log.measured, *log.notes], make)
+    return dict(json.loads((stages.folder.path / _RESULTS).read_bytes()))
+
+
+def last_comparison(stages: Stages) -> Results | None:
+    """Only one that was made with the machine as it is now, and ran to the log's end."""
+    path = stages.folder.path / _RESULTS
+    results = json.loads(path.read_bytes()) if path.exists() else None
+    return (
+        results if results and results["machine_id"] == _machine_id(stages.project) and not results["failure"] else None
+    )
+
+
+def fit_losses(project: Project, bench: Path) -> Calibration:
+    if project.plant.sheet is None:
+        raise SwashplateError(f'{project.source}: only a machine with model = "physical" has loss coefficients.')
+    return calibrate(project.plant.sheet, read_bench(bench))
