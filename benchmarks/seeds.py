@@ -39,4 +39,9 @@ def figures(seed: int) -> dict[str, float | None]:
 
 if __name__ == "__main__":
     for seed in map(int, sys.argv[1:] or "12345"):
-        print(f"seed {seed}", *(f"  {name}: {number(value)}" for name, value in figures(seed).items()), sep="\n", flush=True)
+        print(
+            f"seed {seed}",
+            *(f"  {name}: {number(value)}" for name, value in figures(seed).items()),
+            sep="\n",
+            flush=True,
+        )

@@ -135,7 +135,9 @@ def _model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Arra
     return MpcModel(point.ratio, steady, filter_, target, gains, gradient, hessian)
 
 
-def _scaled_model(plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array) -> tuple[Array, Array, Array, dict[str, Array]]:
+def _scaled_model(
+    plant: Plant, drive: Drive, point: OperatingPoint, output_scale: Array
+) -> tuple[Array, Array, Array, dict[str, Array]]:
     model, scale = linearise(plant, point), plant.state_scale
     a, b = model.sampled(drive.sample_time_s)
     inputs = ca.SX.sym("inputs", drive.size)

@@ -26,8 +26,8 @@ from .trace import Trace
 MOST_WEIGHTS = 1000
 STEPS_ON_A_VEHICLE = 400  # each costs more, and the envelope leaves less to learn
 _FAMILIAR_MARGIN = 0.15  # of each signal's range in training
-_TRAINING_EPISODES, _VALIDATION_EPISODES, _EPISODE_SAMPLES = 768, 256, 900
-_CHECKPOINTS, _LINEARISED_CANDIDATES = 12, 3
+_FEWEST_EPISODES, _MOST_EPISODES, _EPISODE_SAMPLES = 128, 768, 900  # a longer training gets more
+_CHECKPOINTS, _LEAST_SPACING, _LINEARISED_CANDIDATES = 12, 25, 3
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -97,14 +97,14 @@ def train_ann(
             teaching,
             lambda done: progress(done * _IMITATION_SHARE),
         )
-        practice = episodes(_TRAINING_EPISODES, training)
+        practice = episodes(min(max(settings.closed_loop_steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
         for network, cost in refine(imitation.network, practice, steps, training):
             costs.append(cost)
-            if len(costs) % math.ceil(steps / _CHECKPOINTS) == 0 or len(costs) == steps:
+            if len(costs) % max(steps // _CHECKPOINTS, _LEAST_SPACING) == 0 or len(costs) == steps:
                 candidates[len(costs)] = network
             progress(_IMITATION_SHARE + (0.95 - _IMITATION_SHARE) * len(costs) / steps)
-        unseen = episodes(_VALIDATION_EPISODES, validating)
+        unseen = episodes(len(practice) // 3, validating)
         validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
 
     def robust(step: int) -> bool:

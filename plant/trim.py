@@ -124,7 +124,12 @@ def _jacobians(plant: Plant) -> Kernel:
     state, command, loads, _ = symbols = plant.symbols()
     rates = plant.rates(*symbols)
     return Kernel(
-        symbols, [ca.jacobian(rates, state), ca.jacobian(rates, ca.vertcat(command, loads)), ca.jacobian(plant.signals(state), state)]
+        symbols,
+        [
+            ca.jacobian(rates, state),
+            ca.jacobian(rates, ca.vertcat(command, loads)),
+            ca.jacobian(plant.signals(state), state),
+        ],
     )
 
 

@@ -13,6 +13,7 @@ SANITIZED = (
     *("clang", "-std=c99", "-O1", "-g", "-ffp-contract=off", "-DQUICK_SIMULATION"),
     *("-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize=function", "-fno-sanitize-recover=all"),
 )
+COVERAGE = ("-fprofile-instr-generate=/dev/null", "-fcoverage-mapping")  # kept where LLVM_PROFILE_FILE says
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +30,21 @@ def paper():
 
 
 @pytest.fixture(scope="session")
+def tractor():
+    return load_project("tractor")
+
+
+@pytest.fixture(scope="session")
+def forwarder():
+    return load_project("forwarder")
+
+
+@pytest.fixture(scope="session")
+def quick_forwarder(tmp_path_factory):
+    return Chain(QUICK.with_name("quick_forwarder.toml"), tmp_path_factory.mktemp("quick forwarder"))
+
+
+@pytest.fixture(scope="session")
 def quick(tmp_path_factory):
     """The paper's machine with barely trained nets: enough for everything but control performance."""
     return Chain(QUICK, tmp_path_factory.mktemp("quick results"))
@@ -42,15 +58,18 @@ def quick_c(quick):
 
 
 @pytest.fixture(scope="session")
-def sanitized(quick, quick_c, tmp_path_factory):
+def sanitized(quick, tmp_path_factory):
     """Builds a C file that has a `main`, or a fuzz target, against all of the firmware under ASan and UBSan."""
-    folder = tmp_path_factory.mktemp("sanitized")
-    sources = [quick_c / name for name in quick.library.files if name.endswith(".c") and name != "board/main.c"]
-    subprocess.run([*SANITIZED, "-c", *sources], cwd=folder, check=True)
+    folders = {}
 
-    def build(source, *flags):
-        program, objects = folder / source.stem, sorted(folder.glob("*.o"))
-        subprocess.run([*SANITIZED, *flags, "-I", quick_c, source, *objects, "-lm", "-o", program], check=True)
+    def build(source, *flags, chain=quick):
+        files, c = chain.library.files, chain.folder.path / "c"
+        if chain not in folders:
+            folders[chain] = tmp_path_factory.mktemp("sanitized")
+            sources = [c / name for name in files if name.endswith(".c") and name != "board/main.c"]
+            subprocess.run([*SANITIZED, *COVERAGE, "-c", *sources], cwd=folders[chain], check=True)
+        program, objects = folders[chain] / source.stem, sorted(folders[chain].glob("*.o"))
+        subprocess.run([*SANITIZED, *COVERAGE, *flags, "-I", c, source, *objects, "-lm", "-o", program], check=True)
         return program
 
     return build

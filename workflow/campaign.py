@@ -65,7 +65,9 @@ def run_campaign(
             done += len(results)
             advance(done / total / len(controllers))
         linear = (
-            list(margins(project.loop, project.families, Ann(trained.law, trained.network))) if "ann" in controllers else None
+            list(margins(project.loop, project.families, Ann(trained.law, trained.network)))
+            if "ann" in controllers
+            else None
         )
 
     verdicts, pi_mse = {}, tallies["pi"]["unseen"].metrics["mse"].mean if "pi" in tallies else None

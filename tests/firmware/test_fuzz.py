@@ -1,4 +1,4 @@
-"""Every fuzz_*.c here: a short seeded run, or a fresh one of SWASHPLATE_FUZZ_SECONDS, as `make fuzz` asks for."""
+"""The fuzz targets: a short seeded run, or a fresh one of SWASHPLATE_FUZZ_SECONDS, as `make fuzz` asks for."""
 
 import os
 import re
@@ -10,10 +10,14 @@ import pytest
 SECONDS = os.environ.get("SWASHPLATE_FUZZ_SECONDS")
 
 
-@pytest.mark.parametrize("target", sorted(Path(__file__).parent.glob("fuzz_*.c")), ids=lambda path: path.stem)
-def test_fuzzing_finds_nothing(sanitized, target, tmp_path):
+@pytest.mark.parametrize(
+    ("target", "project"), [("server", "quick"), ("supervisor", "quick"), ("supervisor", "quick_forwarder")]
+)
+def test_fuzzing_finds_nothing(request, sanitized, target, project, tmp_path):
     effort = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=10000"]
-    fuzzer = sanitized(target, "-fsanitize=fuzzer")
+    fuzzer = sanitized(
+        Path(__file__).with_name(f"fuzz_{target}.c"), "-fsanitize=fuzzer", chain=request.getfixturevalue(project)
+    )
     options = ["-max_len=1024", "-len_control=0", "-timeout=60", f"-artifact_prefix={tmp_path}/"]
     result = subprocess.run([fuzzer, *effort, *options], capture_output=True, text=True, errors="replace", check=False)
     assert result.returncode == 0, result.stderr[-6000:]

@@ -40,7 +40,11 @@ class Piped:
 
 class Rig:
     def __init__(self, chain, sanitized, folder):
-        self.project, self.folder, self.sources = chain.project, folder, [chain.folder.path / "c" / name for name in COVERED]
+        self.project, self.folder, self.sources = (
+            chain.project,
+            folder,
+            [chain.folder.path / "c" / name for name in COVERED],
+        )
         self.program = sanitized(Path(__file__).with_name("supervised.c"), chain=chain)
         self.processes = ExitStack()
 
@@ -55,7 +59,9 @@ class Rig:
 
     def run(self, law, scenario):
         with self.processes:
-            return self.project.loop.run(self.controller(law), self.scenario(scenario) if isinstance(scenario, str) else scenario)
+            return self.project.loop.run(
+                self.controller(law), self.scenario(scenario) if isinstance(scenario, str) else scenario
+            )
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +96,9 @@ def largest_jump(trace):
 @pytest.mark.parametrize("sign", ["", "-"])
 def test_a_fault_ramps_to_neutral_and_latches_until_the_demand_is_neutral(vehicle, fault, status, sign):
     r = f"{sign}0.8"
-    trace = vehicle.run("mpc", f"time_s,ratio_ref,fault_{fault} 0,{r},0 1,{r},1 2,{r},0 9,{r},0 9,0,0 10,0,0 10,{r},0 16,{r},0")
+    trace = vehicle.run(
+        "mpc", f"time_s,ratio_ref,fault_{fault} 0,{r},0 1,{r},1 2,{r},0 9,{r},0 9,0,0 10,0,0 10,{r},0 16,{r},0"
+    )
     assert at(trace, "mode", 0.9, 1.4, 8.9, 9.9) == [Mode.RUNNING, Mode.STOPPING, Mode.STOPPED, Mode.RUNNING]
     assert at(trace, "status", 1.4, 8.9, 9.9) == [status, status, Status.OK]
     assert at(trace, "pump_cc", 8.9) == [0] and at(trace, "ratio", 8.9, 15.9) == pytest.approx([0, float(r)], abs=0.01)
@@ -100,7 +108,10 @@ def test_a_fault_ramps_to_neutral_and_latches_until_the_demand_is_neutral(vehicl
 @pytest.mark.parametrize("slope_pct", [0, -8, -12, -16])
 @pytest.mark.parametrize("law", ["ann", "mpc"])
 def test_a_stop_from_top_speed_downhill_keeps_within_the_limits(vehicle, law, slope_pct):
-    rows = [f"{time},2.05,2000,{slope},{fault}" for time, slope, fault in ((0, 0, 0), (15, slope_pct, 0), (25, slope_pct, 1), (60, slope_pct, 1))]
+    rows = [
+        f"{time},2.05,2000,{slope},{fault}"
+        for time, slope, fault in ((0, 0, 0), (15, slope_pct, 0), (25, slope_pct, 1), (60, slope_pct, 1))
+    ]
     scenario = vehicle.scenario(" ".join(["time_s,ratio_ref,engine_demand_rpm,slope_pct,fault_nan", *rows]))
     trace = vehicle.run(law, scenario)
     metrics = score(trace, scenario, vehicle.project.plant)
@@ -129,13 +140,20 @@ def test_a_stalling_engine_latches_but_a_pile_does_not(vehicle):
 
 def test_an_eco_stop_holds_the_engine_until_neutral(vehicle):
     trace = vehicle.run("mpc", "time_s,speed_ref_kmh,eco,fault_link 0,5,1,0 15,5,1,1 25,5,1,1")
-    assert np.ptp(trace["engine_set_rpm"][trace["mode"] == Mode.STOPPING]) == 0 < at(trace, "engine_set_rpm", 15.5)[0] < 1400
+    assert (
+        np.ptp(trace["engine_set_rpm"][trace["mode"] == Mode.STOPPING])
+        == 0
+        < at(trace, "engine_set_rpm", 15.5)[0]
+        < 1400
+    )
     assert trace["speed_kmh"][300:].max() < 5.1 and trace["engine_set_rpm"][-1] == 0
 
 
 def test_a_failed_solve_falls_back_without_a_bump_until_the_next_stop(vehicle):
     trace = vehicle.run("failing", "time_s,ratio_ref,drawbar_kn 0,0.6,20 3,0.6,20 3,0.8,20 9,0.8,20 9,0,20 14,0,20")
-    first = vehicle.project.loop.first_point(vehicle.scenario("time_s,ratio_ref,drawbar_kn 0,0.6,20 1,0.6,20")).command[0]
+    first = vehicle.project.loop.first_point(vehicle.scenario("time_s,ratio_ref,drawbar_kn 0,0.6,20 1,0.6,20")).command[
+        0
+    ]
     assert set(trace["mode"]) == {Mode.FALLBACK} and set(trace["status"]) == {Status.SOLVE_FAILED}
     assert trace["pump_cc"][:40] == pytest.approx(first, abs=0.3)
     assert at(trace, "ratio", 8.9) == pytest.approx([0.8], abs=0.01)
@@ -160,7 +178,10 @@ def test_a_net_outside_its_training_falls_back_but_the_papers_does_not(bare):
 
 
 def test_error_while_saturated_is_not_divergence(bare):
-    trace = bare.run("mpc", "time_s,ratio_ref,engine_torque_nm,load_torque_nm,overload 0,1.5,2000,800,0 1,3,2000,800,1 30,3,2000,800,1")
+    trace = bare.run(
+        "mpc",
+        "time_s,ratio_ref,engine_torque_nm,load_torque_nm,overload 0,1.5,2000,800,0 1,3,2000,800,1 30,3,2000,800,1",
+    )
     assert trace["ratio"][-1] < 2 and not trace["mode"].any()
 
 
@@ -175,7 +196,10 @@ def test_the_papers_plant_ramps_to_neutral_too(bare):
 @pytest.mark.parametrize("law", ["pi", "ann-paper", "ann", "mpc", "nan"])
 def test_commands_are_finite_and_within_limits_for_any_value_in_any_field(request, rig, law):
     rig = request.getfixturevalue(rig)
-    actuators, (steady, first) = rig.project.plant.actuators, rig.project.loop.first_sample(rig.project.scenario("deterministic"))
+    actuators, (steady, first) = (
+        rig.project.plant.actuators,
+        rig.project.loop.first_sample(rig.project.scenario("deterministic")),
+    )
     steps = np.array(actuators.rates_cc_per_s or (np.inf, np.inf)) * rig.project.loop.sample_time_s
     with rig.processes:
         controller = rig.controller(law)
@@ -183,9 +207,16 @@ def test_commands_are_finite_and_within_limits_for_any_value_in_any_field(reques
             for value in (math.nan, math.inf, -math.inf, 3e38, -99, 0, 1e-42, 99):
                 for start in (steady, steady._replace(**{field: value})):
                     controller.reset(start, first)
-                    commands = [controller.step(steady._replace(**{field: value}, sensor_count=n, demand_count=n)) for n in range(1, 9)]
+                    commands = [
+                        controller.step(steady._replace(**{field: value}, sensor_count=n, demand_count=n))
+                        for n in range(1, 9)
+                    ]
                     table = np.array(commands)
-                    assert np.isfinite(table).all() and (actuators.low <= table[:, :2]).all() and (table[:, :2] <= actuators.high).all()
+                    assert (
+                        np.isfinite(table).all()
+                        and (actuators.low <= table[:, :2]).all()
+                        and (table[:, :2] <= actuators.high).all()
+                    )
                     assert (np.abs(np.diff(table[:, :2], axis=0)) <= steps + 1e-4).all()
                     assert abs(value) < 1e30 or commands[0].mode >= Mode.STOPPING
 
@@ -197,7 +228,9 @@ def test_every_branch_was_taken(vehicle, bare):
         if not (profiles := list(rig.folder.glob("*.profraw"))):
             pytest.skip("needs the other tests of this file")
         subprocess.run(["llvm-profdata", "merge", *profiles, "-o", rig.folder / "all"], check=True)
-        report = subprocess.check_output(["llvm-cov", "export", rig.program, f"-instr-profile={rig.folder / 'all'}", *rig.sources])
+        report = subprocess.check_output(
+            ["llvm-cov", "export", rig.program, f"-instr-profile={rig.folder / 'all'}", *rig.sources]
+        )
         for file in json.loads(report)["data"][0]["files"]:
             for line, column, _, _, when_true, when_false, *_ in file["branches"]:
                 place = (Path(file["filename"]).name, line, column)

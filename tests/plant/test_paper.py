@@ -86,4 +86,6 @@ def test_linear_model_predicts_a_small_move(paper):
     plant, point, nudge = paper.plant, trim(paper.plant, 1.3, LOADS), np.array([-0.01, 0.02, 0])
     machine = start("Radau", plant, point.state, Piecewise.constant(LOADS), point.factors)
     machine.advance(point.command + nudge, 0.3)
-    assert machine.state - point.state == pytest.approx(linearise(plant, point).sampled(0.3)[1][:, :3] @ nudge, rel=5e-3)
+    assert machine.state - point.state == pytest.approx(
+        linearise(plant, point).sampled(0.3)[1][:, :3] @ nudge, rel=5e-3
+    )

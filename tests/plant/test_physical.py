@@ -29,7 +29,12 @@ def running(plant, point, applied, integrator="compiled"):
 @pytest.mark.parametrize(("pump_cc", "slope_pct"), [(90, 8), (90, -16), (-90, -8), (-90, 16)])
 def test_energy_balances_in_every_quadrant(forwarder, pump_cc, slope_pct):
     """Over a transient, what the engine gives is stored, does work on the ground, or is lost, and no loss is negative."""
-    plant, sheet, applied, command = forwarder.plant, forwarder.plant.sheet, loads(slope_pct=slope_pct, wear=0.1), (pump_cc, 140, 0)
+    plant, sheet, applied, command = (
+        forwarder.plant,
+        forwarder.plant.sheet,
+        loads(slope_pct=slope_pct, wear=0.1),
+        (pump_cc, 140, 0),
+    )
     terms = Equations(sheet)
     lines = ca.vertcat(terms.line_a, terms.line_b)
     losses = ca.vertcat(
@@ -79,7 +84,9 @@ def test_steady_state_against_its_closed_form(forwarder):
     pressure = (22000 * 9.81 * (math.sin(angle) + 0.05 * math.cos(angle)) + 3000) * 0.67 / 60 / motor
     engine_rpm = 1700 - (pump * pressure + 0.2 * pump * 20 * BAR) / 850 * 0.05 * 2000
     leak = 0.02 * (147 + 160) * CC_PER_REV * 2000 * RPM * point.state[0] / (300 * BAR) * 0.026 / (46e-6 * 870)
-    assert point.signals == pytest.approx([pressure / BAR, engine_rpm, (pump * engine_rpm * RPM - leak) / motor / RPM], rel=1e-6)
+    assert point.signals == pytest.approx(
+        [pressure / BAR, engine_rpm, (pump * engine_rpm * RPM - leak) / motor / RPM], rel=1e-6
+    )
 
 
 def test_natural_frequency_against_its_closed_form(tractor):
@@ -128,7 +135,12 @@ def test_the_bench_agrees_with_the_vehicle(forwarder):
     plant = forwarder.plant
     point = settle(plant, (147, 100), loads(drawbar_kn=10))
     into, out, *_ = map(float, plant.outputs(point.state, point.command, point.loads, 1))
-    at = {"speed_rpm": point.signals[1:2], "ratio_pct": np.array([68.0]), "load_bar": point.signals[:1], "oil_temperature_c": 50}
+    at = {
+        "speed_rpm": point.signals[1:2],
+        "ratio_pct": np.array([68.0]),
+        "load_bar": point.signals[:1],
+        "oil_temperature_c": 50,
+    }
     assert bench.measure(plant.sheet, at)["efficiency_pct"] == pytest.approx(100 * out / into, abs=0.05)
 
 
@@ -144,5 +156,9 @@ def test_the_tractor_repeats_the_efficiency_papers_table_2(tractor, shared_data)
     scaled, factorial = (inputs - inputs.min(axis=0)) / np.ptp(inputs, axis=0), []
     for corner in itertools.product(*((0, mean, 1) for mean in scaled.mean(axis=0))):
         factorial.append(next(row for row in np.argsort(((scaled - corner) ** 2).sum(axis=1)) if row not in factorial))
-    found = bench.measure(tractor.plant.sheet, dict(zip(bench.INPUTS, inputs[factorial].T, strict=True)))["efficiency_pct"]
-    assert [found.min(), found.max(), found.mean(), found.std(ddof=1)] == pytest.approx([8.41, 78.10, 48.49, 25.07], abs=2)
+    found = bench.measure(tractor.plant.sheet, dict(zip(bench.INPUTS, inputs[factorial].T, strict=True)))[
+        "efficiency_pct"
+    ]
+    assert [found.min(), found.max(), found.mean(), found.std(ddof=1)] == pytest.approx(
+        [8.41, 78.10, 48.49, 25.07], abs=2
+    )

@@ -51,7 +51,13 @@ def test_a_hill_hold_does_not_hunt_and_a_pile_is_let_go(quick_forwarder, control
 @pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "part-load-eco"])
 def test_c_agrees_with_python(quick_forwarder, controller, cycle):
     project, trace = quick_forwarder.project, quick_forwarder.sil(controller, cycle).trace
-    assert 0 < difference_from_python(project.loop, project.scenario(cycle), quick_forwarder.designs.controller(controller), trace) < 1e-4
+    assert (
+        0
+        < difference_from_python(
+            project.loop, project.scenario(cycle), quick_forwarder.designs.controller(controller), trace
+        )
+        < 1e-4
+    )
 
 
 def test_eco_mode_saves_energy_over_the_same_distance_and_pil_agrees_in_every_bit(quick_forwarder):
@@ -67,7 +73,9 @@ def test_the_leakage_estimate_follows_the_plant_and_warns(quick_forwarder):
     strict = generate("strict", replace(designs, estimators=replace(designs.estimators, leakage_limit_l_min=9)))
     trace = project.loop.run(HostController(strict, "mpc"), project.scenario("draught"))
     assert np.abs(trace["leakage_l_min"] - trace["plant_leakage_l_min"]).mean() < 0.2
-    assert np.array_equal(trace["leakage_warning"], trace["leakage_l_min"] > 9) and 0 < trace["leakage_warning"].mean() < 1
+    assert (
+        np.array_equal(trace["leakage_warning"], trace["leakage_l_min"] > 9) and 0 < trace["leakage_warning"].mean() < 1
+    )
 
 
 def edited(tmp_path, old, new):
@@ -82,7 +90,11 @@ def edited(tmp_path, old, new):
     [
         ("[115, 150, 145, 125]", "[11, 15, 14, 12]", "the engine is too weak"),
         ("relief_bar = 340", "relief_bar = 15", r"relief_bar \(15\) must be well above charge_bar"),
-        ("relief_bar = 340", "relief_bar = 34000000", "machine.hydraulics.relief_bar = 34000000: it should be less than or equal to 700"),
+        (
+            "relief_bar = 340",
+            "relief_bar = 34000000",
+            "machine.hydraulics.relief_bar = 34000000: it should be less than or equal to 700",
+        ),
         ("final_drive_ratio = 42", "final_drive_ratio = 4.2", "the wheels pull"),
         ("mass_kg", "mas_kg", "machine.vehicle.mas_kg is not a known key. Did you mean mass_kg"),
         ('"physical"', '"real"', "machine.model must be one of: paper, physical"),
@@ -102,10 +114,14 @@ def test_what_follows_from_the_machine_can_be_overridden(tractor, tmp_path):
 
 def test_a_scenario_may_demand_ground_speed(quick_forwarder, tmp_path):
     (tmp_path / "road.csv").write_text("time_s;speed_ref_kmh;slope_pct\n0;3;0\n2;3;0\n2;6,5;2\n15;6,5;2\n")
-    assert quick_forwarder.sil("mpc", str(tmp_path / "road.csv")).trace["speed_kmh"][-1] == pytest.approx(6.5, rel=0.005)
+    assert quick_forwarder.sil("mpc", str(tmp_path / "road.csv")).trace["speed_kmh"][-1] == pytest.approx(
+        6.5, rel=0.005
+    )
 
 
-def test_the_cradle_sensor_runs_with_constants_and_an_unmapped_input_is_refused(quick_forwarder, tmp_path, pytestconfig):
+def test_the_cradle_sensor_runs_with_constants_and_an_unmapped_input_is_refused(
+    quick_forwarder, tmp_path, pytestconfig
+):
     text = (pytestconfig.rootpath / "examples/cradle-sensor/swashplate.toml").read_text()
     save(sensor := fit_leakage(leakage_samples(60)), tmp_path / "cradle.json")
     (tmp_path / "swashplate.toml").write_text(text.replace("recess_outlet_pct = 60", ""))
