@@ -51,21 +51,24 @@ static sp_situation situation(const sp_measurement *measurement, const sp_comman
 static void arm(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_situation *now, sp_command *command)
 {
 #if SP_VEHICLE
-    sp_demand_start(&supervisor->demand, now->measurement);
-    sp_envelope_start(&supervisor->envelope, now->measurement, command);
+    if (command->mode == SP_MODE_STOPPED) { /* During a fall-back these kept running. */
+        sp_demand_start(&supervisor->demand, now->measurement);
+        sp_envelope_start(&supervisor->envelope, now->measurement, command);
+    }
 #endif
     law->start(memory, now);
     supervisor->divergence = 0u;
     enter(command, SP_MODE_RUNNING, SP_STATUS_OK);
 }
 
-/* A large error counts only while the law has room to correct it. It is forgotten four times as slowly as it is
- * counted, so that an oscillation adds up too. */
+/* A large error counts only while the law has room to correct it, and does not take it. It is forgotten four times
+ * as slowly as it is counted, so that an oscillation adds up too. */
 static bool diverging(sp_supervisor *supervisor, const sp_situation *now, const float *wanted)
 {
     const float error = now->reference - now->ratio;
 
-    if ((sp_abs(error) > limits->diverging_error) && (sp_drive_integral_share(wanted, now, error) >= 1.0f)) {
+    if ((sp_abs(error) > limits->diverging_error) &&
+        (sp_min(sp_drive_integral_share(now->last, now, error), sp_drive_integral_share(wanted, now, error)) >= 1.0f)) {
         supervisor->divergence += 4u;
     } else if (supervisor->divergence > 0u) {
         supervisor->divergence--;

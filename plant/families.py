@@ -148,11 +148,12 @@ class Families:
         """Any engine speed, steep hills, and loads up to those that block the wheels."""
         assert self.plant.sheet
         sheet, ranges, engine = self.plant.sheet, self.conditions.load_ranges, self.plant.loads[ENGINE_DEMAND]
-        harder = {
-            ENGINE_DEMAND: (engine.low, engine.high),
-            "slope_pct": tuple(np.clip(2 * np.array(ranges["slope_pct"]), -35, 35)),
-            "drawbar_kn": (0, 1.2 * random.random() * sheet.traction_n(sheet.hydraulics.motor_max_cc) / 1000),
-        }
+        traction_n = sheet.traction_n(sheet.hydraulics.motor_max_cc)
+        steepest = min(60 * traction_n / sheet.vehicle.weight_n, 35)
+        hills = {"slope_pct": (-steepest, steepest)}
+        harder = {ENGINE_DEMAND: (engine.low, engine.high)} | (
+            hills if random.random() < 0.4 else {"drawbar_kn": (0, 1.1 * traction_n / 1000)}
+        )
         return replace(self, conditions=self.conditions.model_copy(update={"load_ranges": ranges | harder}))
 
     def holds(self, ratios: Array, wear: float) -> Scenario:

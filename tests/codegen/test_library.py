@@ -67,11 +67,12 @@ def test_two_projects_link_together_with_no_heap_libm_or_globals(quick, tmp_path
     subprocess.run([tmp_path / "a.out"], check=True)
 
 
-def test_a_failed_solve_never_becomes_a_command(quick):
-    starved = generate("starved", replace(quick.designs, mpc=replace(quick.designs.mpc, max_iterations=1)))
-    trace = quick.project.loop.run(HostController(starved, "mpc"), quick.project.scenario("deterministic"))
-    failed = trace["status"] == Status.SOLVE_FAILED
-    assert failed.any() and trace["solver_iterations"].max() <= 1
-    assert trace["pump_cc"][0] == pytest.approx(
-        quick.project.loop.first_point(quick.project.scenario("deterministic")).command[0], abs=0.5
-    )
+@pytest.mark.parametrize("solver", ["active-set", "osqp"])
+def test_a_failed_solve_never_becomes_a_command(quick, solver):
+    """With its gradient overflowing, no solver has an answer: pi takes over, from the same command."""
+    models = [replace(model, gradient=model.gradient * 1e37) for model in quick.designs.mpc.models]
+    broken = generate("broken", replace(quick.designs, mpc=replace(quick.designs.mpc, models=models)), solver)
+    loop, scenario = quick.project.loop, quick.project.scenario("deterministic")
+    trace, by_pi = (loop.run(HostController(broken, name), scenario) for name in ("mpc", "pi"))
+    assert set(trace["status"]) == {Status.SOLVE_FAILED}
+    assert np.array_equal(trace["pump_cc"], by_pi["pump_cc"])

@@ -28,7 +28,7 @@ def running(plant, point, applied, integrator="compiled"):
 
 @pytest.mark.parametrize(("pump_cc", "slope_pct"), [(90, 8), (90, -16), (-90, -8), (-90, 16)])
 def test_energy_balances_in_every_quadrant(forwarder, pump_cc, slope_pct):
-    """Over a transient, what the engine gives is stored, does work on the ground, or is lost, and no loss is negative."""
+    """What the engine gives in a transient is stored, works on the ground or is lost; and no loss is negative."""
     plant, sheet, applied, command = (
         forwarder.plant,
         forwarder.plant.sheet,
