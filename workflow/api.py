@@ -80,7 +80,8 @@ class Chain(Stages):
         """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
         check_controller(controller)
         case = self.project.scenario(scenario)
-        self.build()
+        if port is None:
+            self.build()
         with self.progress.job("PIL") as advance:
             trace, timing = run_pil(self.project.loop, self.library, controller, case, port, advance, realtime)
         return Run(controller, scenario, trace, score(trace, case, self.project.plant), timing)

@@ -21,6 +21,6 @@ def test_fuzzing_finds_nothing(request, sanitized, target, project, tmp_path):
     options = ["-max_len=1024", "-len_control=0", "-timeout=60", f"-artifact_prefix={tmp_path}/"]
     result = subprocess.run([fuzzer, *effort, *options], capture_output=True, text=True, errors="replace", check=False)
     assert result.returncode == 0, result.stderr[-6000:]
-    print("\n", *result.stderr.splitlines()[-2:], sep="\n")
     first, *_, last = map(int, re.findall(r" cov: (\d+)", result.stderr))
+    print(f"\n{target}: {result.stderr.splitlines()[-1]}, reaching {last} edges")
     assert last > first, "the input never reached any more of the code"
