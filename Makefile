@@ -8,10 +8,11 @@ BIN ?= .venv/bin
 SWASHPLATE := $(BIN)/swashplate
 ONE_RUN = "$(PROJECT)" --controller "$(CONTROLLER)" --scenario "$(SCENARIO)"
 LINT := build/lint
+PEERS := .venv/peers
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
-.PHONY: run init train codegen firmware build sil pil qualify surrogates test lint
+.PHONY: run init train codegen firmware build sil pil qualify surrogates bench test lint
 .PHONY: setup-board flash test-debian fuzz
 
 run train codegen qualify: .venv/installed
@@ -45,6 +46,9 @@ surrogates: .venv/installed
 	$(SWASHPLATE) fit leakage synthetic --out build/surrogates/leakage.json
 	$(SWASHPLATE) export build/surrogates/leakage.json --name leakage --out build/surrogates/c
 
+bench: .venv/installed $(PEERS)/installed
+	$(BIN)/python -m benchmarks.speed --peers $(PEERS) --project "$(PROJECT)"
+
 test: .venv/installed-dev
 	$(BIN)/pytest
 
@@ -72,6 +76,13 @@ lint: .venv/installed-dev
 		$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$$c/osqp/*" -I $$c $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
 		$(CC) $(C_WARNINGS) -DQUICK_SIMULATION -fsyntax-only $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
 	done
+
+# DAQP's source distribution carries its C.
+$(PEERS)/installed: benchmarks/speed/peers.txt
+	$(PYTHON) -m venv --clear $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement $<
+	$(PEERS)/bin/python -m pip download --quiet --no-deps --no-binary daqp --dest $(PEERS) daqp==0.11.0
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

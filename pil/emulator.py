@@ -23,9 +23,9 @@ _MEMORY_BYTES = 64 * 2**20
 _FIRST_MAPPED = 0x1000  # so that a null pointer faults
 _SYSTEM_CALL = 2  # unicorn's number for the exception
 _EXIT, _READ, _WRITE, _EXIT_GROUP, _SET_TID_ADDRESS, _CLOCK_GETTIME64, _SET_TLS = 1, 3, 4, 248, 256, 403, 0xF0005
-_AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ, _AT_HWCAP, _AT_RANDOM = 3, 4, 5, 6, 16, 25
-_HWCAP_VFP_NEON_TLS = 1 << 6 | 1 << 12 | 1 << 15
-_BRK, _MPROTECT = 45, 125  # only glibc needs these, in the benchmark's peers
+_AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ, _AT_HWCAP = 3, 4, 5, 6, 16
+_HWCAP_TLS = 1 << 15
+_MMAP2 = 192  # The firmware has no heap, but a peer in the benchmark does.
 
 
 class Counter(ctypes.Structure):
@@ -60,8 +60,7 @@ class Process:
         headers = segments[0]["p_vaddr"] + program["e_phoff"]
         auxiliary = (_AT_PHDR, headers, _AT_PHENT, program["e_phentsize"], _AT_PHNUM, program["e_phnum"])
         # No arguments and no environment, then the auxiliary vector.
-        machine = (_AT_PAGESZ, 4096, _AT_HWCAP, _HWCAP_VFP_NEON_TLS, _AT_RANDOM, headers)
-        stack = struct.pack("<17I", 0, 0, 0, *auxiliary, *machine, 0, 0)
+        stack = struct.pack("<15I", 0, 0, 0, *auxiliary, _AT_PAGESZ, 4096, _AT_HWCAP, _HWCAP_TLS, 0, 0)
         cpu.mem_write(_MEMORY_BYTES - 4096, stack)
         cpu.reg_write(arm.UC_ARM_REG_SP, _MEMORY_BYTES - 4096)
 
@@ -112,10 +111,10 @@ class Process:
             self._cpu.emu_stop()
         elif call == _SET_TID_ADDRESS:
             return 1
-        elif call == _BRK:
-            self._end_of_heap = first or self._end_of_heap
-            return self._end_of_heap
-        elif call != _MPROTECT:
+        elif call == _MMAP2:
+            start, self._end_of_heap = self._end_of_heap, self._end_of_heap + second + -second % 4096
+            return start
+        else:
             return -errno.ENOSYS
         return 0
 

@@ -1,5 +1,6 @@
 """Building a peer's C with each of several compilers and flags, and keeping its best."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from swashplate.pil.rows import loaded_bytes, run_rows, with_driver, without_code
-from swashplate.plant.compiler import Sources
+from swashplate.plant.compiler import CORTEX_A8, Sources, cache_folder
 from swashplate.plant.errors import SwashplateError
 from swashplate.plant.files import write_atomically
 from swashplate.plant.units import Array
@@ -17,9 +18,10 @@ from swashplate.plant.units import Array
 from .measurement import Measurement
 
 GCC = "arm-linux-gnueabihf-gcc"
+_ZIG = [sys.executable, "-m", "ziglang", "cc"]
 _COMPILERS = {
     "gcc": [GCC, "-mcpu=cortex-a8", "-mfpu=neon", "-mfloat-abi=hard", "-fsingle-precision-constant"],
-    "zig": [sys.executable, "-m", "ziglang", "cc", "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-g0"],
+    "zig": [*_ZIG, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-g0"],
 }
 _COMMON = ["-I.", "-w", "-DNDEBUG", "-fno-pic", "-fno-math-errno", "-fno-stack-protector", "-ffunction-sections"]
 BUILDS = (
@@ -34,7 +36,10 @@ BUILDS = (
 
 
 def run(command: list[str], folder: Path) -> None:
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    caches = {"ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / "zig"), "ZIG_LOCAL_CACHE_DIR": "cache"}
+    result = subprocess.run(
+        command, cwd=folder, env={**os.environ, **caches}, capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         raise SwashplateError(f"{command[0]} failed:\n{(result.stdout + result.stderr)[-3000:]}")
 
@@ -45,7 +50,8 @@ def _program(files: Sources, build: str, folder: Path) -> Path:
         write_atomically(folder / name, text)
     run([*_COMPILERS[compiler], *flags, *_COMMON, "-c", *(name for name in files if name.endswith(".c"))], folder)
     objects = sorted(path.name for path in folder.glob("*.o"))
-    run([*_COMPILERS["gcc"], "-static", "-Wl,--gc-sections", *objects, "-lm", "-o", "program"], folder)
+    # With the same C library as ours, whose tanhf is also faster than glibc's.
+    run([*_ZIG, *CORTEX_A8, *objects, "-o", "program"], folder)
     return folder / "program"
 
 

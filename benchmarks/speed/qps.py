@@ -110,7 +110,7 @@ def our_files(qps: Qps, max_iterations: int = _LIMIT) -> dict[str, str]:
     return solver_files("active-set", qps.variables) | driver(qps, definitions)
 
 
-def measure_ours(qps: Qps) -> Measurement:
+def measure_qps(qps: Qps) -> Measurement:
     sizes = qps.rows.shape[1], qps.outputs
     program = arm_program(our_files(qps), "qp", *sizes)
     replies, counts = run_rows(program, "sp_qp_solve", qps.rows)

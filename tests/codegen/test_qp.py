@@ -149,6 +149,7 @@ def test_osqp_is_a_choice_that_retrains_nothing(quick, tmp_path):
     assert stages.inputs("mpc", "seed", "training") == quick.inputs("mpc", "seed", "training")
     stages.designs = quick.designs
     assert "osqp/LICENSE" in stages.library.files and "osqp/LICENSE" not in quick.library.files
+    subprocess.run(["cc", *WARNINGS, "-fsyntax-only", tmp_path / "out" / "c" / "quick_osqp.c"], check=True)
 
     loop, scenario = quick.project.loop, quick.project.scenario("deterministic")
     on_osqp, exact = (loop.run(HostController(each.library, "mpc"), scenario) for each in (stages, quick))
