@@ -13,7 +13,7 @@ from pydantic import Field
 from ..plant.compiled import advance, advance_differentiating, start_runs
 from ..plant.families import HARD
 from ..plant.kernel import Kernel
-from ..plant.model import COMMANDS, ENGINE_DEMAND, Plant
+from ..plant.model import COMMANDS, ENGINE_DEMAND, WEAR, Plant
 from ..plant.piecewise import sample_times
 from ..plant.scenario import Scenario
 from ..plant.settings import Settings
@@ -23,17 +23,18 @@ from .arithmetic import SYMBOLS
 from .drive import within
 from .instruments import load_column
 from .loop import ClosedLoop
-from .metrics import holds
+from .metrics import OVERSHOOT_WINDOW_S, holds
 from .network import Network
 
 _TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
 _SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay")
 _Priority = Annotated[float, Field(ge=0, le=100)]
 _FAILURE_COST = 5  # times that of a mean episode
+_UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
-_OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 3.0, 0.2, 0.15, 0.05
-_MOVEMENT_ON_A_VEHICLE = 4.0
+_OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 2.5, 0.165, 0.22, 0.05
+_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 6.0, 4.0
 
 
 class Priorities(Settings):
@@ -74,10 +75,10 @@ class Objective:
             *[wishes.actuator_movement] * size,
             *[1] * size,
         ]
-        movement = _MOVEMENT_ON_A_VEHICLE if self.law.drive.envelope else _MOVEMENT
+        overshoot, movement = (_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE) if self.law.drive.envelope else (_OVERSHOOT, _MOVEMENT)
         return np.sqrt(weights) * [
             1 / self.ratio_scale,
-            _OVERSHOOT,
+            overshoot,
             _OFF_SCHEDULE,
             *[movement] * size,
             *[_EXCESS] * size,
@@ -248,9 +249,15 @@ class Episodes:
 def _script(plant: Plant, scenario: Scenario, times: Array) -> Array:
     """What happens to an episode, a row for each sample. `per_step` turns an error into a share of the last step."""
     per_step = np.zeros(len(times))
+    loads = scenario.loads.at(times)
+    # Only what a step causes is its overshoot: not a change of load, nor a machine that has backed off or is worn out.
+    changes = np.append(times[1:][np.diff(loads, axis=0).any(axis=1)], np.inf)
+    shaken, worn = len(changes) > len(times) / 2, load_column(plant, scenario, WEAR, times[:1])[0] > 0
+    weight = (scenario.name != HARD) * (_UNLIKE_DESIGN if worn or scenario.delay_samples else 1)
     for hold in holds(scenario):
-        if hold.step and scenario.name != HARD:  # A machine that has backed off has not overshot.
-            per_step[hold.after_step(times)] = 1 / hold.step
+        if hold.step:
+            until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
+            per_step[hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))] = weight / hold.step
     demand = load_column(plant, scenario, ENGINE_DEMAND, times)
     delay = np.full(len(times), scenario.delay_samples)
     return np.column_stack(

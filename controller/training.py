@@ -26,7 +26,7 @@ from .trace import Trace
 MOST_WEIGHTS = 1000
 STEPS_ON_A_VEHICLE = 400  # each costs more, and the envelope leaves less to learn
 _FAMILIAR_MARGIN = 0.15  # of each signal's range in training
-_FEWEST_EPISODES, _MOST_EPISODES, _EPISODE_SAMPLES = 128, 768, 900  # a longer training gets more
+_FEWEST_EPISODES, _MOST_EPISODES, _EPISODE_SAMPLES = 128, 768, 600  # a longer training gets more
 _CHECKPOINTS, _LEAST_SPACING, _LINEARISED_CANDIDATES = 12, 25, 3
 _IMITATION_SHARE = 0.15  # of the progress bar
 
@@ -75,7 +75,7 @@ def train_ann(
     """Returns the net, and the teacher's runs that it first learnt from."""
     law = _law(loop, families, settings)
     objective = Objective(
-        loop, law, settings.priorities, families.conditions.top_ratio, families.conditions.delay_samples
+        loop, law, settings.priorities, families.conditions.top_ratio, families.conditions.delay_samples + 1
     )
     teaching, training, validating = (
         stream(purpose, seed) for purpose in (Purpose.TEACHING, Purpose.TRAINING, Purpose.VALIDATION)

@@ -91,26 +91,35 @@ class Families:
         return replace(scenario, name=f"{family}:{number}")
 
     def wandering(
-        self, random: np.random.Generator, duration_s: float = _RUN_S, hold_s: Range = (9, 13), wear: float = 0.0
+        self, random: np.random.Generator, duration_s: float = _RUN_S, hold_s: Range = (9, 13), wear: float = 0.0, busy: bool = False
     ) -> Scenario:
-        """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn."""
+        """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn.
+
+        A `busy` one visits what that seldom does: the ends of the ratio's range and of the loads', which change more often.
+        """
         low, high = self.conditions.ratio
         # A run starts in equilibrium, and a worn pump does not reach the ends of the range.
         time, ratio, loads = 0.0, random.uniform(low, high) * (1 - 1.5 * wear), self.nominal_loads(wear)
+        least, most = self.load_ranges(wear)
         slow = np.array([load.slow for load in self.plant.loads.values()])
-        loads[slow] = random.uniform(*(end[slow] for end in self.load_ranges(wear)))
+        loads[slow] = random.uniform(least[slow], most[slow])
         rows = [(time, ratio, *loads)]
         while time < duration_s:
-            if random.random() < 1 / 3:
+            if random.random() < (0.6 if busy else 1 / 3):
                 moment = time + hold_s[0] * 2 / 3
                 rows.append((moment, ratio, *loads))
-                loads = np.where(slow, loads, random.uniform(*self.load_ranges(wear)))
+                beyond = (most - least) * (0.5 if busy else 0)
+                loads = np.where(slow, loads, np.clip(random.uniform(least - beyond, most + beyond), least, most))
                 rows.append((moment, ratio, *loads))
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
             change = random.uniform(*self.conditions.ratio_change) * random.choice((-1, 1))
-            ratio += change if low <= ratio + change <= high else -change
-            time += 0.0 if random.random() < 2 / 3 else round(random.uniform(8, 15) * hold_s[0] / 9, 1)
+            end = (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low) if busy else ratio
+            if low <= ratio + change <= high:
+                ratio += change
+            else:
+                ratio = end if abs(end - ratio) >= self.conditions.ratio_change[0] else ratio - change
+            time += 0.0 if random.random() < 2 / 3 else round(random.uniform(8, 15) * min(hold_s[0] / 9, 1), 1)
             rows.append((time, ratio, *loads))
         table = np.array(rows)
         scenario = from_breakpoints("wandering", self.plant, table[:, 0], table[:, 1], table[:, 2:])
@@ -120,18 +129,20 @@ class Families:
         """For training: a busy reference, on a machine that may be worn, uncertain, late or shaken."""
         while True:
             wear = random.uniform(0, self.conditions.pump_wear) * (random.random() < 0.25)
-            hold_s = (9, 13) if random.random() < 0.2 else (3, 7)
+            hold_s = ((3, 7), (9, 13), (18, 30))[random.choice(3, p=(0.6, 0.25, 0.15))]
             work = random.random() if self.plant.sheet else 1.0
             families = self._beyond_ordinary_work(random) if work < 0.2 else self._creeping() if work < 0.4 else self
             scenario = replace(
-                families.wandering(random, duration_s, hold_s, wear), name=HARD if work < 0.2 else "practice"
+                families.wandering(random, duration_s, hold_s, wear, busy=True), name=HARD if work < 0.2 else "practice"
             )
             kind = random.random()
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
-            elif kind < 0.55:
-                scenario = self.shaken(scenario, random, period_s=0.02)
+                if self.plant.sheet and kind < 0.12:  # for a margin, which the ramps leave room to afford
+                    scenario = replace(scenario, delay_samples=scenario.delay_samples + 1)
             elif kind < 0.65:
+                scenario = self.shaken(scenario, random, period_s=0.02)
+            elif kind < 0.72:
                 scenario = replace(scenario, factors=self.stressed(scenario, random).factors)
             if self.plant.sheet and random.random() < 0.5:  # Play would hide from training what is unstable without it.
                 scenario = replace(scenario, factors=self.plant.without_play(scenario.factors))
