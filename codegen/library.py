@@ -142,5 +142,5 @@ def _qps(design: MpcDesign, solver: BoardSolver) -> str:
 
 
 def _ann(trained: TrainedAnn) -> dict[str, object]:
-    names = ("error_limit", "integral_gain", "integral_band", "integral_limit", "recent_decay")
-    return {**{name: getattr(trained.law, name) for name in names}, "familiar": trained.familiar}
+    constants = {name: value for name, value in vars(trained.law).items() if isinstance(value, float)}
+    return {**constants, "familiar": trained.familiar}

@@ -20,7 +20,7 @@ from .envelope import Sensed
 from .network import Network, layers_symbolic
 
 FEATURES = 12
-_COMMON = ("error_with_integral", "recent_ratio_ref_change", "ratio", "pressure_bar", "pump_rpm")
+_COMMON = ("shifted_error", "recent_ratio_ref_change", "ratio", "pressure_bar", "pump_rpm")
 _CHANGES = ("ratio_change", "pressure_change_bar", "pump_speed_change_rpm")
 
 
@@ -41,6 +41,12 @@ class AnnLaw:
     integral_band: float  # a larger error counts as this one, so that transients add little
     integral_limit: float
     recent_decay: float
+    integral_pause: float  # the integral is for steady errors: it slows by 1 + this times the recent change squared
+    # After a change, the law aims short by some deviations of the ratio's noise, so that the noise does not overshoot.
+    caution: float
+    caution_span: float  # the recent change from which that is in full
+    noise_gain: float
+    noise_floor: float
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -54,8 +60,8 @@ class AnnLaw:
 
     @property
     def memory_size(self) -> int:
-        """The integral, the reference's recent change, the last reference, and what `_tracked` last gave."""
-        return 6 + self.drive.size
+        """The integral, the reference's recent change, the last reference, the noise, and what `_tracked` last gave."""
+        return 7 + self.drive.size
 
     def symbols(self) -> tuple[ca.SX, ca.SX]:
         """Fresh symbols for `Network.weights` and `Network.scalings`."""
@@ -63,27 +69,35 @@ class AnnLaw:
         return ca.SX.sym("weights", weights), ca.SX.sym("scalings", 2 * (self.widths[0] + self.widths[-1]))
 
     def at_rest(self, now: Situation) -> Array:
-        return np.array([0.0, 0.0, now.reference, *_tracked(now)])
+        return np.array([0.0, 0.0, now.reference, 0.0, *_tracked(now)])
 
     def step(self, now: Situation, memory: ca.SX, weights: ca.SX, scalings: ca.SX) -> Outcome:
-        integral, recent, last_reference = ca.vertsplit(memory[:3])
+        integral, recent, last_reference, noise = ca.vertsplit(memory[:4])
         error, tracked = now.reference - now.sensed.ratio, ca.vertcat(*_tracked(now))
-        recent = self.recent_decay * recent + (now.reference - last_reference)
+        jump = now.reference - last_reference
+        recent = self.recent_decay * recent + jump
+        # What the integral has learnt belongs to the old ratio, so a step clears it.
+        integral /= 1 + (self.integral_pause * jump**2) ** 2
+        # A transient can only double the estimate's input, so it barely counts as noise.
+        noise += self.noise_gain * (ca.fmin(ca.fabs(tracked[0] - memory[4]), 2 * noise + self.noise_floor) - noise)
+        shift = integral - self.caution * noise * _within(recent / self.caution_span, 1)
         features = ca.vertcat(
-            _within(error + integral, self.error_limit),
+            _within(error + shift, self.error_limit),
             _within(recent, self.error_limit),
             tracked,
-            tracked - memory[3:],
+            tracked - memory[4:],
         )
         if self.drive.envelope:
             features = ca.vertcat(features, now.low[0] - now.last[0], now.high[0] - now.last[0])
         wanted = layers_symbolic(self.widths, features, weights, scalings) + (now.last[0] if self.drive.envelope else 0)
 
-        share = self.drive.integral_share(ca.vertsplit(wanted), now, error, SYMBOLS)
+        share = self.drive.integral_share(ca.vertsplit(wanted), now, error, SYMBOLS) / (
+            1 + self.integral_pause * recent**2
+        )
         integral = _within(
             integral + share * self.integral_gain * _within(error, self.integral_band), self.integral_limit
         )
-        return Outcome(wanted, ca.vertcat(integral, recent, now.reference, tracked), features)
+        return Outcome(wanted, ca.vertcat(integral, recent, now.reference, noise, tracked), features)
 
     @cached_property
     def kernel(self) -> Kernel:

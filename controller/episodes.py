@@ -33,7 +33,7 @@ _FAILURE_COST = 5  # times that of a mean episode
 _UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
-_OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 2.5, 0.165, 0.22, 0.05
+_OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 5.0, 0.155, 0.22, 0.05
 _OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 6.0, 4.0
 
 
@@ -75,7 +75,9 @@ class Objective:
             *[wishes.actuator_movement] * size,
             *[1] * size,
         ]
-        overshoot, movement = (_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE) if self.law.drive.envelope else (_OVERSHOOT, _MOVEMENT)
+        overshoot, movement = (
+            (_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE) if self.law.drive.envelope else (_OVERSHOOT, _MOVEMENT)
+        )
         return np.sqrt(weights) * [
             1 / self.ratio_scale,
             overshoot,
@@ -257,7 +259,9 @@ def _script(plant: Plant, scenario: Scenario, times: Array) -> Array:
     for hold in holds(scenario):
         if hold.step:
             until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
-            per_step[hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))] = weight / hold.step
+            per_step[hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))] = (
+                weight / hold.step
+            )
     demand = load_column(plant, scenario, ENGINE_DEMAND, times)
     delay = np.full(len(times), scenario.delay_samples)
     return np.column_stack(

@@ -14,7 +14,7 @@ _SHARDS = 2  # fixed, so that the result does not depend on the number of cores
 _EPISODES_PER_SHARD = 64
 _CURVATURE_UPDATE, _GRADIENT_UPDATE = 0.05, 0.5  # the share of each running mean that a new batch replaces
 _DAMPING = 1e-3  # relative to the mean curvature
-_STEP_SHARE = 0.1  # of the Gauss-Newton step: one batch says only so much about all the others
+_STEP_SHARE = 0.2  # of the Gauss-Newton step: one batch says only so much about all the others
 _TRUST = 0.1  # the most that a step may change the residuals by, relative to their size
 _LOUDEST = 10  # times the median episode
 

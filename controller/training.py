@@ -34,7 +34,7 @@ _IMITATION_SHARE = 0.15  # of the progress bar
 class TrainingSettings(Settings):
     hidden_units: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=3)] = (16, 12)
     dagger_rounds: Annotated[int, Field(ge=0, le=20)] = 3
-    closed_loop_steps: Annotated[int, Field(ge=0, le=100_000)] = 1200
+    closed_loop_steps: Annotated[int, Field(ge=0, le=100_000)] = 1400
     priorities: Priorities = Priorities()
 
     @field_validator("hidden_units")
@@ -139,5 +139,12 @@ def _law(loop: ClosedLoop, families: Families, settings: TrainingSettings) -> An
         integral_gain=0.25 * loop.sample_time_s,
         integral_band=0.008 * top,
         integral_limit=0.2 * top,
+        integral_pause=(0.03 * top) ** -2,
+        caution=0.0
+        if drive.envelope
+        else 1.6,  # A vehicle's mass smooths the loads' noise, and its ramps would pass for it.
+        caution_span=0.04 * top,
+        noise_gain=loop.sample_time_s / 3,
+        noise_floor=0.002 * top,
         recent_decay=math.exp(-loop.sample_time_s / 4),
     )

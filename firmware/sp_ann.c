@@ -26,12 +26,22 @@ static float within(float value, float limit)
     return sp_clamp(value, -limit, limit);
 }
 
+/* How far short to aim, so that noise does not overshoot. A transient can only double the estimate's input. */
+static float shortfall(sp_ann_memory *ann, float ratio)
+{
+    const float change = sp_min(sp_abs(ratio - ann->tracked[0]), (2.0f * ann->noise) + design->noise_floor);
+
+    ann->noise += design->noise_gain * (change - ann->noise);
+    return design->caution * ann->noise * within(ann->recent_change / design->caution_span, 1.0f);
+}
+
 static void start(void *memory, const sp_situation *now)
 {
     sp_ann_memory *ann = memory;
 
     ann->integral = 0.0f;
     ann->recent_change = 0.0f;
+    ann->noise = 0.0f;
     ann->reference = now->reference;
     track(now, ann->tracked);
 }
@@ -40,11 +50,15 @@ static void step(void *memory, const sp_situation *now, float *wanted, sp_comman
 {
     sp_ann_memory *ann = memory;
     const float error = now->reference - now->ratio;
+    const float jump = now->reference - ann->reference;
+    const float clearing = design->integral_pause * jump * jump;
     float features[SP_ANN_NET_INPUTS];
 
-    ann->recent_change = (design->recent_decay * ann->recent_change) + (now->reference - ann->reference);
+    /* What the integral has learnt belongs to the old ratio, so a step clears it. */
+    ann->integral /= 1.0f + (clearing * clearing);
+    ann->recent_change = (design->recent_decay * ann->recent_change) + jump;
     ann->reference = now->reference;
-    features[0] = within(error + ann->integral, design->error_limit);
+    features[0] = within(error + ann->integral - shortfall(ann, now->ratio), design->error_limit);
     features[1] = within(ann->recent_change, design->error_limit);
     track(now, &features[2]);
     for (int i = 0; i < SP_ANN_TRACKED; i++) {
@@ -61,7 +75,9 @@ static void step(void *memory, const sp_situation *now, float *wanted, sp_comman
     sp_ann_net_eval(features, wanted);
 #endif
 
-    const float growth = sp_drive_integral_share(wanted, now, error) * design->integral_gain * within(error, design->integral_band);
+    const float pause = 1.0f + (design->integral_pause * ann->recent_change * ann->recent_change);
+    const float share = sp_drive_integral_share(wanted, now, error) / pause;
+    const float growth = share * design->integral_gain * within(error, design->integral_band);
     ann->integral = within(ann->integral + growth, design->integral_limit);
     report->integral = ann->integral;
     report->status = familiar(ann->tracked) ? SP_STATUS_OK : SP_STATUS_UNFAMILIAR_INPUTS;

@@ -14,6 +14,11 @@ typedef struct {
     float integral_band; /* a larger error counts as this one, so that transients add little */
     float integral_limit;
     float recent_decay;
+    float integral_pause; /* it is for steady errors, and slows by 1 + this times the recent change squared */
+    float caution;        /* after a change it aims short by this many deviations of the ratio's noise */
+    float caution_span;   /* the recent change from which that is in full */
+    float noise_gain;
+    float noise_floor;
     sp_range familiar[SP_ANN_SENSED]; /* what the net met in training, with a margin */
 } sp_ann_design;
 
@@ -21,6 +26,7 @@ typedef struct {
     float integral;
     float recent_change; /* of the reference */
     float reference;
+    float noise; /* the ratio's mean change in a sample */
     float tracked[SP_ANN_TRACKED];
 } sp_ann_memory;
 

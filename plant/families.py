@@ -91,7 +91,12 @@ class Families:
         return replace(scenario, name=f"{family}:{number}")
 
     def wandering(
-        self, random: np.random.Generator, duration_s: float = _RUN_S, hold_s: Range = (9, 13), wear: float = 0.0, busy: bool = False
+        self,
+        random: np.random.Generator,
+        duration_s: float = _RUN_S,
+        hold_s: Range = (9, 13),
+        wear: float = 0.0,
+        busy: bool = False,
     ) -> Scenario:
         """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn.
 
@@ -114,7 +119,11 @@ class Families:
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
             change = random.uniform(*self.conditions.ratio_change) * random.choice((-1, 1))
-            end = (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low) if busy else ratio
+            end = (
+                (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low)
+                if busy
+                else ratio
+            )
             if low <= ratio + change <= high:
                 ratio += change
             else:
@@ -141,7 +150,7 @@ class Families:
                 if self.plant.sheet and kind < 0.12:  # for a margin, which the ramps leave room to afford
                     scenario = replace(scenario, delay_samples=scenario.delay_samples + 1)
             elif kind < 0.65:
-                scenario = self.shaken(scenario, random, period_s=0.02)
+                scenario = self.shaken(scenario, random, period_s=0.02, strength=1.3)
             elif kind < 0.72:
                 scenario = replace(scenario, factors=self.stressed(scenario, random).factors)
             if self.plant.sheet and random.random() < 0.5:  # Play would hide from training what is unstable without it.
@@ -189,11 +198,15 @@ class Families:
             delay_samples=self.conditions.delay_samples,
         )
 
-    def shaken(self, scenario: Scenario, random: np.random.Generator, period_s: float = _NOISE_PERIOD_S) -> Scenario:
+    def shaken(
+        self, scenario: Scenario, random: np.random.Generator, period_s: float = _NOISE_PERIOD_S, strength: float = 1
+    ) -> Scenario:
         """Loads redrawn at 1 kHz. A longer period is cheaper, and is scaled to the same spectral density."""
         times = sample_times(scenario.duration_s, period_s)
         low, high = self.load_ranges(scenario.first_loads[list(self.plant.loads).index(WEAR)])
         slow = [load.slow for load in self.plant.loads.values()]
         low, high = np.where(slow, scenario.first_loads, [low, high])
-        noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * ((high - low) * np.sqrt(_NOISE_PERIOD_S / period_s))
+        noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * (
+            strength * (high - low) * np.sqrt(_NOISE_PERIOD_S / period_s)
+        )
         return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))
