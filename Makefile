@@ -76,6 +76,9 @@ lint: .venv/installed-dev
 		$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$$c/osqp/*" -I $$c $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
 		$(CC) $(C_WARNINGS) -DQUICK_SIMULATION -fsyntax-only $$c/*.c $$c/board/*.c $$c/selftest/*.c; \
 	done
+	printf '[mpc]\nboard_solver = "osqp"\n' | cat tests/quick.toml - > $(LINT)/osqp.toml
+	$(SWASHPLATE) codegen $(LINT)/osqp.toml --out $(LINT)/quick
+	$(CPPCHECK) --suppress="*:$(LINT)/quick/c/osqp/*" -I $(LINT)/quick/c $(LINT)/quick/c/quick_osqp.c
 
 # DAQP's source distribution carries its C.
 $(PEERS)/installed: benchmarks/speed/peers.txt

@@ -100,7 +100,7 @@ class Families:
     ) -> Scenario:
         """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn.
 
-        A `busy` one visits what that seldom does: the ends of the ratio's range and of the loads', which change more often.
+        A `busy` one changes its loads more often, and visits the ends of their ranges and of the ratio's.
         """
         low, high = self.conditions.ratio
         # A run starts in equilibrium, and a worn pump does not reach the ends of the range.

@@ -33,13 +33,13 @@ static void evaluate(equation function, const plant_run *run, const double *comm
 {
     const double *slope = &run->slopes[run->segment * LOADS];
     double loads[LOADS];
-    const double *arguments[WORK] = {run->state, command, loads, slope, run->factors, &step};
     casadi_int integers[WORK];
     double reals[WORK];
 
     for (int i = 0; i < LOADS; i++) {
         loads[i] = run->values[(run->segment * LOADS) + i] + (slope[i] * (run->time - run->starts[run->segment]));
     }
+    const double *arguments[WORK] = {run->state, command, loads, slope, run->factors, &step};
     function(arguments, results, integers, reals, 0);
 }
 
@@ -80,8 +80,8 @@ static bool integrate(plant_run *run, const double *command, double end, double 
     for (int attempt = 0; run->time < (end - SAME_INSTANT_S); attempt++) {
         const bool last = (1.05 * run->step) >= (end - run->time);
         const double step = last ? (end - run->time) : run->step;
-        double state[STATES];
-        double signals[SIGNALS];
+        double state[STATES] = {0};
+        double signals[SIGNALS] = {0};
         double error = 0.0;
         double *results[WORK] = {state, signals, &error};
 
