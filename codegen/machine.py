@@ -85,7 +85,7 @@ def check_limits(drive: Drive, sheet: DataSheet | None) -> dict[str, object]:
         "speed_ref_kmh": _either_way(200),
         "stalled_rpm": 1.1 * sheet.engine.stall_rpm if sheet else 10.0,
         "overpressure_bar": 1.2 * relief_bar,
-        "slipping_bar": 0.7 * relief_bar,
+        "slipping_bar": 0.95 * relief_bar,  # above the envelope's working pressure, or a heavy pull goes unchecked
         "follow_gain": drive.sample_time_s / (2 * drive.sample_time_s + sheet.swash.lag_s) if sheet else 0.0,
         "mismatch": 0.1 * knee,
         "mismatch_per_bar": 0.4 * knee / relief_bar,

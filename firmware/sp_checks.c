@@ -31,7 +31,7 @@ static bool unchanged(uint32_t *known, uint32_t count)
 }
 
 #if SP_VEHICLE
-/* With stiff oil the motor turns with the pump's flow, unless the pressure is high: so a pile is no fault.
+/* With stiff oil the motor turns with the pump's flow, unless the relief valve opens: so a pile is no fault.
  * A quarter of the ratio is allowed for wear. */
 static bool implausible(const sp_checks *checks, const sp_measurement *measurement)
 {
@@ -42,6 +42,11 @@ static bool implausible(const sp_checks *checks, const sp_measurement *measureme
            (sp_abs(measurement->motor_rpm - (checks->expected_ratio * measurement->pump_rpm)) > (allowed * measurement->pump_rpm));
 }
 #endif
+
+bool sp_checks_doubt_readings(const sp_checks *checks)
+{
+    return (checks->implausible_for | checks->overpressure_for) != 0u;
+}
 
 uint32_t sp_checks_fault(sp_checks *checks, const sp_measurement *measurement, float last_input)
 {

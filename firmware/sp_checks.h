@@ -36,6 +36,9 @@ extern const sp_check_limits sp_checks_data;
 
 bool sp_checks_in_range(const sp_measurement *measurement);
 
+/* Whether the last speeds or pressure looked wrong, though perhaps not yet for long enough to be a fault. */
+bool sp_checks_doubt_readings(const sp_checks *checks);
+
 /* Returns SP_STATUS_OK or the fault. Call it in every sample; `last_input` is the first of the inputs last issued. */
 uint32_t sp_checks_fault(sp_checks *checks, const sp_measurement *measurement, float last_input);
 

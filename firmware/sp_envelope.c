@@ -110,10 +110,10 @@ void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situati
 
 /* The engine's speed is unknown, so it is taken at its worst. What a descent takes of the engine's braking is not
  * available for slowing down. */
-float sp_envelope_stopping_step(const sp_envelope *envelope, float displacement_ratio)
+float sp_envelope_stopping_step(float load_nm, float displacement_ratio)
 {
     const float size = sp_max(sp_abs(displacement_ratio), 0.01f);
-    const float pushing_nm = sp_max((displacement_ratio >= 0.0f) ? -envelope->load_nm : envelope->load_nm, 0.0f);
+    const float pushing_nm = sp_max((displacement_ratio >= 0.0f) ? -load_nm : load_nm, 0.0f);
     const float available_nm = sp_max(limits->braking_nm - (size * pushing_nm), 0.0f) + limits->spare_braking_nm;
     const float step_rpm = sp_min(available_nm / (size * limits->nm_per_rpm_step), limits->slowing_down_rpm);
 

@@ -48,6 +48,6 @@ void sp_envelope_start(sp_envelope *envelope, const sp_measurement *measurement,
 void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situation *now);
 
 /* The step toward neutral in a safe stop. It uses no sensor, only the load as it was last known. */
-float sp_envelope_stopping_step(const sp_envelope *envelope, float displacement_ratio);
+float sp_envelope_stopping_step(float load_nm, float displacement_ratio);
 
 #endif

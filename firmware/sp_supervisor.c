@@ -54,6 +54,7 @@ static void arm(sp_supervisor *supervisor, const sp_law *law, void *memory, cons
     if (command->mode == SP_MODE_STOPPED) { /* During a fall-back these kept running. */
         sp_demand_start(&supervisor->demand, now->measurement);
         sp_envelope_start(&supervisor->envelope, now->measurement, command);
+        supervisor->trusted_load_nm = supervisor->envelope.load_nm;
     }
 #endif
     law->start(memory, now);
@@ -86,6 +87,9 @@ static void control(sp_supervisor *supervisor, const sp_law *law, void *memory, 
     now->reference = sp_demand_step(&supervisor->demand, now->measurement, supervisor->envelope.load_nm, command);
     bounded = *now;
     sp_envelope_bound(&supervisor->envelope, command, &bounded);
+    if (!sp_checks_doubt_readings(&supervisor->checks)) {
+        supervisor->trusted_load_nm = supervisor->envelope.load_nm;
+    }
     if (law->protected_law) {
         *now = bounded;
     }
@@ -115,7 +119,7 @@ static void control(sp_supervisor *supervisor, const sp_law *law, void *memory, 
 static void ramp_to_neutral(const sp_supervisor *supervisor, const float *last, sp_command *command)
 {
 #if SP_VEHICLE
-    const float step = sp_envelope_stopping_step(&supervisor->envelope, last[0]);
+    const float step = sp_envelope_stopping_step(supervisor->trusted_load_nm, last[0]);
     const float wanted[] = {sp_clamp(0.0f, last[0] - step, last[0] + step)};
 #else
     const float wanted[] = {last[0] - (limits->stopping_share * sp_drive.pump_cc.max),

@@ -29,6 +29,7 @@ typedef struct {
 #if SP_VEHICLE
     sp_demand demand;
     sp_envelope envelope;
+    float trusted_load_nm; /* the envelope's estimate, from before any doubt about the readings */
 #endif
 } sp_supervisor;
 

@@ -119,6 +119,23 @@ def test_a_stop_from_top_speed_downhill_keeps_within_the_limits(vehicle, law, sl
     assert trace["mode"][-1] == Mode.STOPPED and abs(trace["speed_kmh"][-1]) < 0.25
 
 
+@pytest.mark.parametrize("fault", ["implausible", "overpressure"])
+def test_the_readings_that_cause_a_stop_downhill_do_not_set_its_ramp(vehicle, fault):
+    scenario = vehicle.scenario(
+        f"time_s,ratio_ref,engine_demand_rpm,slope_pct,fault_{fault} "
+        "0,2.05,2000,0,0 15,2.05,2000,-11,0 25,2.05,2000,-11,1 35,2.05,2000,-11,1"
+    )
+    metrics = score(vehicle.run("mpc", scenario), scenario, vehicle.project.plant)
+    assert metrics.supervisor == f"stopped at 25.2 s: {fault}" and metrics.most_engine_rpm < 2200
+
+
+@pytest.mark.parametrize("law", ["pi", "ann", "mpc"])
+def test_a_broken_speed_wire_is_caught_under_a_heavy_pull(vehicle, law):
+    trace = vehicle.run(law, "time_s,ratio_ref,drawbar_kn,fault_implausible 0,0.3,55,0 2,0.3,55,1 10,0.3,55,1")
+    assert trace["pressure_bar"][0] > 0.7 * 420
+    assert trace["status"][-1] == Status.IMPLAUSIBLE and trace["speed_kmh"].max() < 3.5
+
+
 @pytest.mark.parametrize("law", ["pi", "ann-paper", "ann", "mpc"])
 def test_nothing_moves_at_key_on_until_the_demand_has_been_neutral(vehicle, law):
     trace = vehicle.run(law, "time_s,speed_ref_kmh,fault_restart 0,0,1 0.05,0,0 0.05,4,0 3,4,0 3,0,0 4,0,0 4,4,0 8,4,0")
