@@ -21,9 +21,8 @@ from .units import BAR, RPM, Array
 INPUTS = ("speed_rpm", "ratio_pct", "load_bar")
 EFFICIENCY, LEAKAGE = "efficiency_pct", "leakage_l_min"
 _MOST_FITTED_ROWS = 2000
-_PULL_TO_PRESENT = (
-    0.05  # points of efficiency for a doubling: enough to settle coefficients that the table cannot tell apart
-)
+# Points of efficiency for a doubling: enough to settle coefficients that the table cannot tell apart.
+_PULL_TO_PRESENT = 0.05
 
 
 def measure(sheet: DataSheet, points: Mapping[str, Array]) -> dict[str, Array]:
@@ -83,7 +82,7 @@ class Calibration:
 
 
 def read_bench(path: Path) -> dict[str, Array]:
-    table = read_table(path, [*INPUTS, EFFICIENCY])
+    table = read_table(path, [*INPUTS, EFFICIENCY], optional=[TEMPERATURE])
     ranges = {
         "speed_rpm": (100, 8000),
         "ratio_pct": (0.001, 100),
@@ -94,9 +93,10 @@ def read_bench(path: Path) -> dict[str, Array]:
     columns = {name: read_column(table, name, Load(*ends)) for name, ends in ranges.items() if name in table.names}
     for name in ("ratio_pct", EFFICIENCY):
         columns[name] = columns[name] * (100 if columns[name].max() <= 1 else 1)
-    if len(table.rows) < len(Losses.model_fields):
+    points = set(zip(*(column for name, column in columns.items() if name != EFFICIENCY), strict=True))
+    if len(points) < len(Losses.model_fields):
         raise SwashplateError(
-            f"{path}: {len(Losses.model_fields)} coefficients cannot be fitted to {len(table.rows)} rows."
+            f"{path}: the fit needs {len(Losses.model_fields)} different operating points, and has {len(points)}."
         )
     return columns
 

@@ -39,12 +39,10 @@ def read_log(path: Path, plant: Plant, nominal: Mapping[str, float]) -> Log:
         ),
         "engine_set_rpm": Load(0, 20_000, default=0),
     }
-    table = read_table(
-        path, ["time_s", "motor_rpm", *(name for name, load in commands.items() if load.default is None)]
-    )
-    table, dropped = table.complete(
-        [name for name in ("time_s", *commands, *SIGNALS, *plant.loads) if name in table.names]
-    )
+    required = ["time_s", "motor_rpm", *(name for name, load in commands.items() if load.default is None)]
+    known = ["time_s", *commands, *SIGNALS, *plant.loads]
+    table = read_table(path, required, optional=known)
+    table, dropped = table.complete([name for name in known if name in table.names])
     times = read_column(table, "time_s", Load())
     times = np.round(times - times[0], 6)
     for row in np.flatnonzero(np.diff(times) <= 0)[:1] + 1:
@@ -60,6 +58,7 @@ def read_log(path: Path, plant: Plant, nominal: Mapping[str, float]) -> Log:
         for name, value in zip(plant.loads, loads[0], strict=True)
         if name not in (*table.names, WEAR)
     ]
+    notes += [f"{name} is not in the log, and was not compared." for name in SIGNALS if name not in table.names]
     if dropped:
         notes.append(f"Dropped {len(dropped)} rows: {'; '.join(dropped[:5])}{'; …' if len(dropped) > 5 else '.'}")
     measured = {

@@ -10,7 +10,7 @@ from .errors import SwashplateError, suggest
 from .files import digest
 from .model import ENGINE_DEMAND, WEAR, Load, Plant
 from .piecewise import Piecewise
-from .tables import Table, plain, read_table
+from .tables import Table, read_table, spelt
 from .trim import OutOfReach, reach, trim
 from .units import Array
 
@@ -78,10 +78,11 @@ def read_scenario(
     path: Path, plant: Plant, name: str | None = None, nominal: Mapping[str, float] | None = None
 ) -> Scenario:
     """Read a table of breakpoints, and refuse one that this machine cannot run."""
-    table = read_table(path, [_TIME, *(column for column, load in plant.loads.items() if load.default is None)])
     references = {_RATIO: Load(-100, 100), _SPEED: Load(-200, 200)} if plant.sheet else {_RATIO: Load(-100, 100)}
     flags = dict.fromkeys((_OVERLOAD, *SWITCHES), Load(0, 1, default=0))
     known = {_TIME: Load(0, LONGEST_S), **references, **plant.loads, **flags}
+    required = [_TIME, *(column for column, load in plant.loads.items() if load.default is None)]
+    table = read_table(path, required, optional=list(known))
     if len(demanded := [column for column in references if column in table.names]) != 1:
         found = ", ".join(filter(None, table.names))[:400]
         wanted = f"both {_RATIO} and {_SPEED}" if demanded else f"no column named {' or '.join(references)}"
@@ -91,7 +92,7 @@ def read_scenario(
             raise SwashplateError(f"{path}: this machine has no use for a column {column}. {suggest(column, known)}")
 
     times, reference = (read_column(table, column, known[column]) for column in (_TIME, *demanded))
-    check_times(table, times)
+    _check_times(table, times)
     loads = read_loads(table, plant, nominal)
     overload, *switches = (read_column(table, column, load) for column, load in flags.items())
     by_speed = demanded == [_SPEED]
@@ -117,11 +118,8 @@ def read_column(table: Table, name: str, load: Load) -> Array:
     if name not in table.names:
         return np.full(len(table.rows), load.default, dtype=float)
     unit = table.unit(name)
-    spelt = (
-        plain(unit.replace("%", "pct")).replace("_", "").replace("seconds", "s").replace("sec", "s").removeprefix("deg")
-    )
-    plain_number = name in (_RATIO, WEAR, _OVERLOAD, *SWITCHES) and spelt != "pct"
-    if spelt and not plain_number and not name.endswith(f"_{spelt}"):
+    plain_number = name in (_RATIO, WEAR, _OVERLOAD, *SWITCHES) and spelt(unit) != "pct"
+    if spelt(unit) and not plain_number and not name.endswith(f"_{spelt(unit)}"):
         raise SwashplateError(
             f"{table.path}: the units row gives {name} in '{unit}'. Convert it to the unit of its name."
         )
@@ -132,7 +130,7 @@ def read_column(table: Table, name: str, load: Load) -> Array:
     return values
 
 
-def check_times(table: Table, times: Array) -> None:
+def _check_times(table: Table, times: Array) -> None:
     for row in np.flatnonzero(np.diff(times) < 0)[:1] + 1:
         raise SwashplateError(f"{table.path}, line {table.rows[row][0]}: time_s goes back, to {times[row]:g}.")
     if times[0] != 0 or times[-1] < 0.001:

@@ -19,12 +19,25 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|%|pct|percent|m?s|sec(onds)?|min|rpm|(1|r|u|rev|rad)/(min|s)|min\^?[-−]1|bar[ag]?|[km]?pa|psi[ag]?"
     r"|k?n[ ·.*-]?m|k?n|k?w|hp|cc(/rev)?|cm\^?3(/\w+)?|(m?l|m3|km|m|mm2)/(min|s|h)|[lg]pm|cst|°[cf]?|deg ?[cf]?|kg"
 )
+_SAME_UNIT = {
+    "rpm": re.compile(r"(1|r|u|rev)/min|min\^?[-−]1"),
+    "cc": re.compile(r"(cc|cm\^?3)(/(rev|r|u))?"),
+    "s": re.compile(r"sec(onds)?"),
+    "c": re.compile(r"deg ?c"),
+}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "avg", "min", "max", "std", "summe", "mittelwert"}
 
 
 def plain(name: str) -> str:
     """`Pressure (bar)` and `pressure_bar` name the same column."""
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def spelt(unit: str) -> str:
+    """As it ends a column's name: `1/min` is `rpm`, and `km/h` is `kmh`."""
+    text = unicodedata.normalize("NFKC", unit).casefold()
+    same = [name for name, pattern in _SAME_UNIT.items() if pattern.fullmatch(text)]
+    return same[0] if same else plain(text.replace("%", "pct")).replace("_", "")
 
 
 def says_percent(name: str, unit: str = "") -> bool:
@@ -112,18 +125,18 @@ class _Header:
         ]
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table whose header names the `required` columns, given in their `plain` form. No row is dropped."""
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """Read the table whose header names the `required` columns. All names are in `plain` form. No row is dropped."""
     layout, header = _find_header(path, required)
     names = [plain(cell) for cell in header.cells]
-    columns = {name: header.columns_called(name) for name in required}
-    if missing := [name for name in required if not columns[name]]:
-        found = ", ".join(" ".join(cell[:40].split()) for cell in header.cells[:100] if cell)
-        raise SwashplateError(f"{path}: no column named {', '.join(missing)}. The columns found are: {found}.")
-    for name in required:
+    columns = {name: found for name in (*required, *optional) if (found := header.columns_called(name))}
+    if missing := [name for name in required if name not in columns]:
+        listed = ", ".join(" ".join(cell[:40].split()) for cell in header.cells[:100] if cell)
+        raise SwashplateError(f"{path}: no column named {', '.join(missing)}. The columns found are: {listed}.")
+    for name in columns:
         for column in columns[name]:
             names[column] = name
-    if lost := [name for name in required if name not in names]:
+    if lost := [name for name in columns if name not in names]:
         raise SwashplateError(f"{path}: {lost[0]} and {names[columns[lost[0]][0]]} are the same column.")
 
     body = [row for row in layout.rest if row[0] > header.last_line and not is_comment(row[1])]
@@ -178,8 +191,8 @@ def _is_units_row(cells: list[str], above: bool) -> bool:
 
 
 def _spellings(cell: str, unit: str) -> set[str]:
-    stem, spelt = _BRACKETED.sub("", cell), plain(unit.replace("%", "pct")).replace("_", "")
-    forms = (cell, cell.replace("%", " pct"), stem, f"{stem} {unit}", f"{stem} {spelt}")
+    stem = _BRACKETED.sub("", cell)
+    forms = (cell, cell.replace("%", " pct"), stem, f"{stem} {unit}", f"{stem} {spelt(unit)}")
     return {plain(form) for form in forms} if plain(stem) else {plain(cell)}
 
 
