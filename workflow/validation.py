@@ -10,6 +10,7 @@ from ..plant.errors import SwashplateError
 from ..plant.files import digest, write_atomically
 from ..plant.replay import read_log, replay
 from .project import Project
+from .results_folder import code_version
 from .stages import Stages
 from .summary import Results, comparison_table
 
@@ -17,7 +18,7 @@ _RESULTS = "comparison/results.json"
 
 
 def _machine_id(project: Project) -> str:
-    return digest(project.settings.machine.model_dump_json())
+    return digest(code_version("plant"), project.settings.machine.model_dump_json())
 
 
 def compare_with_log(stages: Stages, path: Path) -> Results:
@@ -54,12 +55,13 @@ def compare_with_log(stages: Stages, path: Path) -> Results:
         write_atomically(folder / "comparison/report.html", page)
 
     content = digest(*(each.tobytes() for each in (log.times, log.commands, log.loads, *log.measured.values())))
-    stages.folder.ensure("compare", [*stages.inputs(), log.name, content, *log.measured, *log.notes], make)
+    inputs = [*stages.inputs(), code_version("workflow"), project.settings.name]
+    stages.folder.ensure("compare", [*inputs, log.name, content, *log.measured, *log.notes], make)
     return dict(json.loads((stages.folder.path / _RESULTS).read_bytes()))
 
 
 def last_comparison(stages: Stages) -> Results | None:
-    """Only one that was made with the machine as it is now, and ran to the log's end."""
+    """Only one that was made with the machine and its equations as they are now, and ran to the log's end."""
     path = stages.folder.path / _RESULTS
     results = json.loads(path.read_bytes()) if path.exists() else None
     return (
