@@ -30,8 +30,10 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def _judged(value: float | None, passed: bool) -> Cell:
-    return Cell(number(value) + ("" if passed else " FAIL"), passed)
+def _judged(value: float | None, finding: Results) -> Cell:
+    """A figure with no limit is not judged, and so is not shown as a pass."""
+    passed = None if finding["limit"] is None else finding["passed"]
+    return Cell(number(value) + " FAIL" * (passed is False), passed)
 
 
 def recommendation(campaign: Results) -> str:
@@ -48,9 +50,7 @@ def verdict_table(campaign: Results) -> Table:
     ]
     for key, finding in max(findings.values(), key=len).items():
         limit = "" if finding["limit"] is None else f"{'≥' if finding['at_least'] else '≤'} {number(finding['limit'])}"
-        cells = [
-            _judged(own[key]["value"], own[key]["passed"]) if key in own else Cell("–") for own in findings.values()
-        ]
+        cells = [_judged(own[key]["value"], own[key]) if key in own else Cell("–") for own in findings.values()]
         rows.append([Cell(finding["title"]), Cell(limit), *cells])
     runs = ", ".join(f"{count} {family}" for family, count in campaign["runs"].items())
     return Table(
@@ -128,7 +128,7 @@ def checks_table(rows: list[Results]) -> Table:
             for name in controllers
         ]
         worst = [max(checks, key=lambda check: check["difference"]) for checks in own]
-        cells.append([Cell(title), *(_judged(check["difference"], check["passed"]) for check in worst)])
+        cells.append([Cell(title), *(_judged(check["difference"], check) for check in worst)])
     return Table("Checks, worst difference", ["", *controllers], cells)
 
 
