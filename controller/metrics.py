@@ -1,4 +1,4 @@
-"""The figures by which a run is judged. docs/benchmark.md defines them."""
+"""The figures by which a run is judged. docs/scenarios.md defines them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -25,6 +25,8 @@ def read_text(path: Path, limit_mb: int) -> str:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    if path.parent.is_file():
+        raise SwashplateError(f"{path.parent} is a file, where a folder is needed. Name another.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:

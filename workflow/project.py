@@ -199,6 +199,8 @@ def _explain(error: dict[str, Any]) -> str:
                 each for each in (kind, *get_args(kind)) if isinstance(each, type) and issubclass(each, BaseModel)
             )
         return f"{place} is not a known key. {suggest(key, table.model_fields)}"
+    if key == "[key]":
+        return f"{place.removesuffix('.[key]')}: start the name with a-z, and use at most 40 of a-z, 0-9, _ and -."
     if error["type"] == "missing":
         return f"{place} is missing."
     given = "" if isinstance(error["input"], dict) else f" = {str(error['input'])[:60]}"

@@ -90,7 +90,7 @@ def _with_deep_kernel(
     try:
         from .deep_kernel import train, tune
     except ModuleNotFoundError as error:
-        raise SwashplateError(f"dkl-rbf needs {error.name}: pip install 'swashplate[dkl]'.") from None
+        raise SwashplateError(f"dkl-rbf needs {error.name}: in Swashplate's folder, pip install '.[dkl]'.") from None
 
     with threadpool_limits(1):  # again, now that PyTorch is loaded
         settings, left_out = zip(*(tune(points, percent) for percent in measured.T), strict=True)

@@ -47,6 +47,7 @@ def test_init_writes_a_project_once(tmp_path):
         (["pil", "paper", "--scenario", "stocastic"], "Did you mean stochastic?"),
         (["sil", "paper", "--trace", "mine.csv"], "mine.csv exists and is not a trace"),
         (["train", "paper", "--out", "mine.csv"], "mine.csv"),
+        (["init", "mine.csv"], "mine.csv is a file, where a folder is needed"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, arguments, message):

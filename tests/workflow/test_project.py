@@ -25,6 +25,7 @@ from swashplate.workflow.project import load_project
         ("[0.2, 1.88]", "[0.2, 2.5]", "conditions.ratio: ratio 2.50 is out of reach"),
         ("{ engine_torque_nm = 2000,", "{ engine_torque = 2000,", "Did you mean engine_torque_nm"),
         ('name = "paper"', 'name = "x */ y"', "prefixes the C symbols"),
+        ("[scenarios]", '[scenarios]\nField = "field.csv"', "scenarios.Field: start the name with a-z"),
         ("[16, 12]", "[64, 64]", "the limit is 1000"),
         ("format_version = 1", "format_version = 2", "needs a newer Swashplate"),
     ],
