@@ -27,10 +27,11 @@ from .metrics import OVERSHOOT_WINDOW_S, holds
 from .network import Network
 
 _TOLERANCE = 1e-3  # of the integrator: far below what the machine's parameters are known to
-_SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay")
+_SCRIPT = ("reference", "pressure_noise", "pump_noise", "motor_noise", "engine_demand", "per_step", "delay", "calm")
 _Priority = Annotated[float, Field(ge=0, le=100)]
 _FAILURE_COST = 5  # times that of a mean episode
 _UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
+_RESTLESS, _CALM_AFTER_S = 12, (2.5, 6.0)
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
 _OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 5.0, 0.155, 0.22, 0.05
@@ -121,7 +122,8 @@ class Objective:
             ca.fmax(error * per_step - _FREE_OVERSHOOT, 0),
             # Losses are least on the conventional schedule, where one of the units is at its largest.
             0 if drive.envelope else 1 - ca.fmax(share[0], share[1]),
-            moved / drive.high,
+            # Two displacements can circle together, slowly, and hardly move the ratio. So once all is calm, moving costs more.
+            moved / drive.high * (1 if drive.envelope else 1 + _RESTLESS * script[7]),
             # Deep in saturation the net would get no gradient to lead it out.
             (outcome.wanted - inputs) / drive.high,
         )
@@ -262,8 +264,12 @@ def _script(plant: Plant, scenario: Scenario, times: Array) -> Array:
             per_step[hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))] = (
                 weight / hold.step
             )
+    moving = np.diff(np.column_stack([scenario.reference.at(times), loads]), axis=0, prepend=np.nan).any(axis=1)
+    calm = np.interp(times - np.maximum.accumulate(times * moving), _CALM_AFTER_S, (0, 1)) * (
+        scenario.speed_noise_rpm == 0
+    )
     demand = load_column(plant, scenario, ENGINE_DEMAND, times)
     delay = np.full(len(times), scenario.delay_samples)
     return np.column_stack(
-        [scenario.reference.at(times), scenario.sensor_noise(plant, len(times)), demand, per_step, delay]
+        [scenario.reference.at(times), scenario.sensor_noise(plant, len(times)), demand, per_step, delay, calm]
     )

@@ -27,7 +27,7 @@ MOST_WEIGHTS = 1000
 STEPS_ON_A_VEHICLE = 400  # each costs more, and the envelope leaves less to learn
 _FAMILIAR_MARGIN = 0.15  # of each signal's range in training
 _FEWEST_EPISODES, _MOST_EPISODES, _EPISODE_SAMPLES = 128, 768, 600  # a longer training gets more
-_CHECKPOINTS, _LEAST_SPACING, _LINEARISED_CANDIDATES = 12, 25, 3
+_CHECKPOINTS, _LEAST_SPACING, _LINEARISED_CANDIDATES = 12, 25, 6
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -107,18 +107,24 @@ def train_ann(
         unseen = episodes(len(practice) // 3, validating)
         validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
 
-    def robust(step: int) -> bool:
-        needed_s = families.conditions.delay_samples * loop.sample_time_s - 1e-9
-        return all(
-            each.stable and each.delay_margin_s >= needed_s
-            for each in margins(loop, families, Ann(law, candidates[step]))
-        )
+    def shortcoming(step: int) -> int:
+        """0 if its linearised loop bears the project's delay, 1 if it is only stable, 2 if not even that."""
+        needed_s, worst = families.conditions.delay_samples * loop.sample_time_s - 1e-9, 0
+        for each in margins(loop, families, Ann(law, candidates[step])):
+            if not each.stable:
+                return 2
+            worst = max(worst, each.delay_margin_s < needed_s)
+        return worst
 
     met = np.vstack([imitation.sensed, *practice.extremes])
     least, most = np.nanmin(met, axis=0), np.nanmax(met, axis=0)
     familiar = np.column_stack([least, most]) + np.outer(most - least, [-_FAMILIAR_MARGIN, _FAMILIAR_MARGIN])
-    ranking = rank(validations)
-    chosen = next(filter(robust, ranking[:_LINEARISED_CANDIDATES]), ranking[0])
+    shortcomings = {}
+    for step in rank(validations)[:_LINEARISED_CANDIDATES]:
+        shortcomings[step] = shortcoming(step)
+        if shortcomings[step] == 0:
+            break
+    chosen = min(shortcomings, key=shortcomings.__getitem__)
     return TrainedAnn(
         law, candidates[chosen], familiar, imitation.mse_by_epoch, costs, validations, chosen
     ), imitation.teacher_runs
