@@ -35,7 +35,7 @@ _RESTLESS, _CALM_AFTER_S = 12, (2.5, 6.0)
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
 _OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 5.0, 0.155, 0.22, 0.05
-_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 6.0, 4.0
+_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 10.0, 4.0
 
 
 class Priorities(Settings):
@@ -122,7 +122,7 @@ class Objective:
             ca.fmax(error * per_step - _FREE_OVERSHOOT, 0),
             # Losses are least on the conventional schedule, where one of the units is at its largest.
             0 if drive.envelope else 1 - ca.fmax(share[0], share[1]),
-            # Two displacements can circle together, slowly, and hardly move the ratio. So once all is calm, moving costs more.
+            # Two displacements can circle slowly and hardly move the ratio. So once all is calm, moving costs more.
             moved / drive.high * (1 if drive.envelope else 1 + _RESTLESS * script[7]),
             # Deep in saturation the net would get no gradient to lead it out.
             (outcome.wanted - inputs) / drive.high,
