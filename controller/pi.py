@@ -103,7 +103,7 @@ def feedforward(families: Families, drive: Drive) -> tuple[Array, Array]:
 
 def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress: Advance = unwatched) -> PiDesign:
     """One setting at a time, for the least error on random references, among those that keep within the machine's
-    limits, remove a worn pump's offset and, on a vehicle, overshoot by no more than the other controllers may."""
+    limits and remove a worn pump's offset. On a vehicle, overshoot beyond 10 % scales the error up."""
     random, drive = stream(Purpose.VALIDATION, 0), Drive.of(loop.plant, loop.sample_time_s)
     duration_s, conditions = _SAMPLES * loop.sample_time_s, families.conditions
     cases = [
@@ -118,20 +118,17 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
     ratios, inputs = feedforward(families, drive)
 
     @cache
-    def cost(**values: float) -> tuple[int, float, float, float]:
+    def cost(**values: float) -> tuple[int, float, float]:
         runs = [
             score(loop.run(Pi(PiDesign(ratios, inputs, drive, **values)), case), case, loop.plant) for case in cases
         ]
         offset = max(runs[-1].offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
         # Without ramps, no gains tame the overshoot.
-        overshoot = (
-            max(*(run.max_overshoot_pct or 0.0 for run in runs), _ACCEPTED_OVERSHOOT_PCT) if drive.envelope else 0.0
-        )
+        excess = max((runs[0].max_overshoot_pct or 0.0) / _ACCEPTED_OVERSHOOT_PCT, 1) if drive.envelope else 1
         return (
             sum(bool(run.failure or run.breach) for run in runs),
             offset,
-            overshoot,
-            sum(run.mse or 0.0 for run in runs[:-1]),
+            excess * sum(run.mse or 0.0 for run in runs[:-1]),
         )
 
     turns = [name for name in _CANDIDATES if name not in given] * 2
