@@ -168,6 +168,9 @@ class Episodes:
         # The least and the most ratio, pressure and pump speed that each has met in a sound window.
         self.extremes = np.full((2, len(scenarios), 3), np.nan)
         self._place = np.zeros(len(scenarios), int)
+        # CasADi is not thread-safe, so everything is built and compiled here, before `gradients` runs in threads.
+        self._forward, self._backward = objective.forward, objective.backward
+        advance_differentiating(self._plant, self._runs[:0], np.empty((0, len(COMMANDS))), self._period_s, _TOLERANCE)
 
     def __len__(self) -> int:
         return len(self._scenarios)
@@ -177,9 +180,7 @@ class Episodes:
         runs, carried, scalings = self._first_runs.copy(), self._first_carried, network.scalings
         squares, failed = np.zeros((len(self), len(self._objective.costs))), np.zeros(len(self), bool)
         for script in self._scripts.swapaxes(0, 1):
-            passed_on, residuals = self._objective.forward(
-                np.hstack([runs["state"], carried]), script, network.weights, scalings
-            )
+            passed_on, residuals = self._forward(np.hstack([runs["state"], carried]), script, network.weights, scalings)
             advance(self._plant, runs, passed_on[:, : len(COMMANDS)], self._period_s, _TOLERANCE)
             carried = passed_on[:, len(COMMANDS) :]
             failed |= self._failed(runs)
@@ -203,7 +204,7 @@ class Episodes:
         tape, signals, failed = [], [], np.zeros(len(chosen), bool)
         for script in scripts:
             now = np.hstack([runs["state"], carried])
-            passed_on, residuals = objective.forward(now, script, network.weights, scalings)
+            passed_on, residuals = self._forward(now, script, network.weights, scalings)
             motion = advance_differentiating(
                 self._plant, runs, passed_on[:, : len(COMMANDS)], self._period_s, _TOLERANCE
             )
@@ -226,9 +227,7 @@ class Episodes:
             through_plant = adjoint[..., :size] @ motion
             pulls = np.stack([residuals, sign], axis=1) * objective.costs
             seeds = np.concatenate([through_plant[..., size:], adjoint[..., size:], pulls], axis=2)
-            adjoint, by_weights = objective.backward(
-                now, script, network.weights, scalings, seeds.reshape(len(chosen), -1)
-            )
+            adjoint, by_weights = self._backward(now, script, network.weights, scalings, seeds.reshape(len(chosen), -1))
             adjoint[..., :size] += through_plant[..., :size]
             rows += by_weights
         usable = ~failed & np.isfinite(rows).all(axis=(1, 2))
