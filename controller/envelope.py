@@ -15,7 +15,8 @@ from ..plant.units import BAR, CC_PER_REV, RPM
 from .arithmetic import Arithmetic, Value
 
 NEUTRAL_RATIO = 1e-3  # a smaller reference asks for a stop
-_STEEPEST = 1.6
+_STEEPEST = 2.0
+_SLIP = 0.1  # Speeding up, leakage takes about this share of a step.
 _HOT_OIL_C = 90.0  # thin oil brakes least
 # Of the vehicle's limits. The oil's resonance, the ground and the engine's own changes take the rest.
 _SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.85, 0.7
@@ -92,7 +93,7 @@ class Envelope:
         memory = self._observe(now, memory, using)._replace(holding=holding)
         # The limits are on the vehicle, not on the command: the ramps are steeper while it lags behind them.
         gaining, (ramp_up, ramp_down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
-        ramp_up *= using.clamp(2 - gaining / self.speeding_up_rpm, 0.5, _STEEPEST)
+        ramp_up *= using.clamp(2 + _SLIP - gaining / self.speeding_up_rpm, 0.5, _STEEPEST)
         ramp_down *= using.clamp(2 + gaining / self.slowing_down_rpm, 0.5, _STEEPEST)
         fastest = using.where(size > self.knee, self.motor_step * size * size, self.pump_step)
         # Momentum passes between engine and vehicle: this is the change that moves the engine's speed by its own size.
@@ -128,7 +129,7 @@ class Envelope:
     def _by_pressure(self, headroom: Value, ramp: Value, using: Arithmetic) -> Value:
         """Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far."""
         ample = using.max(headroom - 0.1, 0)
-        return self.pressure_gain * headroom + 6 * ramp * ample * ample
+        return self.pressure_gain * headroom + 50 * ramp * ample * ample
 
     def _observe(self, now: Sensed, memory: EnvelopeMemory, using: Arithmetic) -> EnvelopeMemory:
         load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar - self.nm_per_rpm_step * (

@@ -35,7 +35,7 @@ _RESTLESS, _CALM_AFTER_S = 12, (2.5, 6.0)
 _FREE_OVERSHOOT = 0.03  # of a step
 # How much error, as a share of the top ratio, each other residual is worth at a priority of 1.
 _OVERSHOOT, _OFF_SCHEDULE, _MOVEMENT, _EXCESS = 5.0, 0.155, 0.22, 0.05
-_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 10.0, 4.0
+_OVERSHOOT_ON_A_VEHICLE, _MOVEMENT_ON_A_VEHICLE = 10.0, 6.0
 
 
 class Priorities(Settings):

@@ -147,7 +147,7 @@ class Families:
             kind = random.random()
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
-                if self.plant.sheet and kind < 0.12:  # for a margin, which the ramps leave room to afford
+                if self.plant.sheet and kind < 0.2:  # for a margin, which the ramps leave room to afford
                     scenario = replace(scenario, delay_samples=scenario.delay_samples + 1)
             elif kind < 0.65:
                 scenario = self.shaken(scenario, random, period_s=0.02, strength=1.3)
