@@ -18,7 +18,7 @@ from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
 from .dense import Layer, Stage, tiled
 from .machine import machine_files
 from .nets import layer_header, net_files
-from .qp import qp_definition, solver_files, third_party_files
+from .qp import MOST_ITERATIONS, qp_definition, solver_files, third_party_files
 
 
 def c_name(controller: str) -> str:
@@ -46,7 +46,9 @@ class Library:
         return f"{self.prefix}_{c_name(controller)}_step"
 
 
-def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") -> Library:
+def generate(
+    prefix: str, designs: Designs, solver: BoardSolver = "active-set", max_iterations: int | None = None
+) -> Library:
     names, osqp = [c_name(controller) for controller in CONTROLLERS], third_party_files(solver)
     laws = [f"sp_{module}.{kind}" for module in names for kind in "ch"]
     files = {
@@ -54,7 +56,9 @@ def generate(prefix: str, designs: Designs, solver: BoardSolver = "active-set") 
         **_interface(designs, names),
         **machine_files(designs),
         "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
-        "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), _qps(designs.mpc, solver)),
+        "sp_mpc_data.c": _controller(
+            "mpc", _mpc(designs.mpc), _qps(designs.mpc, solver, max_iterations or MOST_ITERATIONS[solver])
+        ),
         "sp_mpc_layers.h": layer_header(
             "sp_mpc_layers", {f"sp_mpc_{name}": stage for name, stage in _mpc_layers(designs.mpc.models[0]).items()}
         ),
@@ -134,9 +138,9 @@ def _mpc_layers(model: MpcModel) -> dict[str, Stage]:
     }
 
 
-def _qps(design: MpcDesign, solver: BoardSolver) -> str:
+def _qps(design: MpcDesign, solver: BoardSolver, max_iterations: int) -> str:
     return "\n\n".join(
-        qp_definition(solver, f"qp_{index}", model.hessian, design.rho, design.max_iterations)
+        qp_definition(solver, f"qp_{index}", model.hessian, design.rho, max_iterations)
         for index, model in enumerate(design.models)
     )
 

@@ -9,6 +9,7 @@ from .dense import LANES, groups
 from .embedded_osqp import osqp_configuration, osqp_sources, osqp_tables
 from .neon import Lines, add_products, load, store
 
+MOST_ITERATIONS = {"active-set": 200, "osqp": 2000}  # by default: several times the worst seen
 _ROUNDING = 2.0**-24  # of a float32
 _STREAM = range(12, 16)  # leaves room for two vectors of 24 variables
 

@@ -35,8 +35,8 @@ class MpcSettings(Settings):
     pump_reserve_pct: Annotated[NonNegative, Field(le=50)] = 4.0
     approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
     approach_time_s: Positive = 5.0
-    max_iterations: Annotated[int, Field(ge=5, le=10000)] = 200
-    # Only the C depends on it. Left out of dumps, it is no input of any design, and changing it retrains nothing.
+    # Only the C depends on these two. Left out of dumps, they are no input of any design, and retrain nothing.
+    max_iterations: Annotated[int | None, Field(ge=5, le=10000, exclude=True)] = None
     board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
 
 
@@ -65,7 +65,6 @@ class MpcDesign:
     pump_knee: float  # the share of the pump's displacement at which the motor takes over
     approach_share: float
     approach_decay: float
-    max_iterations: int
     rho: float
 
     @property
@@ -96,7 +95,6 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
         pump_knee=1 - settings.pump_reserve_pct / 100,
         approach_share=settings.approach_pct / 100,
         approach_decay=float(np.exp(-sample_time_s / settings.approach_time_s)),
-        max_iterations=settings.max_iterations,
         rho=float(np.exp(np.log(spectrum).mean())),  # ADMM converges fastest amid the Hessian's eigenvalues.
     )
 

@@ -118,7 +118,8 @@ class Stages:
     @cached_property
     def library(self) -> Library:
         """Generate the C, with its interface sheet and self-test: `c/`."""
-        library = generate(self.project.settings.name, self.designs, self.project.settings.mpc.board_solver)
+        settings = self.project.settings
+        library = generate(settings.name, self.designs, settings.mpc.board_solver, settings.mpc.max_iterations)
 
         def make(folder: Path) -> None:
             project = self.project

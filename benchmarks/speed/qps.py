@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from swashplate.codegen.dense import LANES, groups
-from swashplate.codegen.qp import qp_definition, solver_files
+from swashplate.codegen.qp import MOST_ITERATIONS, qp_definition, solver_files
 from swashplate.controller.mpc import Mpc
-from swashplate.controller.mpc_design import MpcDesign, MpcModel, MpcSettings, design_mpc
+from swashplate.controller.mpc_design import MpcDesign, MpcModel, design_mpc
 from swashplate.pil.rows import added_bytes, arm_program, run_rows
 from swashplate.plant.units import Array
 from swashplate.workflow.project import load_project
@@ -20,7 +20,7 @@ from .measurement import Measurement, render
 
 ACCURACY = 1e-4  # of each command's range
 SCENARIOS = ("deterministic", "stochastic")
-_LIMIT = MpcSettings().max_iterations
+_LIMIT = MOST_ITERATIONS["active-set"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,9 +70,20 @@ def test_two_projects_link_together_with_no_heap_libm_or_globals(quick, tmp_path
 @pytest.mark.parametrize("solver", ["active-set", "osqp"])
 def test_a_failed_solve_never_becomes_a_command(quick, solver):
     """With its gradient overflowing, no solver has an answer: pi takes over, from the same command."""
-    models = [replace(model, gradient=model.gradient * 1e37) for model in quick.designs.mpc.models]
+    models = [
+        replace(model, gradient=model.gradient / np.abs(model.gradient).max() * 3e38)
+        for model in quick.designs.mpc.models
+    ]
     broken = generate("broken", replace(quick.designs, mpc=replace(quick.designs.mpc, models=models)), solver)
     loop, scenario = quick.project.loop, quick.project.scenario("deterministic")
     trace, by_pi = (loop.run(HostController(broken, name), scenario) for name in ("mpc", "pi"))
     assert set(trace["status"]) == {Status.SOLVE_FAILED}
     assert np.array_equal(trace["pump_cc"], by_pi["pump_cc"])
+
+
+@pytest.mark.parametrize("scenario", ["stress:1", "unseen:0"])
+def test_osqp_on_the_board_converges_within_its_bound(quick, scenario):
+    loop, case = quick.project.loop, quick.project.scenario(scenario)
+    trace = loop.run(HostController(generate("quick", quick.designs, "osqp"), "mpc"), case)
+    assert not trace["mode"].any()
+    assert 0 < difference_from_python(loop, case, quick.designs.controller("mpc"), trace) <= 1e-2

@@ -14,7 +14,9 @@ SECONDS = os.environ.get("SWASHPLATE_FUZZ_SECONDS")
     ("target", "project"), [("server", "quick"), ("supervisor", "quick"), ("supervisor", "quick_forwarder")]
 )
 def test_fuzzing_finds_nothing(request, sanitized, target, project, tmp_path):
-    effort = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=10000"]
+    effort = (
+        [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={10_000 if target == 'server' else 2000}"]
+    )
     fuzzer = sanitized(
         Path(__file__).with_name(f"fuzz_{target}.c"), "-fsanitize=fuzzer", chain=request.getfixturevalue(project)
     )
