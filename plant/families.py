@@ -182,9 +182,10 @@ class Families:
         return from_breakpoints("holds", self.plant, times, np.repeat(ratios, 2), loads)
 
     def worn(self, random: np.random.Generator) -> Scenario:
-        ratios = self.conditions.worn_ratios
-        wear = random.uniform(0, self.conditions.pump_wear)
-        return self.holds(random.uniform(min(ratios), max(ratios), len(ratios)), wear)
+        """Among the listed ratios of each direction, and so never in the speed sensor's blind spot around neutral."""
+        ratios, wear = self.conditions.worn_ratios, random.uniform(0, self.conditions.pump_wear)
+        alike = [[other for other in ratios if (other < 0) == (ratio < 0)] for ratio in ratios]
+        return self.holds(random.uniform(list(map(min, alike)), list(map(max, alike))), wear)
 
     def stressed(self, scenario: Scenario, random: np.random.Generator) -> Scenario:
         """Uncertain parameters, sensor noise and late commands."""
