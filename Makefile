@@ -78,7 +78,7 @@ lint: .venv/installed-dev
 	done
 	printf '[mpc]\nboard_solver = "osqp"\n' | cat tests/quick.toml - > $(LINT)/osqp.toml
 	$(SWASHPLATE) codegen $(LINT)/osqp.toml --out $(LINT)/quick
-	$(CPPCHECK) --suppress="*:$(LINT)/quick/c/osqp/*" -I $(LINT)/quick/c $(LINT)/quick/c/quick_osqp.c
+	$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$(LINT)/quick/c/osqp/*" -I $(LINT)/quick/c $(LINT)/quick/c/quick_osqp.c
 
 # DAQP's source distribution carries its C.
 $(PEERS)/installed: benchmarks/speed/peers.txt

@@ -62,6 +62,9 @@ bool sp_qp_solve(const sp_qp *qp, const float gradient[SP_QP_PADDED], const floa
     OSQPData data = {N, M, &(OSQPMatrix){&hessian, TRIU}, &(OSQPMatrix){&constraints, NONE},
                      VIEW(gradient, N), VIEW(lower, M), VIEW(upper, M)};
     int order[N + M];
+    for (int i = 0; i < (N + M); i++) {
+        order[i] = (i + N) % (N + M);
+    }
     float stacked[N + M] = {0};
     qdldl_solver linear = {
         .type = OSQP_DIRECT_SOLVER, .solve = solve_linsys_qdldl, .warm_start = warm_start_linsys_solver_qdldl,
@@ -80,9 +83,6 @@ bool sp_qp_solve(const sp_qp *qp, const float gradient[SP_QP_PADDED], const floa
     *iterations = 0;
     if (!all_moderate(gradient, N) || !all_moderate(lower, M) || !all_moderate(upper, M)) {
         return false;
-    }
-    for (int i = 0; i < (N + M); i++) {
-        order[i] = (i + N) % (N + M);
     }
     (void)osqp_warm_start(&solver, memory->primal, memory->dual);
     (void)osqp_solve(&solver);
