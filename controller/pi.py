@@ -123,8 +123,9 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
             score(loop.run(Pi(PiDesign(ratios, inputs, drive, **values)), case), case, loop.plant) for case in cases
         ]
         offset = max(runs[-1].offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
+        overshoot = max(run.max_overshoot_pct or 0.0 for run in runs[:-1])
         # Without ramps, no gains tame the overshoot.
-        excess = max((runs[0].max_overshoot_pct or 0.0) / _ACCEPTED_OVERSHOOT_PCT, 1) if drive.envelope else 1
+        excess = max(overshoot / _ACCEPTED_OVERSHOOT_PCT, 1) if drive.envelope else 1
         return (
             sum(bool(run.failure or run.breach) for run in runs),
             offset,
