@@ -56,7 +56,9 @@ uint32_t sp_checks_fault(sp_checks *checks, const sp_measurement *measurement, f
 
 #if SP_VEHICLE
     checks->expected_ratio += limits->follow_gain * (last_input - checks->expected_ratio);
-    const bool mismatched = lasts(&checks->implausible_for, implausible(checks, measurement));
+    /* A motor that reads exactly zero may be a broken wire, against which the law speeds up: so it gets half the time. */
+    const uint32_t patience = (measurement->motor_rpm == 0.0f) ? ((limits->patience + 1u) / 2u) : limits->patience;
+    const bool mismatched = sp_count_while(&checks->implausible_for, implausible(checks, measurement), patience);
 #else
     (void)last_input;
 #endif
