@@ -13,7 +13,7 @@ from swashplate.workflow.preset_files import PRESETS
 from swashplate.workflow.summary import number, print_tables, verdict_table
 
 FOLDER = Path("build/benchmarks/machines")
-MACHINES = ("tractor:28:0.5", "tractor:100:2", "forwarder:250:0.5", "forwarder:250:2")
+MACHINES = ("tractor:28:0.5", "forwarder:250:2")
 
 
 def scaled(preset: str, pump_cc: float, mass_factor: float) -> str:

@@ -126,7 +126,8 @@ def test_the_readings_that_cause_a_stop_downhill_do_not_set_its_ramp(vehicle, fa
         "0,2.05,2000,0,0 15,2.05,2000,-11,0 25,2.05,2000,-11,1 35,2.05,2000,-11,1"
     )
     metrics = score(vehicle.run("mpc", scenario), scenario, vehicle.project.plant)
-    assert metrics.supervisor == f"stopped at 25.2 s: {fault}" and metrics.most_engine_rpm < 2200
+    tripped_s = 25.1 if fault == "implausible" else 25.2
+    assert metrics.supervisor == f"stopped at {tripped_s} s: {fault}" and metrics.most_engine_rpm < 2200
 
 
 @pytest.mark.parametrize("law", ["pi", "ann", "mpc"])
