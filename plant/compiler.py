@@ -20,7 +20,9 @@ from .files import digest, write_atomically
 _COMMON = ("-O2", "-ffp-contract=off", "-fno-math-errno", "-g0")
 HOST_LIBRARY = (*_COMMON, "-mcpu=baseline", "-shared", "-fPIC")
 # One set of flags for every ARM build: zig rebuilds musl, for about a minute, for each new set.
-CORTEX_A8 = (*_COMMON, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-static")
+CORTEX_A8 = (*_COMMON, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-static", "-Wl,-T,no_debug.ld")
+# musl's debug information names local paths. zig's own stripping would take the symbols too, which the emulator needs.
+LINKER_SCRIPTS = {"no_debug.ld": "SECTIONS { /DISCARD/ : { *(.debug_*) } } INSERT AFTER .bss;\n"}
 
 Sources = Mapping[str, str]
 
@@ -55,7 +57,7 @@ def preparing_arm_runtime() -> Iterator[None]:
 def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subprocess.Popen[str]", Path]]:
     with tempfile.TemporaryDirectory(prefix="swashplate-") as name:
         folder = Path(name)
-        for file, text in sources.items():
+        for file, text in {**LINKER_SCRIPTS, **sources}.items():
             write_atomically(folder / file, text)
         units = sorted(file for file in sources if file.endswith(".c"))
         with subprocess.Popen(

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from swashplate.pil.rows import loaded_bytes, run_rows, with_driver, without_code
-from swashplate.plant.compiler import CORTEX_A8, Sources, cache_folder
+from swashplate.plant.compiler import CORTEX_A8, LINKER_SCRIPTS, Sources, cache_folder
 from swashplate.plant.errors import SwashplateError
 from swashplate.plant.files import write_atomically
 from swashplate.plant.units import Array
@@ -46,7 +46,7 @@ def run(command: list[str], folder: Path) -> None:
 
 def _program(files: Sources, build: str, folder: Path) -> Path:
     compiler, *flags = build.split()
-    for name, text in files.items():
+    for name, text in {**LINKER_SCRIPTS, **files}.items():
         write_atomically(folder / name, text)
     run([*_COMPILERS[compiler], *flags, *_COMMON, "-c", *(name for name in files if name.endswith(".c"))], folder)
     objects = sorted(path.name for path in folder.glob("*.o"))
