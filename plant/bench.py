@@ -21,6 +21,7 @@ from .units import BAR, RPM, Array
 INPUTS = ("speed_rpm", "ratio_pct", "load_bar")
 EFFICIENCY, LEAKAGE = "efficiency_pct", "leakage_l_min"
 _MOST_FITTED_ROWS = 2000
+_BEYOND_RANGE = 1.5  # A bench may load a unit past the vehicle's relief setting.
 # Points of efficiency for a doubling: enough to settle coefficients that the table cannot tell apart.
 _PULL_TO_PRESENT = 0.05
 
@@ -81,8 +82,10 @@ class Calibration:
     worst_after_pct: float
 
 
-def read_bench(path: Path) -> dict[str, Array]:
+def read_bench(path: Path, sheet: DataSheet) -> dict[str, Array]:
     table = read_table(path, [*INPUTS, EFFICIENCY], optional=[TEMPERATURE])
+    for row in table.summary_rows()[:1]:
+        raise SwashplateError(f"{path}, line {table.rows[row][0]}: this is a summary, not a measurement. Remove it.")
     ranges = {
         "speed_rpm": (100, 8000),
         "ratio_pct": (0.001, 100),
@@ -98,7 +101,38 @@ def read_bench(path: Path) -> dict[str, Array]:
         raise SwashplateError(
             f"{path}: the fit needs {len(Losses.model_fields)} different operating points, and has {len(points)}."
         )
+    _check_units(path, sheet, columns)
     return columns
+
+
+def _check_units(path: Path, sheet: DataSheet, bench: Mapping[str, Array]) -> None:
+    """Refuse a column that would span the machine's range in another unit, and would then fit the machine far better.
+
+    The fit cannot be left to show it: on a narrow table it finds coefficients that make up for the wrong unit.
+    """
+    hydraulics = sheet.hydraulics
+    slips = {  # the unit, its factor, and the top of the machine's range
+        "load_bar": ("MPa", 10, hydraulics.relief_bar),
+        "speed_rpm": ("rad/s", 1 / RPM, sheet.engine.overspeed_rpm),
+        "ratio_pct": ("plain ratios", 100 * hydraulics.smallest_motor_cc / hydraulics.pump_max_cc, 100),
+    }
+    for name, (unit, factor, top) in slips.items():
+        if (highest := bench[name].max()) * factor > _BEYOND_RANGE * top:
+            continue
+        as_typed, converted = (_rms(_errors(sheet, {**bench, name: bench[name] * each})) for each in (1, factor))
+        if converted < as_typed / 2:
+            raise SwashplateError(
+                f"{path}: {name} seems to hold {unit}. It ends at {highest:g}, where this machine reaches {top:g}, and "
+                f"the efficiencies are {as_typed:.0f} points from the model's. Multiply it by {factor:.4g}."
+            )
+
+
+def _errors(sheet: DataSheet, bench: Mapping[str, Array]) -> Array:
+    return measure(sheet, bench)[EFFICIENCY] - bench[EFFICIENCY]
+
+
+def _rms(errors: Array) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
 
 
 def calibrate(sheet: DataSheet, bench: Mapping[str, Array]) -> Calibration:
@@ -111,7 +145,7 @@ def calibrate(sheet: DataSheet, bench: Mapping[str, Array]) -> Calibration:
         return Losses.model_construct(None, **dict(zip(Losses.model_fields, np.exp(logarithms).tolist(), strict=True)))
 
     def errors(losses: Losses, table: Mapping[str, Array]) -> Array:
-        return measure(sheet.model_copy(update={"losses": losses}), table)[EFFICIENCY] - table[EFFICIENCY]
+        return _errors(sheet.model_copy(update={"losses": losses}), table)
 
     # A point of efficiency stands for more loss where efficiency is low.
     weights = 50 / np.maximum(sample[EFFICIENCY], 5) / np.sqrt(len(chosen))
@@ -123,6 +157,4 @@ def calibrate(sheet: DataSheet, bench: Mapping[str, Array]) -> Calibration:
     )
     losses = Losses(**{name: float(f"{value:.3g}") for name, value in losses_of(fit.x).model_dump().items()})
     before, after = errors(sheet.losses, bench), errors(losses, bench)
-    return Calibration(
-        losses, rows, float(np.sqrt(np.mean(before**2))), float(np.sqrt(np.mean(after**2))), float(np.abs(after).max())
-    )
+    return Calibration(losses, rows, _rms(before), _rms(after), float(np.abs(after).max()))

@@ -70,19 +70,21 @@ def read_log(path: Path, plant: Plant, nominal: Mapping[str, float]) -> Log:
 
 def replay(
     plant: Plant, log: Log, integrator: simulation.Integrator, progress: Callable[[float], None]
-) -> dict[str, Array]:
-    """The plant's signals at the log's times, from equilibrium at its first row, until any stall."""
+) -> tuple[dict[str, Array], str | None]:
+    """The plant's signals at the log's times, from equilibrium at its first row, and why they end early if they do."""
     first = settle(plant, log.commands[0], log.loads[0])
     if not first.running:
         raise SwashplateError(f"{log.name}: the model's engine stalls under the first row's commands and loads.")
     machine = simulation.start(
         integrator, plant, first.state, Piecewise.through(log.times, log.loads), plant.as_designed
     )
-    rows = [machine.signals.copy()]
+    rows, failure = [machine.signals.copy()], None
     for command, duration_s in zip(log.commands.tolist(), np.diff(log.times).tolist(), strict=False):
-        if not machine.advance(command, duration_s) or machine.signals[1] <= plant.stall_rpm:
+        solved = machine.advance(command, duration_s)
+        if not solved or machine.signals[SIGNALS.index("pump_rpm")] <= plant.stall_rpm:
+            failure = f"the model's {'engine stalled' if solved else 'solution diverged'} at {log.times[len(rows)]:g} s"
             break
         rows.append(machine.signals.copy())
         if len(rows) % 256 == 0:
             progress(len(rows) / len(log.times))
-    return dict(zip(SIGNALS, np.transpose(rows), strict=True))
+    return dict(zip(SIGNALS, np.transpose(rows), strict=True)), failure

@@ -77,7 +77,7 @@ class Table:
 
     def complete(self, names: Sequence[str]) -> tuple["Table", list[str]]:
         """The rows that hold a number in each of these columns, and why each other row was dropped."""
-        dropped = {row: f"line {self.rows[row][0]}: a summary row" for row in self._summary_rows()}
+        dropped = {row: f"line {self.rows[row][0]}: a summary row" for row in self.summary_rows()}
         for name in names:
             for row in np.flatnonzero(np.isnan(self._parsed(name))).tolist():
                 dropped.setdefault(row, self._complaint(row, name))
@@ -85,6 +85,12 @@ class Table:
             raise SwashplateError(f"{self.path}: no row is complete; for instance, {dropped[0]}.")
         kept = [row for index, row in enumerate(self.rows) if index not in dropped]
         return replace(self, rows=kept), [dropped[row] for row in sorted(dropped)]
+
+    def summary_rows(self) -> range:
+        """Closing rows labelled `Total` or `Mean`, unless the rows above use such labels too."""
+        labelled = [plain(next(filter(None, cells), "")) in _SUMMARIES for _, cells in self.rows]
+        first = labelled.index(True) if any(labelled) else 0
+        return range(first, len(labelled)) if first and all(labelled[first:]) else range(0)
 
     def _parsed(self, name: str) -> Array:
         cells = self.cells(name)
@@ -102,12 +108,6 @@ class Table:
         cell = cells[self.names.index(name)]
         wanted = f"a number with decimal mark '{self.decimal_mark}'" if is_number(cell) else "a number"
         return f"line {line}, {name}: expected {wanted}, found {repr(cell[:40]) if cell else 'an empty cell'}"
-
-    def _summary_rows(self) -> range:
-        """Closing rows labelled `Total` or `Mean`, unless the rows above use such labels too."""
-        labelled = [plain(next(filter(None, cells), "")) in _SUMMARIES for _, cells in self.rows]
-        first = labelled.index(True) if any(labelled) else 0
-        return range(first, len(labelled)) if first and all(labelled[first:]) else range(0)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def compare_with_log(stages: Stages, path: Path) -> Results:
         from .html import render_page
 
         with stages.progress.job("Replaying the log") as advance:
-            model = replay(project.plant, log, project.loop.integrator, advance)
+            model, failure = replay(project.plant, log, project.loop.integrator, advance)
         count = len(model["motor_rpm"])
         errors = {name: model[name] - measured[:count] for name, measured in log.measured.items()}
         results = {
@@ -39,7 +39,7 @@ def compare_with_log(stages: Stages, path: Path) -> Results:
             "machine_id": _machine_id(project),
             "log": log.name,
             "duration_s": float(log.times[-1]),
-            "failure": f"the model's engine stalled at {log.times[count]:g} s" if count < len(log.times) else None,
+            "failure": failure,
             "errors": {
                 name: {
                     "mean": float(error.mean()),
@@ -72,4 +72,4 @@ def last_comparison(stages: Stages) -> Results | None:
 def fit_losses(project: Project, bench: Path) -> Calibration:
     if project.plant.sheet is None:
         raise SwashplateError(f'{project.source}: only a machine with model = "physical" has loss coefficients.')
-    return calibrate(project.plant.sheet, read_bench(bench))
+    return calibrate(project.plant.sheet, read_bench(bench, project.plant.sheet))
