@@ -1,6 +1,7 @@
 """Nets as C and as ONNX. Both take and give signals in their own units."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from ..controller.network import Network
 from .c_text import hand_written, render
 from .dense import DenseNet, Layer, Stage, groups
 from .neon_net import net_assembly, scratch_floats
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 ONNX_FORMAT_VERSION = 1
 
@@ -47,19 +51,26 @@ def layer_header(name: str, stages: Mapping[str, Stage]) -> str:
 
 
 def net_onnx(name: str, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:
+    return bytes(dense_onnx(name, as_dense(network), inputs, outputs).SerializeToString())
+
+
+def dense_onnx(name: str, net: DenseNet, inputs: Sequence[str], outputs: Sequence[str]) -> "ModelProto":
+    """A graph from `x` to `y`."""
     from onnx import TensorProto, checker, helper, numpy_helper
 
-    layers, nodes, tensors, value = network.folded_layers(), [], [], "x"
-    for number, (matrix, bias) in enumerate(layers, 1):
-        names = [f"weights_{number}", f"biases_{number}"]
-        tensors += [
-            numpy_helper.from_array(each.astype(np.float32), n) for each, n in zip((matrix, bias), names, strict=True)
-        ]
-        total = "y" if number == len(layers) else f"sums_{number}"
-        nodes.append(helper.make_node("Gemm", [value, *names], [total], transB=1))
-        if total != "y":
-            value = f"layer_{number}"
-            nodes.append(helper.make_node("Tanh", [total], [value]))
+    nodes, constants, value = [], {}, "x"
+    if net.centre is not None:
+        constants["centre"], value = net.centre, "centred"
+        nodes.append(helper.make_node("Sub", ["x", "centre"], [value]))
+    for number, layer in enumerate(net.layers, 1):
+        own = {f"weights_{number}": layer.matrix, f"biases_{number}": layer.bias}
+        constants |= own
+        nodes.append(helper.make_node("Gemm", [value, *own], [f"sums_{number}"], transB=1))
+        if layer.activation != "linear":
+            nodes.append(helper.make_node(layer.activation.title(), [f"sums_{number}"], [f"layer_{number}"]))
+        value = nodes[-1].output[0]
+    nodes[-1].output[0] = "y"
+    tensors = [numpy_helper.from_array(values.astype(np.float32), label) for label, values in constants.items()]
     x, y = (
         helper.make_tensor_value_info(port, TensorProto.FLOAT, ["rows", len(columns)], ", ".join(columns))
         for port, columns in (("x", inputs), ("y", outputs))
@@ -72,4 +83,4 @@ def net_onnx(name: str, network: Network, inputs: Sequence[str], outputs: Sequen
         ir_version=8,
     )
     checker.check_model(model, full_check=True)
-    return bytes(model.SerializeToString())
+    return model

@@ -5,25 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..controller import network
 from ..plant.surrogates.model import Surrogate
-from ..plant.surrogates.predictors import KernelSum, Layer, Net
-from . import dense
+from ..plant.surrogates.predictors import KernelSum, Net
 from .c_text import hand_written, literal, render
-from .nets import dense_files, net_onnx
+from .dense import DenseNet, Layer
+from .nets import dense_files, dense_onnx
 
 _RESTORED_IN_C = {"none": "{}", "sqrt": "sp_squared_if_positive({})", "log": "sp_exp({})"}
 
 
 def net_source(name: str, surrogate: Surrogate, nets: Sequence[Net]) -> dict[str, str]:
-    scaling, layers = nets[0].scaling, _as_one_network(nets).layers()
-    layers[0] = layers[0][0] / scaling.spread, layers[0][1]
-    hidden = [dense.Layer(matrix, bias, nets[0].activation) for matrix, bias in layers[:-1]]
-    joined = dense.DenseNet([*hidden, dense.Layer(*layers[-1], "linear")], centre=scaling.offset)
     outputs = _outputs(surrogate, nets, [f"raw[{target}]" for target in range(len(nets))])
     return {
         f"{name}.c": render("surrogate_inference.c", name=name, inputs=_inputs(surrogate), sums=[], outputs=outputs),
-        **dense_files(f"{name}_net", joined, [], []),
+        **dense_files(f"{name}_net", _joined(nets), [], []),
         **hand_written("sp_surrogate.h", "sp_surrogate.c"),
     }
 
@@ -64,37 +59,26 @@ def _outputs(surrogate: Surrogate, predictors: Sequence[Net | KernelSum], values
     ]
 
 
-def _as_one_network(nets: Sequence[Net]) -> network.Network:
+def _joined(nets: Sequence[Net]) -> DenseNet:
     """The targets' nets side by side. Hidden layers that they have in common are computed once."""
-    layers, shared = [], True
+    first, layers, shared = nets[0], [], True
     for depth, alike in enumerate(zip(*(net.layers for net in nets), strict=True), start=1):
-        if (
-            shared
-            and depth < len(nets[0].layers)
-            and all(np.array_equal(each.weights, alike[0].weights) for each in alike)
-        ):
-            layers.append(alike[0])
-            continue
-        matrices = [each.weights for each in alike]
-        weights = np.hstack(matrices) if shared else block_diag(*matrices)
-        layers.append(Layer(weights=weights, biases=np.concatenate([each.biases for each in alike])))
-        shared = False
-    return network.Network(
-        widths=(len(layers[0].weights), *(len(layer.biases) for layer in layers)),
-        weights=np.concatenate([part for layer in layers for part in (layer.weights.T.ravel(), layer.biases)]),
-        inputs=network.Scaling(nets[0].scaling.offset, nets[0].scaling.spread),
-        outputs=network.Scaling(np.zeros(len(nets)), np.ones(len(nets))),
-    )
+        is_hidden, has_one_source = depth < len(first.layers), shared
+        shared = shared and is_hidden and all(np.array_equal(each.weights, alike[0].weights) for each in alike)
+        distinct = alike[:1] if shared else alike
+        matrices = [each.weights.T / (first.scaling.spread if depth == 1 else 1) for each in distinct]
+        matrix = np.vstack(matrices) if has_one_source else block_diag(*matrices)
+        bias = np.concatenate([each.biases for each in distinct])
+        layers.append(Layer(matrix, bias, first.activation if is_hidden else "linear"))
+    return DenseNet(layers, centre=first.scaling.offset)
 
 
 def nets_as_onnx(name: str, surrogate: Surrogate, nets: Sequence[Net]) -> bytes:
     """The plain net's graph, between the same clamps and label transforms as in the C."""
-    from onnx import checker, helper, load_model_from_string, numpy_helper
+    from onnx import checker, helper, numpy_helper
 
-    model = load_model_from_string(net_onnx(name, _as_one_network(nets), surrogate.inputs, surrogate.targets))
+    model = dense_onnx(name, _joined(nets), surrogate.inputs, surrogate.targets)
     graph, node = model.graph, helper.make_node
-    for each in graph.node:
-        each.op_type = nets[0].activation.title() if each.op_type == "Tanh" else each.op_type
     graph.node[0].input[0], graph.node[-1].output[0] = "clamped", "none"
     graph.node.insert(0, node("Max", ["x", "lowest_x"], ["raised"]))
     graph.node.insert(1, node("Min", ["raised", "highest_x"], ["clamped"]))
