@@ -15,6 +15,7 @@ from ..plant.files import digest
 
 FIRMWARE = Path(__file__).parent.parent / "firmware"
 _INDENT = "    "
+_PREFIX = re.compile(r"\b(sp|SP)_")
 
 
 def literal(value: float) -> str:
@@ -27,8 +28,8 @@ def literal(value: float) -> str:
 
 
 def harmless(text: str) -> str:
-    """Users' words go into comments, which they must not be able to end."""
-    return re.sub(r"[^A-Za-z0-9 _%()\[\].,-]", "_", text)
+    """Users' words go into comments, which they must not be able to end, and where `prefixed` must leave them."""
+    return _PREFIX.sub(r"\1 ", re.sub(r"[^A-Za-z0-9 _%()\[\].,-]", "_", text))
 
 
 def initializer(value: object) -> str:
@@ -82,7 +83,7 @@ def prefixed(files: Sources, prefix: str) -> dict[str, str]:
     """Replace `sp_` and `SP_` in names and text, so that modules link side by side, and mark the files as generated."""
 
     def rename(text: str) -> str:
-        return re.sub(r"\b(sp|SP)_", lambda found: f"{prefix if found[1] == 'sp' else prefix.upper()}_", text)
+        return _PREFIX.sub(lambda found: f"{prefix if found[1] == 'sp' else prefix.upper()}_", text)
 
     return {rename(name): _banner(text) + rename(text) for name, text in files.items()}
 

@@ -1,5 +1,6 @@
 """C that stands alone under a name of the user's, with which every file, symbol and macro starts."""
 
+import math
 import re
 
 from ..plant.compiler import Sources
@@ -7,18 +8,10 @@ from ..plant.errors import SwashplateError
 from .c_text import prefixed
 
 STAND_IN = "sp_0"  # for the name while prefixing, which would otherwise rewrite a name that starts with sp_
-_HIDDEN_HEADERS = (
-    "features",
-    "float",
-    "limits",
-    "math",
-    "stdbool",
-    "stddef",
-    "stdint",
-    "stdio",
-    "stdlib",
-    "string",
-    "unistd",
+_HIDDEN_HEADERS = re.compile(  # C99's, and those that ours include
+    r"assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|math|setjmp|signal|string|tgmath|time"
+    r"|std(arg|bool|def|int|io|lib)|wchar|wctype|alloca|arm_neon|features|strings|unistd",
+    re.IGNORECASE,
 )
 
 
@@ -27,8 +20,13 @@ def check_name(name: str) -> None:
         raise SwashplateError(
             f"'{name}' cannot name C code. Use a letter, then up to 47 letters, digits or underscores."
         )
-    if name.lower() in _HIDDEN_HEADERS:
+    if _HIDDEN_HEADERS.fullmatch(name):
         raise SwashplateError(f"{name}.h would hide the C library's header. Choose another name.")
+
+
+def check_tolerance(tolerance: float | None) -> None:
+    if tolerance is not None and not 0 < tolerance < math.inf:
+        raise SwashplateError(f"The tolerance must be a positive number, not {tolerance}.")
 
 
 def standalone(files: Sources, name: str) -> dict[str, str]:

@@ -40,12 +40,11 @@ def probes(surrogate: Surrogate, count: int, seed: int) -> Array:
     return low + (high - low) * np.vstack([corners, np.random.default_rng(seed).beta(0.5, 0.5, (count, len(low)))])
 
 
-def near_worst(surrogate: Surrogate, points: Array, errors: Array, random: np.random.Generator) -> Array:
-    """More probes, at several distances around those with the largest errors. A narrow crease is found this way."""
+def scattered_around(surrogate: Surrogate, points: Array, random: np.random.Generator) -> Array:
+    """A probe near each point, at one of many distances. A narrow crease is found this way."""
     low, high = surrogate.limits
-    worst = np.repeat(points[np.argsort(-errors, kind="stable")[:40]], 25, axis=0)
-    reach = 10 ** random.uniform(-3.5, -1, (len(worst), 1))
-    return np.asarray(np.clip(worst + (high - low) * reach * random.standard_normal(worst.shape), low, high))
+    reach = 10 ** random.uniform(-3.5, -1, (len(points), 1))
+    return np.asarray(np.clip(points + (high - low) * reach * random.standard_normal(points.shape), low, high))
 
 
 def tabulate(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> LookupTable:
@@ -71,7 +70,8 @@ def _refined(surrogate: Surrogate, allowed: Allowance, most_bytes: int) -> Looku
         lookup = RegularGridInterpolator(_coordinates(surrogate, knots), values, bounds_error=False, fill_value=None)
         found = lookup(points)
         for _ in range(_CLOSER_LOOKS):
-            more = near_worst(surrogate, points, np.abs((found - expected) / limits).max(axis=1), random)
+            worst = np.argsort(-np.abs((found - expected) / limits).max(axis=1), kind="stable")[:40]
+            more = scattered_around(surrogate, np.repeat(points[worst], 25, axis=0), random)
             points, found = np.vstack([points, more]), np.vstack([found, lookup(more)])
             expected, limits = np.vstack([expected, surrogate.predict(more)]), np.vstack([limits, allowed(more)])
         errors = np.abs((found - expected) / limits).max(axis=1)

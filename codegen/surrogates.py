@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..plant.errors import SwashplateError
 from ..plant.surrogates.committee import fit_committee
 from ..plant.surrogates.design import block_folds
 from ..plant.surrogates.model import Surrogate
 from ..plant.surrogates.predictors import KernelSum, Net
 from ..plant.units import Array
 from .c_text import harmless, render
-from .standalone import STAND_IN, check_name, standalone
+from .standalone import STAND_IN, check_name, check_tolerance, standalone
 from .surrogate_inference import kernel_source, net_source, nets_as_onnx
 from .surrogate_table import MOST_INPUTS, probes, table_files, tabulate
 
@@ -25,6 +24,7 @@ _IMITATED_POINTS, _IMITATORS = 6000, 4
 class SurrogateCode:
     files: dict[str, str]  # `NAME.h` declares `void NAME_eval(const float *x, float *y)`
     form: str
+    is_table: bool  # the one form that is sized to the tolerance
     tolerances: Array  # that the form was chosen and sized for, in each target's unit
     onnx: bytes | None  # if the model, or its C, is a net
 
@@ -34,6 +34,7 @@ def standalone_code(
 ) -> SurrogateCode:
     """Every file, symbol and macro starts with `name`."""
     check_name(name)
+    check_tolerance(tolerance)
     code = surrogate_code(STAND_IN, surrogate, tolerance, most_bytes)
     return replace(code, files=standalone(code.files, name))
 
@@ -63,12 +64,12 @@ def surrogate_code(
     else:
         form, files = f"sum of {sum(len(each.centres) for each in sums)} kernels", kernel_source(name, surrogate, sums)
     onnx = nets_as_onnx(surrogate.quantity, surrogate, nets) if nets else None
-    return SurrogateCode({f"{name}.h": _header(name, surrogate, form), **files}, form, tolerances, onnx)
+    return SurrogateCode(
+        {f"{name}.h": _header(name, surrogate, form), **files}, form, table is not None, tolerances, onnx
+    )
 
 
 def _tolerances(surrogate: Surrogate, stated: float | None) -> Array:
-    if stated is not None and not 0 < stated < np.inf:
-        raise SwashplateError(f"The tolerance must be a positive number, not {stated}.")
     if stated is None and surrogate.quantity == "leakage":
         return np.asarray(LEAKAGE_TOLERANCE * surrogate.measured.std(axis=0))
     return np.full(len(surrogate.targets), stated or EFFICIENCY_TOLERANCE)

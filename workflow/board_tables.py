@@ -1,6 +1,11 @@
 """What the firmware costs in time and memory, as tables that say what kind of target the figures are of."""
 
+from typing import TYPE_CHECKING
+
 from .summary import Cell, Results, Table, number
+
+if TYPE_CHECKING:
+    from ..pil.rows import ArmCost
 
 _ROWS = {
     "instructions": ("instructions", 1),
@@ -33,6 +38,13 @@ def timing_table(row: Results) -> Table:
         ]
     where = {"emulator": "the emulated Cortex-A8", "port": "the target behind the serial port"}[row["target"]]
     return Table(f"Timing of {row['controller']} on {where}", ["", "mean", "99th percentile", "worst"], cells, notes)
+
+
+def cost_note(arm: "ArmCost") -> str:
+    return (
+        f"On the Cortex-A8: {arm.bytes:,} bytes, and at most {arm.instructions:,} ARM instructions a call, "
+        f"{arm.scalar_float_instructions:,} of them scalar float."
+    )
 
 
 def footprint_tables(footprint: Results) -> list[Table]:

@@ -11,12 +11,13 @@ from onnx import helper
 from ..codegen.dense import DenseNet
 from ..codegen.nets import dense_files
 from ..codegen.onnx_import import ImportedNet, read_onnx
-from ..codegen.standalone import STAND_IN, check_name, standalone
+from ..codegen.standalone import STAND_IN, check_name, check_tolerance, standalone
 from ..pil.rows import ArmCost, arm_cost, run_on_host
 from ..plant.errors import SwashplateError
 from ..plant.units import Array
+from .board_tables import cost_note
+from .export_folder import write_exported
 from .summary import Cell, Table
-from .surrogate_export import cost_note, write_exported
 
 _PROBES, _EMULATED_ROWS = 1000, 50
 _TOLERANCE = 1e-4  # of each output's largest size
@@ -42,8 +43,7 @@ class NetExport:
 def export_onnx(path: Path, name: str, folder: Path, tolerance: float | None = None) -> NetExport:
     """If the C and onnxruntime differ by more than the tolerance, no file is written."""
     check_name(name)
-    if tolerance is not None and not 0 < tolerance < np.inf:
-        raise SwashplateError(f"The tolerance must be a positive number, not {tolerance}.")
+    check_tolerance(tolerance)
     imported = read_onnx(path)
     net, ports = imported.net, (imported.input.name, imported.model.graph.output[0].name)
     inputs, outputs = (
@@ -63,7 +63,7 @@ def export_onnx(path: Path, name: str, folder: Path, tolerance: float | None = N
         )
     cost = arm_cost(files, name, points[:_EMULATED_ROWS], len(outputs))
     warnings = [] if cost.same_bits_as_host else ["The ARM build's results differ from the host's."]
-    write_exported(folder, name, files, keep=path)
+    write_exported(folder, name, files)
     form = f"{'-'.join(map(str, net.widths))} net ({', '.join(layer.activation for layer in net.layers)})"
     return NetExport(form, sorted(files), len(points), agreements, cost, warnings)
 

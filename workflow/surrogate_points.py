@@ -68,7 +68,8 @@ def predictions(surrogate: Surrogate, path: Path) -> tuple[Columns, list[str]]:
 
 
 def _with_point(cell: str, mark: str | None) -> str:
-    if mark != "," or "," not in cell or math.isnan(value := parse(cell, mark)):
+    """With a decimal comma, `1.000` is a thousand, and must not go out unchanged among decimal points."""
+    if mark != "," or {",", "."}.isdisjoint(cell) or math.isnan(value := parse(cell, mark)):
         return cell
     return f"{value:.15g}" + "%" * ("%" in cell)
 

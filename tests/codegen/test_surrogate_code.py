@@ -91,6 +91,14 @@ def test_a_map_that_stalls_in_an_unmeasured_corner_stays_true_where_it_was_measu
     assert surrogate.outside([1000, 12, 340])
 
 
+def test_the_search_finds_a_worse_point_than_many_more_random_ones_do():
+    surrogate = model("efficiency")
+    coarse, fresh = standalone_code("coarse", surrogate, most_bytes=2000), inside(surrogate, 300_000)
+    _, (agreement,) = compare(surrogate, "coarse", coarse)
+    sampled = np.abs(run_on_host(coarse.files, "coarse", fresh, 1) - surrogate.predict(fresh)).max()
+    assert agreement.tolerance < sampled <= agreement.worst_difference
+
+
 def test_a_map_of_five_inputs_becomes_a_net():
     points = np.random.default_rng(0).uniform([1500, 40, 100, 30, 15], [2600, 100, 340, 70, 30], (60, 5))
     percent = synthetic.transmission_efficiency(points[:, :3]) - points[:, 3] / 20 - points[:, 4] / 10
@@ -142,7 +150,12 @@ def test_a_column_name_cannot_leave_its_comment():
     )
 
 
-@pytest.mark.parametrize("name", ["", "2x", "a-b", "../a", "string"])
+def test_a_column_name_is_not_taken_for_a_symbol():
+    set_point = model("circuit").model_copy(update={"inputs": ["sp_bar"]})
+    assert "x[0]: sp bar," in standalone_code("q", set_point).files["q.h"]
+
+
+@pytest.mark.parametrize("name", ["", "2x", "a-b", "../a", "string", "Time"])
 def test_names_that_c_cannot_take_are_refused(name):
     with pytest.raises(SwashplateError):
         standalone_code(name, model("circuit"))

@@ -55,6 +55,12 @@ def test_predictions_keep_other_columns_as_text_and_flag_far_points(bench, tmp_p
     assert "1 of 2 points lie outside" in result.stderr
 
 
+def test_other_columns_keep_their_values_under_a_decimal_point(bench, tmp_path):
+    (tmp_path / "points.csv").write_text("load_bar;speed_rpm;ratio_pct;hours;firmware\n150;2.000;70,5;1.250;1.5\n")
+    (row,) = csv.DictReader(io.StringIO(run("predict", bench[0] / "eta.json", tmp_path / "points.csv").stdout))
+    assert [row[name] for name in ("speed_rpm", "hours", "firmware")] == ["2000", "1250", "1.5"]
+
+
 def test_the_next_points(bench):
     rows = list(csv.DictReader(io.StringIO(run("plan", "--after", bench[0] / "eta.json", "--count=3").stdout)))
     assert len(rows) == 3
@@ -79,6 +85,16 @@ def test_the_built_in_sensor_exports_and_is_then_replaced_whole(bench, tmp_path)
     assert (tmp_path / "c" / "m.onnx").exists()
     run("export", bench[0] / "eta.json", "--name=m", "--out", tmp_path / "c")
     assert sorted(path.name for path in (tmp_path / "c").iterdir()) == ["m.c", "m.h", "m_table.h"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("eta", "eta_table"), ("eta_table", "eta")])
+def test_an_export_does_not_replace_a_part_of_another(bench, tmp_path, first, second):
+    words = ["export", bench[0] / "eta.json", "--tolerance=2", "--out", tmp_path]
+    run(*words, "--name", first)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(SwashplateError, match=f"eta_table.h belongs to {first},"):
+        run(*words, "--name", second)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize(
