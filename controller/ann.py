@@ -6,7 +6,6 @@ The law is written once, in CasADi. Stepping it, training it through the loop an
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import casadi as ca
@@ -17,7 +16,7 @@ from ..plant.units import Array
 from .arithmetic import SYMBOLS, Value
 from .drive import Drive, Law, Situation
 from .envelope import Sensed
-from .network import Network, layers_symbolic
+from .network import Network, layers_symbolic, weight_count
 
 FEATURES = 12
 _COMMON = ("shifted_error", "recent_ratio_ref_change", "ratio", "pressure_bar", "pump_rpm")
@@ -65,8 +64,8 @@ class AnnLaw:
 
     def symbols(self) -> tuple[ca.SX, ca.SX]:
         """Fresh symbols for `Network.weights` and `Network.scalings`."""
-        weights = sum((fan_in + 1) * units for fan_in, units in pairwise(self.widths))
-        return ca.SX.sym("weights", weights), ca.SX.sym("scalings", 2 * (self.widths[0] + self.widths[-1]))
+        scalings = 2 * (self.widths[0] + self.widths[-1])
+        return ca.SX.sym("weights", weight_count(self.widths)), ca.SX.sym("scalings", scalings)
 
     def at_rest(self, now: Situation) -> Array:
         return np.array([0.0, 0.0, now.reference, 0.0, *_tracked(now)])

@@ -10,7 +10,6 @@ from pydantic import TypeAdapter, ValidationError
 from ..plant.data_sheet import DataSheet
 from ..plant.errors import SwashplateError, suggest
 from ..plant.files import read_limited
-from .ann import Ann
 from .ann_paper import PaperAnn, PaperFit
 from .drive import Law
 from .estimators import Estimators
@@ -22,7 +21,7 @@ from .training import TrainedAnn
 CONTROLLERS = ("pi", "ann-paper", "ann", "mpc")  # simplest first
 FORMAT_VERSION = 1
 
-_Stored = TypeVar("_Stored", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
+Design = TypeVar("Design", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
 
 
 def check_controller(name: str) -> str:
@@ -48,17 +47,17 @@ class Designs:
             return Mpc(self.mpc)
         if name == "ann-paper":
             return PaperAnn(self.ann_paper.network, self.pi.drive)
-        return Ann(self.ann.law, self.ann.network)
+        return self.ann.controller()
 
 
-def design_json(design: _Stored) -> str:
+def design_json(design: Design) -> str:
     return json.dumps(
         {"format_version": FORMAT_VERSION, **TypeAdapter(type(design)).dump_python(design, mode="json")},
         allow_nan=False,
     )
 
 
-def load_design(path: Path, kind: type[_Stored]) -> _Stored:
+def load_design(path: Path, kind: type[Design]) -> Design:
     try:
         content = json.loads(read_limited(path, 50))
         if content["format_version"] != FORMAT_VERSION:

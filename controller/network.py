@@ -97,6 +97,10 @@ class Network:
         )
 
 
+def weight_count(widths: Sequence[int]) -> int:
+    return sum((fan_in + 1) * units for fan_in, units in pairwise(widths))
+
+
 def _places(widths: Sequence[int]) -> Iterator[tuple[slice, slice, int]]:
     """Where each layer's matrix and biases lie among the weights, and its number of units."""
     start = 0

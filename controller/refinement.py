@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from .damping import Damping
 from .episodes import Episodes
 from .least_squares import damped_step
 from .network import Network
@@ -16,11 +17,11 @@ _CURVATURE_UPDATE, _GRADIENT_UPDATE = 0.05, 0.5  # the share of each running mea
 _DAMPING = 1e-3  # relative to the mean curvature
 _STEP_SHARE = 0.2  # of the Gauss-Newton step: one batch says only so much about all the others
 _TRUST = 0.1  # the most that a step may change the residuals by, relative to their size
-_LOUDEST = 10  # times the median episode
+_LOUDEST = 30  # times the median episode; a lower cap mutes the rare ones that overshoot
 
 
 def refine(
-    network: Network, episodes: Episodes, steps: int, random: np.random.Generator
+    network: Network, episodes: Episodes, poles: Damping, steps: int, random: np.random.Generator
 ) -> Iterator[tuple[Network, float]]:
     """Yield the net after each step, with the cost of the windows that the step was taken on."""
     size = len(network.weights)
@@ -32,17 +33,20 @@ def refine(
                 pool.submit(episodes.gradients, network, shard, _WINDOW_SAMPLES, own)
                 for shard, own in zip(shards, random.spawn(_SHARDS), strict=True)
             ]
+            excess, slopes = poles.residuals(network, random)
             costs, rows = map(np.concatenate, zip(*(job.result() for job in jobs), strict=True))
             if len(costs) == 0:
                 return
             # An episode on the edge of instability has a huge gradient that holds for no useful distance.
             sizes = np.linalg.norm(rows[:, 1], axis=1)
             rows *= np.minimum(1, _LOUDEST * np.median(sizes) / np.maximum(sizes, 1e-30))[:, None, None]
-            curvature += max(_CURVATURE_UPDATE, 1 / (step + 1)) * (rows[:, 1].T @ rows[:, 1] / len(rows) - curvature)
+            fresh_curvature = rows[:, 1].T @ rows[:, 1] / len(rows) + slopes.T @ slopes / len(slopes)
+            fresh_gradient = rows[:, 0].mean(axis=0) + excess @ slopes / len(slopes)
+            curvature += max(_CURVATURE_UPDATE, 1 / (step + 1)) * (fresh_curvature - curvature)
+            gradient += _GRADIENT_UPDATE * (fresh_gradient - gradient)
 
             remaining = 1 - step / steps
             damping = _DAMPING * np.trace(curvature) / size * (1 + 1000 / (step + 1) ** 2)
-            gradient += _GRADIENT_UPDATE * (rows[:, 0].mean(axis=0) - gradient)
             change = _STEP_SHARE * damped_step(curvature, gradient, damping)
             predicted = np.sqrt((change @ curvature @ change + damping * change @ change) / costs.mean())
             network = network.with_weights(network.weights + remaining * change * min(1, _TRUST / predicted))

@@ -1,9 +1,7 @@
 """How `ann` is made: imitate the teacher, go on through the closed loop, and keep the net that validates best."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -14,20 +12,23 @@ from ..plant.families import Families, Purpose, stream
 from ..plant.settings import Settings
 from ..plant.units import Array
 from .ann import FEATURES, Ann, AnnLaw
+from .damping import Damping
 from .drive import Drive, Law
-from .episodes import Episodes, Objective, Priorities
+from .episodes import Episodes
 from .imitation import imitate
 from .loop import Advance, ClosedLoop, unwatched
-from .network import Network
+from .network import Network, weight_count
+from .objective import Objective, Priorities
 from .refinement import refine
-from .stability import margins
+from .selection import Validation, choose
+from .stability import LONGEST_DELAY_SAMPLES, margins
 from .trace import Trace
 
 MOST_WEIGHTS = 1000
 STEPS_ON_A_VEHICLE = 400  # each costs more, and the envelope leaves less to learn
 _FAMILIAR_MARGIN = 0.15  # of each signal's range in training
-_FEWEST_EPISODES, _MOST_EPISODES, _EPISODE_SAMPLES = 128, 768, 600  # a longer training gets more
-_CHECKPOINTS, _LEAST_SPACING, _LINEARISED_CANDIDATES = 12, 25, 6
+_EPISODE_SAMPLES, _EPISODES_PER_STEP, _FEWEST_EPISODES, _MOST_EPISODES = 600, 3, 128, 1200
+_CHECKPOINTS, _LEAST_SPACING = 12, 25
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -40,17 +41,10 @@ class TrainingSettings(Settings):
     @field_validator("hidden_units")
     @classmethod
     def _stays_small(cls, hidden: tuple[int, ...]) -> tuple[int, ...]:
-        weights = sum((fan_in + 1) * units for fan_in, units in pairwise((FEATURES, *hidden, 2)))
+        weights = weight_count((FEATURES, *hidden, 2))
         if weights > MOST_WEIGHTS:
             raise ValueError(f"that is a net of {weights} weights, and the limit is {MOST_WEIGHTS}")
         return hidden
-
-
-@dataclass(frozen=True)
-class Validation:
-    step: int  # of closed-loop training; 0 is the plain imitation
-    failures: int
-    cost: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +57,9 @@ class TrainedAnn:
     validations: list[Validation]
     chosen_step: int
 
+    def controller(self) -> Ann:
+        return Ann(self.law, self.network)
+
 
 def train_ann(
     loop: ClosedLoop,
@@ -70,21 +67,23 @@ def train_ann(
     teacher: Law,
     settings: TrainingSettings,
     seed: int,
+    delay_margin_s: float = 0.0,
     progress: Advance = unwatched,
 ) -> tuple[TrainedAnn, list[Trace]]:
-    """Returns the net, and the teacher's runs that it first learnt from."""
-    law = _law(loop, families, settings)
-    objective = Objective(
-        loop, law, settings.priorities, families.conditions.top_ratio, families.conditions.delay_samples + 1
-    )
+    """Returns the net, and the teacher's runs that it first learnt from.
+
+    The loop is to bear `delay_margin_s`, or the delay of the conditions if that is longer.
+    """
+    law, period_s = _law(loop, families, settings), loop.sample_time_s
+    objective = Objective(loop, law, settings.priorities, families.conditions)
+    delay_s = max(delay_margin_s, families.conditions.delay_samples * period_s)
+    delay_s = round(min(delay_s, LONGEST_DELAY_SAMPLES * period_s), 9)
     teaching, training, validating = (
         stream(purpose, seed) for purpose in (Purpose.TEACHING, Purpose.TRAINING, Purpose.VALIDATION)
     )
 
     def episodes(count: int, random: np.random.Generator) -> Episodes:
-        return Episodes(
-            objective, [families.practice(random, _EPISODE_SAMPLES * loop.sample_time_s) for _ in range(count)]
-        )
+        return Episodes(objective, [families.practice(random, _EPISODE_SAMPLES * period_s) for _ in range(count)])
 
     # Threads in the linear algebra would make the sums, and so the net, depend on the number of cores.
     with threadpool_limits(1):
@@ -97,43 +96,27 @@ def train_ann(
             teaching,
             lambda done: progress(done * _IMITATION_SHARE),
         )
-        practice = episodes(min(max(settings.closed_loop_steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
-        for network, cost in refine(imitation.network, practice, steps, training):
+        practice = episodes(min(max(_EPISODES_PER_STEP * steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
+        poles = Damping(families, law, delay_s, training)
+        for network, cost in refine(imitation.network, practice, poles, steps, training):
             costs.append(cost)
             if len(costs) % max(steps // _CHECKPOINTS, _LEAST_SPACING) == 0 or len(costs) == steps:
                 candidates[len(costs)] = network
             progress(_IMITATION_SHARE + (0.95 - _IMITATION_SHARE) * len(costs) / steps)
-        unseen = episodes(len(practice) // 3, validating)
+        unseen = episodes(len(practice) // 4, validating)
         validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
 
-    def shortcoming(step: int) -> int:
-        """0 if its linearised loop bears the project's delay, 1 if it is only stable, 2 if not even that."""
-        needed_s, worst = families.conditions.delay_samples * loop.sample_time_s - 1e-9, 0
-        for each in margins(loop, families, Ann(law, candidates[step])):
-            if not each.stable:
-                return 2
-            worst = max(worst, each.delay_margin_s < needed_s)
-        return worst
+    chosen = choose(validations, lambda step: margins(loop, families, Ann(law, candidates[step])), delay_s)
+    familiar = _familiar(np.vstack([imitation.sensed, *practice.extremes]))
+    trained = TrainedAnn(law, candidates[chosen], familiar, imitation.mse_by_epoch, costs, validations, chosen)
+    return trained, imitation.teacher_runs
 
-    met = np.vstack([imitation.sensed, *practice.extremes])
+
+def _familiar(met: Array) -> Array:
     least, most = np.nanmin(met, axis=0), np.nanmax(met, axis=0)
-    familiar = np.column_stack([least, most]) + np.outer(most - least, [-_FAMILIAR_MARGIN, _FAMILIAR_MARGIN])
-    shortcomings = {}
-    for step in rank(validations)[:_LINEARISED_CANDIDATES]:
-        shortcomings[step] = shortcoming(step)
-        if shortcomings[step] == 0:
-            break
-    chosen = min(shortcomings, key=shortcomings.__getitem__)
-    return TrainedAnn(
-        law, candidates[chosen], familiar, imitation.mse_by_epoch, costs, validations, chosen
-    ), imitation.teacher_runs
-
-
-def rank(validations: Sequence[Validation]) -> list[int]:
-    """The steps, best first, down to the plain imitation: nothing that validates worse is ever chosen."""
-    steps = [each.step for each in sorted(validations, key=lambda each: each.cost)]
-    return steps[: steps.index(0) + 1]
+    margin = _FAMILIAR_MARGIN * (most - least)
+    return np.column_stack([least - margin, most + margin])
 
 
 def _law(loop: ClosedLoop, families: Families, settings: TrainingSettings) -> AnnLaw:
@@ -146,9 +129,8 @@ def _law(loop: ClosedLoop, families: Families, settings: TrainingSettings) -> An
         integral_band=0.008 * top,
         integral_limit=0.2 * top,
         integral_pause=(0.03 * top) ** -2,
-        caution=0.0
-        if drive.envelope
-        else 1.6,  # A vehicle's mass smooths the loads' noise, and its ramps would pass for it.
+        # A vehicle's mass smooths the loads' noise, and its ramps would pass for it.
+        caution=0.0 if drive.envelope else 1.6,
         caution_span=0.04 * top,
         noise_gain=loop.sample_time_s / 3,
         noise_floor=0.002 * top,

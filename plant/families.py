@@ -113,12 +113,15 @@ class Families:
             if random.random() < (0.6 if busy else 1 / 3):
                 moment = time + hold_s[0] * 2 / 3
                 rows.append((moment, ratio, *loads))
-                beyond = (most - least) * (0.5 if busy else 0)
-                loads = np.where(slow, loads, np.clip(random.uniform(least - beyond, most + beyond), least, most))
+                redrawn = _often_at_an_end(least, most, random) if busy else random.uniform(least, most)
+                loads = np.where(slow, loads, redrawn)
                 rows.append((moment, ratio, *loads))
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
             change = random.uniform(*self.conditions.ratio_change) * random.choice((-1, 1))
+            # On a vehicle the small steps are the ones that overshoot: they are over before the ramps take hold.
+            if busy and self.plant.sheet and random.random() < 0.4:
+                change = np.sign(change) * self.conditions.ratio_change[0] * random.uniform(0.8, 1.5)
             end = (
                 (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low)
                 if busy
@@ -147,17 +150,21 @@ class Families:
             kind = random.random()
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
-                if self.plant.sheet and kind < 0.2:  # for a margin, which the ramps leave room to afford
-                    scenario = replace(scenario, delay_samples=scenario.delay_samples + 1)
             elif kind < 0.65:
                 scenario = self.shaken(scenario, random, period_s=0.02, strength=1.3)
             elif kind < 0.72:
                 scenario = replace(scenario, factors=self.stressed(scenario, random).factors)
-            if self.plant.sheet and random.random() < 0.5:  # Play would hide from training what is unstable without it.
-                scenario = replace(scenario, factors=self.plant.without_play(scenario.factors))
             with suppress(OutOfReach):
                 reach(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
                 return scenario
+
+    def steady_work(self, random: np.random.Generator) -> tuple[float, Array]:
+        """For training: a ratio, and loads that are often nominal or at the ends of their ranges."""
+        (low, high), wear = self.conditions.ratio, self.conditions.pump_wear * (random.random() < 0.25)
+        ratio = float(np.clip(low + (high - low) * random.uniform(-0.05, 1.05), low, high))
+        if random.random() < 0.2:
+            return ratio, self.nominal_loads(wear)
+        return ratio, _often_at_an_end(*self.load_ranges(wear), random)
 
     def _creeping(self) -> "Families":
         top = self.conditions.top_ratio
@@ -211,3 +218,8 @@ class Families:
             strength * (high - low) * np.sqrt(_NOISE_PERIOD_S / period_s)
         )
         return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))
+
+
+def _often_at_an_end(least: Array, most: Array, random: np.random.Generator) -> Array:
+    beyond = (most - least) / 2
+    return np.clip(random.uniform(least - beyond, most + beyond), least, most)

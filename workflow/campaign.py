@@ -7,7 +7,6 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from ..codegen.library import Library
-from ..controller.ann import Ann
 from ..controller.metrics import Metrics, score
 from ..controller.stability import Margin, margins
 from ..pil.host import HostController
@@ -43,7 +42,7 @@ def run_campaign(
     stages: Stages, controllers: Sequence[str], runs: Mapping[str, int], log: Path, scheduler: str | None = None
 ) -> Campaign:
     """Each run's metrics go to the CSV file `log` as they arrive."""
-    project, library, trained = stages.project, stages.library, stages.designs.ann
+    project, library = stages.project, stages.library
     # The duty cycles and the user's scenarios count too, but for those that inject faults.
     duties = [name for name, scenario in project.tables.items() if name != "deterministic" and not scenario.has_faults]
     runs = {**runs, "duty": len(duties)} if duties else runs
@@ -65,7 +64,7 @@ def run_campaign(
             done += len(results)
             advance(done / total / len(controllers))
         linear = (
-            list(margins(project.loop, project.families, Ann(trained.law, trained.network)))
+            list(margins(project.loop, project.families, stages.designs.ann.controller()))
             if "ann" in controllers
             else None
         )

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -12,7 +11,7 @@ from ..codegen.handover import handover_files
 from ..codegen.library import Library, generate
 from ..codegen.nets import net_onnx
 from ..controller.ann_paper import INPUT_NAMES, OUTPUT_NAMES, PaperFit, train_paper_net
-from ..controller.designs import CONTROLLERS, Designs, design_json, load_design
+from ..controller.designs import CONTROLLERS, Design, Designs, design_json, load_design
 from ..controller.estimators import Estimators
 from ..controller.loop import Advance
 from ..controller.mpc import Mpc
@@ -27,8 +26,6 @@ from .key_on_drive import key_on_drive
 from .progress import Progress
 from .project import Project
 from .results_folder import ResultsFolder, code_version
-
-_Design = TypeVar("_Design", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
 
 
 class Stages:
@@ -51,7 +48,7 @@ class Stages:
     def designs(self) -> Designs:
         """Train: `controllers/` and `teacher/`."""
         project, settings = self.project, self.project.settings
-        loop, families = project.loop, project.families
+        loop, families, delay_margin_s = project.loop, project.families, settings.requirements.delay_margin_s or 0.0
 
         def pi(_: Path, advance: Advance) -> PiDesign:
             return tune_pi(loop, families, settings.pi, advance)
@@ -73,7 +70,9 @@ class Stages:
             return fit
 
         def ann(folder: Path, advance: Advance) -> TrainedAnn:
-            trained, lessons = train_ann(loop, families, Mpc(teacher), settings.training, settings.seed, advance)
+            trained, lessons = train_ann(
+                loop, families, Mpc(teacher), settings.training, settings.seed, delay_margin_s, advance
+            )
             for number, lesson in enumerate(lessons, 1):
                 write_atomically(folder / f"teacher/random-{number:02}.csv", lesson.to_csv())
             write_atomically(
@@ -87,7 +86,7 @@ class Stages:
             pi=self._design("pi", PiDesign, pi, "pi"),
             mpc=teacher,
             ann_paper=self._design("ann-paper", PaperFit, ann_paper, "mpc", "seed"),
-            ann=self._design("ann", TrainedAnn, ann, "mpc", "seed", "training"),
+            ann=self._design("ann", TrainedAnn, ann, "mpc", "seed", "training", also=[repr(delay_margin_s)]),
             sheet=project.plant.sheet,
             estimators=self._estimators(),
         )
@@ -101,11 +100,11 @@ class Stages:
     def _design(
         self,
         name: str,
-        kind: type[_Design],
-        design: Callable[[Path, Advance], _Design],
+        kind: type[Design],
+        design: Callable[[Path, Advance], Design],
         *sections: str,
         also: Sequence[str] = (),
-    ) -> _Design:
+    ) -> Design:
         file = f"controllers/{name}.json"
 
         def make(folder: Path) -> None:

@@ -6,51 +6,72 @@ import pytest
 
 from swashplate import SwashplateError
 from swashplate.controller import episodes
-from swashplate.controller.ann import Ann
+from swashplate.controller.damping import Damping
 from swashplate.controller.designs import design_json, load_design
-from swashplate.controller.episodes import Episodes, Objective, Priorities
-from swashplate.controller.stability import linear_loop
-from swashplate.controller.training import TrainedAnn, Validation, rank, train_ann
+from swashplate.controller.episodes import Episodes
+from swashplate.controller.objective import Objective, Priorities
+from swashplate.controller.selection import Validation, choose
+from swashplate.controller.stability import Margin, pole_radius_by_delay
+from swashplate.controller.training import TrainedAnn, train_ann
 from swashplate.plant.scenario import from_breakpoints
 
 
 def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
     project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
     monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
-    objective = Objective(project.loop, trained.law, Priorities(), 1.88, 1)
+    objective = Objective(project.loop, trained.law, Priorities(), project.families.conditions)
     scenarios = [project.families.practice(random, 8) for _ in range(12)]
     assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
     _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(12), 80, random)
 
     direction = random.normal(size=len(trained.network.weights))
-    up, down = (
-        Episodes(objective, scenarios).judge(trained.network.with_weights(trained.network.weights + step * direction))[
-            1
-        ]
-        for step in (1e-7, -1e-7)
-    )
+    moved = (trained.network.with_weights(trained.network.weights + step * direction) for step in (1e-7, -1e-7))
+    (_, up), (_, down) = map(Episodes(objective, scenarios).judge, moved)
     assert 2 * rows[:, 0].mean(axis=0) @ direction == pytest.approx((up - down) / 2e-7, rel=2e-3)
 
 
 def test_the_same_seed_gives_the_same_net(quick):
     project = quick.project
-    again, lessons = train_ann(
-        project.loop, project.families, quick.designs.controller("mpc"), project.settings.training, 1
-    )
+    teacher, delay_s = quick.designs.controller("mpc"), project.settings.requirements.delay_margin_s or 0
+    again, lessons = train_ann(project.loop, project.families, teacher, project.settings.training, 1, delay_s)
     assert design_json(again) == design_json(quick.designs.ann)
     assert (quick.folder.path / "teacher/random-01.csv").read_text() == lessons[0].to_csv()
 
 
-def test_nothing_that_validates_worse_than_the_imitation_is_a_candidate():
+def test_the_gradient_of_the_poles_against_differences(quick):
+    trained, seeded = quick.designs.ann, np.random.default_rng
+    poles = Damping(quick.project.families, trained.law, 0.2, seeded(0))
+    excess, rows = poles.residuals(trained.network, seeded(1))
+    assert np.count_nonzero(excess) > 10
+
+    direction = seeded(2).normal(size=len(trained.network.weights))
+    moved = (trained.network.with_weights(trained.network.weights + step * direction) for step in (1e-7, -1e-7))
+    up, down = (poles.residuals(network, seeded(1))[0] for network in moved)
+    assert rows @ direction == pytest.approx((up - down) / 2e-7, rel=1e-3, abs=1e-5)
+
+
+BEARS, SHORT, UNSTABLE = (Margin("", 1.0, *figures) for figures in ((0.9, 0.1), (0.9, 0.05), (1.1, 0.0)))
+
+
+@pytest.mark.parametrize(
+    ("margins", "chosen"),
+    [
+        ([BEARS, BEARS, BEARS, BEARS], 2),
+        ([BEARS, BEARS, SHORT, BEARS], 3),
+        ([SHORT, BEARS, UNSTABLE, SHORT], 3),
+        ([UNSTABLE, BEARS, UNSTABLE, UNSTABLE], 2),
+    ],
+)
+def test_a_net_that_bears_the_delay_is_preferred_unless_it_validates_worse_than_the_imitation(margins, chosen):
     validations = [Validation(0, 0, 5.0), Validation(1, 0, 6.0), Validation(2, 0, 3.0), Validation(3, 0, 4.0)]
-    assert rank(validations) == [2, 3, 0]
+    assert choose(validations, lambda step: [BEARS, margins[step]], 0.1) == chosen
 
 
 @pytest.mark.parametrize("delay", [0, 1, 2, 3])
 def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
-    project, ann = quick.project, Ann(quick.designs.ann.law, quick.designs.ann.network)
+    project, ann = quick.project, quick.designs.ann.controller()
     loads = project.families.nominal_loads()
-    radius = linear_loop(project.loop, ann, 0.6, loads).pole_radius(delay)
+    radius = pole_radius_by_delay(project.loop, ann, 0.6, loads)(delay)
     hold = from_breakpoints("hold", project.plant, np.array([0, 200.0]), np.full(2, 0.6), np.tile(loads, (2, 1)))
     ripple = np.ptp(project.loop.run(ann, replace(hold, delay_samples=delay))["ratio"][-100:])
     assert (radius < 1) == (ripple < 1e-4)
@@ -58,8 +79,8 @@ def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
 
 def test_a_fractional_delay_lies_between_the_whole_ones(quick):
     project = quick.project
-    linear = linear_loop(project.loop, quick.designs.controller("ann"), 0.6, project.families.nominal_loads())
-    assert linear.pole_radius(2 - 1e-9) == pytest.approx(linear.pole_radius(2), abs=1e-6)
+    radius = pole_radius_by_delay(project.loop, quick.designs.controller("ann"), 0.6, project.families.nominal_loads())
+    assert radius(2 - 1e-9) == pytest.approx(radius(2), abs=1e-6)
 
 
 def test_the_papers_net_stops_six_epochs_after_its_best(quick):

@@ -1,0 +1,68 @@
+"""The part of training's cost that gives the loop its delay margin.
+
+In a run, a net whose loop is barely stable costs little: the ramps and the swash plate's play keep its swinging small.
+So the poles of the linearised loop are penalised as well.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..plant.families import Families
+from ..plant.trim import OperatingPoint, OutOfReach, linearise, trim
+from ..plant.units import Array
+from .ann import AnnLaw
+from .linear_loop import closed, late_loop, linear_law
+from .network import Network
+
+_POINTS, _POINTS_PER_STEP = 256, 48
+_SPARE_SAMPLES = 0.5  # of delay, beyond the margin that is asked for
+_FREE_RADIUS = 0.98
+_SLOWEST_TURN = 0.1  # radians in a sample; slower poles are the integral's and the filters', and belong near 1
+_COST = 2.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
+
+
+class Damping:
+    """Random operating points, at each of which the loop should be damped though commands come `delay_s` late."""
+
+    def __init__(self, families: Families, law: AnnLaw, delay_s: float, random: np.random.Generator) -> None:
+        plant, period_s, points = families.plant, law.drive.sample_time_s, list[OperatingPoint]()
+        while len(points) < _POINTS:
+            with suppress(OutOfReach):
+                points.append(trim(plant, *families.steady_work(random)))
+        self._law, delay_samples = linear_law(plant, law), delay_s / period_s + _SPARE_SAMPLES
+        self._places = np.array([self._law.at_rest(point, point.ratio) for point in points])
+        self._loops = np.array(
+            [late_loop(linearise(plant, point), self._law.shape, period_s, delay_samples) for point in points]
+        )
+
+    def residuals(self, network: Network, random: np.random.Generator) -> tuple[Array, Array]:
+        """For some of the points: what the least damped swinging pole costs, and its gradient by the net's weights."""
+        chosen = random.permutation(_POINTS)[:_POINTS_PER_STEP]
+        places, loops = self._places[chosen], self._loops[chosen]
+        matrices = closed(loops, self._law.jacobians(places, network))
+        poles = np.linalg.eigvals(matrices).astype(complex)
+        poles[np.abs(np.angle(poles)) < _SLOWEST_TURN] = 0
+        worst = poles[np.arange(len(poles)), np.abs(poles).argmax(axis=1)]
+        excess, rows = np.maximum(np.abs(worst) - _FREE_RADIUS, 0), np.zeros((len(chosen), len(network.weights)))
+        if len(lively := np.flatnonzero(excess)):
+            left, right = _radius_sensitivity(matrices[lively], worst[lively])
+            # Of the matrix, the weights move only the law's Jacobian.
+            left = np.einsum("ps,psr->pr", left, loops[lively, :, loops.shape[1] :])
+            right = right[:, : self._law.shape[1]]
+            rows[lively] = self._law.gradients(places[lively], network, left.real, right.real)
+            rows[lively] -= self._law.gradients(places[lively], network, left.imag, right.imag)
+        return _COST * excess, _COST * rows
+
+
+_Complex = NDArray[np.complex128]
+
+
+def _radius_sensitivity(matrices: Array, poles: _Complex) -> tuple[_Complex, _Complex]:
+    """A small change of a matrix moves its pole's radius by the real part of left · change · right."""
+    # The eigenvectors, as null vectors: delays make the matrix defective, so that the full set cannot be inverted.
+    columns, _, rows = np.linalg.svd(matrices - poles[:, None, None] * np.eye(matrices.shape[1]))
+    left, right = columns[..., -1].conj(), rows[:, -1].conj()
+    outward = poles.conj() / np.abs(poles) / np.sum(left * right, axis=1)
+    return outward[:, None] * left, right
