@@ -16,7 +16,7 @@ from ..controller.training import TrainedAnn
 from ..plant.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from .c_text import FIRMWARE, fingerprint, hand_written, prefixed, render
 from .dense import Layer, Stage, tiled
-from .machine import machine_files
+from .machine import ECO_SPEEDS, machine_files
 from .nets import layer_header, net_files
 from .qp import MOST_ITERATIONS, qp_definition, solver_files, third_party_files
 
@@ -79,6 +79,7 @@ def _interface(designs: Designs, names: list[str]) -> dict[str, str]:
     sizes = {
         "VEHICLE": int(drive.envelope is not None),
         "INPUTS": drive.size,
+        "ECO_SPEEDS": ECO_SPEEDS,
         "PI_POINTS": len(designs.pi.ratios),
         "MPC_MODELS": len(designs.mpc.models),
         "MPC_ESTIMATES": len(model.filter),

@@ -17,7 +17,7 @@ _PATIENCE_S = 0.25  # longer than a missed message or a pressure spike
 ARMING_S = 0.5
 _DIVERGING_S, _DIVERGING_SHARE = 5.0, 0.15  # of the top ratio; longer than the slowest sound transient
 _STOPPING_S = 3.0  # without a vehicle, there is no limit to derive it from
-_ECO_SPEEDS = 12
+ECO_SPEEDS = 12
 
 
 def _either_way(limit: float) -> tuple[float, float]:
@@ -96,13 +96,16 @@ def check_limits(drive: Drive, sheet: DataSheet | None) -> dict[str, object]:
 def _demand(drive: Drive, sheet: DataSheet, estimators: Estimators) -> dict[str, object]:
     assert drive.envelope
     engine, period_s = sheet.engine, drive.sample_time_s
-    speeds = np.linspace(engine.speed_rpm[0], engine.rated_rpm, _ECO_SPEEDS)
+    speeds = np.linspace(engine.speed_rpm[0], engine.rated_rpm, ECO_SPEEDS)
     return {
         "rpm_per_kmh": sheet.vehicle.rpm_per_kmh,
         "speed_gain": period_s / (period_s + 0.15),
         # Up fast, to meet a load; down slowly, so that the ratio can follow and hold the ground speed.
         "rising_rpm": 0.15 * engine.rated_rpm * period_s,
         "falling_rpm": 0.05 * engine.rated_rpm * period_s,
+        "droop_rpm": engine.droop_pct / 100 * engine.rated_rpm,
+        "speeding_up_rpm": drive.envelope.speeding_up_rpm,
+        "nm_per_rpm_step": drive.envelope.nm_per_rpm_step,
         "most_ratio": 0.85 * float(drive.high[0]),
         "most_pressure_bar": 0.7 * sheet.hydraulics.relief_bar,
         "nm_per_cc_bar": drive.envelope.nm_per_cc_bar,

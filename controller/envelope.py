@@ -15,11 +15,9 @@ from ..plant.units import BAR, CC_PER_REV, RPM
 from .arithmetic import Arithmetic, Value
 
 NEUTRAL_RATIO = 1e-3  # a smaller reference asks for a stop
-_STEEPEST = 2.0
-_SLIP = 0.1  # Speeding up, leakage takes about this share of a step.
 _HOT_OIL_C = 90.0  # thin oil brakes least
-# Of the vehicle's limits. The oil's resonance, the ground and the engine's own changes take the rest.
-_SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.85, 0.7
+# Of the vehicle's limits. Catching up, the oil's resonance, the ground and the engine's changes take the rest.
+_SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.77, 0.7
 _LUG_SHARE, _SOFT_OVERSPEED_SHARE, _WORKING_PRESSURE_SHARE = 0.8, 0.94, 0.9
 _BRAKING_SHARE = 0.8  # of the engine's braking torque that a descent may take; the rest slows the vehicle down
 
@@ -47,6 +45,9 @@ class Envelope:
 
     speeding_up_rpm: float
     slowing_down_rpm: float
+    slip_share: float  # of a ramp's step, that leakage and the engine's droop take
+    catching_up: float  # how much steeper a ramp is while the vehicle has not begun to follow it
+    steepest: float
     pump_step: float
     motor_step: float  # times the square of the displacement ratio
     knee: float  # the displacement ratio at which the motor takes over
@@ -61,6 +62,8 @@ class Envelope:
     working_bar: float
     relief_bar: float
     pressure_gain: float
+    ample_headroom: float  # the share of the working pressure in hand, from which the ramps take over
+    ample_gain: float
     relief_gain: float
     nm_per_cc_bar: float
     nm_per_rpm_step: float
@@ -91,10 +94,11 @@ class Envelope:
             stopping, using.where(direction * now.motor_rpm < -self.standing_rpm, 1.0, memory.holding), 0.0
         )
         memory = self._observe(now, memory, using)._replace(holding=holding)
-        # The limits are on the vehicle, not on the command: the ramps are steeper while it lags behind them.
         gaining, (ramp_up, ramp_down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
-        ramp_up *= using.clamp(2 + _SLIP - gaining / self.speeding_up_rpm, 0.5, _STEEPEST)
-        ramp_down *= using.clamp(2 + gaining / self.slowing_down_rpm, 0.5, _STEEPEST)
+        # In a reversal the command passes neutral first, and until the vehicle has too, it is still braking.
+        braking = using.where(direction * now.motor_rpm < 0, ramp_down, 0)
+        ramp_up = using.max(ramp_up * self._steepness(gaining / self.speeding_up_rpm, using), braking)
+        ramp_down *= self._steepness(-gaining / self.slowing_down_rpm, using)
         fastest = using.where(size > self.knee, self.motor_step * size * size, self.pump_step)
         # Momentum passes between engine and vehicle: this is the change that moves the engine's speed by its own size.
         per_engine_share = self.engine_gain * (size + self.inertia_ratio / using.max(size, 0.5 * self.knee))
@@ -126,10 +130,14 @@ class Envelope:
         shrink = using.where(standing, -grow, using.max(shrink, -grow))
         return using.where(forward, -shrink, -grow), using.where(forward, grow, shrink), memory
 
+    def _steepness(self, followed: Value, using: Arithmetic) -> Value:
+        """The limits are on the vehicle, not on the command: a ramp is steeper while the vehicle lags behind it."""
+        return using.clamp(1 + self.slip_share + self.catching_up * (1 - followed), 1, self.steepest)
+
     def _by_pressure(self, headroom: Value, ramp: Value, using: Arithmetic) -> Value:
         """Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far."""
-        ample = using.max(headroom - 0.1, 0)
-        return self.pressure_gain * headroom + 50 * ramp * ample * ample
+        ample = using.max(headroom - self.ample_headroom, 0)
+        return self.pressure_gain * headroom + self.ample_gain * ramp * ample * ample
 
     def _observe(self, now: Sensed, memory: EnvelopeMemory, using: Arithmetic) -> EnvelopeMemory:
         load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar - self.nm_per_rpm_step * (
@@ -165,6 +173,9 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
     return Envelope(
         speeding_up_rpm=_SPEEDING_UP_SHARE * vehicle.max_acceleration_m_s2 * rpm_per_m_s,
         slowing_down_rpm=_SLOWING_DOWN_SHARE * vehicle.max_deceleration_m_s2 * rpm_per_m_s,
+        slip_share=0.1,
+        catching_up=0.6,
+        steepest=2.0,
         pump_step=pump_step,
         motor_step=motor_cc_per_s * period_s / hydraulics.pump_max_cc or pump_step / knee**2,
         knee=knee,
@@ -182,6 +193,8 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         working_bar=_WORKING_PRESSURE_SHARE * hydraulics.relief_bar,
         relief_bar=0.99 * hydraulics.relief_bar,
         pressure_gain=0.2 * slip_at_relief * period_s / reaction_s,
+        ample_headroom=0.1,
+        ample_gain=50.0,
         relief_gain=0.7 * period_s / reaction_s,
         nm_per_cc_bar=CC_PER_REV * BAR,
         nm_per_rpm_step=vehicle.inertia * RPM / period_s,

@@ -3,6 +3,8 @@
 #include "sp_drive.h"
 #include "sp_estimates.h"
 
+#define SWITCHING_GAIN_PCT 0.5f /* Neighbouring set-points are often as good as each other, and the choice would hunt. */
+
 static const sp_demand_design *const design = &sp_demand_data;
 
 static sp_duty_point duty_point(const sp_measurement *measurement, float pump_rpm, float size, float load_cc_bar)
@@ -32,7 +34,17 @@ static float efficiency_at(const sp_demand *demand, const sp_measurement *measur
                       ((caution * point.pressure_bar) <= design->most_pressure_bar) &&
                       ((caution * 100.0f * load_nm * size) <= (percent * design->usable_nm[demand->candidate]));
 
-    return able ? percent : 0.0f;
+    return able ? (percent + ((engine_rpm == demand->chosen_rpm) ? SWITCHING_GAIN_PCT : 0.0f)) : 0.0f;
+}
+
+/* From the demand and not from the pressure, so that the engine is ready in time and no swinging feeds back. */
+static float speeding_up_nm(sp_demand *demand, const sp_measurement *measurement)
+{
+    const float lacking_rpm = (measurement->speed_ref_kmh * design->rpm_per_kmh) - demand->wanted_rpm;
+    const float step_rpm = sp_clamp(design->speed_gain * lacking_rpm, -design->speeding_up_rpm, design->speeding_up_rpm);
+
+    demand->wanted_rpm += step_rpm;
+    return design->nm_per_rpm_step * sp_max((demand->wanted_rpm < 0.0f) ? -step_rpm : step_rpm, 0.0f);
 }
 
 /* One set-point is tried in each sample. If none will do, the operator's stands. */
@@ -63,7 +75,8 @@ static float engine_set_point(const sp_demand *demand, const sp_measurement *mea
 
 void sp_demand_start(sp_demand *demand, const sp_measurement *measurement)
 {
-    *demand = (sp_demand){.pump_rpm = measurement->pump_rpm, .chosen_rpm = measurement->engine_demand_rpm};
+    *demand = (sp_demand){.pump_rpm = measurement->pump_rpm, .wanted_rpm = measurement->motor_rpm,
+                          .chosen_rpm = measurement->engine_demand_rpm};
 }
 
 float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, float load_nm, sp_command *command)
@@ -75,8 +88,9 @@ float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, float
 
     demand->pump_rpm += design->speed_gain * (measurement->pump_rpm - demand->pump_rpm);
     if (eco) {
-        search(demand, measurement, sp_abs(load_nm));
+        search(demand, measurement, sp_abs(load_nm) + speeding_up_nm(demand, measurement));
     } else {
+        demand->wanted_rpm = measurement->motor_rpm;
         demand->chosen_rpm = measurement->engine_demand_rpm;
     }
     command->engine_set_rpm = engine_set_point(demand, measurement, command->engine_set_rpm, eco);
@@ -87,6 +101,8 @@ float sp_demand_step(sp_demand *demand, const sp_measurement *measurement, float
     command->leakage_l_min = sp_estimate_leakage_l_min(&point);
     command->leakage_warning = (command->leakage_l_min > design->leakage_limit_l_min) ? 1u : 0u;
 
-    return by_speed ? (measurement->speed_ref_kmh * design->rpm_per_kmh / sp_max(demand->pump_rpm, SP_LEAST_PUMP_RPM))
+    /* A slow engine that lags its set-point is let catch up: a higher ratio would only lug it further. */
+    const float least_rpm = sp_max(command->engine_set_rpm - design->droop_rpm, SP_LEAST_PUMP_RPM);
+    return by_speed ? (measurement->speed_ref_kmh * design->rpm_per_kmh / sp_max(demand->pump_rpm, least_rpm))
                     : measurement->ratio_ref;
 }

@@ -4,13 +4,14 @@
 
 #include "sp_law.h"
 
-#define SP_ECO_SPEEDS 12
-
 typedef struct {
     float rpm_per_kmh;
     float speed_gain; /* of the filter, for each sample */
     float rising_rpm; /* the set-point's largest steps */
     float falling_rpm;
+    float droop_rpm;       /* an engine further below its set-point has no torque left */
+    float speeding_up_rpm; /* the motor's largest step */
+    float nm_per_rpm_step;
     float most_ratio;
     float most_pressure_bar;
     float nm_per_cc_bar;
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     float pump_rpm;    /* filtered */
+    float wanted_rpm;  /* of the motor: the demand, as fast as the vehicle may follow it */
     float chosen_rpm;
     float best_rpm; /* so far in this sweep */
     float best_pct;

@@ -2,8 +2,6 @@
 
 #include "sp_drive.h"
 
-#define SLIP 0.1f /* Speeding up, leakage takes about this share of a step. */
-
 static const sp_envelope_design *const limits = &sp_envelope_data;
 
 static float motor_torque_nm(const sp_measurement *measurement, const sp_command *last)
@@ -32,8 +30,8 @@ static float fastest_step(float size)
 /* Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far. */
 static float by_pressure(float headroom, float ramp)
 {
-    const float ample = sp_max(headroom - 0.1f, 0.0f);
-    return (limits->pressure_gain * headroom) + (50.0f * ramp * ample * ample);
+    const float ample = sp_max(headroom - limits->ample_headroom, 0.0f);
+    return (limits->pressure_gain * headroom) + (limits->ample_gain * ramp * ample * ample);
 }
 
 /* Momentum passes between engine and vehicle: this is the change that moves the engine's speed by a share of itself. */
@@ -43,9 +41,15 @@ static float by_engine(float size, float share)
 }
 
 /* The limits are on the vehicle, not on the command: a ramp is steeper while the vehicle lags behind it. */
-static float ramp_step(const sp_measurement *measurement, float allowed_rpm, float actual_rpm, float slip)
+static float ramp_rpm(float allowed_rpm, float actual_rpm)
 {
-    return sp_clamp(2.0f + slip - (actual_rpm / allowed_rpm), 0.5f, 2.0f) * allowed_rpm / sp_max(measurement->pump_rpm, limits->lug_rpm.min);
+    const float lagging = 1.0f - (actual_rpm / allowed_rpm);
+    return allowed_rpm * sp_clamp(1.0f + limits->slip_share + (limits->catching_up * lagging), 1.0f, limits->steepest);
+}
+
+static float ramp_step(const sp_measurement *measurement, float step_rpm)
+{
+    return step_rpm / sp_max(measurement->pump_rpm, limits->lug_rpm.min);
 }
 
 static float most_shrinking(const sp_envelope *envelope, const sp_situation *now, float direction)
@@ -53,7 +57,7 @@ static float most_shrinking(const sp_envelope *envelope, const sp_situation *now
     const sp_measurement *measurement = now->measurement;
     const float size = direction * now->last[0];
     const float driving_bar = direction * measurement->pressure_bar;
-    const float ramp = ramp_step(measurement, limits->slowing_down_rpm, -direction * envelope->gaining_rpm, 0.0f);
+    const float ramp = ramp_step(measurement, ramp_rpm(limits->slowing_down_rpm, -direction * envelope->gaining_rpm));
     const float allowed = sp_min(by_engine(size, 1.0f - (measurement->pump_rpm / limits->overspeed_rpm)),
                                  by_pressure(1.0f + (driving_bar / limits->working_bar), ramp));
 
@@ -67,7 +71,9 @@ static float most_growth(const sp_envelope *envelope, const sp_situation *now, f
     const sp_measurement *measurement = now->measurement;
     const float size = direction * now->last[0];
     const float driving_bar = direction * measurement->pressure_bar;
-    const float ramp = ramp_step(measurement, limits->speeding_up_rpm, direction * envelope->gaining_rpm, SLIP);
+    /* In a reversal the command passes neutral first, and until the vehicle has too, it is still braking. */
+    const float braking_rpm = ((direction * measurement->motor_rpm) < 0.0f) ? limits->slowing_down_rpm : 0.0f;
+    const float ramp = ramp_step(measurement, sp_max(ramp_rpm(limits->speeding_up_rpm, direction * envelope->gaining_rpm), braking_rpm));
     const float lug_rpm = sp_clamp(limits->lug_share * envelope->demand_rpm, limits->lug_rpm.min, limits->lug_rpm.max);
     const float holdable = limits->braking_nm / sp_max(-direction * envelope->load_nm, 0.01f * limits->braking_nm);
     float grow = sp_min(ramp, by_engine(size, (measurement->pump_rpm / lug_rpm) - 1.0f));

@@ -8,6 +8,9 @@
 typedef struct {
     float speeding_up_rpm;
     float slowing_down_rpm;
+    float slip_share;  /* of a ramp's step, that leakage and the engine's droop take */
+    float catching_up; /* how much steeper a ramp is while the vehicle has not begun to follow it */
+    float steepest;
     float pump_step;
     float motor_step; /* times the square of the displacement ratio */
     float knee;       /* the displacement ratio at which the motor takes over */
@@ -22,6 +25,8 @@ typedef struct {
     float working_bar;
     float relief_bar;
     float pressure_gain;
+    float ample_headroom; /* the share of the working pressure in hand, from which the ramps take over */
+    float ample_gain;
     float relief_gain;
     float nm_per_cc_bar;
     float nm_per_rpm_step;

@@ -13,6 +13,7 @@ from .scenario import SWITCHES, Scenario, from_breakpoints, from_speeds
 from .trim import settle
 from .units import Array
 
+LONGEST_SAMPLE_TIME_S = 0.2
 _SAMPLE_TIMES_S = (0.1, 0.05, 0.025, 0.02, 0.01)
 _Row = tuple[float, float, float, float]  # a time, a share of the top ratio, a slope and a drawbar load
 _EFFICIENCY = 0.7  # a cautious figure for sizing loads, not a result

@@ -16,7 +16,7 @@ from ..controller.mpc_design import ON_A_VEHICLE, MpcSettings
 from ..controller.pi import PiSettings
 from ..controller.training import STEPS_ON_A_VEHICLE, TrainingSettings
 from ..plant.data_sheet import DataSheet
-from ..plant.duty import Duty, sample_time_s
+from ..plant.duty import LONGEST_SAMPLE_TIME_S, Duty, sample_time_s
 from ..plant.errors import SwashplateError, suggest
 from ..plant.families import FAMILIES, Conditions, Families
 from ..plant.files import read_text
@@ -125,6 +125,11 @@ def load_project(source: str | Path = "swashplate.toml") -> Project:
     settings = _parse(str(source), read_text(path, limit_mb=1))
     plant = _plant(settings.machine)
     _check_load_names(str(source), plant, settings.conditions)
+    if plant.sheet and (period_s := settings.simulation.sample_time_s) > LONGEST_SAMPLE_TIME_S:
+        raise SwashplateError(
+            f"{source}: simulation.sample_time_s = {period_s:g} is too long for a vehicle to back off in time. "
+            f"Use at most {LONGEST_SAMPLE_TIME_S} s; {sample_time_s(plant.sheet)} s suits this machine."
+        )
     files = {} if plant.sheet else {"deterministic": CYCLES / "deterministic.csv"}
     files |= {name: path.parent / file for name, file in settings.scenarios.items()}
     for name in set(files) & {"stochastic", *FAMILIES}:
@@ -165,8 +170,8 @@ def _parse(source: str, text: str) -> ProjectFile:
             "conditions": conditions,
             "simulation": {"sample_time_s": sample_time_s(machine)},
             "mpc": ON_A_VEHICLE,
+            "training": {"closed_loop_steps": STEPS_ON_A_VEHICLE},
         }
-        derived["training"] = {"closed_loop_steps": STEPS_ON_A_VEHICLE}
         content = _overlaid(derived, content)
     return _validated(source, ProjectFile, content)
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +27,15 @@ CYCLES = ["deterministic", "shuttle", "draught", "hill", "creep", "pile", "overl
 def test_duty_cycles_stay_within_the_machines_limits(quick_forwarder, controller, cycle):
     metrics = quick_forwarder.sil(controller, cycle).metrics
     assert (metrics.failure, metrics.breach, metrics.supervisor) == (None, None, None)
+
+
+@pytest.mark.parametrize("controller", ["mpc", "ann"])
+def test_a_reversal_neither_dwells_in_neutral_nor_passes_the_acceleration_limit(quick_forwarder, controller):
+    speed = quick_forwarder.sil(controller, "shuttle").trace["speed_kmh"] / 3.6
+    before, after = speed[:-10], speed[10:]  # half a second apart
+    gaining = (np.abs(after) - np.abs(before))[before * after >= 0] / 0.5
+    assert 0.8 < gaining.max() <= 1.0
+    assert np.count_nonzero(np.abs(speed[180:260]) < 0.02) <= 2
 
 
 def test_pi_stalls_and_overspeeds_on_the_same_cycles(quick_forwarder):
@@ -68,6 +78,15 @@ def test_eco_mode_saves_energy_over_the_same_distance_and_pil_agrees_in_every_bi
     assert differing_samples(eco.trace, quick_forwarder.pil("mpc", "part-load-eco").trace) == 0
 
 
+def test_eco_mode_readies_the_engine_for_a_heavy_vehicle_and_does_not_hunt(tmp_path):
+    heavy = (Path(__file__).parents[1] / "quick_forwarder.toml").read_text().replace("22000", "44000")
+    (tmp_path / "swashplate.toml").write_text(heavy.replace("closed_loop_steps = 50", "closed_loop_steps = 0"))
+    trace = Chain(tmp_path, tmp_path / "out").sil("mpc", "part-load-eco").trace
+    assert np.abs(trace["speed_kmh"] - trace["speed_ref_kmh"]).max() < 0.4
+    steady = (trace["time_s"] > 45) & (trace["time_s"] < 70)
+    assert np.count_nonzero(np.diff(np.diff(trace["engine_set_rpm"][steady]) > 0)) == 0
+
+
 def test_the_leakage_estimate_follows_the_plant_and_warns(quick_forwarder):
     designs, project = quick_forwarder.designs, quick_forwarder.project
     strict = generate("strict", replace(designs, estimators=replace(designs.estimators, leakage_limit_l_min=9)))
@@ -89,6 +108,7 @@ def edited(tmp_path, old, new):
     ("old", "new", "message"),
     [
         ("[115, 150, 145, 125]", "[11, 15, 14, 12]", "the engine is too weak"),
+        ("[pi]", "[simulation]\nsample_time_s = 1\n[pi]", "sample_time_s = 1 is too long.* 0.05 s suits"),
         ("relief_bar = 340", "relief_bar = 15", r"relief_bar \(15\) must be well above charge_bar"),
         (
             "relief_bar = 340",
