@@ -10,10 +10,11 @@ from pathlib import Path
 from swashplate import Chain
 from swashplate.plant.files import write_atomically
 from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.summary import number, print_tables, verdict_table
+from swashplate.workflow.summary import Cell, Table, number, print_tables, verdict_table
 
 FOLDER = Path("build/benchmarks/machines")
-MACHINES = ("tractor:28:0.5", "forwarder:250:2")
+MACHINES = ("tractor:28:0.5", "tractor:250:2", "forwarder:28:0.5", "forwarder:250:2")
+COMPARED = ("pi", "ann", "mpc")
 
 
 def scaled(preset: str, pump_cc: float, mass_factor: float) -> str:
@@ -28,15 +29,25 @@ def scaled(preset: str, pump_cc: float, mass_factor: float) -> str:
     return re.sub(r"^(\w+_cc|torque_nm|mass_kg) = ([^#\n]+)", scale, text, flags=re.MULTILINE)
 
 
+def cycle_table(chain: Chain) -> Table:
+    def cells(cycle: str, controller: str) -> list[Cell]:
+        metrics = chain.sil(controller, cycle).metrics
+        mishap = "stalls" if metrics.failure else "past a limit" if metrics.breach else ""
+        return [Cell(f"{number(metrics.mse)} {mishap}"), Cell(number(metrics.max_overshoot_pct))]
+
+    header = ["", *(title for name in COMPARED for title in (f"{name}: MSE", "overshoot, %"))]
+    rows = [
+        [Cell(cycle), *(cell for name in COMPARED for cell in cells(cycle, name))] for cycle in chain.project.tables
+    ]
+    return Table("Duty cycles", header, rows, [])
+
+
 if __name__ == "__main__":
     for machine in sys.argv[1:] or MACHINES:
         preset, pump_cc, mass_factor = machine.split(":")
         folder = FOLDER / machine.replace(":", "-")
         write_atomically(folder / "swashplate.toml", scaled(preset, float(pump_cc), float(mass_factor)))
-        chain = Chain(folder, folder / "results", quiet=False)
+        chain = Chain(folder, folder / "results")
         print(f"\n{machine}, sampled every {chain.project.loop.sample_time_s} s")
-        print_tables(verdict_table(chain.qualify(["pi", "ann", "mpc"], runs=30)["campaign"]))
-        for controller in ("pi", "ann", "mpc"):
-            steady, overload = (chain.sil(controller, name).metrics for name in ("deterministic", "overload"))
-            tracking = f"MSE {number(steady.mse)}, overshoot {number(steady.max_overshoot_pct)} %"
-            print(f"{controller}: deterministic {tracking}; overload: {overload.failure or 'no stall'}", flush=True)
+        print_tables(verdict_table(chain.qualify(COMPARED)["campaign"]))
+        print_tables(cycle_table(chain))

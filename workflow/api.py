@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 
@@ -25,10 +24,10 @@ from .requirements import MOST_RUNS
 from .results_folder import code_version
 from .stages import Stages
 from .study import run_study
+from .summary import Results
 from .validation import compare_with_log, fit_losses, last_comparison
 
 RESULTS_FORMAT_VERSION = 1
-Results = dict[str, Any]
 
 
 @dataclass(frozen=True)
