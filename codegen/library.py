@@ -115,11 +115,12 @@ def _pi(design: PiDesign) -> dict[str, object]:
 
 
 def _mpc(design: MpcDesign) -> dict[str, object]:
+    scalars = ("switch_margin", "pump_knee", "approach_share", "approach_decay", "lead_samples")
     matrices = ("ratio", "steady", "target", "gains")
     return {
         "per_input": 1 / design.drive.high,
         "per_output": 1 / design.output_scale,
-        **{name: getattr(design, name) for name in ("switch_margin", "pump_knee", "approach_share", "approach_decay")},
+        **{name: getattr(design, name) for name in scalars},
         "models": [
             {
                 **{name: getattr(model, name) for name in matrices},

@@ -37,6 +37,7 @@ class EnvelopeMemory(NamedTuple):
     load_nm: Value  # what the ground puts on the motor, with acceleration taken out
     demand_rpm: Value  # follows a rising demand no faster than an engine can
     holding: Value  # 1 once the vehicle has rolled back during this stop
+    creeping: Value  # the ratio at which it may still be rolling back, unseen
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,11 @@ class Envelope:
     load_gain: float
     demand_gain: float
     standing_rpm: float
-    release_gain: float
+    standing_gain: float
 
     def at_rest(self, now: Sensed) -> EnvelopeMemory:
-        return EnvelopeMemory(
-            now.motor_rpm, 0.0, self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar, now.engine_demand_rpm, 1.0
-        )
+        load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar
+        return EnvelopeMemory(now.motor_rpm, 0.0, load_nm, now.engine_demand_rpm, 1.0, 0.0)
 
     def ramps(self, pump_rpm: Value, using: Arithmetic) -> tuple[Value, Value]:
         """The steps in ratio that keep within the limits on acceleration and on deceleration."""
@@ -90,10 +90,12 @@ class Envelope:
         forward = last >= 0
         size, direction = using.abs(last), using.where(forward, 1.0, -1.0)
         stopping = using.abs(reference) < NEUTRAL_RATIO
-        holding = using.where(
-            stopping, using.where(direction * now.motor_rpm < -self.standing_rpm, 1.0, memory.holding), 0.0
+        rolling_back = direction * now.motor_rpm < -self.standing_rpm
+        blind_ratio = 2 * self.standing_rpm / using.max(now.pump_rpm, self.lug_rpm[0])
+        memory = self._observe(now, memory, using)._replace(
+            holding=stopping * using.where(rolling_back, 1.0, memory.holding),
+            creeping=stopping * using.where(rolling_back, blind_ratio, (1 - self.standing_gain) * memory.creeping),
         )
-        memory = self._observe(now, memory, using)._replace(holding=holding)
         gaining, (ramp_up, ramp_down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
         # In a reversal the command passes neutral first, and until the vehicle has too, it is still braking.
         braking = using.where(direction * now.motor_rpm < 0, ramp_down, 0)
@@ -124,9 +126,11 @@ class Envelope:
         grow = using.clamp(grow, -using.min(size, fastest), fastest)
 
         # At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
-        # the vehicle rolls back; after that the command is frozen whenever it stands.
+        # the vehicle rolls back; after that the command only makes up for the blind spot, and is then frozen.
         standing = stopping * (using.abs(now.motor_rpm) <= self.standing_rpm)
-        grow = using.where(standing, using.min(grow, (holding - 1) * self.release_gain * size), grow)
+        letting_go = size * (0.3 + using.abs(driving))  # gently at last, or the vehicle would roll back with a jerk
+        at_a_stand = self.standing_gain * using.where(memory.holding > 0, memory.creeping, -letting_go)
+        grow = using.where(standing, using.min(grow, at_a_stand), grow)
         shrink = using.where(standing, -grow, using.max(shrink, -grow))
         return using.where(forward, -shrink, -grow), using.where(forward, grow, shrink), memory
 
@@ -145,12 +149,11 @@ class Envelope:
         )
         gaining = memory.gaining_rpm + self.gaining_gain * (now.motor_rpm - memory.motor_rpm - memory.gaining_rpm)
         rising = memory.demand_rpm + self.demand_gain * (now.engine_demand_rpm - memory.demand_rpm)
-        return EnvelopeMemory(
-            now.motor_rpm,
-            gaining,
-            memory.load_nm + self.load_gain * (load_nm - memory.load_nm),
-            using.min(rising, now.engine_demand_rpm),
-            memory.holding,
+        return memory._replace(
+            motor_rpm=now.motor_rpm,
+            gaining_rpm=gaining,
+            load_nm=memory.load_nm + self.load_gain * (load_nm - memory.load_nm),
+            demand_rpm=using.min(rising, now.engine_demand_rpm),
         )
 
 
@@ -202,5 +205,5 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         load_gain=period_s / (period_s + 0.5),
         demand_gain=period_s / (period_s + 1.5),
         standing_rpm=max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1),
-        release_gain=period_s / (period_s + 1.0),
+        standing_gain=period_s / (period_s + 0.8),
     )

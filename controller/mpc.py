@@ -23,7 +23,7 @@ class Mpc(Law):
     def start(self, now: Situation) -> None:
         self._estimates = np.array([model.steady @ self._known(now) for model in self.design.models])
         self._active = int(np.abs(self._ratios - now.sensed.ratio).argmin())
-        self._reference, self._recent_change = now.reference, 0.0
+        self._reference, self._last_change, self._recent_change = now.reference, 0.0, 0.0
         self._solvers = [self._solver(model) for model in self.design.models]
 
     def decide(self, now: Situation) -> tuple[Sequence[float], dict[str, Value]]:
@@ -33,7 +33,7 @@ class Mpc(Law):
         self._schedule(now.sensed.ratio)
         model, last = design.models[self._active], known[: self.drive.size]
 
-        aim = np.append(self._estimates[self._active], [self._approach(now.reference) / design.output_scale[RATIO], 1])
+        aim = np.append(self._estimates[self._active], [self._aim(now.reference) / design.output_scale[RATIO], 1])
         gradient = model.gradient @ np.concatenate([aim, self._steady_inputs(model, model.target @ aim), last])
         origin, solver = last * design.incremental, self._solvers[self._active]
         lower, upper = (
@@ -58,11 +58,14 @@ class Mpc(Law):
         if distances.min() + self.design.switch_margin < distances[self._active]:
             self._active = int(distances.argmin())
 
-    def _approach(self, reference: float) -> float:
-        """Aim a little short after a change, so that load noise on top of the ratio does not overshoot."""
-        self._recent_change = self.design.approach_decay * self._recent_change + (reference - self._reference)
-        self._reference = reference
-        return float(reference - self.design.approach_share * self._recent_change)
+    def _aim(self, reference: float) -> float:
+        """A little short after a change, so that load noise does not overshoot, and ahead of a vehicle's ramp."""
+        design, change = self.design, reference - self._reference
+        # The lesser of two changes in a row, so that neither a step nor jitter passes for a ramp.
+        slope = NUMBERS.clamp(change, min(self._last_change, 0), max(self._last_change, 0))
+        self._recent_change = design.approach_decay * self._recent_change + change
+        self._reference, self._last_change = reference, change
+        return float(reference - design.approach_share * self._recent_change + design.lead_samples * slope)
 
     def _steady_inputs(self, model: MpcModel, needed: float) -> list[float]:
         """The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset."""

@@ -65,6 +65,7 @@ class MpcDesign:
     pump_knee: float  # the share of the pump's displacement at which the motor takes over
     approach_share: float
     approach_decay: float
+    lead_samples: float  # how far ahead of a ramp to aim
     rho: float
 
     @property
@@ -95,6 +96,7 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
         pump_knee=1 - settings.pump_reserve_pct / 100,
         approach_share=settings.approach_pct / 100,
         approach_decay=float(np.exp(-sample_time_s / settings.approach_time_s)),
+        lead_samples=plant.sheet.swash.lag_s / sample_time_s if plant.sheet else 0.0,
         rho=float(np.exp(np.log(spectrum).mean())),  # ADMM converges fastest amid the Hessian's eigenvalues.
     )
 

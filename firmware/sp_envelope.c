@@ -22,6 +22,19 @@ static void observe(sp_envelope *envelope, const sp_measurement *measurement, co
     envelope->demand_rpm = sp_min(envelope->demand_rpm, demand_rpm);
 }
 
+static void watch_the_stop(sp_envelope *envelope, const sp_measurement *measurement, float direction, bool stopping)
+{
+    if (!stopping) {
+        envelope->holding = false;
+        envelope->creeping = 0.0f;
+    } else if ((direction * measurement->motor_rpm) < -limits->standing_rpm) {
+        envelope->holding = true;
+        envelope->creeping = 2.0f * limits->standing_rpm / sp_max(measurement->pump_rpm, limits->lug_rpm.min);
+    } else {
+        envelope->creeping *= 1.0f - limits->standing_gain;
+    }
+}
+
 static float fastest_step(float size)
 {
     return (size > limits->knee) ? (limits->motor_step * size * size) : limits->pump_step;
@@ -88,7 +101,7 @@ static float most_growth(const sp_envelope *envelope, const sp_situation *now, f
 
 void sp_envelope_start(sp_envelope *envelope, const sp_measurement *measurement, const sp_command *last)
 {
-    *envelope = (sp_envelope){measurement->motor_rpm, 0.0f, motor_torque_nm(measurement, last), measurement->engine_demand_rpm, true};
+    *envelope = (sp_envelope){measurement->motor_rpm, 0.0f, motor_torque_nm(measurement, last), measurement->engine_demand_rpm, true, 0.0f};
 }
 
 void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situation *now)
@@ -100,15 +113,18 @@ void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situati
     const bool stopping = sp_abs(now->reference) < SP_NEUTRAL_RATIO;
 
     observe(envelope, measurement, last);
-    envelope->holding = stopping && (envelope->holding || ((direction * measurement->motor_rpm) < -limits->standing_rpm));
+    watch_the_stop(envelope, measurement, direction, stopping);
 
     float shrink = most_shrinking(envelope, now, direction);
     float grow = most_growth(envelope, now, direction, shrink);
 
     /* At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
-     * the vehicle rolls back; after that the command is frozen whenever it stands. */
+     * the vehicle rolls back; after that the command only makes up for the blind spot, and is then frozen. */
     if (stopping && (sp_abs(measurement->motor_rpm) <= limits->standing_rpm)) {
-        grow = sp_min(grow, envelope->holding ? 0.0f : (-limits->release_gain * size));
+        /* Gently at last, or the vehicle would roll back with a jerk. */
+        const float letting_go = size * (0.3f + (sp_abs(measurement->pressure_bar) / limits->working_bar));
+
+        grow = sp_min(grow, limits->standing_gain * (envelope->holding ? envelope->creeping : -letting_go));
         shrink = -grow;
     }
     shrink = sp_max(shrink, -grow);

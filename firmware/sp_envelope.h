@@ -34,7 +34,7 @@ typedef struct {
     float load_gain;
     float demand_gain;
     float standing_rpm;
-    float release_gain;
+    float standing_gain;
 } sp_envelope_design;
 
 typedef struct {
@@ -43,6 +43,7 @@ typedef struct {
     float load_nm;    /* what the ground puts on the motor, with acceleration taken out */
     float demand_rpm; /* follows a rising demand no faster than an engine can */
     bool holding;     /* the vehicle has rolled back during this stop */
+    float creeping;   /* the ratio at which it may still be rolling back, unseen */
 } sp_envelope;
 
 extern const sp_envelope_design sp_envelope_data;

@@ -60,12 +60,20 @@ static void estimate(sp_mpc_memory *mpc, const float *known)
     }
 }
 
-/* Aim a little short after a change, so that load noise on top of the ratio does not overshoot. */
-static float approach(sp_mpc_memory *mpc, float reference)
+/* A little short after a change, so that load noise does not overshoot, and ahead of a vehicle's ramp. */
+static float aim(sp_mpc_memory *mpc, float reference)
 {
-    mpc->recent_change = (design->approach_decay * mpc->recent_change) + (reference - mpc->reference);
+    const float change = reference - mpc->reference;
+    float ahead = reference;
+
+#if SP_VEHICLE
+    /* The lesser of two changes in a row, so that neither a step nor jitter passes for a ramp. */
+    ahead += design->lead_samples * sp_clamp(change, sp_min(mpc->last_change, 0.0f), sp_max(mpc->last_change, 0.0f));
+    mpc->last_change = change;
+#endif
+    mpc->recent_change = (design->approach_decay * mpc->recent_change) + change;
     mpc->reference = reference;
-    return reference - (design->approach_share * mpc->recent_change);
+    return ahead - (design->approach_share * mpc->recent_change);
 }
 
 /* The conventional schedule, for the machine as estimated. Pulling toward it therefore leaves no offset. */
@@ -145,7 +153,7 @@ static void step(void *memory, const sp_situation *now, float *wanted, sp_comman
     const sp_mpc_model *model = &design->models[mpc->active];
 
     memcpy(parameters, mpc->estimates[mpc->active], sizeof mpc->estimates[0]);
-    parameters[SP_MPC_ESTIMATES] = approach(mpc, now->reference) * design->per_output[RATIO];
+    parameters[SP_MPC_ESTIMATES] = aim(mpc, now->reference) * design->per_output[RATIO];
     parameters[SP_MPC_ESTIMATES + 1] = 1.0f;
     steady_inputs(model->gains, dot(model->target, parameters, SP_MPC_ESTIMATES + 2), &parameters[SP_MPC_ESTIMATES + 2]);
     memcpy(&parameters[SP_MPC_PARAMETERS - SP_INPUTS], known, SP_INPUTS * sizeof(float));

@@ -31,13 +31,15 @@ typedef struct {
     float pump_knee;     /* the share of the pump's displacement at which the motor takes over */
     float approach_share;
     float approach_decay;
+    float lead_samples; /* how far ahead of a ramp to aim */
     sp_mpc_model models[SP_MPC_MODELS];
 } sp_mpc_design;
 
 typedef struct {
     float estimates[SP_MPC_MODELS][SP_MPC_ESTIMATES];
     float reference;
-    float recent_change; /* of the reference */
+    float last_change; /* of the reference */
+    float recent_change;
     uint32_t active;
     sp_qp_memory qp;
 } sp_mpc_memory;

@@ -46,19 +46,20 @@ def test_pi_stalls_and_overspeeds_on_the_same_cycles(quick_forwarder):
 def test_mpc_tracks_better_than_pi_with_no_offset(quick_forwarder):
     mpc, pi = (quick_forwarder.sil(name).metrics for name in ("mpc", "pi"))
     assert mpc.mse < pi.mse and mpc.max_overshoot_pct <= 10
+    assert quick_forwarder.sil("mpc", "part-load").metrics.mse < quick_forwarder.sil("pi", "part-load").metrics.mse
     assert quick_forwarder.sil("mpc", "worn").metrics.offset_pct <= 0.5
 
 
 @pytest.mark.parametrize("controller", ["mpc", "ann"])
 def test_a_hill_hold_does_not_hunt_and_a_pile_is_let_go(quick_forwarder, controller):
     hold = quick_forwarder.sil(controller, "creep").trace
-    assert np.ptp(hold["pump_cc"][-200:]) < 0.01 and np.abs(hold["speed_kmh"][-200:]).max() < 0.04
+    assert np.ptp(hold["pump_cc"][-200:]) < 0.01 and np.abs(hold["motor_rpm"][-200:]).max() < 4  # it reads 8 or more
     pile = quick_forwarder.sil(controller, "pile").trace
     assert np.interp([13, 16.9], pile["time_s"], pile["pressure_bar"]) == pytest.approx([375, 0], abs=45)
 
 
 @pytest.mark.parametrize("controller", ["pi", "ann-paper", "ann", "mpc"])
-@pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "part-load-eco"])
+@pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "creep", "part-load-eco"])
 def test_c_agrees_with_python(quick_forwarder, controller, cycle):
     project, trace = quick_forwarder.project, quick_forwarder.sil(controller, cycle).trace
     assert (
