@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
+from ..codegen.surrogates import standalone_code
 from ..controller.designs import Designs
 from ..controller.stability import LONGEST_DELAY_SAMPLES
 from ..controller.trace import Trace
+from ..plant.surrogates.model import Surrogate
 from . import figures
 from .html import render_page
 from .project import Project
 from .summary import Cell, Results, Table, comparison_table, number, study_tables, verdict_table, worst_cases_table
+from .surrogate_export import Agreement, compare
 
 _PAPER_KEYS = ("mse", "max_overshoot_pct", "peak_time_s", "mean_effort", "max_effort")
 # The control paper's Tables 5 to 8: the keys above, then the mean time of a step in µs.
@@ -38,11 +41,17 @@ def study_report(project: Project, designs: Designs, results: Results, traces: M
         tables=study_tables(results),
         paper=None if project.plant.sheet else _beside_the_paper(results["rows"]),
         leakage=figures.leakage(leaking, designs.estimators.leakage_limit_l_min) if designs.estimators else None,
+        agreements=_agreements,
         scenarios=scenarios,
         processor_load=figures.processor_load([row for row in results["rows"] if row["scenario"] == "deterministic"]),
         training=figures.training(designs),
         designs=designs,
     )
+
+
+def _agreements(surrogate: Surrogate) -> list[Agreement]:
+    """Of its C, in the form that the firmware has."""
+    return compare(surrogate, "estimate", standalone_code("estimate", surrogate))[1]
 
 
 def _scenario_figures(project: Project, traces: Mapping[str, Trace], in_full: bool) -> dict[str, Figure]:
