@@ -51,17 +51,15 @@ def generate(
 ) -> Library:
     names, osqp = [c_name(controller) for controller in CONTROLLERS], third_party_files(solver)
     laws = [f"sp_{module}.{kind}" for module in names for kind in "ch"]
+    qps = _qps(designs.mpc, solver, max_iterations or MOST_ITERATIONS[solver])
+    layers = {f"sp_mpc_{name}": stage for name, stage in _mpc_layers(designs.mpc.models[0]).items()}
     files = {
         **hand_written(*laws, *(f"board/{path.name}" for path in sorted(FIRMWARE.glob("board/*.[ch]")))),
         **_interface(designs, names),
         **machine_files(designs),
         "sp_pi_data.c": _controller("pi", _pi(designs.pi)),
-        "sp_mpc_data.c": _controller(
-            "mpc", _mpc(designs.mpc), _qps(designs.mpc, solver, max_iterations or MOST_ITERATIONS[solver])
-        ),
-        "sp_mpc_layers.h": layer_header(
-            "sp_mpc_layers", {f"sp_mpc_{name}": stage for name, stage in _mpc_layers(designs.mpc.models[0]).items()}
-        ),
+        "sp_mpc_data.c": _controller("mpc", _mpc(designs.mpc), qps),
+        "sp_mpc_layers.h": layer_header("sp_mpc_layers", layers),
         "sp_ann_data.c": _controller("ann", _ann(designs.ann)),
         "sp_ann_paper_data.c": _controller("ann_paper", {}),
         **net_files("sp_ann_net", designs.ann.network, designs.ann.law.feature_names, designs.ann.law.output_names),

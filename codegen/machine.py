@@ -8,7 +8,7 @@ import numpy as np
 
 from ..controller.designs import Designs
 from ..controller.drive import AT_END, DEADBAND_BRIDGE, Drive
-from ..controller.estimators import SIGNALS, Estimator, Estimators
+from ..controller.estimators import SIGNALS, Estimators
 from ..plant.data_sheet import DataSheet
 from .c_text import hand_written, literal, render
 from .surrogates import surrogate_code
@@ -128,18 +128,11 @@ def _estimates(sheet: DataSheet, estimators: Estimators) -> dict[str, str]:
         ("leakage_l_min", "leakage", estimators.leakage),
     ):
         files |= surrogate_code(f"sp_{name}", estimator.surrogate).files
-        estimates.append(
-            {
-                "result": result,
-                "name": name,
-                "inputs": _inputs(estimator, scales),
-                "outputs": len(estimator.surrogate.targets),
-            }
-        )
+        inputs = [_as_c(source, scales) for source in estimator.sources]
+        outputs = len(estimator.surrogate.targets)
+        estimates.append({"result": result, "name": name, "inputs": inputs, "outputs": outputs})
     return files | {"sp_estimates.c": render("sp_estimates.c", estimates=estimates)}
 
 
-def _inputs(estimator: Estimator, scales: Mapping[str, str]) -> list[str]:
-    return [
-        SIGNALS[source].format(**scales) if isinstance(source, str) else literal(source) for source in estimator.sources
-    ]
+def _as_c(source: str | float, scales: Mapping[str, str]) -> str:
+    return SIGNALS[source].format(**scales) if isinstance(source, str) else literal(source)

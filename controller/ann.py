@@ -90,27 +90,20 @@ class AnnLaw:
             features = ca.vertcat(features, now.low[0] - now.last[0], now.high[0] - now.last[0])
         wanted = layers_symbolic(self.widths, features, weights, scalings) + (now.last[0] if self.drive.envelope else 0)
 
-        share = self.drive.integral_share(ca.vertsplit(wanted), now, error, SYMBOLS) / (
-            1 + self.integral_pause * recent**2
-        )
-        integral = _within(
-            integral + share * self.integral_gain * _within(error, self.integral_band), self.integral_limit
-        )
+        pause = 1 + self.integral_pause * recent**2
+        share = self.drive.integral_share(ca.vertsplit(wanted), now, error, SYMBOLS) / pause
+        growth = share * self.integral_gain * _within(error, self.integral_band)
+        integral = _within(integral + growth, self.integral_limit)
         return Outcome(wanted, ca.vertcat(integral, recent, now.reference, noise, tracked), features)
 
     @cached_property
     def kernel(self) -> Kernel:
-        size, first = self.drive.size, 1 + len(Sensed._fields)
-        flat, memory, numbers = (
-            ca.SX.sym("now", first + 3 * size),
-            ca.SX.sym("memory", self.memory_size),
-            self.symbols(),
-        )
-        parts = ca.vertsplit(flat)
-        now = Situation(
-            parts[0], Sensed(*parts[1:first]), *(parts[at : at + size] for at in range(first, len(parts), size))
-        )
-        return Kernel([flat, memory, *numbers], self.step(now, memory, *numbers))
+        """Its first argument is a Situation, flattened."""
+        reference, sensed = ca.SX.sym("reference"), ca.SX.sym("sensed", len(Sensed._fields))
+        inputs = [ca.SX.sym(name, self.drive.size) for name in ("last", "low", "high")]
+        now = Situation(reference, Sensed(*ca.vertsplit(sensed)), *map(ca.vertsplit, inputs))
+        memory, numbers = ca.SX.sym("memory", self.memory_size), self.symbols()
+        return Kernel([ca.vertcat(reference, sensed, *inputs), memory, *numbers], self.step(now, memory, *numbers))
 
 
 def _tracked(now: Situation) -> list[Value]:
@@ -132,7 +125,7 @@ class Ann(Law):
 
     def decide(self, now: Situation) -> tuple[Sequence[float], dict[str, Value]]:
         flat = np.array([now.reference, *now.sensed, *now.last, *now.low, *now.high])
-        wanted, self.memory, self.features = (
-            rows[0] for rows in self.law.kernel(flat, self.memory, self.network.weights, self._scalings)
+        (wanted,), (self.memory,), (self.features,) = self.law.kernel(
+            flat, self.memory, self.network.weights, self._scalings
         )
         return wanted.tolist(), {"integral": float(self.memory[0])}

@@ -56,10 +56,9 @@ def _train_once(lesson: Trace, random: np.random.Generator) -> PaperFit:
             break
 
     test = parts["test"]
-    unexplained = ((best(rows[test]) - targets[test]) ** 2).sum() / max(
-        targets[test].var(axis=0).sum() * len(test), 1e-12
-    )
-    return PaperFit(best, history, float(1 - unexplained))
+    unexplained = ((best(rows[test]) - targets[test]) ** 2).sum()
+    variation = targets[test].var(axis=0).sum() * len(test)
+    return PaperFit(best, history, float(1 - unexplained / max(variation, 1e-12)))
 
 
 def _centring(rows: Array) -> Scaling:

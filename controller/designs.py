@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ..plant.data_sheet import DataSheet
 from ..plant.errors import SwashplateError, suggest
@@ -18,7 +18,8 @@ from .mpc_design import MpcDesign
 from .pi import Pi, PiDesign
 from .training import TrainedAnn
 
-CONTROLLERS = ("pi", "ann-paper", "ann", "mpc")  # simplest first
+ControllerName = Literal["pi", "ann-paper", "ann", "mpc"]  # simplest first
+CONTROLLERS: tuple[str, ...] = get_args(ControllerName)
 FORMAT_VERSION = 1
 
 Design = TypeVar("Design", PiDesign, MpcDesign, PaperFit, TrainedAnn, Estimators)
@@ -51,10 +52,8 @@ class Designs:
 
 
 def design_json(design: Design) -> str:
-    return json.dumps(
-        {"format_version": FORMAT_VERSION, **TypeAdapter(type(design)).dump_python(design, mode="json")},
-        allow_nan=False,
-    )
+    content = TypeAdapter(type(design)).dump_python(design, mode="json")
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, allow_nan=False)
 
 
 def load_design(path: Path, kind: type[Design]) -> Design:
@@ -63,5 +62,5 @@ def load_design(path: Path, kind: type[Design]) -> Design:
         if content["format_version"] != FORMAT_VERSION:
             raise SwashplateError(f"{path}: format version {content['format_version']} needs a newer Swashplate.")
         return TypeAdapter(kind).validate_python(content)
-    except (ValueError, TypeError, KeyError, ValidationError):
+    except (ValueError, TypeError, KeyError):
         raise SwashplateError(f"{path}: this is not a controller of that kind, or it is damaged.") from None

@@ -41,12 +41,8 @@ class Drive:
     def of(cls, plant: Plant, sample_time_s: float) -> "Drive":
         if plant.sheet is None:
             return cls(plant.actuators, sample_time_s)
-        return cls(
-            plant.actuators,
-            sample_time_s,
-            plant.sheet.swash.deadband_pct / 100,
-            design_envelope(plant.sheet, sample_time_s),
-        )
+        deadband = plant.sheet.swash.deadband_pct / 100
+        return cls(plant.actuators, sample_time_s, deadband, design_envelope(plant.sheet, sample_time_s))
 
     @property
     def size(self) -> int:
@@ -57,10 +53,13 @@ class Drive:
         return len(EnvelopeMemory._fields) if self.envelope else 0
 
     @property
+    def _top(self) -> float:
+        """The largest ratio of the displacements."""
+        return self.actuators.pump_cc[1] / self.actuators.motor_cc[0]
+
+    @property
     def high(self) -> Array:
-        return (
-            np.array([self.actuators.pump_cc[1] / self.actuators.motor_cc[0]]) if self.envelope else self.actuators.high
-        )
+        return np.array([self._top]) if self.envelope else self.actuators.high
 
     @property
     def low(self) -> Array:
@@ -71,10 +70,8 @@ class Drive:
         if not self.envelope:
             return [pump_cc, motor_cc]
         bridged_cc = largest * (self.deadband + DEADBAND_BRIDGE * (1 - self.deadband))
-        return [
-            (pump_cc - self.deadband * largest * using.clamp(pump_cc / bridged_cc, -1, 1))
-            / ((1 - self.deadband) * motor_cc)
-        ]
+        dead_cc = self.deadband * largest * using.clamp(pump_cc / bridged_cc, -1, 1)
+        return [(pump_cc - dead_cc) / ((1 - self.deadband) * motor_cc)]
 
     def displacements(self, inputs: Sequence[Value], using: Arithmetic = NUMBERS) -> list[Value]:
         if not self.envelope:
@@ -82,10 +79,8 @@ class Drive:
         largest = self.actuators.pump_cc[1]
         motor_cc = largest / using.max(using.abs(inputs[0]), self.envelope.knee)
         stroke = inputs[0] * motor_cc / largest
-        return [
-            largest * (stroke * (1 - self.deadband) + self.deadband * using.clamp(stroke / DEADBAND_BRIDGE, -1, 1)),
-            motor_cc,
-        ]
+        jump = self.deadband * using.clamp(stroke / DEADBAND_BRIDGE, -1, 1)
+        return [largest * (stroke * (1 - self.deadband) + jump), motor_cc]
 
     def issue(
         self, wanted: Sequence[Value], now: Situation, last_cc: Sequence[Value], using: Arithmetic = NUMBERS
@@ -109,18 +104,15 @@ class Drive:
     ) -> tuple[Situation, Sequence[Value]]:
         """`measured` is the first five fields of a Measurement. With no `memory`, the machine is at rest."""
         reference, pressure, pump_rpm, motor_rpm, demand_rpm = measured[:5]
-        sensed = Sensed(
-            pressure, pump_rpm, motor_rpm, motor_rpm / using.max(pump_rpm, LEAST_PUMP_RPM), demand_rpm, last_cc[1]
-        )
+        ratio = motor_rpm / using.max(pump_rpm, LEAST_PUMP_RPM)
+        sensed = Sensed(pressure, pump_rpm, motor_rpm, ratio, demand_rpm, last_motor_cc=last_cc[1])
         last = self.inputs_of(last_cc, using)
         if not self.envelope:
-            return Situation(
-                reference, sensed, last, *zip(self.actuators.pump_cc, self.actuators.motor_cc, strict=True)
-            ), ()
+            least, most = zip(self.actuators.pump_cc, self.actuators.motor_cc, strict=True)
+            return Situation(reference, sensed, last, least, most), ()
         before = self.envelope.at_rest(sensed) if memory is None else EnvelopeMemory(*memory)
         *changes, after = self.envelope.bounds(reference, sensed, last[0], before, using)
-        top = self.actuators.pump_cc[1] / self.actuators.motor_cc[0]
-        low, high = ([using.clamp(last[0] + change, -top, top)] for change in changes)
+        low, high = ([using.clamp(last[0] + change, -self._top, self._top)] for change in changes)
         return Situation(reference, sensed, last, low, high), after
 
     def integral_share(
@@ -128,8 +120,10 @@ class Drive:
     ) -> Value:
         """1, or less as the inputs run out of room in the direction of the error."""
         inputs, scale = within(wanted, now, using), self.high.tolist()
-        above = (now.high[0] - inputs[0]) / scale[0] + ((inputs[1] - now.low[1]) / scale[1] if self.size == 2 else 0)
-        return using.min(using.where(error > 0, above, (inputs[0] - now.low[0]) / scale[0]) / AT_END, 1)
+        above, below = (now.high[0] - inputs[0]) / scale[0], (inputs[0] - now.low[0]) / scale[0]
+        if not self.envelope:  # The ratio also rises as the motor shrinks.
+            above += (inputs[1] - now.low[1]) / scale[1]
+        return using.min(using.where(error > 0, above, below) / AT_END, 1)
 
 
 def within(inputs: Sequence[Value], now: Situation, using: Arithmetic = NUMBERS) -> list[Value]:

@@ -40,6 +40,16 @@ class EnvelopeMemory(NamedTuple):
     creeping: Value  # the ratio at which it may still be rolling back, unseen
 
 
+class _Motion(NamedTuple):
+    """The present work, whichever way the vehicle drives."""
+
+    size: Value  # of the displacement ratio
+    direction: Value  # its sign
+    driving: Value  # the pressure as a share of the working pressure; negative when braking
+    fastest: Value  # the swash plates' largest step
+    per_engine_share: Value  # the step that moves the engine's speed by its own size, as momentum passes to the vehicle
+
+
 @dataclass(frozen=True)
 class Envelope:
     """Rates are for one sample."""
@@ -75,8 +85,9 @@ class Envelope:
     standing_gain: float
 
     def at_rest(self, now: Sensed) -> EnvelopeMemory:
-        load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar
-        return EnvelopeMemory(now.motor_rpm, 0.0, load_nm, now.engine_demand_rpm, 1.0, 0.0)
+        return EnvelopeMemory(
+            now.motor_rpm, 0.0, self._motor_torque_nm(now), now.engine_demand_rpm, holding=1.0, creeping=0.0
+        )
 
     def ramps(self, pump_rpm: Value, using: Arithmetic) -> tuple[Value, Value]:
         """The steps in ratio that keep within the limits on acceleration and on deceleration."""
@@ -87,52 +98,61 @@ class Envelope:
         self, reference: Value, now: Sensed, last: Value, memory: EnvelopeMemory, using: Arithmetic
     ) -> tuple[Value, Value, EnvelopeMemory]:
         """The least and the greatest change of the displacement ratio, which was `last`."""
-        forward = last >= 0
+        forward, stopping = last >= 0, using.abs(reference) < NEUTRAL_RATIO
         size, direction = using.abs(last), using.where(forward, 1.0, -1.0)
-        stopping = using.abs(reference) < NEUTRAL_RATIO
-        rolling_back = direction * now.motor_rpm < -self.standing_rpm
-        blind_ratio = 2 * self.standing_rpm / using.max(now.pump_rpm, self.lug_rpm[0])
-        memory = self._observe(now, memory, using)._replace(
-            holding=stopping * using.where(rolling_back, 1.0, memory.holding),
-            creeping=stopping * using.where(rolling_back, blind_ratio, (1 - self.standing_gain) * memory.creeping),
+        motion = _Motion(
+            size,
+            direction,
+            driving=direction * now.pressure_bar / self.working_bar,
+            fastest=using.where(size > self.knee, self.motor_step * size * size, self.pump_step),
+            per_engine_share=self.engine_gain * (size + self.inertia_ratio / using.max(size, 0.5 * self.knee)),
         )
-        gaining, (ramp_up, ramp_down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
-        # In a reversal the command passes neutral first, and until the vehicle has too, it is still braking.
-        braking = using.where(direction * now.motor_rpm < 0, ramp_down, 0)
-        ramp_up = using.max(ramp_up * self._steepness(gaining / self.speeding_up_rpm, using), braking)
-        ramp_down *= self._steepness(-gaining / self.slowing_down_rpm, using)
-        fastest = using.where(size > self.knee, self.motor_step * size * size, self.pump_step)
-        # Momentum passes between engine and vehicle: this is the change that moves the engine's speed by its own size.
-        per_engine_share = self.engine_gain * (size + self.inertia_ratio / using.max(size, 0.5 * self.knee))
-        driving = direction * now.pressure_bar / self.working_bar
-
-        shrink = using.min(
-            per_engine_share * (1 - now.pump_rpm / self.overspeed_rpm), self._by_pressure(1 + driving, ramp_down, using)
-        )
-        shrink = using.min(using.clamp(shrink, 0.1 * ramp_down, ramp_down), fastest)
-
-        # A negative bound on growth forces the ratio down.
-        lug_rpm = using.clamp(self.lug_share * memory.demand_rpm, *self.lug_rpm)
-        grow = using.min(
-            using.min(ramp_up, per_engine_share * (now.pump_rpm / lug_rpm - 1)),
-            self._by_pressure(1 - driving, ramp_up, using),
-        )
-        holdable = self.braking_nm / using.max(-direction * memory.load_nm, 0.01 * self.braking_nm)
-        grow = using.min(grow, using.max(self.descent_gain * (holdable - size), -shrink))
-        slipping = using.max(size - direction * now.ratio, 0)
-        grow = using.where(
-            direction * now.pressure_bar > self.relief_bar, using.min(grow, -self.relief_gain * slipping), grow
-        )
-        grow = using.clamp(grow, -using.min(size, fastest), fastest)
+        memory = self._watch_the_stop(now, self._observe(now, memory, using), direction, stopping, using)
+        ramp_up, ramp_down = self._steepened_ramps(now, memory, direction, using)
+        shrink = self._most_shrinking(now, motion, ramp_down, using)
+        grow = self._most_growth(now, memory, motion, ramp_up, shrink, using)
 
         # At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
         # the vehicle rolls back; after that the command only makes up for the blind spot, and is then frozen.
         standing = stopping * (using.abs(now.motor_rpm) <= self.standing_rpm)
-        letting_go = size * (0.3 + using.abs(driving))  # gently at last, or the vehicle would roll back with a jerk
+        letting_go = size * (0.3 + using.abs(motion.driving))  # gently at last, or it would roll back with a jerk
         at_a_stand = self.standing_gain * using.where(memory.holding > 0, memory.creeping, -letting_go)
         grow = using.where(standing, using.min(grow, at_a_stand), grow)
         shrink = using.where(standing, -grow, using.max(shrink, -grow))
         return using.where(forward, -shrink, -grow), using.where(forward, grow, shrink), memory
+
+    def _most_shrinking(self, now: Sensed, motion: _Motion, ramp: Value, using: Arithmetic) -> Value:
+        """Never zero: on a hill that is too steep, slowing down is still the only cure."""
+        by_engine = motion.per_engine_share * (1 - now.pump_rpm / self.overspeed_rpm)
+        allowed = using.min(by_engine, self._by_pressure(1 + motion.driving, ramp, using))
+        return using.min(using.clamp(allowed, 0.1 * ramp, ramp), motion.fastest)
+
+    def _most_growth(
+        self, now: Sensed, memory: EnvelopeMemory, motion: _Motion, ramp: Value, shrink: Value, using: Arithmetic
+    ) -> Value:
+        """A negative result forces the ratio down."""
+        size, direction, driving, fastest, per_engine_share = motion
+        lug_rpm = using.clamp(self.lug_share * memory.demand_rpm, *self.lug_rpm)
+        holdable = self.braking_nm / using.max(-direction * memory.load_nm, 0.01 * self.braking_nm)
+        slipping = using.max(size - direction * now.ratio, 0)
+        relieving = direction * now.pressure_bar > self.relief_bar
+
+        grow = using.min(ramp, per_engine_share * (now.pump_rpm / lug_rpm - 1))
+        grow = using.min(grow, self._by_pressure(1 - driving, ramp, using))
+        grow = using.min(grow, using.max(self.descent_gain * (holdable - size), -shrink))
+        grow = using.where(relieving, using.min(grow, -self.relief_gain * slipping), grow)
+        return using.clamp(grow, -using.min(size, fastest), fastest)
+
+    def _steepened_ramps(
+        self, now: Sensed, memory: EnvelopeMemory, direction: Value, using: Arithmetic
+    ) -> tuple[Value, Value]:
+        gaining, (up, down) = direction * memory.gaining_rpm, self.ramps(now.pump_rpm, using)
+        # In a reversal the command passes neutral first, and until the vehicle has too, it is still braking.
+        braking = using.where(direction * now.motor_rpm < 0, down, 0)
+        return (
+            using.max(up * self._steepness(gaining / self.speeding_up_rpm, using), braking),
+            down * self._steepness(-gaining / self.slowing_down_rpm, using),
+        )
 
     def _steepness(self, followed: Value, using: Arithmetic) -> Value:
         """The limits are on the vehicle, not on the command: a ramp is steeper while the vehicle lags behind it."""
@@ -143,10 +163,21 @@ class Envelope:
         ample = using.max(headroom - self.ample_headroom, 0)
         return self.pressure_gain * headroom + self.ample_gain * ramp * ample * ample
 
-    def _observe(self, now: Sensed, memory: EnvelopeMemory, using: Arithmetic) -> EnvelopeMemory:
-        load_nm = self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar - self.nm_per_rpm_step * (
-            now.motor_rpm - memory.motor_rpm
+    def _watch_the_stop(
+        self, now: Sensed, memory: EnvelopeMemory, direction: Value, stopping: Value, using: Arithmetic
+    ) -> EnvelopeMemory:
+        rolling_back = direction * now.motor_rpm < -self.standing_rpm
+        blind_ratio = 2 * self.standing_rpm / using.max(now.pump_rpm, self.lug_rpm[0])
+        return memory._replace(
+            holding=stopping * using.where(rolling_back, 1.0, memory.holding),
+            creeping=stopping * using.where(rolling_back, blind_ratio, (1 - self.standing_gain) * memory.creeping),
         )
+
+    def _motor_torque_nm(self, now: Sensed) -> Value:
+        return self.nm_per_cc_bar * now.last_motor_cc * now.pressure_bar
+
+    def _observe(self, now: Sensed, memory: EnvelopeMemory, using: Arithmetic) -> EnvelopeMemory:
+        load_nm = self._motor_torque_nm(now) - self.nm_per_rpm_step * (now.motor_rpm - memory.motor_rpm)
         gaining = memory.gaining_rpm + self.gaining_gain * (now.motor_rpm - memory.motor_rpm - memory.gaining_rpm)
         rising = memory.demand_rpm + self.demand_gain * (now.engine_demand_rpm - memory.demand_rpm)
         return memory._replace(
@@ -162,14 +193,9 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
     rpm_per_m_s = period_s * 3.6 * vehicle.rpm_per_kmh
     overspeed_rpm = max(_SOFT_OVERSPEED_SHARE * engine.overspeed_rpm, 1.05 * engine.rated_rpm)
     braking_nm = engine.braking_nm(overspeed_rpm) + sheet.pump_drag_nm(overspeed_rpm, _HOT_OIL_C)
-    lowest_lug_rpm = 1.3 * engine.stall_rpm
+    lowest_lug_rpm, peak_torque_rpm = 1.3 * engine.stall_rpm, engine.speed_rpm[int(np.argmax(engine.torque_nm))]
     # Each loop is given a bandwidth well below what the swash plate's lag and the sampling allow.
     reaction_s = swash.lag_s + 1.5 * period_s
-    at_relief = {"speed_rpm": engine.rated_rpm, "ratio_pct": 1.0, "load_bar": hydraulics.relief_bar}
-    leakage_cc_min = 1000 * float(
-        measure(sheet, {name: np.array([value]) for name, value in at_relief.items()})[LEAKAGE][0]
-    )
-    slip_at_relief = leakage_cc_min / (hydraulics.motor_max_cc * engine.rated_rpm)
     motor_cc_per_s = (hydraulics.motor_max_cc - hydraulics.smallest_motor_cc) / swash.motor_stroke_time_s
     knee = hydraulics.pump_max_cc / hydraulics.motor_max_cc
     pump_step = knee * period_s / swash.pump_stroke_time_s
@@ -182,10 +208,7 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         pump_step=pump_step,
         motor_step=motor_cc_per_s * period_s / hydraulics.pump_max_cc or pump_step / knee**2,
         knee=knee,
-        lug_rpm=(
-            lowest_lug_rpm,
-            max(engine.speed_rpm[int(np.argmax(engine.torque_nm))], 0.65 * engine.rated_rpm, lowest_lug_rpm),
-        ),
+        lug_rpm=(lowest_lug_rpm, max(peak_torque_rpm, 0.65 * engine.rated_rpm, lowest_lug_rpm)),
         lug_share=_LUG_SHARE,
         overspeed_rpm=overspeed_rpm,
         engine_gain=0.3 * period_s / reaction_s,
@@ -195,7 +218,7 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         descent_gain=0.2 * period_s / reaction_s,
         working_bar=_WORKING_PRESSURE_SHARE * hydraulics.relief_bar,
         relief_bar=0.99 * hydraulics.relief_bar,
-        pressure_gain=0.2 * slip_at_relief * period_s / reaction_s,
+        pressure_gain=0.2 * _slip_at_relief(sheet) * period_s / reaction_s,
         ample_headroom=0.1,
         ample_gain=50.0,
         relief_gain=0.7 * period_s / reaction_s,
@@ -207,3 +230,11 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         standing_rpm=max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1),
         standing_gain=period_s / (period_s + 0.8),
     )
+
+
+def _slip_at_relief(sheet: DataSheet) -> float:
+    """The displacement ratio that only feeds the leakage, against a blocked wheel at rated speed."""
+    hydraulics, rated_rpm = sheet.hydraulics, sheet.engine.rated_rpm
+    point = {"speed_rpm": rated_rpm, "ratio_pct": 1.0, "load_bar": hydraulics.relief_bar}
+    (leakage_l_min,) = measure(sheet, {name: np.array([value]) for name, value in point.items()})[LEAKAGE]
+    return 1000 * float(leakage_l_min) / (hydraulics.motor_max_cc * rated_rpm)

@@ -20,9 +20,12 @@ from ..plant.tables import plain
 
 # What the firmware knows, as C over firmware/sp_estimates.h.
 SIGNALS = {
-    **{
-        name: f"point->{name}" for name in ("pump_rpm", "motor_rpm", "pressure_bar", "pump_cc", "motor_cc", TEMPERATURE)
-    },
+    "pump_rpm": "point->pump_rpm",
+    "motor_rpm": "point->motor_rpm",
+    "pressure_bar": "point->pressure_bar",
+    "pump_cc": "point->pump_cc",
+    "motor_cc": "point->motor_cc",
+    TEMPERATURE: "point->oil_temperature_c",
     "displacement_ratio": "point->displacement_ratio",
     "ratio_pct": "point->displacement_ratio * {per_ratio}",
     "pump_stroke_pct": "point->pump_cc * {per_pump_cc}",
@@ -36,6 +39,7 @@ _VIRTUAL_SIGNALS = {
     TEMPERATURE: TEMPERATURE,
 }
 _VIRTUAL_TEMPERATURES_C = (10.0, 35.0, 55.0, 75.0, 95.0)
+_VIRTUAL_POINTS = 600
 _LEAKAGE_LIMIT_SHARE = 0.12  # of the pump's rated flow
 
 
@@ -50,11 +54,8 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
-        if (
-            bool(self.bench) != bool(self.inputs)
-            or bool(self.bench) != bool(self.targets)
-            or (self.bench and self.model)
-        ):
+        together = bool(self.bench) == bool(self.inputs) == bool(self.targets)
+        if not together or (self.bench and self.model):
             raise ValueError("give either bench, inputs and targets together, or model")
         if self.signals and not (self.bench or self.model):
             raise ValueError("signals maps the inputs of a bench or a model; name one")
@@ -92,9 +93,8 @@ class _Material:
     virtual: bool
 
     def estimator(self, fit: Callable[[Samples], Surrogate]) -> Estimator:
-        return Estimator(
-            self.given if isinstance(self.given, Surrogate) else fit(self.given), self.sources, self.virtual
-        )
+        surrogate = self.given if isinstance(self.given, Surrogate) else fit(self.given)
+        return Estimator(surrogate, self.sources, self.virtual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +105,9 @@ class EstimatorPlan:
     torque_reserve_pct: float
 
     def fingerprints(self) -> list[str | bytes]:
-        arrays = [
-            array.tobytes()
-            for each in (self.efficiency, self.leakage)
-            for array in (each.given.points, each.given.measured)
-        ]
-        models = [
-            each.given.model_dump_json()
-            for each in (self.efficiency, self.leakage)
-            if isinstance(each.given, Surrogate)
-        ]
+        given = self.efficiency.given, self.leakage.given
+        arrays = [array.tobytes() for each in given for array in (each.points, each.measured)]
+        models = [each.model_dump_json() for each in given if isinstance(each, Surrogate)]
         return [*arrays, *models]
 
     def fit(self) -> Estimators:
@@ -145,29 +138,29 @@ def _material(quantity: str, source: Source, sheet: DataSheet, folder: Path) -> 
     elif source.bench:
         given = read_samples(folder / source.bench, source.inputs, source.targets, in_percent=quantity == "efficiency")
     else:
-        target = bench.EFFICIENCY if quantity == "efficiency" else bench.LEAKAGE
-        table = bench.sweep(sheet, _VIRTUAL_TEMPERATURES_C if quantity == "leakage" else ())
-        inputs = [name for name in _VIRTUAL_SIGNALS if name in table]
-        order = np.random.default_rng(0).permutation(len(table[target]))[:600]
-        given = from_arrays(
-            inputs,
-            [target],
-            np.column_stack([table[name] for name in inputs])[order],
-            table[target][order],
-            "the virtual bench",
-        )
-        return _Material(given, [_VIRTUAL_SIGNALS[name] for name in inputs], virtual=True)
+        return _virtual_material(quantity, sheet)
     if quantity == "efficiency" and len(given.targets) > 1:
         raise SwashplateError("surrogates.efficiency: name one target, the transmission's overall efficiency.")
     return _Material(given, _mapped(f"surrogates.{quantity}.signals", given.inputs, source.signals), virtual=False)
 
 
+def _virtual_material(quantity: str, sheet: DataSheet) -> _Material:
+    target = bench.EFFICIENCY if quantity == "efficiency" else bench.LEAKAGE
+    table = bench.sweep(sheet, _VIRTUAL_TEMPERATURES_C if quantity == "leakage" else ())
+    inputs = [name for name in _VIRTUAL_SIGNALS if name in table]
+    chosen = np.random.default_rng(0).permutation(len(table[target]))[:_VIRTUAL_POINTS]
+    points = np.column_stack([table[name] for name in inputs])[chosen]
+    samples = from_arrays(inputs, [target], points, table[target][chosen], "the virtual bench")
+    return _Material(samples, [_VIRTUAL_SIGNALS[name] for name in inputs], virtual=True)
+
+
 def _mapped(place: str, inputs: list[str], signals: Mapping[str, str | float]) -> list[str | float]:
     mapping = {plain(name): source for name, source in signals.items()}
-    for name in (name for name in inputs if plain(name) not in mapping):
-        raise SwashplateError(
-            f"{place}: the input {name} is not mapped. Give it a number, or one of: {', '.join(SIGNALS)}."
-        )
+    for name in inputs:
+        if plain(name) not in mapping:
+            raise SwashplateError(
+                f"{place}: the input {name} is not mapped. Give it a number, or one of: {', '.join(SIGNALS)}."
+            )
     for name, source in signals.items():
         if plain(name) not in map(plain, inputs):
             raise SwashplateError(f"{place}: {name} is not an input of this surrogate. {suggest(name, inputs)}")

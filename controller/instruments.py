@@ -45,13 +45,10 @@ class Instruments:
         errors = self._noise[sample]
         pressure, pump_rpm, motor_rpm = signals[0] + errors[0], signals[1] + errors[1], signals[2] + errors[2]
         if sensors := self._sensors:
-            pressure, pump_rpm = (
-                _quantised(pressure, sensors.pressure_step_bar),
-                _quantised(pump_rpm, sensors.speed_step_rpm),
-            )
-            motor_rpm = (
-                _quantised(motor_rpm, sensors.speed_step_rpm) if abs(signals[2]) >= sensors.lowest_speed_rpm else 0.0
-            )
+            seen = abs(signals[2]) >= sensors.lowest_speed_rpm
+            pressure = _quantised(pressure, sensors.pressure_step_bar)
+            pump_rpm = _quantised(pump_rpm, sensors.speed_step_rpm)
+            motor_rpm = _quantised(motor_rpm, sensors.speed_step_rpm) if seen else 0.0
         measurement = self._record(sample, pressure, pump_rpm, motor_rpm, count=sample + 1)
         self._last = self._switched(measurement, self._switches[sample]) if sample in self._switches else measurement
         return self._last

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..plant.data_sheet import DataSheet
 from ..plant.model import ENGINE_DEMAND, Plant
@@ -83,9 +84,8 @@ def score(trace: Trace, scenario: Scenario, plant: Plant) -> Metrics:
     for hold in holds(scenario):
         window = hold.after_step(times)
         if hold.step and len(past := error[window] / hold.step):
-            peaks.append(
-                (max(100 * float(past.max()), 0.0), round(float(times[window][past.argmax()]) - hold.start_s, 9))
-            )
+            peak_time_s = round(float(times[window][past.argmax()]) - hold.start_s, 9)
+            peaks.append((max(100 * float(past.max()), 0.0), peak_time_s))
         if hold.end_s - hold.start_s >= _SHORTEST_HOLD_S:
             settled = error[hold.samples(times, hold.end_s - _SETTLED_WINDOW_S, hold.end_s)]
             scale = 100 / max(abs(hold.reference), _SMALLEST_REFERENCE)
@@ -94,7 +94,7 @@ def score(trace: Trace, scenario: Scenario, plant: Plant) -> Metrics:
 
     overshoot, peak_time = max(peaks, default=(None, None))
     effort = np.abs(trace.table("pump_cc", "motor_cc")) / actuators.high
-    driving = (trace["pump_power_kw"] >= 0) & (trace["motor_power_kw"] >= 0) | actuators.one_way
+    driving = ((trace["pump_power_kw"] >= 0) & (trace["motor_power_kw"] >= 0)) | actuators.one_way
     energy_in, energy_out = (trace[column][driving].sum() for column in ("pump_power_kw", "motor_power_kw"))
     return Metrics(
         mse=float(np.mean(error**2)),
@@ -119,16 +119,22 @@ def tracking_error(trace: Trace, plant: Plant) -> Array:
 
 
 def _first_trip(trace: Trace) -> str | None:
-    for sample in np.flatnonzero(trace["mode"] != Mode.RUNNING)[:1]:
-        action = "fell back to pi" if trace["mode"][sample] == Mode.FALLBACK else "stopped"
-        cause = Status(int(trace["status"][sample])).name.lower().replace("_", " ")
-        return f"{action} at {trace['time_s'][sample]:g} s: {cause}"
-    return None
+    tripped = np.flatnonzero(trace["mode"] != Mode.RUNNING)
+    if len(tripped) == 0:
+        return None
+    time_s, mode, status = trace.table("time_s", "mode", "status")[tripped[0]]
+    action = "fell back to pi" if mode == Mode.FALLBACK else "stopped"
+    return f"{action} at {time_s:g} s: {Status(int(status)).name.lower().replace('_', ' ')}"
+
+
+def _longest_spell(holding: NDArray[np.bool_]) -> int:
+    """In samples."""
+    breaks = np.flatnonzero(np.concatenate([[True], ~holding, [True]]))
+    return int(np.diff(breaks).max()) - 1
 
 
 def _on_a_vehicle(trace: Trace, sheet: DataSheet, period_s: float) -> dict[str, Any]:
-    open_ = np.abs(trace["pressure_bar"]) > sheet.hydraulics.relief_bar
-    relief_s = float(np.diff(np.flatnonzero(np.concatenate([[True], ~open_, [True]]))).max() - 1) * period_s
+    relief_s = _longest_spell(np.abs(trace["pressure_bar"]) > sheet.hydraulics.relief_bar) * period_s
     speed, window = trace["speed_kmh"] / 3.6, max(round(_DECELERATION_WINDOW_S / period_s), 1)
     slowing = (speed[:-window] - speed[window:]) * np.sign(speed[:-window]) / (window * period_s)
     # A hill or a pile also slows the vehicle. Only where the transmission brakes is the controller to answer for it.

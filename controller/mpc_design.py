@@ -83,9 +83,8 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
     drive = Drive.of(plant, sample_time_s)
     edges = np.linspace(low, high, settings.models + 1)
     points = [trim(plant, ratio, families.nominal_loads()) for ratio in (edges[:-1] + edges[1:]) / 2]
-    output_scale = np.array(
-        [*np.abs([point.signals[:2] for point in points]).max(axis=0), families.conditions.top_ratio]
-    )
+    pressure_bar, pump_rpm = np.abs([point.signals[:2] for point in points]).max(axis=0)
+    output_scale = np.array([pressure_bar, pump_rpm, families.conditions.top_ratio])
     models = [_model(plant, drive, point, output_scale, settings) for point in points]
     spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
     return MpcDesign(
@@ -142,9 +141,8 @@ def _scaled_model(
     a, b = model.sampled(drive.sample_time_s)
     inputs = ca.SX.sym("inputs", drive.size)
     displacements = ca.vertcat(*drive.displacements(ca.vertsplit(inputs), SYMBOLS))
-    slopes = ca.Function("slopes", [inputs], [ca.jacobian(displacements, inputs)])(
-        drive.inputs_of(point.command.tolist())
-    )
+    slopes_at = ca.Function("slopes", [inputs], [ca.jacobian(displacements, inputs)])
+    slopes = slopes_at(drive.inputs_of(point.command.tolist()))
     pressure, pump_speed, motor_speed = model.c
     c = np.array([pressure, pump_speed, (motor_speed - point.ratio * pump_speed) / point.signals[1]])
     return (

@@ -78,9 +78,8 @@ class Network:
         values, outputs = self._activations(rows), self.widths[-1]
         result = np.empty((len(rows), outputs, len(self.weights)), np.float32)
         backward = np.tile(np.eye(outputs, dtype=np.float32), (len(rows), 1, 1))
-        for (matrix_at, bias_at, _), (matrix, _), fed in reversed(
-            list(zip(_places(self.widths), self.layers(), values, strict=False))
-        ):
+        layers = list(zip(_places(self.widths), self.layers(), values[:-1], strict=True))
+        for (matrix_at, bias_at, _), (matrix, _), fed in reversed(layers):
             fed = fed.astype(np.float32)[:, None]
             result[..., matrix_at] = (backward[..., None] * fed[:, :, None]).reshape(len(rows), outputs, -1)
             result[..., bias_at] = backward

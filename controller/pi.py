@@ -79,9 +79,8 @@ class Pi(Law):
     def _ramp(self, now: Situation) -> float:
         if not self.drive.envelope:
             return float(now.reference)
-        away, back = (
-            step * self.design.ramp_pct / 100 for step in self.drive.envelope.ramps(now.sensed.pump_rpm, NUMBERS)
-        )
+        ramps = self.drive.envelope.ramps(now.sensed.pump_rpm, NUMBERS)
+        away, back = (step * self.design.ramp_pct / 100 for step in ramps)
         # Toward neutral by one ramp, and beyond it by the other.
         lowest = max(self._ramped - (back if self._ramped > 0 else away), min(self._ramped, 0) - away)
         highest = min(self._ramped + (back if self._ramped < 0 else away), max(self._ramped, 0) + away)
@@ -119,18 +118,14 @@ def tune_pi(loop: ClosedLoop, families: Families, settings: PiSettings, progress
 
     @cache
     def cost(**values: float) -> tuple[int, float, float]:
-        runs = [
-            score(loop.run(Pi(PiDesign(ratios, inputs, drive, **values)), case), case, loop.plant) for case in cases
-        ]
-        offset = max(runs[-1].offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
-        overshoot = max(run.max_overshoot_pct or 0.0 for run in runs[:-1])
+        pi = Pi(PiDesign(ratios, inputs, drive, **values))
+        *tracking, worn = runs = [score(loop.run(pi, case), case, loop.plant) for case in cases]
+        mishaps = sum(bool(run.failure or run.breach) for run in runs)
+        offset = max(worn.offset_pct or 0.0, _ACCEPTED_OFFSET_PCT)
+        overshoot = max(run.max_overshoot_pct or 0.0 for run in tracking)
         # Without ramps, no gains tame the overshoot.
         excess = max(overshoot / _ACCEPTED_OVERSHOOT_PCT, 1) if drive.envelope else 1
-        return (
-            sum(bool(run.failure or run.breach) for run in runs),
-            offset,
-            excess * sum(run.mse or 0.0 for run in runs[:-1]),
-        )
+        return mishaps, offset, excess * sum(run.mse or 0.0 for run in tracking)
 
     turns = [name for name in _CANDIDATES if name not in given] * 2
     for turn, name in enumerate(turns):

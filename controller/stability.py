@@ -66,14 +66,8 @@ def pole_radius_by_delay(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array)
 
     The delay is in samples. None if the run fails.
     """
-    hold = from_breakpoints(
-        "hold",
-        loop.plant,
-        np.array([0, _SETTLING_SAMPLES * loop.sample_time_s]),
-        np.full(2, ratio),
-        np.tile(loads, (2, 1)),
-    )
-    trace = loop.run(ann, hold)
+    times = np.array([0, _SETTLING_SAMPLES * loop.sample_time_s])
+    trace = loop.run(ann, from_breakpoints("hold", loop.plant, times, np.full(2, ratio), np.tile(loads, (2, 1))))
     if trace.failure:
         return None
     pump, motor, integral = trace.table("pump_cc", "motor_cc", "integral")[-len(trace) // 8 :].mean(axis=0)

@@ -85,17 +85,12 @@ def train_ann(
     def episodes(count: int, random: np.random.Generator) -> Episodes:
         return Episodes(objective, [families.practice(random, _EPISODE_SAMPLES * period_s) for _ in range(count)])
 
+    def imitating(done: float) -> None:
+        progress(done * _IMITATION_SHARE)
+
     # Threads in the linear algebra would make the sums, and so the net, depend on the number of cores.
     with threadpool_limits(1):
-        imitation = imitate(
-            loop,
-            families,
-            teacher,
-            law,
-            settings.dagger_rounds,
-            teaching,
-            lambda done: progress(done * _IMITATION_SHARE),
-        )
+        imitation = imitate(loop, families, teacher, law, settings.dagger_rounds, teaching, imitating)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
         practice = episodes(min(max(_EPISODES_PER_STEP * steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
         poles = Damping(families, law, delay_s, training)

@@ -57,9 +57,8 @@ class Swash(Settings):
 
 
 class Engine(Settings):
-    speed_rpm: Annotated[
-        tuple[_Rpm, ...], Field(min_length=2, max_length=30)
-    ]  # from the lowest set-point to rated speed
+    # From the lowest set-point to rated speed.
+    speed_rpm: Annotated[tuple[_Rpm, ...], Field(min_length=2, max_length=30)]
     torque_nm: tuple[Annotated[float, Field(ge=1, le=20_000)], ...]  # at full load
     overspeed_rpm: _Rpm
     stall_rpm: _Rpm = 500
@@ -155,14 +154,8 @@ class DataSheet(Settings):
 
     @property
     def charge_pump_nm(self) -> float:
-        return (
-            self.hydraulics.charge_pump_pct
-            / 100
-            * self.hydraulics.pump_max_cc
-            * CC_PER_REV
-            * self.hydraulics.charge_bar
-            * BAR
-        )
+        hydraulics = self.hydraulics
+        return hydraulics.charge_pump_pct / 100 * hydraulics.pump_max_cc * CC_PER_REV * hydraulics.charge_bar * BAR
 
     @property
     def natural_frequency_hz(self) -> float:

@@ -75,19 +75,16 @@ class Duty:
     def spare_kn(self, ratio: float) -> float:
         """The pull that ordinary work at this ratio may add to the rolling resistance."""
         ratio = max(ratio, 1e-3)
-        return (
-            _HOLDING_SHARE * min(self._stall_kn(ratio) / _EFFICIENCY * 0.85, 0.85 * self._relief_kn(ratio))
-            - self.rolling_kn
-        )
+        most_kn = min(self._stall_kn(ratio) / _EFFICIENCY * 0.85, 0.85 * self._relief_kn(ratio))
+        return _HOLDING_SHARE * most_kn - self.rolling_kn
 
     def _slope_pct(self, force_kn: float) -> float:
         return min(100 * math.tan(math.asin(min(1000 * force_kn / self.sheet.vehicle.weight_n, 0.9))), 35.0)
 
     def _coasting_kn(self, ratio: float, engine_rpm: float) -> float:
         """The push down a hill that the unfuelled engine holds at this speed."""
-        braking_nm = self.sheet.engine.braking_nm(engine_rpm) + self.sheet.pump_drag_nm(
-            engine_rpm, self.sheet.oil.temperature_c
-        )
+        sheet = self.sheet
+        braking_nm = sheet.engine.braking_nm(engine_rpm) + sheet.pump_drag_nm(engine_rpm, sheet.oil.temperature_c)
         return self.rolling_kn + self._engine_kn(braking_nm, ratio)
 
     def conditions(self) -> dict[str, object]:
@@ -95,15 +92,13 @@ class Duty:
         top, engine, temperature = self.top_ratio, self.sheet.engine, self.sheet.oil.temperature_c
         spare = self.spare_kn(top) / 2
         slope = round(self._slope_pct(min(spare, 0.6 * self._coasting_kn(top, self.engine_rpm))), 1)
+        slowest_rpm = max(round(0.7 * engine.rated_rpm, -1), engine.speed_rpm[0])
         return {
             "ratio": (-top, top),
             "ratio_change": (round(0.15 * top, 4), round(0.6 * top, 4)),
             "nominal_loads": {},
             "load_ranges": {
-                ENGINE_DEMAND: (
-                    max(round(0.7 * engine.rated_rpm, -1), engine.speed_rpm[0]),
-                    round(0.95 * engine.rated_rpm, -1),
-                ),
+                ENGINE_DEMAND: (slowest_rpm, round(0.95 * engine.rated_rpm, -1)),
                 "slope_pct": (-slope, slope),
                 "drawbar_kn": (0, float(f"{spare:.2g}")),
                 TEMPERATURE: (max(temperature - 15, -10), min(temperature + 25, 120)),
@@ -114,99 +109,75 @@ class Duty:
         }
 
     def cycles(self) -> dict[str, Scenario]:
-        top, engine = self.top_ratio, self.sheet.engine
-        load, work = self.spare_kn(top), self.spare_kn(0.5 * top)
-        climb = self._slope_pct(self.spare_kn(0.8 * top))
-        # Steeper than the engine can hold at that ratio. Where no drivable hill is, one that it holds with ease.
-        coasting = self._coasting_kn(0.8 * top, engine.overspeed_rpm)
-        steepest = min(self.rolling_kn + 0.6 * self._relief_kn(0.8 * top), 0.33 * self.sheet.vehicle.weight_n / 1000)
-        descent = -self._slope_pct(min(1.35 * coasting, steepest) if steepest > 1.2 * coasting else 0.5 * coasting)
-        hold = self._slope_pct(min(self.spare_kn(0.1 * top), 3 * self.rolling_kn))
-        pile = 2 * self._relief_kn(1e-3)
-        too_much = min(1.7 * self._stall_kn(top) / _EFFICIENCY, 0.8 * self._relief_kn(1e-3)) - self.rolling_kn
-
-        mixed: list[_Row] = [
-            (0, 0.2, 0, 0),
-            (6, 0.5, 0, 0),
-            (14, 1, 0, 0),
-            (22, 1, 0, load / 2),
-            (28, 0.6, 0, load / 2),
-            (36, 0.1, 0, load / 2),
-        ]
-        mixed += [(44, 0.4, 0, 0), (52, -0.2, 0, 0), (60, -0.7, 0, 0), (68, -0.3, 0, 0), (76, 0, 0, 0)]
-        tables: dict[str, list[_Row]] = {
-            "deterministic": [
-                *_steps(mixed, 82),
-                (92, 0.8, 0, 0),
-                (96, 0.8, 0, 0),
-                (106, -0.4, 0, 0),
-                (110, -0.4, 0, 0),
-            ],
+        tables = {
+            "deterministic": self._mixed(),
             "shuttle": _steps([(0, 0, 0, 0), (1, 0.6, 0, 0), (9, -0.6, 0, 0), (19, 0.6, 0, 0), (29, 0, 0, 0)], 36),
-            "draught": _steps([(0, 0.5, 0, 0), (3, 0.5, 0, work), (13, 0.5, 0, work / 3), (20, 0.5, 0, 0)], 26),
-            "hill": [
-                (t, 0.8, s, 0)
-                for t, s in (
-                    (0, 0),
-                    (2, 0),
-                    (6, climb),
-                    (12, climb),
-                    (16, 0),
-                    (26, descent),
-                    (40, descent),
-                    (45, 0),
-                    (52, 0),
-                )
-            ],
-            "creep": [
-                *_steps([(0, 0, 0, 0), (1, 0.05, 0, 0)], 8),
-                (12, 0.05, hold, 0),
-                *_steps([(18, 0.05, hold, 0), (22, 0, hold, 0)], 44),
-            ],
-            "pile": [
-                (0, 0.4, 0, 0),
-                (2, 0.4, 0, 0),
-                (4, 0.4, 0, pile),
-                *_steps([(5, 0.4, 0, pile), (14, 0, 0, pile), (17, -0.3, 0, 0)], 23),
-            ],
-            "overload": [
-                (t, 1, 0, pull) for t, pull in ((0, 0), (2, 0), (4, too_much), (14, too_much), (16, 0), (19.9, 0))
-            ],
+            "draught": self._draught(),
+            "hill": self._hill(),
+            "creep": self._creep(),
+            "pile": self._pile(),
+            "overload": self._overload(),
         }
         cycles = {
             name: from_breakpoints(name, self.plant, *self._columns(rows, self.engine_rpm))
             for name, rows in tables.items()
         }
         part_load, eco = self._part_load(), Piecewise.constant(np.array([name == "eco" for name in SWITCHES], float))
-        return cycles | {
-            "part-load": part_load,
-            "part-load-eco": replace(part_load, name="part-load-eco", switches=eco),
-        }
+        saving = replace(part_load, name="part-load-eco", switches=eco)
+        return cycles | {each.name: each for each in (part_load, saving)}
+
+    def _mixed(self) -> list[_Row]:
+        pull = self.spare_kn(self.top_ratio) / 2
+        away: list[_Row] = [(0, 0.2, 0, 0), (6, 0.5, 0, 0), (14, 1, 0, 0)]
+        pulling: list[_Row] = [(22, 1, 0, pull), (28, 0.6, 0, pull), (36, 0.1, 0, pull)]
+        back: list[_Row] = [(44, 0.4, 0, 0), (52, -0.2, 0, 0), (60, -0.7, 0, 0), (68, -0.3, 0, 0), (76, 0, 0, 0)]
+        ramps: list[_Row] = [(92, 0.8, 0, 0), (96, 0.8, 0, 0), (106, -0.4, 0, 0), (110, -0.4, 0, 0)]
+        return _steps(away + pulling + back, 82) + ramps
+
+    def _draught(self) -> list[_Row]:
+        pull = self.spare_kn(0.5 * self.top_ratio)
+        return _steps([(0, 0.5, 0, 0), (3, 0.5, 0, pull), (13, 0.5, 0, pull / 3), (20, 0.5, 0, 0)], 26)
+
+    def _hill(self) -> list[_Row]:
+        """Its descent is steeper than the engine can hold. Where no drivable hill is, it is an easy one."""
+        ratio = 0.8 * self.top_ratio
+        coasting = self._coasting_kn(ratio, self.sheet.engine.overspeed_rpm)
+        steepest = min(self.rolling_kn + 0.6 * self._relief_kn(ratio), 0.33 * self.sheet.vehicle.weight_n / 1000)
+        push = min(1.35 * coasting, steepest) if steepest > 1.2 * coasting else 0.5 * coasting
+        up, down = self._slope_pct(self.spare_kn(ratio)), -self._slope_pct(push)
+        slopes = {0: 0, 2: 0, 6: up, 12: up, 16: 0, 26: down, 40: down, 45: 0, 52: 0}
+        return [(time, 0.8, slope, 0) for time, slope in slopes.items()]
+
+    def _creep(self) -> list[_Row]:
+        """Onto a hill, and then a stop on it."""
+        slope = self._slope_pct(min(self.spare_kn(0.1 * self.top_ratio), 3 * self.rolling_kn))
+        level = _steps([(0, 0, 0, 0), (1, 0.05, 0, 0)], 8)
+        return [*level, (12, 0.05, slope, 0), *_steps([(18, 0.05, slope, 0), (22, 0, slope, 0)], 44)]
+
+    def _pile(self) -> list[_Row]:
+        pile = 2 * self._relief_kn(1e-3)
+        approach: list[_Row] = [(0, 0.4, 0, 0), (2, 0.4, 0, 0), (4, 0.4, 0, pile)]
+        return approach + _steps([(5, 0.4, 0, pile), (14, 0, 0, pile), (17, -0.3, 0, 0)], 23)
+
+    def _overload(self) -> list[_Row]:
+        beyond_the_engine = 1.7 * self._stall_kn(self.top_ratio) / _EFFICIENCY
+        too_much = min(beyond_the_engine, 0.8 * self._relief_kn(1e-3)) - self.rolling_kn
+        pulls = {0: 0, 2: 0, 4: too_much, 14: too_much, 16: 0, 19.9: 0}
+        return [(time, 1, 0, pull) for time, pull in pulls.items()]
 
     def _part_load(self) -> Scenario:
         """Light work at set ground speeds, with the engine's lever at rated speed."""
         rated, light = self.sheet.engine.rated_rpm, self.spare_kn(self.top_ratio) / 3
-        points = [
-            (0, 0.4, 0),
-            (15, 0.4, 0),
-            (18, 0.4, light),
-            (35, 0.4, light),
-            (40, 0.6, light),
-            (55, 0.6, light),
-            (58, 0.6, 0),
-        ]
-        points += [(70, 0.6, 0), (75, 0.3, 0), (90, 0.3, 0)]
-        times, ratios, loads = self._columns([(time, share, 0, pull) for time, share, pull in points], rated)
+        slow: list[_Row] = [(0, 0.4, 0, 0), (15, 0.4, 0, 0), (18, 0.4, 0, light), (35, 0.4, 0, light)]
+        fast: list[_Row] = [(40, 0.6, 0, light), (55, 0.6, 0, light), (58, 0.6, 0, 0), (70, 0.6, 0, 0)]
+        times, ratios, loads = self._columns([*slow, *fast, (75, 0.3, 0, 0), (90, 0.3, 0, 0)], rated)
         return from_speeds("part-load", self.plant, times, ratios * rated / self.sheet.vehicle.rpm_per_kmh, loads)
 
     def _columns(self, rows: list[_Row], engine_rpm: float) -> tuple[Array, Array, Array]:
         times, shares, slopes, pulls = np.array(rows, float).T
         same = np.ones(len(rows))
-        return (
-            times,
-            shares * self.top_ratio,
-            np.column_stack([engine_rpm * same, slopes, pulls, self.sheet.oil.temperature_c * same, 0 * same]),
-        )
+        loads = np.column_stack([engine_rpm * same, slopes, pulls, self.sheet.oil.temperature_c * same, 0 * same])
+        return times, shares * self.top_ratio, loads
 
 
 def _steps(rows: list[_Row], end_s: float) -> list[_Row]:

@@ -16,7 +16,7 @@ from .trim import OutOfReach, reach
 from .units import Array
 
 FAMILIES = ("unseen", "worn", "stress")
-HARD = "hard"
+HARD = "hard"  # the name of practice beyond ordinary work, in which the machine must back off
 _RUN_S = 180.0
 _WORN_HOLD_S = 40.0
 _NOISE_PERIOD_S = 0.001
@@ -118,35 +118,33 @@ class Families:
                 rows.append((moment, ratio, *loads))
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
-            change = random.uniform(*self.conditions.ratio_change) * random.choice((-1, 1))
-            # On a vehicle the small steps are the ones that overshoot: they are over before the ramps take hold.
-            if busy and self.plant.sheet and random.random() < 0.4:
-                change = np.sign(change) * self.conditions.ratio_change[0] * random.uniform(0.8, 1.5)
-            end = (
-                (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low)
-                if busy
-                else ratio
-            )
-            if low <= ratio + change <= high:
-                ratio += change
-            else:
-                ratio = end if abs(end - ratio) >= self.conditions.ratio_change[0] else ratio - change
+            ratio = self._next_ratio(ratio, random, busy)
             time += 0.0 if random.random() < 2 / 3 else round(random.uniform(8, 15) * min(hold_s[0] / 9, 1), 1)
             rows.append((time, ratio, *loads))
         table = np.array(rows)
         scenario = from_breakpoints("wandering", self.plant, table[:, 0], table[:, 1], table[:, 2:])
         return replace(scenario, duration_s=duration_s)
 
+    def _next_ratio(self, ratio: float, random: np.random.Generator, busy: bool) -> float:
+        """A change that would leave the range is turned round or, if `busy`, may go to about its end."""
+        (low, high), (least, most) = self.conditions.ratio, self.conditions.ratio_change
+        change, end = random.uniform(least, most) * random.choice((-1, 1)), ratio
+        if busy:
+            # On a vehicle the small steps are the ones that overshoot: they are over before the ramps take hold.
+            if self.plant.sheet and random.random() < 0.4:
+                change = np.sign(change) * least * random.uniform(0.8, 1.5)
+            end = (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low)
+        if low <= ratio + change <= high:
+            return float(ratio + change)
+        return float(end if abs(end - ratio) >= least else ratio - change)
+
     def practice(self, random: np.random.Generator, duration_s: float) -> Scenario:
         """For training: a busy reference, on a machine that may be worn, uncertain, late or shaken."""
         while True:
             wear = random.uniform(0, self.conditions.pump_wear) * (random.random() < 0.25)
             hold_s = ((3, 7), (9, 13), (18, 30))[random.choice(3, p=(0.6, 0.25, 0.15))]
-            work = random.random() if self.plant.sheet else 1.0
-            families = self._beyond_ordinary_work(random) if work < 0.2 else self._creeping() if work < 0.4 else self
-            scenario = replace(
-                families.wandering(random, duration_s, hold_s, wear, busy=True), name=HARD if work < 0.2 else "practice"
-            )
+            name, families = self._kind_of_work(random)
+            scenario = replace(families.wandering(random, duration_s, hold_s, wear, busy=True), name=name)
             kind = random.random()
             if kind < 0.35:
                 scenario = self.stressed(scenario, random)
@@ -157,6 +155,13 @@ class Families:
             with suppress(OutOfReach):
                 reach(self.plant, scenario.reference.values[0, 0], scenario.first_loads, scenario.factors)
                 return scenario
+
+    def _kind_of_work(self, random: np.random.Generator) -> tuple[str, "Families"]:
+        """A name for the scenario, and where to draw it from."""
+        draw = random.random() if self.plant.sheet else 1.0
+        if draw < 0.2:
+            return HARD, self._beyond_ordinary_work(random)
+        return "practice", self._creeping() if draw < 0.4 else self
 
     def steady_work(self, random: np.random.Generator) -> tuple[float, Array]:
         """For training: a ratio, and loads that are often nominal or at the ends of their ranges."""
@@ -178,9 +183,8 @@ class Families:
         traction_n = sheet.traction_n(sheet.hydraulics.motor_max_cc)
         steepest = min(60 * traction_n / sheet.vehicle.weight_n, 35)
         hills = {"slope_pct": (-steepest, steepest)}
-        harder = {ENGINE_DEMAND: (engine.low, engine.high)} | (
-            hills if random.random() < 0.4 else {"drawbar_kn": (0, 1.1 * traction_n / 1000)}
-        )
+        pulls = {"drawbar_kn": (0.0, 1.1 * traction_n / 1000)}
+        harder = {ENGINE_DEMAND: (engine.low, engine.high)} | (hills if random.random() < 0.4 else pulls)
         return replace(self, conditions=self.conditions.model_copy(update={"load_ranges": ranges | harder}))
 
     def holds(self, ratios: Array, wear: float) -> Scenario:
@@ -214,9 +218,8 @@ class Families:
         low, high = self.load_ranges(scenario.first_loads[list(self.plant.loads).index(WEAR)])
         slow = [load.slow for load in self.plant.loads.values()]
         low, high = np.where(slow, scenario.first_loads, [low, high])
-        noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * (
-            strength * (high - low) * np.sqrt(_NOISE_PERIOD_S / period_s)
-        )
+        width = strength * (high - low) * np.sqrt(_NOISE_PERIOD_S / period_s)
+        noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * width
         return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))
 
 

@@ -60,9 +60,8 @@ class Losses(Settings):
     def friction(self, size: float, displacement: Value, speed: Value, pressure: Value, viscosity: Value) -> Value:
         """A torque that always opposes the speed."""
         pace, stroke = speed * (1 / _REFERENCE_SPEED), ca.fabs(displacement) * (1 / size)
-        dry = self.dry_friction_pct + self.pressure_friction_pct / _REFERENCE_PRESSURE * ca.fabs(pressure) * (
-            0.5 + 0.5 * stroke
-        )
+        by_pressure = self.pressure_friction_pct / _REFERENCE_PRESSURE * ca.fabs(pressure)
+        dry = self.dry_friction_pct + by_pressure * (0.5 + 0.5 * stroke)
         viscous = self.viscous_friction_pct / _REFERENCE_VISCOSITY * viscosity * pace
         churning = self.flow_friction_pct * stroke**3 * pace * ca.fabs(pace)
         return size * _REFERENCE_PRESSURE / 100 * (dry * ca.tanh(speed * (1 / STICKING_SPEED)) + viscous + churning)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .data_sheet import DataSheet
 from .losses import STICKING_SPEED, Value
-from .model import ENGINE_DEMAND, TEMPERATURE, WEAR, Actuators, Load, Plant
+from .model import COMMANDS, ENGINE_DEMAND, TEMPERATURE, WEAR, Actuators, Load, Plant
 from .units import BAR, CC_PER_REV, RPM, Array
 
 STATES = ("pressure_a", "pressure_b", "motor_speed", "pump_speed", "pump_stroke", "motor_stroke", "fuelled_torque")
@@ -41,13 +41,10 @@ class Equations:
 
     def __init__(self, sheet: DataSheet) -> None:
         self.sheet, hydraulics = sheet, sheet.hydraulics
-        sizes = (len(STATES), 3, 5, len(FACTORS))
-        self.symbols = state, command, loads, factors = [
-            ca.SX.sym(n, size) for n, size in zip("xudf", sizes, strict=True)
-        ]
-        self.line_a, self.line_b, self.motor_speed, self.pump_speed, pump_stroke, motor_stroke, fuelled = ca.vertsplit(
-            state
-        )
+        sizes = {"x": len(STATES), "u": len(COMMANDS), "d": 5, "f": len(FACTORS)}
+        self.symbols = state, command, loads, factors = [ca.SX.sym(name, size) for name, size in sizes.items()]
+        self.line_a, self.line_b, self.motor_speed, self.pump_speed = ca.vertsplit(state[:4])
+        pump_stroke, motor_stroke, fuelled = ca.vertsplit(state[4:])
         demand_rpm, slope_pct, drawbar_kn, temperature_c, wear = ca.vertsplit(loads)
         self.factor = dict(zip(FACTORS, ca.vertsplit(factors), strict=True))
         self.pressure, self.viscosity = self.line_a - self.line_b, sheet.oil.viscosity(temperature_c)
@@ -75,18 +72,15 @@ class Equations:
         pumped, swallowed = self.pump * self.pump_speed, self.motor * self.motor_speed
         direction, lines = ca.tanh(self.pressure * (1 / _SMALL_PRESSURE)), ca.vertcat(self.line_a, self.line_b)
 
-        self.to_case = self.factor["leakage"] * losses.case_leakage(
-            self.pump_size + self.motor_size, lines, self.viscosity
-        )
-        self.across = self.factor["leakage"] * sum(
-            losses.port_leakage(size, speed, self.pressure)
-            for size, speed in ((self.pump_size, self.pump_speed), (self.motor_size, self.motor_speed))
-        )
+        both_sizes = self.pump_size + self.motor_size
+        self.to_case = self.factor["leakage"] * losses.case_leakage(both_sizes, lines, self.viscosity)
+        past_pump = losses.port_leakage(self.pump_size, self.pump_speed, self.pressure)
+        past_motor = losses.port_leakage(self.motor_size, self.motor_speed, self.pressure)
+        self.across = self.factor["leakage"] * (past_pump + past_motor)
         self.across += wear * ca.fabs(pumped) * direction
         relief = hydraulics.relief_bar * BAR
-        self.relieved = (
-            rated_flow / (_RELIEF_OVERRIDE * relief) * _opening(ca.fabs(self.pressure) - relief, 0.01 * relief)
-        )
+        lift = _opening(ca.fabs(self.pressure) - relief, 0.01 * relief)
+        self.relieved = rated_flow / (_RELIEF_OVERRIDE * relief) * lift
         neutral = ca.fmax(1 - (pump_stroke * (100 / hydraulics.neutral_band_pct)) ** 2, 0) ** 2
         self.bypassed = (self.relieved + hydraulics.neutral_flow_pct / 100 * rated_flow * neutral) * direction
         self.charged = rated_flow / _CHECK_VALVE_DROP * _opening(hydraulics.charge_bar * BAR - lines, 0.5 * BAR)
@@ -94,16 +88,13 @@ class Equations:
         return ca.vertcat(-a_to_b, a_to_b) + self.charged - self.to_case
 
     def _torques(self, slope_pct: Value, drawbar_kn: Value) -> None:
-        vehicle = self.sheet.vehicle
-        self.pump_friction, self.motor_friction = (
-            self.factor["friction"]
-            * self.sheet.losses.friction(size, displacement, speed, self.pressure, self.viscosity)
-            for size, displacement, speed in (
-                (self.pump_size, self.pump, self.pump_speed),
-                (self.motor_size, self.motor, self.motor_speed),
-            )
-        )
-        self.motor_friction *= self.sheet.losses.motor_friction_factor
+        vehicle, losses = self.sheet.vehicle, self.sheet.losses
+
+        def friction(size: float, displacement: Value, speed: Value) -> Value:
+            return self.factor["friction"] * losses.friction(size, displacement, speed, self.pressure, self.viscosity)
+
+        self.pump_friction = friction(self.pump_size, self.pump, self.pump_speed)
+        self.motor_friction = friction(self.motor_size, self.motor, self.motor_speed) * losses.motor_friction_factor
         self.pump_torque = self.pump * self.pressure + self.pump_friction + self.sheet.charge_pump_nm
         self.motor_torque = self.motor * self.pressure - self.motor_friction
 
@@ -162,6 +153,8 @@ def physical_plant(sheet: DataSheet) -> Plant:
     def first_guess(command: Array, loads: Array) -> Array:
         return np.ravel(guess(command, loads).full())
 
+    relief, rated, usual_rpm = hydraulics.relief_bar * BAR, engine.rated_rpm * RPM, round(0.85 * engine.rated_rpm, -1)
+    signals = ca.vertcat(terms.pressure / BAR, terms.pump_speed / RPM, terms.motor_speed / RPM)
     outputs = {
         "pump_power_kw": terms.pump_torque * terms.pump_speed / 1000,
         "motor_power_kw": terms.motor_torque * terms.motor_speed / 1000,
@@ -170,18 +163,12 @@ def physical_plant(sheet: DataSheet) -> Plant:
     }
     return Plant(
         rates=ca.Function("rates", terms.symbols, [terms.rates]),
-        signals=ca.Function(
-            "signals", [state], [ca.vertcat(terms.pressure / BAR, terms.pump_speed / RPM, terms.motor_speed / RPM)]
-        ),
+        signals=ca.Function("signals", [state], [signals]),
         outputs=ca.Function("outputs", terms.symbols, list(outputs.values()), list("xudf"), list(outputs)),
-        state_scale=np.array(
-            [*[hydraulics.relief_bar * BAR] * 2, *[engine.rated_rpm * RPM] * 2, 1, 1, engine.peak_torque_nm]
-        ),
+        state_scale=np.array([relief, relief, rated, rated, 1, 1, engine.peak_torque_nm]),
         first_guess=first_guess,
         loads={
-            ENGINE_DEMAND: Load(
-                engine.speed_rpm[0], engine.rated_rpm, default=round(0.85 * engine.rated_rpm, -1), slow=True
-            ),
+            ENGINE_DEMAND: Load(engine.speed_rpm[0], engine.rated_rpm, default=usual_rpm, slow=True),
             "slope_pct": Load(-100, 100, default=0),
             "drawbar_kn": Load(0, 1e4, default=0),
             TEMPERATURE: Load(-10, 120, default=sheet.oil.temperature_c, slow=True),

@@ -43,12 +43,8 @@ class Scenario:
         return self.switches is not None and bool(self.switches.values[:, -len(FAULTS) :].any())
 
     def fingerprint(self) -> str:
-        tables = [
-            each.tobytes()
-            for signal in (self.reference, self.loads, self.speed_reference, self.switches)
-            if signal
-            for each in astuple(signal)
-        ]
+        signals = filter(None, (self.reference, self.loads, self.speed_reference, self.switches))
+        tables = [array.tobytes() for signal in signals for array in astuple(signal)]
         return digest(self.name, str(self.duration_s), *tables)
 
     def sensor_noise(self, plant: Plant, samples: int) -> Array:
@@ -99,9 +95,8 @@ def read_scenario(
     if switches[0].any() and not by_speed:
         raise SwashplateError(f"{path}: eco mode holds a ground speed, so it needs {_SPEED} in place of {_RATIO}.")
     scenario = (from_speeds if by_speed else from_breakpoints)(name or path.stem, plant, times, reference, loads)
-    _check_reach(
-        table, plant, scenario, _ratios_for(plant, reference, loads) if by_speed else reference, loads, overload
-    )
+    ratios = _ratios_for(plant, reference, loads) if by_speed else reference
+    _check_reach(table, plant, scenario, ratios, loads, overload)
     if not np.any(switches):
         return scenario
     lasting = np.diff(times, append=np.inf) > 0

@@ -79,11 +79,8 @@ def reach(plant: Plant, ratio: float, loads: Array, factors: Array | None = None
         stroke = (good + limit) / 2
     digits = 2 if abs(ratio - best) >= 0.01 else 4
     edge = f"{'tops' if direction > 0 else 'bottoms'} out at {round(best, digits) + 0.0:.{digits}f}"
-    cause = (
-        ""
-        if point.running and good == plant.actuators.stroke_range[direction > 0]
-        else " Its engine or its relief valve is the limit."
-    )
+    at_full_stroke = point.running and good == plant.actuators.stroke_range[direction > 0]
+    cause = "" if at_full_stroke else " Its engine or its relief valve is the limit."
     raise OutOfReach(f"ratio {ratio:.{digits}f} is out of reach; this machine {edge} under these torques.{cause}")
 
 
@@ -97,11 +94,9 @@ def trim(plant: Plant, ratio: float, loads: Array, factors: Array | None = None)
         return round(at(stroke).ratio - ratio, 9)
 
     far = reach(plant, ratio, loads, factors)
-    return at(
-        brentq(error, 0.0, far, xtol=1e-11)
-        if error(0.0) * error(far) < 0
-        else min(0.0, far, key=lambda s: abs(error(s)))
-    )
+    if error(0.0) * error(far) < 0:
+        return at(brentq(error, 0.0, far, xtol=1e-11))
+    return at(min(0.0, far, key=lambda stroke: abs(error(stroke))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,20 +118,10 @@ class LinearModel:
 def _jacobians(plant: Plant) -> Kernel:
     state, command, loads, _ = symbols = plant.symbols()
     rates = plant.rates(*symbols)
-    return Kernel(
-        symbols,
-        [
-            ca.jacobian(rates, state),
-            ca.jacobian(rates, ca.vertcat(command, loads)),
-            ca.jacobian(plant.signals(state), state),
-        ],
-    )
+    a, b = ca.jacobian(rates, state), ca.jacobian(rates, ca.vertcat(command, loads))
+    return Kernel(symbols, [a, b, ca.jacobian(plant.signals(state), state)])
 
 
 def linearise(plant: Plant, point: OperatingPoint) -> LinearModel:
-    return LinearModel(
-        *(
-            each[0]
-            for each in _jacobians(plant)(point.state, point.command, point.loads, plant.without_play(point.factors))
-        )
-    )
+    (a,), (b,), (c,) = _jacobians(plant)(point.state, point.command, point.loads, plant.without_play(point.factors))
+    return LinearModel(a, b, c)

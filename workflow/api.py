@@ -142,15 +142,14 @@ class Chain(Stages):
         settings = self.project.settings.campaign
         judged = [check_controller(name) for name in controllers] or [settings.controller]
         baseline = ["pi"] if self.project.settings.requirements.unseen_mse_over_pi else []
-        names, counts = (
-            [name for name in CONTROLLERS if name in judged + baseline or not controllers],
-            settings.runs(runs),
-        )
+        names = [name for name in CONTROLLERS if name in judged + baseline or not controllers]
+        counts = settings.runs(runs)
 
         def make(folder: Path) -> None:
             from .report import qualification_report
 
-            (folder := folder / "qualification").mkdir()
+            folder /= "qualification"
+            folder.mkdir()
             campaign = run_campaign(self, names, counts, folder / "runs.csv", scheduler)
             results = self._results(
                 passed=all(campaign.verdicts[name].passed for name in judged), judged=judged, campaign=campaign
@@ -162,20 +161,12 @@ class Chain(Stages):
         return self._read("qualification/results.json")
 
     def _everything(self) -> list[str]:
+        """What a report depends on. It holds commands that name the project and the results folder."""
         project = self.project
-        code = code_version("plant", "controller", "pil", "workflow")
-        scenarios = [
-            *(scenario.fingerprint() for scenario in project.tables.values()),
-            json.dumps(last_comparison(self)),
-        ]
-        return [
-            code,
-            self.library.build_id,
-            project.settings.model_dump_json(),
-            project.source,
-            str(self.out),
-            *scenarios,
-        ]
+        code = [code_version("plant", "controller", "pil", "workflow"), self.library.build_id]
+        scenarios = [scenario.fingerprint() for scenario in project.tables.values()]
+        given = [project.settings.model_dump_json(), *scenarios, json.dumps(last_comparison(self))]
+        return [*code, *given, project.source, str(self.out)]
 
     def _results(self, **content: object) -> Results:
         heading = {

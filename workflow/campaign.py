@@ -4,6 +4,7 @@ import csv
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
+from itertools import chain
 from pathlib import Path
 
 from ..codegen.library import Library
@@ -42,45 +43,36 @@ def run_campaign(
     stages: Stages, controllers: Sequence[str], runs: Mapping[str, int], log: Path, scheduler: str | None = None
 ) -> Campaign:
     """Each run's metrics go to the CSV file `log` as they arrive."""
-    project, library = stages.project, stages.library
+    project = stages.project
     # The duty cycles and the user's scenarios count too, but for those that inject faults.
     duties = [name for name, scenario in project.tables.items() if name != "deterministic" and not scenario.has_faults]
-    runs = {**runs, "duty": len(duties)} if duties else runs
+    runs = {**runs, "duty": len(duties)} if duties else dict(runs)
     tallies = {controller: {family: FamilyTally.of(family) for family in runs} for controller in controllers}
-    total = sum(runs.values())
+    total, library, linear = sum(runs.values()), stages.library, None
+    jobs = ((project, library, controllers, batch) for batch in _batches(runs, duties))
     with (
         stages.progress.job(f"Campaign of {total} runs for each controller") as advance,
         log.open("w", newline="") as file,
     ):
         library.for_host()  # once, before the workers all want it
-        writer, done = csv.writer(file, lineterminator="\n"), 0
+        writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["controller", "scenario", *(field.name for field in fields(Metrics))])
-        for results in parallel_map(
-            _run_some, ((project, library, controllers, batch) for batch in _batches(runs, duties)), scheduler
-        ):
-            for controller, run, metrics in results:
-                tallies[controller]["duty" if run in duties else run.partition(":")[0]].add(run, metrics)
-                writer.writerow([controller, run, *astuple(metrics)])
-            done += len(results)
+        results = chain.from_iterable(parallel_map(_run_some, jobs, scheduler))
+        for done, (controller, run, metrics) in enumerate(results, 1):
+            tallies[controller]["duty" if run in duties else run.partition(":")[0]].add(run, metrics)
+            writer.writerow([controller, run, *astuple(metrics)])
             advance(done / total / len(controllers))
-        linear = (
-            list(margins(project.loop, project.families, stages.designs.ann.controller()))
-            if "ann" in controllers
-            else None
-        )
+        if "ann" in controllers:
+            linear = list(margins(project.loop, project.families, stages.designs.ann.controller()))
 
     verdicts, pi_mse = {}, tallies["pi"]["unseen"].metrics["mse"].mean if "pi" in tallies else None
     for controller, families in tallies.items():
         findings = judge(project.settings.requirements, families, linear if controller == "ann" else None, pi_mse)
-        notable = [
-            run
-            for each in families.values()
-            for run in (*each.first_mishaps, *(m.worst_run for m in each.metrics.values()))
-        ]
-        replays = {run: _replay_command(stages, controller, run) for run in notable if run}
+        notable = [run for family in families.values() for run in family.notable_runs()]
+        replays = {run: _replay_command(stages, controller, run) for run in notable}
         verdicts[controller] = Verdict(all(finding.passed for finding in findings), findings, families, replays)
     recommended = next((controller for controller, verdict in verdicts.items() if verdict.passed), None)
-    return Campaign(project.settings.campaign.seed, dict(runs), verdicts, recommended, linear)
+    return Campaign(project.settings.campaign.seed, runs, verdicts, recommended, linear)
 
 
 def _batches(runs: Mapping[str, int], duties: list[str]) -> Iterator[list[str]]:

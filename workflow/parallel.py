@@ -13,7 +13,8 @@ _Result = TypeVar("_Result")
 _MOST_LOCAL_WORKERS = 8  # each takes about 200 MB
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
+def _ignore_ctrl_c() -> None:
+    """The parent handles it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
@@ -24,11 +25,8 @@ def parallel_map(
     with ExitStack() as stack:
         if scheduler is None:
             workers = min(cpu_count(), _MOST_LOCAL_WORKERS)
-            stack.enter_context(
-                parallel_config(
-                    "loky", n_jobs=workers, inner_max_num_threads=1, initializer=_leave_ctrl_c_to_the_parent
-                )
-            )
+            local = parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, initializer=_ignore_ctrl_c)
+            stack.enter_context(local)
         else:
             stack.enter_context(_dask_client(scheduler))
             stack.enter_context(parallel_config("dask", n_jobs=-1))

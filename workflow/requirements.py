@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
+from ..controller.designs import ControllerName
 from ..controller.stability import Margin
 from ..plant.settings import NonNegative, Positive, Settings
 from .tallies import MISHAPS, FamilyTally
@@ -15,7 +16,7 @@ _Runs = Annotated[int, Field(ge=1, le=MOST_RUNS)]
 
 
 class CampaignSettings(Settings):
-    controller: Literal["pi", "ann-paper", "ann", "mpc"] = "ann"  # whose verdict is the exit status
+    controller: ControllerName = "ann"  # whose verdict is the exit status
     seed: Annotated[int, Field(ge=0)] = 0
     unseen_runs: _Runs = 120
     worn_runs: _Runs = 20
@@ -66,11 +67,6 @@ class Finding:
     passed: bool
 
 
-def _finding(key: str, title: str, value: float | None, limit: float | None, at_least: bool = False) -> Finding:
-    passed = limit is None or (value is not None and (value >= limit if at_least else value <= limit))
-    return Finding(key, title, value, limit, at_least, passed)
-
-
 def judge(
     requirements: Requirements,
     tallies: Mapping[str, FamilyTally],
@@ -78,26 +74,23 @@ def judge(
     pi_mse: float | None = None,
 ) -> list[Finding]:
     """`margins` is None for a controller that is not linearised."""
-    findings = [
-        _finding(kind, title, sum(each.counts[kind] for each in tallies.values()), 0) for kind, title in MISHAPS.items()
-    ]
+    findings = []
+
+    def find(key: str, title: str, value: float | None, limit: float | None, at_least: bool = False) -> None:
+        passed = limit is None or (value is not None and (value >= limit if at_least else value <= limit))
+        findings.append(Finding(key, title, value, limit, at_least, passed))
+
+    for kind, title in MISHAPS.items():
+        find(kind, title, sum(each.counts[kind] for each in tallies.values()), 0)
     if requirements.unseen_mse_over_pi is not None:
         mse = tallies["unseen"].metrics["mse"].mean
         multiple = mse / pi_mse if mse is not None and pi_mse else None
-        findings.append(
-            _finding("unseen_mse_over_pi", "unseen: mean MSE over pi's", multiple, requirements.unseen_mse_over_pi)
-        )
+        find("unseen_mse_over_pi", "unseen: mean MSE over pi's", multiple, requirements.unseen_mse_over_pi)
     for key, (title, family, metric, statistic) in FIGURES.items():
         tally = tallies[family].metrics[metric]
-        findings.append(
-            _finding(key, title, getattr(tally, statistic), getattr(requirements, key), tally.more_is_better)
-        )
+        find(key, title, getattr(tally, statistic), getattr(requirements, key), tally.more_is_better)
     if margins is not None:
         delay_s = min(margin.delay_margin_s for margin in margins)
-        findings.append(
-            _finding("unstable_points", "unstable operating points", sum(not each.stable for each in margins), 0)
-        )
-        findings.append(
-            _finding("delay_margin_s", "least delay margin, s", delay_s, requirements.delay_margin_s, at_least=True)
-        )
+        find("unstable_points", "unstable operating points", sum(not each.stable for each in margins), 0)
+        find("delay_margin_s", "least delay margin, s", delay_s, requirements.delay_margin_s, at_least=True)
     return findings

@@ -46,23 +46,22 @@ class ResultsFolder:
             with tempfile.TemporaryDirectory(dir=stamps) as name:
                 fresh = Path(name)
                 make(fresh)
-                files = {
-                    p.relative_to(fresh).as_posix(): _file_digest(p) for p in sorted(fresh.rglob("*")) if p.is_file()
-                }
-                for taken in (
-                    name
-                    for name in files
-                    if name not in old["files"] and self._content(name) not in (None, files[name])
-                ):
-                    raise SwashplateError(
-                        f"{self.path / taken} is in the way, and Swashplate did not write it. Move it, or use --out."
-                    )
+                written = sorted(path for path in fresh.rglob("*") if path.is_file())
+                files = {path.relative_to(fresh).as_posix(): _file_digest(path) for path in written}
+                self._check_free(old["files"], files)
                 with _uninterrupted():
                     write_atomically(stamp, json.dumps({"key": key, "files": files}, indent=1))
                     self._replace(old["files"], fresh, files)
 
     def _content(self, name: str) -> str | None:
         return _file_digest(self.path / name) if (self.path / name).exists() else None
+
+    def _check_free(self, old: dict[str, str], new: dict[str, str]) -> None:
+        for name, content in new.items():
+            if name not in old and self._content(name) not in (None, content):
+                raise SwashplateError(
+                    f"{self.path / name} is in the way, and Swashplate did not write it. Move it, or use --out."
+                )
 
     def _replace(self, old: dict[str, str], fresh: Path, new: dict[str, str]) -> None:
         for name, written in old.items():
@@ -89,13 +88,15 @@ def _uninterrupted() -> Iterator[None]:
         yield
         return
     pending: list[int] = []
-    handlers = {
-        each: signal.signal(each, lambda number, _: pending.append(number)) for each in (signal.SIGINT, signal.SIGTERM)
-    }
+
+    def note(number: int, _frame: object) -> None:
+        pending.append(number)
+
+    handlers = {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
         for each, handler in handlers.items():
             signal.signal(each, handler)
-        for number in pending[:1]:
-            signal.raise_signal(number)
+        if pending:
+            signal.raise_signal(pending[0])

@@ -37,12 +37,8 @@ class Stages:
     def inputs(self, *sections: str) -> list[str]:
         """What any design depends on, and these sections of the project file."""
         included = {"machine", "conditions", "simulation", *sections}
-        scenarios = [self.project.tables["deterministic"].fingerprint()]
-        return [
-            code_version("plant", "controller"),
-            self.project.settings.model_dump_json(include=included),
-            *scenarios,
-        ]
+        settings = self.project.settings.model_dump_json(include=included)
+        return [code_version("plant", "controller"), settings, self.project.tables["deterministic"].fingerprint()]
 
     @cached_property
     def designs(self) -> Designs:
@@ -64,9 +60,8 @@ class Stages:
                 )
             fit = train_paper_net(lesson, stream(Purpose.TEACHING, settings.seed, 1))
             write_atomically(folder / "teacher/deterministic.csv", lesson.to_csv())
-            write_atomically(
-                folder / "controllers/ann-paper.onnx", net_onnx("ann-paper", fit.network, INPUT_NAMES, OUTPUT_NAMES)
-            )
+            onnx = net_onnx("ann-paper", fit.network, INPUT_NAMES, OUTPUT_NAMES)
+            write_atomically(folder / "controllers/ann-paper.onnx", onnx)
             return fit
 
         def ann(folder: Path, advance: Advance) -> TrainedAnn:
@@ -75,10 +70,8 @@ class Stages:
             )
             for number, lesson in enumerate(lessons, 1):
                 write_atomically(folder / f"teacher/random-{number:02}.csv", lesson.to_csv())
-            write_atomically(
-                folder / "controllers/ann.onnx",
-                net_onnx("ann", trained.network, trained.law.feature_names, trained.law.output_names),
-            )
+            onnx = net_onnx("ann", trained.network, trained.law.feature_names, trained.law.output_names)
+            write_atomically(folder / "controllers/ann.onnx", onnx)
             return trained
 
         teacher = self._design("mpc", MpcDesign, mpc, "mpc")

@@ -46,30 +46,25 @@ class Row:
 
 def run_study(stages: Stages) -> list[tuple[Row, Trace]]:
     project, library, designs = stages.project, stages.library, stages.designs
+    scenarios = project.scenario_names
     # The slowest first, so that the workers finish together.
-    jobs = [
-        (project, library, designs, name, scenario) for name in CONTROLLERS[::-1] for scenario in project.scenario_names
-    ]
+    jobs = [(project, library, designs, name, scenario) for name in CONTROLLERS[::-1] for scenario in scenarios]
     results = []
     with stages.progress.job("PIL on the emulated Cortex-A8") as advance:
         library.for_host()  # once, before the workers all want it
         for result in parallel_map(_study_one, jobs):
             results.append(result)
             advance(len(results) / len(jobs))
-    return sorted(
-        results,
-        key=lambda each: (project.scenario_names.index(each[0].scenario), CONTROLLERS.index(each[0].controller)),
-    )
+    return sorted(results, key=lambda each: (scenarios.index(each[0].scenario), CONTROLLERS.index(each[0].controller)))
 
 
 def _study_one(project: Project, library: Library, designs: Designs, controller: str, name: str) -> tuple[Row, Trace]:
     loop, scenario = project.loop, project.scenario(name)
     trace, timing = run_pil(loop, library, controller, scenario)
     from_python = difference_from_python(loop, scenario, designs.controller(controller), trace)
+    in_sil = loop.run(HostController(library, controller), scenario)
     checks = {
-        "sil_vs_pil_samples": Check.of(
-            differing_samples(loop.run(HostController(library, controller), scenario), trace), 0
-        ),
+        "sil_vs_pil_samples": Check.of(differing_samples(in_sil, trace), 0),
         "c_vs_python_share_of_range": Check.of(from_python, _PYTHON_TOLERANCE.get(controller, _ROUNDING_TOLERANCE)),
     }
     if name == "deterministic":

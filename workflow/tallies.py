@@ -58,3 +58,7 @@ class FamilyTally:
         for name, tally in self.metrics.items():
             if (value := getattr(metrics, name)) is not None:
                 tally.add(run, value)
+
+    def notable_runs(self) -> list[str]:
+        """The first mishaps, and each metric's worst run."""
+        return [*self.first_mishaps, *(tally.worst_run for tally in self.metrics.values() if tally.worst_run)]
