@@ -4,6 +4,8 @@ import math
 from enum import IntEnum
 from typing import Annotated, NamedTuple, Protocol, get_args, get_type_hints
 
+LEAST_PUMP_RPM = 10.0  # keeps the ratio finite as the engine stops
+
 
 class Status(IntEnum):
     """Why the supervisor left normal running."""
@@ -16,7 +18,7 @@ class Status(IntEnum):
     LINK_LOST = 5
     ENGINE_STALLED = 6
     OVERPRESSURE = 7
-    SOLVE_FAILED = 8
+    SOLVE_FAILED = 8  # or the law's command is not a number
     UNFAMILIAR_INPUTS = 9
     DIVERGING = 10
 
@@ -82,6 +84,3 @@ def fields(record: type[Measurement] | type[Command]) -> list[Field]:
 def layout(record: type[Measurement] | type[Command]) -> str:
     """The record in the notation of the `struct` module."""
     return "".join("I" if field.is_integer else "f" for field in fields(record))
-
-
-LEAST_PUMP_RPM = 10.0  # keeps the ratio finite as the engine stops

@@ -16,6 +16,12 @@ static inline bool sp_within(float value, const sp_range *range)
     return (value >= range->min) && (value <= range->max);
 }
 
+/* Only NaN differs from itself. */
+static inline bool sp_is_number(float value)
+{
+    return value == value;
+}
+
 static inline float sp_clamp(float value, float min, float max)
 {
     return (value > max) ? max : ((value < min) ? min : value);

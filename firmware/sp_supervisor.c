@@ -77,6 +77,17 @@ static bool diverging(sp_supervisor *supervisor, const sp_situation *now, const 
     return supervisor->divergence > (4u * limits->diverging_samples);
 }
 
+static void judge_law(sp_supervisor *supervisor, const sp_situation *now, const float *wanted, sp_command *command)
+{
+    if (diverging(supervisor, now, wanted)) {
+        command->status = SP_STATUS_DIVERGING;
+    }
+    /* One NaN among the inputs makes their sum one. */
+    if (!sp_is_number(wanted[0] + wanted[SP_INPUTS - 1])) {
+        command->status = SP_STATUS_SOLVE_FAILED;
+    }
+}
+
 static void control(sp_supervisor *supervisor, const sp_law *law, void *memory, sp_situation *now, sp_command *command)
 {
     float wanted[SP_INPUTS];
@@ -98,12 +109,14 @@ static void control(sp_supervisor *supervisor, const sp_law *law, void *memory, 
 
     if (command->mode == SP_MODE_RUNNING) {
         law->step(memory, now, wanted, command);
-        if (law->protected_law && diverging(supervisor, now, wanted)) {
-            command->status = SP_STATUS_DIVERGING;
+        if (law->protected_law) {
+            judge_law(supervisor, now, wanted, command);
         }
         if (command->status != SP_STATUS_OK) {
             command->mode = SP_MODE_FALLBACK;
             sp_pi_law.start(&supervisor->fallback, now);
+            /* Wait before a retry: restarted in every sample of a stop, pi would hunt. */
+            supervisor->neutral_for = 0u;
         }
     }
     if (command->mode == SP_MODE_FALLBACK) {

@@ -24,21 +24,23 @@ static void stuck(void *memory, const quick_situation *now, float *wanted, quick
 static void not_a_number(void *memory, const quick_situation *now, float *wanted, quick_command *report)
 {
     stuck(memory, now, wanted, report);
-    wanted[0] = NAN;
+    wanted[QUICK_INPUTS - 1] = NAN;
 }
 
-/* As an MPC whose solver gives up. */
+/* As an MPC whose solver gives up. What it asks for must not be issued. */
 static void failing(void *memory, const quick_situation *now, float *wanted, quick_command *report)
 {
-    not_a_number(memory, now, wanted, report);
+    stuck(memory, now, wanted, report);
+    wanted[0] = 0.0f;
     report->status = QUICK_STATUS_SOLVE_FAILED;
 }
 
 int main(int argc, char **argv)
 {
-    const char *names[] = {"pi", "ann-paper", "ann", "mpc", "stuck", "nan", "failing"};
+    const char *names[] = {"pi", "ann-paper", "ann", "mpc", "stuck", "nan", "failing", "unprotected-nan"};
     const quick_law laws[] = {quick_pi_law, quick_ann_paper_law, quick_ann_law, quick_mpc_law,
-                              {no_start, stuck, true}, {no_start, not_a_number, true}, {no_start, failing, true}};
+                              {no_start, stuck, true}, {no_start, not_a_number, true}, {no_start, failing, true},
+                              {no_start, not_a_number, false}};
     static union {
         quick_pi_memory pi;
         quick_ann_memory ann;

@@ -40,11 +40,8 @@ class Piped:
 
 class Rig:
     def __init__(self, chain, sanitized, folder):
-        self.project, self.folder, self.sources = (
-            chain.project,
-            folder,
-            [chain.folder.path / "c" / name for name in COVERED],
-        )
+        self.project, self.folder = chain.project, folder
+        self.sources = [chain.folder.path / "c" / name for name in COVERED]
         self.program = sanitized(Path(__file__).with_name("supervised.c"), chain=chain)
         self.processes = ExitStack()
 
@@ -158,23 +155,28 @@ def test_a_stalling_engine_latches_but_a_pile_does_not(vehicle):
 
 def test_an_eco_stop_holds_the_engine_until_neutral(vehicle):
     trace = vehicle.run("mpc", "time_s,speed_ref_kmh,eco,fault_link 0,5,1,0 15,5,1,1 25,5,1,1")
-    assert (
-        np.ptp(trace["engine_set_rpm"][trace["mode"] == Mode.STOPPING])
-        == 0
-        < at(trace, "engine_set_rpm", 15.5)[0]
-        < 1400
-    )
+    assert np.ptp(trace["engine_set_rpm"][trace["mode"] == Mode.STOPPING]) == 0
+    assert 0 < at(trace, "engine_set_rpm", 15.5)[0] < 1400
     assert trace["speed_kmh"][300:].max() < 5.1 and trace["engine_set_rpm"][-1] == 0
 
 
-def test_a_failed_solve_falls_back_without_a_bump_until_the_next_stop(vehicle):
-    trace = vehicle.run("failing", "time_s,ratio_ref,drawbar_kn 0,0.6,20 3,0.6,20 3,0.8,20 9,0.8,20 9,0,20 14,0,20")
-    first = vehicle.project.loop.first_point(vehicle.scenario("time_s,ratio_ref,drawbar_kn 0,0.6,20 1,0.6,20")).command[
-        0
-    ]
+@pytest.mark.parametrize("law", ["failing", "nan"])
+def test_a_law_without_an_answer_falls_back_without_a_bump(vehicle, law):
+    scenario = vehicle.scenario("time_s,ratio_ref,drawbar_kn 0,0.6,20 3,0.6,20 3,0.8,20 9,0.8,20 9,0,20 14,0,20")
+    trace, first = vehicle.run(law, scenario), vehicle.project.loop.first_point(scenario).command[0]
     assert set(trace["mode"]) == {Mode.FALLBACK} and set(trace["status"]) == {Status.SOLVE_FAILED}
     assert trace["pump_cc"][:40] == pytest.approx(first, abs=0.3)
     assert at(trace, "ratio", 8.9) == pytest.approx([0.8], abs=0.01)
+
+
+def test_a_law_that_keeps_failing_does_not_make_a_stopped_vehicle_hunt(vehicle):
+    trace = vehicle.run("failing", "time_s,ratio_ref 0,0.8 3,0.8 3,0 30,0")
+    assert np.ptp(trace["pump_cc"][-200:]) < 0.01 and np.abs(trace["speed_kmh"][-200:]).max() < 0.01
+
+
+def test_nan_in_the_motors_command_alone_falls_back_at_once(bare):
+    trace = bare.run("nan", "time_s,ratio_ref,engine_torque_nm,load_torque_nm 0,0.5,2000,800 1,0.5,2000,800")
+    assert set(trace["mode"]) == {Mode.FALLBACK} and set(trace["status"]) == {Status.SOLVE_FAILED}
 
 
 @pytest.mark.parametrize("rig", ["vehicle", "bare"])
@@ -211,13 +213,11 @@ def test_the_papers_plant_ramps_to_neutral_too(bare):
 
 
 @pytest.mark.parametrize("rig", ["vehicle", "bare"])
-@pytest.mark.parametrize("law", ["pi", "ann-paper", "ann", "mpc", "nan"])
+@pytest.mark.parametrize("law", ["pi", "ann-paper", "ann", "mpc", "nan", "unprotected-nan"])
 def test_commands_are_finite_and_within_limits_for_any_value_in_any_field(request, rig, law):
     rig = request.getfixturevalue(rig)
-    actuators, (steady, first) = (
-        rig.project.plant.actuators,
-        rig.project.loop.first_sample(rig.project.scenario("deterministic")),
-    )
+    actuators = rig.project.plant.actuators
+    steady, first = rig.project.loop.first_sample(rig.project.scenario("deterministic"))
     steps = np.array(actuators.rates_cc_per_s or (np.inf, np.inf)) * rig.project.loop.sample_time_s
     with rig.processes:
         controller = rig.controller(law)
@@ -230,11 +230,8 @@ def test_commands_are_finite_and_within_limits_for_any_value_in_any_field(reques
                         for n in range(1, 9)
                     ]
                     table = np.array(commands)
-                    assert (
-                        np.isfinite(table).all()
-                        and (actuators.low <= table[:, :2]).all()
-                        and (table[:, :2] <= actuators.high).all()
-                    )
+                    assert np.isfinite(table).all()
+                    assert (actuators.low <= table[:, :2]).all() and (table[:, :2] <= actuators.high).all()
                     assert (np.abs(np.diff(table[:, :2], axis=0)) <= steps + 1e-4).all()
                     assert abs(value) < 1e30 or commands[0].mode >= Mode.STOPPING
 
