@@ -22,6 +22,7 @@ from .drive import Drive
 
 OUTPUTS, RATIO = 3, 2
 _AGILITY = (1, 4, 4)  # how fast a vehicle's disturbances change: leakage, the ground, the engine's lever
+_CLEAR_OF_NEUTRAL = 0.04  # of the top ratio; nearer, a vehicle sticks, and its linear model hardly moves
 BoardSolver = Literal["active-set", "osqp"]
 
 
@@ -40,8 +41,7 @@ class MpcSettings(Settings):
     board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
 
 
-# The defaults where the ramps do the gentle work, and the sensors are all that the load noise shakes. The number of
-# models is even, so that none lies at neutral, where dry friction has no slope to speak of.
+# The defaults where the ramps do the gentle work, and the sensors are all that the load noise shakes.
 ON_A_VEHICLE = {"models": 8, "move_weight": 1.0, "schedule_weight": 0.1, "disturbance_gain": 0.8, "approach_pct": 0.0}
 
 
@@ -82,9 +82,12 @@ def design_mpc(families: Families, sample_time_s: float, settings: MpcSettings) 
     plant, (low, high) = families.plant, families.conditions.ratio
     drive = Drive.of(plant, sample_time_s)
     edges = np.linspace(low, high, settings.models + 1)
-    points = [trim(plant, ratio, families.nominal_loads()) for ratio in (edges[:-1] + edges[1:]) / 2]
+    ratios, top = (edges[:-1] + edges[1:]) / 2, families.conditions.top_ratio
+    if drive.envelope:
+        ratios = np.copysign(np.maximum(np.abs(ratios), _CLEAR_OF_NEUTRAL * top), ratios)
+    points = [trim(plant, ratio, families.nominal_loads()) for ratio in ratios]
     pressure_bar, pump_rpm = np.abs([point.signals[:2] for point in points]).max(axis=0)
-    output_scale = np.array([pressure_bar, pump_rpm, families.conditions.top_ratio])
+    output_scale = np.array([pressure_bar, pump_rpm, top])
     models = [_model(plant, drive, point, output_scale, settings) for point in points]
     spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
     return MpcDesign(

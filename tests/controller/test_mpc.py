@@ -34,3 +34,10 @@ def test_switching_models_makes_no_bump(paper, mpc):
     assert set(trace["model_index"]) == set(range(9))
     assert np.abs(np.diff(trace.table("pump_cc", "motor_cc"), axis=0)).max() < 2
     assert np.abs(trace["ratio"] - trace["ratio_ref"]).max() < 0.015
+
+
+@pytest.mark.parametrize("models", [1, 9])
+def test_a_vehicle_creeps_steadily_though_the_middle_model_would_lie_at_neutral(forwarder, models):
+    settings = forwarder.settings.mpc.model_copy(update={"models": models})
+    mpc = Mpc(design_mpc(forwarder.families, forwarder.loop.sample_time_s, settings))
+    assert metrics_on(forwarder, mpc, "creep").max_overshoot_pct < 10
