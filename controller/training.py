@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from threadpoolctl import threadpool_limits
 
 from ..plant.families import Families, Purpose, stream
+from ..plant.piecewise import TIME_DECIMALS
 from ..plant.settings import Settings
 from ..plant.units import Array
 from .ann import FEATURES, Ann, AnnLaw
@@ -21,7 +22,7 @@ from .network import Network, weight_count
 from .objective import Objective, Priorities
 from .refinement import refine
 from .selection import Validation, choose
-from .stability import LONGEST_DELAY_SAMPLES, margins
+from .stability import margins
 from .trace import Trace
 
 MOST_WEIGHTS = 1000
@@ -76,8 +77,7 @@ def train_ann(
     """
     law, period_s = _law(loop, families, settings), loop.sample_time_s
     objective = Objective(loop, law, settings.priorities, families.conditions)
-    delay_s = max(delay_margin_s, families.conditions.delay_samples * period_s)
-    delay_s = round(min(delay_s, LONGEST_DELAY_SAMPLES * period_s), 9)
+    delay_s = round(max(delay_margin_s, families.conditions.delay_samples * period_s), TIME_DECIMALS)
     teaching, training, validating = (
         stream(purpose, seed) for purpose in (Purpose.TEACHING, Purpose.TRAINING, Purpose.VALIDATION)
     )

@@ -2,6 +2,8 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +16,7 @@ from ..controller.estimators import EstimatorPlan, SurrogateSettings, plan_estim
 from ..controller.loop import ClosedLoop
 from ..controller.mpc_design import ON_A_VEHICLE, MpcSettings
 from ..controller.pi import PiSettings
+from ..controller.stability import LONGEST_DELAY_SAMPLES
 from ..controller.training import STEPS_ON_A_VEHICLE, TrainingSettings
 from ..plant.data_sheet import DataSheet
 from ..plant.duty import LONGEST_SAMPLE_TIME_S, Duty, sample_time_s
@@ -23,6 +26,7 @@ from ..plant.files import read_text
 from ..plant.model import WEAR, Plant
 from ..plant.paper import PaperMachine
 from ..plant.physical import physical_plant
+from ..plant.piecewise import TIME_DECIMALS
 from ..plant.scenario import CYCLES, Scenario, read_scenario
 from ..plant.settings import Settings
 from ..plant.simulation import Integrator
@@ -122,58 +126,66 @@ class Project:
 def load_project(source: str | Path = "swashplate.toml") -> Project:
     """Read a project file, or a preset by its name."""
     path = find_project(source)
-    settings = _parse(str(source), read_text(path, limit_mb=1))
-    plant = _plant(settings.machine)
-    _check_load_names(str(source), plant, settings.conditions)
-    if plant.sheet and (period_s := settings.simulation.sample_time_s) > LONGEST_SAMPLE_TIME_S:
-        raise SwashplateError(
-            f"{source}: simulation.sample_time_s = {period_s:g} is too long for a vehicle to back off in time. "
-            f"Use at most {LONGEST_SAMPLE_TIME_S} s; {sample_time_s(plant.sheet)} s suits this machine."
-        )
-    files = {} if plant.sheet else {"deterministic": CYCLES / "deterministic.csv"}
-    files |= {name: path.parent / file for name, file in settings.scenarios.items()}
-    for name in set(files) & {"stochastic", *FAMILIES}:
-        raise SwashplateError(f"{source}: scenarios.{name}: that name belongs to a generated scenario. Choose another.")
-    tables = _duty(plant.sheet).cycles() if plant.sheet else {}
-    for name, file in files.items():
-        try:
-            tables[name] = read_scenario(file, plant, name, settings.conditions.nominal_loads)
-        except SwashplateError as error:
-            raise SwashplateError(f"{source}: scenario {name}: {error}") from None
-    if not plant.sheet and settings.surrogates != SurrogateSettings():
-        raise SwashplateError(f'{source}: surrogates need a vehicle to work in, and so machine.model = "physical".')
-    try:
+    text = read_text(path, limit_mb=1)
+    with _naming(str(source)):
+        settings = _parse(text)
+        plant = _plant(settings.machine)
+        _check_load_names(plant, settings.conditions)
+        _check_sample_time(plant, settings)
+        tables = _tables(plant, settings, path.parent)
+        if not plant.sheet and settings.surrogates != SurrogateSettings():
+            raise SwashplateError('surrogates need a vehicle to work in, and so machine.model = "physical".')
         plan = plan_estimators(plant.sheet, settings.surrogates, path.parent) if plant.sheet else None
-    except SwashplateError as error:
-        raise SwashplateError(f"{source}: {error}") from None
-    project = Project(str(source), settings, tables, plan)
-    _check_reach(project)
+        project = Project(str(source), settings, tables, plan)
+        _check_reach(project)
     return project
 
 
-def _parse(source: str, text: str) -> ProjectFile:
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    """Begin any error's message with the place that it is about."""
+    try:
+        yield
+    except SwashplateError as error:
+        raise SwashplateError(f"{place}: {error}") from None
+
+
+def _tables(plant: Plant, settings: ProjectFile, folder: Path) -> dict[str, Scenario]:
+    files = {} if plant.sheet else {"deterministic": CYCLES / "deterministic.csv"}
+    files |= {name: folder / file for name, file in settings.scenarios.items()}
+    tables = _duty(plant.sheet).cycles() if plant.sheet else {}
+    for name, file in files.items():
+        if name in ("stochastic", *FAMILIES):
+            raise SwashplateError(f"scenarios.{name}: that name belongs to a generated scenario. Choose another.")
+        with _naming(f"scenario {name}"):
+            tables[name] = read_scenario(file, plant, name, settings.conditions.nominal_loads)
+    if tables["deterministic"].has_faults:
+        raise SwashplateError(
+            "scenarios.deterministic injects faults, but ann-paper learns from it and the stress runs repeat it. "
+            "Give that scenario another name."
+        )
+    return tables
+
+
+def _parse(text: str) -> ProjectFile:
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SwashplateError(
-            f"{source}: this is not valid TOML: {error}. Decimals take a point, and text takes quotes."
+            f"this is not valid TOML: {error}. Decimals take a point, and text takes quotes."
         ) from None
     if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
-        raise SwashplateError(f"{source}: format_version {version} needs a newer Swashplate.")
-    machine = _validated(source, _MachineAlone, content).machine if "machine" in content else None
+        raise SwashplateError(f"format_version {version} needs a newer Swashplate.")
+    machine = _validated(_MachineAlone, content).machine if "machine" in content else None
     if isinstance(machine, DataSheet):
-        try:
-            conditions = _duty(machine).conditions()
-        except SwashplateError as error:
-            raise SwashplateError(f"{source}: {error}") from None
         derived = {
-            "conditions": conditions,
+            "conditions": _duty(machine).conditions(),
             "simulation": {"sample_time_s": sample_time_s(machine)},
             "mpc": ON_A_VEHICLE,
             "training": {"closed_loop_steps": STEPS_ON_A_VEHICLE},
         }
         content = _overlaid(derived, content)
-    return _validated(source, ProjectFile, content)
+    return _validated(ProjectFile, content)
 
 
 def _overlaid(under: Any, over: Any) -> Any:
@@ -182,13 +194,13 @@ def _overlaid(under: Any, over: Any) -> Any:
     return over
 
 
-def _validated(source: str, kind: type[_Model], content: dict[str, Any]) -> _Model:
+def _validated(kind: type[_Model], content: dict[str, Any]) -> _Model:
     try:
         return kind.model_validate(content)
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise SwashplateError(f"{source}: {_explain(dict(first))}") from None
+        raise SwashplateError(_explain(dict(first))) from None
 
 
 def _explain(error: dict[str, Any]) -> str:
@@ -212,17 +224,32 @@ def _explain(error: dict[str, Any]) -> str:
     return f"{place}{given}: {error['msg'].removeprefix('Value error, ').replace('Input should', 'it should')}."
 
 
-def _check_load_names(source: str, plant: Plant, conditions: Conditions) -> None:
+def _check_load_names(plant: Plant, conditions: Conditions) -> None:
     known = {name: load for name, load in plant.loads.items() if name != WEAR}
     for key, loads in (("nominal_loads", conditions.nominal_loads), ("load_ranges", conditions.load_ranges)):
         for name, values in loads.items():
-            place = f"{source}: conditions.{key}.{name}"
+            place = f"conditions.{key}.{name}"
             if name not in known:
                 raise SwashplateError(f"{place} is not a load of this machine. {suggest(name, known)}")
             if np.min(values) < known[name].low or np.max(values) > known[name].high:
                 raise SwashplateError(f"{place} must be within {known[name].low:g} to {known[name].high:g}.")
-    for name in (name for name, load in known.items() if load.default is None and name not in conditions.nominal_loads):
-        raise SwashplateError(f"{source}: conditions.nominal_loads.{name} is missing.")
+    for name, load in known.items():
+        if load.default is None and name not in conditions.nominal_loads:
+            raise SwashplateError(f"conditions.nominal_loads.{name} is missing.")
+
+
+def _check_sample_time(plant: Plant, settings: ProjectFile) -> None:
+    period_s, margin_s = settings.simulation.sample_time_s, settings.requirements.delay_margin_s or 0
+    if plant.sheet and period_s > LONGEST_SAMPLE_TIME_S:
+        raise SwashplateError(
+            f"simulation.sample_time_s = {period_s:g} is too long for a vehicle to back off in time. "
+            f"Use at most {LONGEST_SAMPLE_TIME_S} s; {sample_time_s(plant.sheet)} s suits this machine."
+        )
+    if margin_s > (longest_s := round(LONGEST_DELAY_SAMPLES * period_s, TIME_DECIMALS)):
+        raise SwashplateError(
+            f"requirements.delay_margin_s = {margin_s:g} could never be met: delays are tried up to "
+            f"{LONGEST_DELAY_SAMPLES} samples. Ask for at most {longest_s:g} s, or lengthen simulation.sample_time_s."
+        )
 
 
 def _check_reach(project: Project) -> None:
@@ -233,5 +260,5 @@ def _check_reach(project: Project) -> None:
                 reach(project.plant, ratio, project.families.nominal_loads(wear))
             except OutOfReach as cause:
                 raise SwashplateError(
-                    f"{project.source}: conditions.{key}: {cause}\nChange the ratio, the nominal loads or the machine."
+                    f"conditions.{key}: {cause}\nChange the ratio, the nominal loads or the machine."
                 ) from None

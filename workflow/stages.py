@@ -22,6 +22,7 @@ from ..pil.host import HostController
 from ..plant.errors import SwashplateError
 from ..plant.families import Purpose, stream
 from ..plant.files import digest, write_atomically
+from ..plant.trim import OutOfReach
 from .key_on_drive import key_on_drive
 from .progress import Progress
 from .project import Project
@@ -47,7 +48,13 @@ class Stages:
         loop, families, delay_margin_s = project.loop, project.families, settings.requirements.delay_margin_s or 0.0
 
         def pi(_: Path, advance: Advance) -> PiDesign:
-            return tune_pi(loop, families, settings.pi, advance)
+            try:
+                return tune_pi(loop, families, settings.pi, advance)
+            except OutOfReach as cause:
+                raise SwashplateError(
+                    f"{project.source}: conditions: a run drawn from these ranges cannot start: {cause}\n"
+                    "Narrow load_ranges, ratio or parameter_spread_pct."
+                ) from None
 
         def mpc(_: Path, __: Advance) -> MpcDesign:
             return design_mpc(families, loop.sample_time_s, settings.mpc)

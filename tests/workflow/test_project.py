@@ -27,6 +27,7 @@ from swashplate.workflow.project import load_project
         ('name = "paper"', 'name = "x */ y"', "prefixes the C symbols"),
         ("[scenarios]", '[scenarios]\nField = "field.csv"', "scenarios.Field: start the name with a-z"),
         ("[16, 12]", "[64, 64]", "the limit is 1000"),
+        ("delay_margin_s = 0.1", "delay_margin_s = 100", "delay_margin_s = 100 could never be met.* at most 1 s"),
         ("format_version = 1", "format_version = 2", "needs a newer Swashplate"),
     ],
 )
@@ -37,6 +38,14 @@ def test_mistakes_are_named(tmp_path, old, new, message):
     with pytest.raises(SwashplateError, match=message) as error:
         load_project(tmp_path / "swashplate.toml")
     assert str(error.value).startswith(str(tmp_path / "swashplate.toml"))
+
+
+def test_the_scenario_that_is_learnt_from_may_not_inject_faults(tmp_path):
+    rows = "time_s,ratio_ref,engine_torque_nm,load_torque_nm,fault_restart\n0,1,2000,800,0\n5,1,2000,800,1\n"
+    (tmp_path / "field.csv").write_text(rows)
+    (tmp_path / "swashplate.toml").write_text(PRESETS["paper"].read_text().replace("# field =", "deterministic ="))
+    with pytest.raises(SwashplateError, match="deterministic injects faults"):
+        load_project(tmp_path)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

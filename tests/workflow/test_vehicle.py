@@ -62,13 +62,8 @@ def test_a_hill_hold_does_not_hunt_and_a_pile_is_let_go(quick_forwarder, control
 @pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "creep", "part-load-eco"])
 def test_c_agrees_with_python(quick_forwarder, controller, cycle):
     project, trace = quick_forwarder.project, quick_forwarder.sil(controller, cycle).trace
-    assert (
-        0
-        < difference_from_python(
-            project.loop, project.scenario(cycle), quick_forwarder.designs.controller(controller), trace
-        )
-        < 1e-4
-    )
+    design = quick_forwarder.designs.controller(controller)
+    assert 0 < difference_from_python(project.loop, project.scenario(cycle), design, trace) < 1e-4
 
 
 def test_eco_mode_saves_energy_over_the_same_distance_and_pil_agrees_in_every_bit(quick_forwarder):
@@ -93,9 +88,8 @@ def test_the_leakage_estimate_follows_the_plant_and_warns(quick_forwarder):
     strict = generate("strict", replace(designs, estimators=replace(designs.estimators, leakage_limit_l_min=9)))
     trace = project.loop.run(HostController(strict, "mpc"), project.scenario("draught"))
     assert np.abs(trace["leakage_l_min"] - trace["plant_leakage_l_min"]).mean() < 0.2
-    assert (
-        np.array_equal(trace["leakage_warning"], trace["leakage_l_min"] > 9) and 0 < trace["leakage_warning"].mean() < 1
-    )
+    assert np.array_equal(trace["leakage_warning"], trace["leakage_l_min"] > 9)
+    assert 0 < trace["leakage_warning"].mean() < 1
 
 
 def edited(tmp_path, old, new):
@@ -126,6 +120,12 @@ def test_a_machine_that_cannot_work_is_refused(tmp_path, old, new, message):
         load_project(edited(tmp_path, old, new))
 
 
+def test_loads_under_which_no_run_can_start_are_named_before_training(tmp_path):
+    cold_idle = "[conditions.load_ranges]\nengine_demand_rpm = [1000, 1000]\noil_temperature_c = [-10, -10]\n[pi]"
+    with pytest.raises(SwashplateError, match=r"toml: conditions: .* the engine stalls .*\nNarrow load_ranges"):
+        _ = Chain(edited(tmp_path, "[pi]", cold_idle), tmp_path / "out").designs
+
+
 def test_what_follows_from_the_machine_can_be_overridden(tractor, tmp_path):
     overrides = "[simulation]\nsample_time_s = 0.02\n[conditions.load_ranges]\nslope_pct = [-1, 1]\n[scenarios]"
     settings = load_project(edited(tmp_path, "[scenarios]", overrides)).settings
@@ -135,9 +135,8 @@ def test_what_follows_from_the_machine_can_be_overridden(tractor, tmp_path):
 
 def test_a_scenario_may_demand_ground_speed(quick_forwarder, tmp_path):
     (tmp_path / "road.csv").write_text("time_s;speed_ref_kmh;slope_pct\n0;3;0\n2;3;0\n2;6,5;2\n15;6,5;2\n")
-    assert quick_forwarder.sil("mpc", str(tmp_path / "road.csv")).trace["speed_kmh"][-1] == pytest.approx(
-        6.5, rel=0.005
-    )
+    trace = quick_forwarder.sil("mpc", str(tmp_path / "road.csv")).trace
+    assert trace["speed_kmh"][-1] == pytest.approx(6.5, rel=0.005)
 
 
 def test_the_cradle_sensor_runs_with_constants_and_an_unmapped_input_is_refused(
