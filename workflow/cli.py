@@ -14,7 +14,7 @@ from ..pil.flashing import USB_SERIAL, SshBoard
 from ..plant.errors import SwashplateError
 from . import summary, surrogate_commands
 from .board_tables import footprint_tables, timing_table
-from .preset_files import PROJECT_FILE, init_project
+from .preset_files import PRESETS, PROJECT_FILE, init_project
 
 if TYPE_CHECKING:
     from .api import Chain, Run
@@ -28,8 +28,8 @@ app = typer.Typer(
 )
 
 _FAILED, _BAD_INPUT = 1, 2
-Project = Annotated[str, typer.Argument(help="A project file, or a preset's name.")]
-Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: build/NAME]")]
+Project = Annotated[str, typer.Argument(help="A project file, its folder, or a preset's name.")]
+Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: ./build/NAME]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ControllerName = Annotated[str, typer.Option(help="pi, mpc, ann-paper or ann.")]
 ScenarioName = Annotated[str, typer.Option(help="A scenario's name, a campaign's run such as unseen:17, or a file.")]
@@ -59,10 +59,25 @@ def _wrote(as_json: bool, what: str, path: Path) -> None:
     _finish(as_json, {what: str(path)}, last_line=f"Wrote the {what}: {path}")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"swashplate {version('swashplate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument()] = Path(),
-    preset: Annotated[str, typer.Option("--from", help="The preset to start from.")] = "paper",
+    preset: Annotated[str, typer.Option("--from", help=f"The preset to start from: {', '.join(PRESETS)}.")] = "paper",
     as_json: Json = False,
 ) -> None:
     """Write a commented project file."""
@@ -75,13 +90,8 @@ def run(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False)
     chain = _chain(project, out)
     results = chain.run()
     tables = summary.study_tables(results).values()
-    _finish(
-        as_json,
-        results,
-        *tables,
-        last_line=f"Report: {chain.folder.path / 'report.html'}",
-        passed=results["checks_passed"],
-    )
+    lines = [*summary.failed_checks(results["rows"]), f"Report: {chain.folder.path / 'report.html'}"]
+    _finish(as_json, results, *tables, last_line="\n".join(lines), passed=results["checks_passed"])
 
 
 @app.command()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 
 from ..controller.designs import Designs
 from ..controller.records import Mode
@@ -24,8 +25,17 @@ def _legend(figure: Figure, axes: Axes) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
 
 
+def _show_zero(panel: Axes) -> None:
+    """Scaled to itself, a displacement at its stop would show its rounding as chatter."""
+    panel.update_datalim([(0, 0)], updatex=False)
+    panel.autoscale_view()
+
+
 def signals(traces: Mapping[str, Trace], columns: Sequence[str]) -> Figure:
-    """A panel for each column, with a line for each controller. `error` is the reference less the ratio."""
+    """A panel for each column, with a line for each controller. `error` is the reference less the ratio.
+
+    Only the first panel gets a reference: the scenario demands either a ratio or a speed.
+    """
     figure, axes = panels(len(columns), share_x=True, row_height=2.6 if len(columns) <= 2 else 1.6)
     longest = max(traces.values(), key=len)
     for panel, column in zip(axes, columns, strict=True):
@@ -35,8 +45,10 @@ def signals(traces: Mapping[str, Trace], columns: Sequence[str]) -> Figure:
             panel.plot(
                 trace["time_s"], values, color=COLOURS[name], label=name, linewidth=1.2 if name == "ann" else 0.8
             )
-        if column in _REFERENCES:
+        if column in _REFERENCES and column == columns[0]:
             panel.plot(longest["time_s"], longest[_REFERENCES[column]], "k--", label="reference", linewidth=0.8)
+        if column.endswith("_cc"):
+            _show_zero(panel)
         if column == "mode":
             panel.set_yticks(list(Mode), [mode.name.lower() for mode in Mode])
         panel.set_ylabel("supervisor" if column == "mode" else column)
@@ -118,6 +130,16 @@ def training(designs: Designs) -> Figure:
     return figure
 
 
+def _label_any_span(panel: Axes) -> None:
+    """A logarithmic axis may hold fewer than two powers of ten."""
+    panel.xaxis.set_minor_formatter(NullFormatter())
+    low, high = panel.get_xlim()
+    if high < 100 * low:
+        panel.xaxis.set_major_locator(FixedLocator(np.geomspace(low, high, 9)[1::2].tolist()))
+        panel.xaxis.set_major_formatter("{x:.3g}")
+        panel.xaxis.set_minor_locator(NullLocator())
+
+
 def distributions(campaign: Results) -> Figure:
     """The share of runs at or below each value. A curve that stops short of 1 has failed runs."""
     figure, axes = panels(2, 3, row_height=2.5)
@@ -133,7 +155,7 @@ def distributions(campaign: Results) -> Figure:
             panel.axvline(limit, color="k", linestyle=":", label="requirement")
         if metric == "mse":
             panel.set_xscale("log")
-            panel.tick_params(axis="x", which="minor", labelbottom=False)
+            _label_any_span(panel)
         elif metric != "efficiency_pct":
             panel.set_xscale("symlog", linthresh=10 if "overshoot" in metric else 0.1)
             panel.set_xlim(left=0)

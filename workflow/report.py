@@ -12,7 +12,17 @@ from ..plant.surrogates.model import Surrogate
 from . import figures
 from .html import render_page
 from .project import Project
-from .summary import Cell, Results, Table, comparison_table, number, study_tables, verdict_table, worst_cases_table
+from .summary import (
+    Cell,
+    Results,
+    Table,
+    comparison_table,
+    failed_checks,
+    number,
+    study_tables,
+    verdict_table,
+    worst_cases_table,
+)
 from .surrogate_export import Agreement, compare
 
 _PAPER_KEYS = ("mse", "max_overshoot_pct", "peak_time_s", "mean_effort", "max_effort")
@@ -39,6 +49,7 @@ def study_report(project: Project, designs: Designs, results: Results, traces: M
         "study",
         **_campaign(project, results),
         tables=study_tables(results),
+        failed_checks=failed_checks(results["rows"]),
         paper=None if project.plant.sheet else _beside_the_paper(results["rows"]),
         leakage=figures.leakage(leaking, designs.estimators.leakage_limit_l_min) if designs.estimators else None,
         agreements=_agreements,
@@ -58,12 +69,16 @@ def _scenario_figures(project: Project, traces: Mapping[str, Trace], in_full: bo
     longest = max(traces.values(), key=len)
     tracked = "speed_kmh" if "speed_ref_kmh" in longest.columns else "ratio"
     supervised = ["mode"] if any(trace["mode"].any() for trace in traces.values()) else []
+    smallest_motor_cc, largest_motor_cc = project.plant.actuators.motor_cc
+    commands = ["pump_cc", *(["motor_cc"] if smallest_motor_cc < largest_motor_cc else []), *supervised]
     if not in_full:
-        return {"": figures.signals(traces, [tracked, "pump_rpm", "pressure_bar", "pump_cc", *supervised])}
+        # Downhill and under load the ratio does not tell the ground speed, since the engine's speed changes too.
+        speeds = dict.fromkeys([tracked, "speed_kmh", "pump_rpm"])
+        return {"": figures.signals(traces, [*speeds, "pressure_bar", *commands])}
     return {
         "Tracking and error": figures.signals(traces, [tracked, "error"]),
         "Speeds and pressure": figures.signals(traces, ["pump_rpm", "motor_rpm", "pressure_bar"]),
-        "Commands": figures.signals(traces, ["pump_cc", "motor_cc", *supervised]),
+        "Commands": figures.signals(traces, commands),
         "Disturbances, at the samples": figures.disturbances(longest, list(project.plant.loads)),
     }
 

@@ -132,6 +132,16 @@ def checks_table(rows: list[Results]) -> Table:
     return Table("Checks, worst difference", ["", *controllers], cells)
 
 
+def failed_checks(rows: list[Results]) -> list[str]:
+    return [
+        f"CHECK FAILED for {row['controller']} on {row['scenario']}. "
+        f"{_CHECKS[key]}: {number(check['difference'])}, where the limit is {number(check['limit'])}."
+        for row in rows
+        for key, check in row["checks"].items()
+        if not check["passed"]
+    ]
+
+
 def vehicle_tables(rows: list[Results]) -> dict[str, Table]:
     """None for the paper's plant."""
     columns = {
@@ -152,7 +162,7 @@ def vehicle_tables(rows: list[Results]) -> dict[str, Table]:
         for row in driven
     ]
     tables = (
-        {"limits": Table("The machine's limits", ["scenario", "controller", *columns, "passed a limit"], cells)}
+        {"limits": Table("The machine's limits", ["scenario", "controller", *columns, "beyond a limit"], cells)}
         if driven
         else {}
     )

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from importlib.metadata import version
 
 import numpy as np
 import psutil
@@ -30,6 +31,10 @@ def test_help_imports_nothing_heavy():
         subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True).stdout
         == "set()\n"
     )
+
+
+def test_the_version_is_the_installed_one():
+    assert swashplate("--version").stdout == f"swashplate {version('swashplate')}\n"
 
 
 def test_init_writes_a_project_once(tmp_path):
