@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from ..plant.bench import Calibration, calibrate, read_bench
 from ..plant.errors import SwashplateError
@@ -63,10 +64,11 @@ def compare_with_log(stages: Stages, path: Path) -> Results:
 def last_comparison(stages: Stages) -> Results | None:
     """Only one that was made with the machine and its equations as they are now, and ran to the log's end."""
     path = stages.folder.path / _RESULTS
-    results = json.loads(path.read_bytes()) if path.exists() else None
-    return (
-        results if results and results["machine_id"] == _machine_id(stages.project) and not results["failure"] else None
-    )
+    try:
+        results = TypeAdapter(Results).validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):  # a file of that name may be the user's own
+        return None
+    return results if results.get("machine_id") == _machine_id(stages.project) and not results["failure"] else None
 
 
 def fit_losses(project: Project, bench: Path) -> Calibration:
