@@ -46,6 +46,7 @@ def handover_files(library: Library, designs: Designs, recordings: Mapping[str, 
         example=c_name(chosen),
         period_s=drive.sample_time_s,
         arming_s=ARMING_S,
+        sheet=designs.sheet,
         records={
             "measurement": [_signal(field, accepted) for field in fields(Measurement)],
             "command": [_signal(field, issued) for field in fields(Command)],

@@ -79,6 +79,14 @@ def test_the_sheet_lists_every_signal_with_the_machines_figures(folder):
     sheet = (folder / "README.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `(\w+)` \| `(?:float|uint32_t)`", sheet, re.M) == [*Measurement._fields, *Command._fields]
     assert "| `motor_cc` | `float` | cm³/rev | 68 to 160 |" in sheet and "**100 ms**" in sheet
+    assert "Deadband" not in sheet
+
+
+def test_a_vehicles_sheet_has_what_its_ecu_must_look_after(quick_forwarder):
+    _ = quick_forwarder.library
+    machine = quick_forwarder.project.plant.sheet
+    sheet = (quick_forwarder.folder.path / "c/README.md").read_text(encoding="utf-8")
+    assert "Pass NaN" in sheet and f"deadband of {machine.swash.deadband_pct:g} %" in sheet
 
 
 @pytest.mark.parametrize("controller", CONTROLLERS)
