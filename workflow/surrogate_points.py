@@ -83,7 +83,9 @@ def first_plan(ranges: Mapping[str, str]) -> Columns:
         low, _, high = text.partition(":")
         ends.append((parse(low, "."), parse(high, ".")))
         if "," in text or not -1e15 < ends[-1][0] < ends[-1][1] < 1e15:
-            raise SwashplateError(f"--range {name}={text}: write the lower end first, as in {name}=12.5:340.")
+            raise SwashplateError(
+                f"--range {name}={text}: write LOW:HIGH, with a colon and the lower end first, as in {name}=12.5:340."
+            )
     return _sheet(list(ranges), factorial(ends), ["efficiency_pct"])
 
 

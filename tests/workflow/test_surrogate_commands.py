@@ -125,6 +125,7 @@ def test_users_files_are_never_overwritten(bench, tmp_path, monkeypatch, mine, w
         (["predict", "bench.csv", "bench.csv"], "not a model"),
         (["predict", "eta.json", "absent.csv"], "absent.csv: No such file"),
         (["plan", "--range=load_bar=340:50"], "lower end first"),
+        (["plan", "--range=load_bar=50-340"], "with a colon"),
         (["export", "eta.json", "--name=e", "--out=c", "--tolerance=0.001", "--max-kb=2"], "more than the tolerance"),
     ],
 )
