@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eig
 
 from ..plant.families import Families
 from ..plant.trim import OperatingPoint, OutOfReach, linearise, trim
@@ -47,7 +48,7 @@ class Damping:
         worst = poles[np.arange(len(poles)), np.abs(poles).argmax(axis=1)]
         excess, rows = np.maximum(np.abs(worst) - _FREE_RADIUS, 0), np.zeros((len(chosen), len(network.weights)))
         if len(lively := np.flatnonzero(excess)):
-            left, right = _radius_sensitivity(matrices[lively], worst[lively])
+            left, right = map(np.array, zip(*map(_radius_sensitivity, matrices[lively], worst[lively]), strict=True))
             # Of the matrix, the weights move only the law's Jacobian.
             left = np.einsum("ps,psr->pr", left, loops[lively, :, loops.shape[1] :])
             right = right[:, : self._law.shape[1]]
@@ -59,10 +60,10 @@ class Damping:
 _Complex = NDArray[np.complex128]
 
 
-def _radius_sensitivity(matrices: Array, poles: _Complex) -> tuple[_Complex, _Complex]:
-    """A small change of a matrix moves its pole's radius by the real part of left · change · right."""
-    # The eigenvectors, as null vectors: delays make the matrix defective, so that the full set cannot be inverted.
-    columns, _, rows = np.linalg.svd(matrices - poles[:, None, None] * np.eye(matrices.shape[1]))
-    left, right = columns[..., -1].conj(), rows[:, -1].conj()
-    outward = poles.conj() / np.abs(poles) / np.sum(left * right, axis=1)
-    return outward[:, None] * left, right
+def _radius_sensitivity(matrix: Array, pole: complex) -> tuple[_Complex, _Complex]:
+    """A small change of the matrix moves the pole's radius by the real part of left · change · right."""
+    # `eig` balances the matrix first, as it must: pressures in Pa stand beside strokes of 1.
+    poles, lefts, rights = eig(matrix, left=True)
+    nearest = np.abs(poles - pole).argmin()
+    left, right = lefts[:, nearest].conj(), rights[:, nearest]
+    return left * pole.conjugate() / abs(pole) / (left @ right), right

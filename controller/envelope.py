@@ -36,7 +36,8 @@ class EnvelopeMemory(NamedTuple):
     gaining_rpm: Value  # in a sample, filtered
     load_nm: Value  # what the ground puts on the motor, with acceleration taken out
     demand_rpm: Value  # follows a rising demand no faster than an engine can
-    holding: Value  # 1 once the vehicle has rolled back during this stop
+    stood: Value  # for how many samples of this stop
+    holding: Value  # 1 once the vehicle has then rolled back
     creeping: Value  # the ratio at which it may still be rolling back, unseen
 
 
@@ -83,11 +84,11 @@ class Envelope:
     demand_gain: float
     standing_rpm: float
     standing_gain: float
+    settling_samples: float  # until it has stood for these, moving the wrong way is the swinging of the stop itself
 
     def at_rest(self, now: Sensed) -> EnvelopeMemory:
-        return EnvelopeMemory(
-            now.motor_rpm, 0.0, self._motor_torque_nm(now), now.engine_demand_rpm, holding=1.0, creeping=0.0
-        )
+        load_nm, stood = self._motor_torque_nm(now), self.settling_samples
+        return EnvelopeMemory(now.motor_rpm, 0.0, load_nm, now.engine_demand_rpm, stood, holding=1.0, creeping=0.0)
 
     def ramps(self, pump_rpm: Value, using: Arithmetic) -> tuple[Value, Value]:
         """The steps in ratio that keep within the limits on acceleration and on deceleration."""
@@ -112,13 +113,15 @@ class Envelope:
         shrink = self._most_shrinking(now, motion, ramp_down, using)
         grow = self._most_growth(now, memory, motion, ramp_up, shrink, using)
 
-        # At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
-        # the vehicle rolls back; after that the command only makes up for the blind spot, and is then frozen.
+        # At a stop the speed sensor is blind, and a law would hunt or go on pushing. So once the vehicle stands, the
+        # pressure is let go until it rolls back. From then on the law has no say.
         standing = stopping * (using.abs(now.motor_rpm) <= self.standing_rpm)
         letting_go = size * (0.3 + using.abs(motion.driving))  # gently at last, or it would roll back with a jerk
-        at_a_stand = self.standing_gain * using.where(memory.holding > 0, memory.creeping, -letting_go)
-        grow = using.where(standing, using.min(grow, at_a_stand), grow)
-        shrink = using.where(standing, -grow, using.max(shrink, -grow))
+        holding_on = using.where(standing, memory.creeping, -2 * direction * now.ratio)
+        forced = using.max(self.standing_gain * using.where(memory.holding > 0, holding_on, -letting_go), -shrink)
+        taken_over = standing + memory.holding > 0
+        grow = using.where(taken_over, using.min(grow, forced), grow)
+        shrink = using.where(taken_over, -grow, using.max(shrink, -grow))
         return using.where(forward, -shrink, -grow), using.where(forward, grow, shrink), memory
 
     def _most_shrinking(self, now: Sensed, motion: _Motion, ramp: Value, using: Arithmetic) -> Value:
@@ -166,9 +169,11 @@ class Envelope:
     def _watch_the_stop(
         self, now: Sensed, memory: EnvelopeMemory, direction: Value, stopping: Value, using: Arithmetic
     ) -> EnvelopeMemory:
-        rolling_back = direction * now.motor_rpm < -self.standing_rpm
+        stood = using.min(memory.stood + (using.abs(now.motor_rpm) <= self.standing_rpm), self.settling_samples)
+        rolling_back = (stood >= self.settling_samples) * (direction * now.motor_rpm < -self.standing_rpm)
         blind_ratio = 2 * self.standing_rpm / using.max(now.pump_rpm, self.lug_rpm[0])
         return memory._replace(
+            stood=stopping * stood,
             holding=stopping * using.where(rolling_back, 1.0, memory.holding),
             creeping=stopping * using.where(rolling_back, blind_ratio, (1 - self.standing_gain) * memory.creeping),
         )
@@ -229,6 +234,7 @@ def design_envelope(sheet: DataSheet, period_s: float) -> Envelope:
         demand_gain=period_s / (period_s + 1.5),
         standing_rpm=max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1),
         standing_gain=period_s / (period_s + 0.8),
+        settling_samples=float(round(0.5 / period_s)),
     )
 
 

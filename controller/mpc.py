@@ -22,7 +22,8 @@ class Mpc(Law):
 
     def start(self, now: Situation) -> None:
         self._estimates = np.array([model.steady @ self._known(now) for model in self.design.models])
-        self._active = int(np.abs(self._ratios - now.sensed.ratio).argmin())
+        # Round ratios lie just between two models, where rounding would decide.
+        self._active = int(np.abs(self._ratios - (now.sensed.ratio - 0.01 * self.design.switch_margin)).argmin())
         self._reference, self._last_change, self._recent_change = now.reference, 0.0, 0.0
         self._solvers = [self._solver(model) for model in self.design.models]
 

@@ -19,18 +19,19 @@ LONGEST_DELAY_SAMPLES = 10
 _DELAY_STEPS_PER_SAMPLE = 4
 _RATIOS = 12  # even, so that none is neutral, where a vehicle sticks and its speed sensor is blind
 _SETTLING_SAMPLES = 400
+_GONE_AT_ONCE = 0.01  # the radius of a pole whose angle means nothing
 
 
 @dataclass(frozen=True)
 class Margin:
     condition: str
     ratio: float
-    pole_radius: float | None  # the largest; below 1 is stable. None if the run failed before it settled
+    damping_ratio: float | None  # the least of any pole; above 0 is stable. None if the run failed before it settled
     delay_margin_s: float  # at most the longest delay tried
 
     @property
     def stable(self) -> bool:
-        return self.pole_radius is not None and self.pole_radius < 1
+        return self.damping_ratio is not None and self.damping_ratio > 0
 
 
 def margins(loop: ClosedLoop, families: Families, ann: Ann) -> Iterator[Margin]:
@@ -50,18 +51,18 @@ def margins(loop: ClosedLoop, families: Families, ann: Ann) -> Iterator[Margin]:
 
 
 def _margin(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> tuple[float | None, float]:
-    radius = pole_radius_by_delay(loop, ann, ratio, loads)
-    if radius is None:
+    damping = damping_by_delay(loop, ann, ratio, loads)
+    if damping is None:
         return None, 0.0
     margin_s = 0.0
     for delay_samples in np.arange(LONGEST_DELAY_SAMPLES * _DELAY_STEPS_PER_SAMPLE + 1) / _DELAY_STEPS_PER_SAMPLE:
-        if radius(delay_samples) >= 1:
+        if damping(delay_samples) <= 0:
             break
         margin_s = round(float(delay_samples) * loop.sample_time_s, 9)
-    return radius(0), margin_s
+    return damping(0), margin_s
 
 
-def pole_radius_by_delay(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> Callable[[float], float] | None:
+def damping_by_delay(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> Callable[[float], float] | None:
     """About the mean of where the loop goes, which is its equilibrium even if it circles around that.
 
     The delay is in samples. None if the run fails.
@@ -75,9 +76,11 @@ def pole_radius_by_delay(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array)
     (jacobian,) = law.jacobians(law.at_rest(point, ratio, integral), ann.network)
     if np.count_nonzero(jacobian[2]) == 1:  # An integral held by its anti-windup is a constant, and no pole.
         jacobian[2] = 0
-    return partial(_pole_radius, linearise(loop.plant, point), jacobian, loop.sample_time_s)
+    return partial(_least_damping, linearise(loop.plant, point), jacobian, loop.sample_time_s)
 
 
-def _pole_radius(plant: LinearModel, jacobian: Array, period_s: float, delay_samples: float) -> float:
+def _least_damping(plant: LinearModel, jacobian: Array, period_s: float, delay_samples: float) -> float:
     matrix = closed(late_loop(plant, jacobian.shape, period_s, delay_samples), jacobian)
-    return float(np.abs(np.linalg.eigvals(matrix)).max())
+    poles = np.linalg.eigvals(matrix).astype(complex)
+    rates = np.log(poles[np.abs(poles) > _GONE_AT_ONCE])
+    return float(np.min(-np.cos(np.angle(rates)), initial=1))

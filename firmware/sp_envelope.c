@@ -24,10 +24,14 @@ static void observe(sp_envelope *envelope, const sp_measurement *measurement, co
 
 static void watch_the_stop(sp_envelope *envelope, const sp_measurement *measurement, float direction, bool stopping)
 {
+    if (sp_abs(measurement->motor_rpm) <= limits->standing_rpm) {
+        envelope->stood = sp_min(envelope->stood + 1.0f, limits->settling_samples);
+    }
     if (!stopping) {
+        envelope->stood = 0.0f;
         envelope->holding = false;
         envelope->creeping = 0.0f;
-    } else if ((direction * measurement->motor_rpm) < -limits->standing_rpm) {
+    } else if ((envelope->stood >= limits->settling_samples) && ((direction * measurement->motor_rpm) < -limits->standing_rpm)) {
         envelope->holding = true;
         envelope->creeping = 2.0f * limits->standing_rpm / sp_max(measurement->pump_rpm, limits->lug_rpm.min);
     } else {
@@ -101,7 +105,11 @@ static float most_growth(const sp_envelope *envelope, const sp_situation *now, f
 
 void sp_envelope_start(sp_envelope *envelope, const sp_measurement *measurement, const sp_command *last)
 {
-    *envelope = (sp_envelope){measurement->motor_rpm, 0.0f, motor_torque_nm(measurement, last), measurement->engine_demand_rpm, true, 0.0f};
+    *envelope = (sp_envelope){.motor_rpm = measurement->motor_rpm,
+                              .load_nm = motor_torque_nm(measurement, last),
+                              .demand_rpm = measurement->engine_demand_rpm,
+                              .stood = limits->settling_samples,
+                              .holding = true};
 }
 
 void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situation *now)
@@ -118,13 +126,16 @@ void sp_envelope_bound(sp_envelope *envelope, const sp_command *last, sp_situati
     float shrink = most_shrinking(envelope, now, direction);
     float grow = most_growth(envelope, now, direction, shrink);
 
-    /* At a stop the speed sensor is blind, and a law would hunt or go on pushing. So the pressure is let go until
-     * the vehicle rolls back; after that the command only makes up for the blind spot, and is then frozen. */
-    if (stopping && (sp_abs(measurement->motor_rpm) <= limits->standing_rpm)) {
+    /* At a stop the speed sensor is blind, and a law would hunt or go on pushing. So once the vehicle stands, the
+     * pressure is let go until it rolls back. From then on the law has no say. */
+    const bool standing = stopping && (sp_abs(measurement->motor_rpm) <= limits->standing_rpm);
+
+    if (standing || envelope->holding) {
         /* Gently at last, or the vehicle would roll back with a jerk. */
         const float letting_go = size * (0.3f + (sp_abs(measurement->pressure_bar) / limits->working_bar));
+        const float holding_on = standing ? envelope->creeping : (-2.0f * direction * now->ratio);
 
-        grow = sp_min(grow, limits->standing_gain * (envelope->holding ? envelope->creeping : -letting_go));
+        grow = sp_min(grow, sp_max(limits->standing_gain * (envelope->holding ? holding_on : -letting_go), -shrink));
         shrink = -grow;
     }
     shrink = sp_max(shrink, -grow);

@@ -35,6 +35,7 @@ typedef struct {
     float demand_gain;
     float standing_rpm;
     float standing_gain;
+    float settling_samples; /* until it has stood for these, moving the wrong way is the swinging of the stop itself */
 } sp_envelope_design;
 
 typedef struct {
@@ -42,7 +43,8 @@ typedef struct {
     float gaining_rpm; /* in a sample, filtered */
     float load_nm;    /* what the ground puts on the motor, with acceleration taken out */
     float demand_rpm; /* follows a rising demand no faster than an engine can */
-    bool holding;     /* the vehicle has rolled back during this stop */
+    float stood;      /* for how many samples of this stop */
+    bool holding;     /* the vehicle has then rolled back */
     float creeping;   /* the ratio at which it may still be rolling back, unseen */
 } sp_envelope;
 

@@ -131,7 +131,8 @@ static void start(void *memory, const sp_situation *now)
         }
     }
     mpc->reference = now->reference;
-    mpc->active = nearest_model(0u, now->ratio);
+    /* Round ratios lie just between two models, where rounding would decide. */
+    mpc->active = nearest_model(0u, now->ratio - (0.01f * design->switch_margin));
 }
 
 static void step(void *memory, const sp_situation *now, float *wanted, sp_command *report)

@@ -167,9 +167,12 @@ class Families:
         """For training: a ratio, and loads that are often nominal or at the ends of their ranges."""
         (low, high), wear = self.conditions.ratio, self.conditions.pump_wear * (random.random() < 0.25)
         ratio = float(np.clip(low + (high - low) * random.uniform(-0.05, 1.05), low, high))
-        if random.random() < 0.2:
-            return ratio, self.nominal_loads(wear)
-        return ratio, _often_at_an_end(*self.load_ranges(wear), random)
+        if (kind := random.random()) > 0.4:
+            return ratio, _often_at_an_end(*self.load_ranges(wear), random)
+        loads = dict(zip(self.plant.loads, self.nominal_loads(wear), strict=True))
+        if kind > 0.15 and (engine := self.plant.loads.get(ENGINE_DEMAND)):  # Eco mode goes down to the lowest speed.
+            loads[ENGINE_DEMAND] = random.triangular(engine.low, engine.low, engine.high)
+        return ratio, np.array(list(loads.values()))
 
     def _creeping(self) -> "Families":
         top = self.conditions.top_ratio

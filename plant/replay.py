@@ -8,7 +8,7 @@ import numpy as np
 
 from . import simulation
 from .errors import SwashplateError
-from .model import SIGNALS, WEAR, Load, Plant
+from .model import ENGINE_DEMAND, SIGNALS, WEAR, Load, Plant
 from .piecewise import Piecewise
 from .scenario import LONGEST_S, read_column, read_loads
 from .tables import read_table
@@ -53,10 +53,11 @@ def read_log(path: Path, plant: Plant, nominal: Mapping[str, float]) -> Log:
         )
 
     loads = read_loads(table, plant, nominal)
+    unneeded = (WEAR, ENGINE_DEMAND) if "engine_set_rpm" in table.names else (WEAR,)
     notes = [
         f"{name} is not in the log, and was taken as {value:g}."
         for name, value in zip(plant.loads, loads[0], strict=True)
-        if name not in (*table.names, WEAR)
+        if name not in (*table.names, *unneeded)
     ]
     notes += [f"{name} is not in the log, and was not compared." for name in SIGNALS if name not in table.names]
     if dropped:

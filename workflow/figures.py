@@ -170,12 +170,12 @@ def stability(margins: Sequence[Results]) -> Figure:
     figure, (poles, delays) = panels(1, 2, row_height=2.6)
     for condition in dict.fromkeys(margin["condition"] for margin in margins):
         own = [margin for margin in margins if margin["condition"] == condition]
-        for panel, key in ((poles, "pole_radius"), (delays, "delay_margin_s")):
+        for panel, key in ((poles, "damping_ratio"), (delays, "delay_margin_s")):
             panel.plot(
                 [each["ratio"] for each in own], np.array([each[key] for each in own], float), ".-", label=condition
             )
-    poles.axhline(1, color="k", linestyle=":")
-    poles.set(xlabel="ratio", ylabel="largest pole radius")
+    poles.axhline(0, color="k", linestyle=":")
+    poles.set(xlabel="ratio", ylabel="least damping ratio")
     delays.set(xlabel="ratio", ylabel="delay margin, s", ylim=(0, None))
     _legend(figure, poles)
     return figure

@@ -176,6 +176,8 @@ def _parse(text: str) -> ProjectFile:
         ) from None
     if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
         raise SwashplateError(f"format_version {version} needs a newer Swashplate.")
+    for table in sorted(content.keys() & DataSheet.model_fields.keys() - {"model"}):
+        raise SwashplateError(f"[{table}] is a part of the machine. Write it as [machine.{table}].")
     machine = _validated(_MachineAlone, content).machine if "machine" in content else None
     if isinstance(machine, DataSheet):
         derived = {

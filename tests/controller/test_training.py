@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller import episodes
+from swashplate.controller import damping, episodes
 from swashplate.controller.damping import Damping
 from swashplate.controller.designs import design_json, load_design
 from swashplate.controller.episodes import Episodes
 from swashplate.controller.objective import Objective, Priorities
 from swashplate.controller.selection import Validation, choose
-from swashplate.controller.stability import Margin, pole_radius_by_delay
+from swashplate.controller.stability import Margin, damping_by_delay
 from swashplate.controller.training import TrainedAnn, train_ann
 from swashplate.plant.scenario import from_breakpoints
 
@@ -38,9 +38,12 @@ def test_the_same_seed_gives_the_same_net(quick):
     assert (quick.folder.path / "teacher/random-01.csv").read_text() == lessons[0].to_csv()
 
 
-def test_the_gradient_of_the_poles_against_differences(quick):
-    trained, seeded = quick.designs.ann, np.random.default_rng
-    poles = Damping(quick.project.families, trained.law, 0.2, seeded(0))
+@pytest.mark.parametrize("machine", ["quick", "quick_forwarder"])
+def test_the_gradient_of_the_poles_against_differences(request, machine, monkeypatch):
+    chain, seeded = request.getfixturevalue(machine), np.random.default_rng
+    monkeypatch.setattr(damping, "_POINTS_PER_STEP", damping._POINTS)
+    trained = chain.designs.ann
+    poles = Damping(chain.project.families, trained.law, 0.2, seeded(0))
     excess, rows = poles.residuals(trained.network, seeded(1))
     assert np.count_nonzero(excess) > 10
 
@@ -50,7 +53,7 @@ def test_the_gradient_of_the_poles_against_differences(quick):
     assert rows @ direction == pytest.approx((up - down) / 2e-7, rel=1e-3, abs=1e-5)
 
 
-BEARS, SHORT, UNSTABLE = (Margin("", 1.0, *figures) for figures in ((0.9, 0.1), (0.9, 0.05), (1.1, 0.0)))
+BEARS, SHORT, UNSTABLE = (Margin("", 1.0, *figures) for figures in ((0.3, 0.1), (0.3, 0.05), (-0.1, 0.0)))
 
 
 @pytest.mark.parametrize(
@@ -71,16 +74,16 @@ def test_a_net_that_bears_the_delay_is_preferred_unless_it_validates_worse_than_
 def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
     project, ann = quick.project, quick.designs.ann.controller()
     loads = project.families.nominal_loads()
-    radius = pole_radius_by_delay(project.loop, ann, 0.6, loads)(delay)
+    least = damping_by_delay(project.loop, ann, 0.6, loads)(delay)
     hold = from_breakpoints("hold", project.plant, np.array([0, 200.0]), np.full(2, 0.6), np.tile(loads, (2, 1)))
     ripple = np.ptp(project.loop.run(ann, replace(hold, delay_samples=delay))["ratio"][-100:])
-    assert (radius < 1) == (ripple < 1e-4)
+    assert (least > 0) == (ripple < 1e-4)
 
 
 def test_a_fractional_delay_lies_between_the_whole_ones(quick):
     project = quick.project
-    radius = pole_radius_by_delay(project.loop, quick.designs.controller("ann"), 0.6, project.families.nominal_loads())
-    assert radius(2 - 1e-9) == pytest.approx(radius(2), abs=1e-6)
+    least = damping_by_delay(project.loop, quick.designs.controller("ann"), 0.6, project.families.nominal_loads())
+    assert least(2 - 1e-9) == pytest.approx(least(2), abs=1e-6)
 
 
 def test_the_papers_net_stops_six_epochs_after_its_best(quick):

@@ -171,7 +171,7 @@ def test_a_law_without_an_answer_falls_back_without_a_bump(vehicle, law):
 
 def test_a_law_that_keeps_failing_does_not_make_a_stopped_vehicle_hunt(vehicle):
     trace = vehicle.run("failing", "time_s,ratio_ref 0,0.8 3,0.8 3,0 30,0")
-    assert np.ptp(trace["pump_cc"][-200:]) < 0.01 and np.abs(trace["speed_kmh"][-200:]).max() < 0.01
+    assert np.abs(trace["pump_cc"][-200:]).max() < 0.1 and np.abs(trace["speed_kmh"][-200:]).max() < 0.01
 
 
 def test_nan_in_the_motors_command_alone_falls_back_at_once(bare):

@@ -58,8 +58,16 @@ def test_a_hill_hold_does_not_hunt_and_a_pile_is_let_go(quick_forwarder, control
     assert np.interp([13, 16.9], pile["time_s"], pile["pressure_bar"]) == pytest.approx([375, 0], abs=45)
 
 
+@pytest.mark.parametrize("controller", ["mpc", "ann"])
+@pytest.mark.parametrize("ratio", [0.1, 0.3, 0.9, -0.5])
+def test_a_stop_on_level_ground_ends_in_neutral(quick_forwarder, tmp_path, controller, ratio):
+    (tmp_path / "stop.csv").write_text(f"time_s,ratio_ref\n0,{ratio}\n1,{ratio}\n1,0\n30,0\n")
+    trace = quick_forwarder.sil(controller, str(tmp_path / "stop.csv")).trace
+    assert abs(trace["pump_cc"][-1]) < 0.02 * 147 and abs(trace["motor_rpm"][-1]) < 0.1  # within the deadband
+
+
 @pytest.mark.parametrize("controller", ["pi", "ann-paper", "ann", "mpc"])
-@pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "creep", "part-load-eco"])
+@pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "draught", "creep", "part-load-eco"])
 def test_c_agrees_with_python(quick_forwarder, controller, cycle):
     project, trace = quick_forwarder.project, quick_forwarder.sil(controller, cycle).trace
     design = quick_forwarder.designs.controller(controller)
@@ -103,6 +111,7 @@ def edited(tmp_path, old, new):
     ("old", "new", "message"),
     [
         ("[115, 150, 145, 125]", "[11, 15, 14, 12]", "the engine is too weak"),
+        ("[machine.engine]", "[engine]", r"Write it as \[machine.engine\]"),
         ("[pi]", "[simulation]\nsample_time_s = 1\n[pi]", "sample_time_s = 1 is too long.* 0.05 s suits"),
         ("relief_bar = 340", "relief_bar = 15", r"relief_bar \(15\) must be well above charge_bar"),
         (
