@@ -21,7 +21,7 @@ _POINTS, _POINTS_PER_STEP = 256, 48
 _SPARE_SAMPLES = 0.5  # of delay, beyond the margin that is asked for
 _FREE_RADIUS = 0.98
 _SLOWEST_TURN = 0.1  # radians in a sample; slower poles are the integral's and the filters', and belong near 1
-_COST = 2.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
+_COST = 3.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
 
 
 class Damping:
