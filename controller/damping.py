@@ -18,7 +18,7 @@ from .linear_loop import closed, late_loop, linear_law
 from .network import Network
 
 _POINTS, _POINTS_PER_STEP = 256, 48
-_SPARE_SAMPLES = 0.5  # of delay, beyond the margin that is asked for
+_SPARE_S = 0.025  # of delay, beyond the margin that is asked for
 _FREE_RADIUS = 0.98
 _SLOWEST_TURN = 0.1  # radians in a sample; slower poles are the integral's and the filters', and belong near 1
 _COST = 3.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
@@ -32,7 +32,7 @@ class Damping:
         while len(points) < _POINTS:
             with suppress(OutOfReach):
                 points.append(trim(plant, *families.steady_work(random)))
-        self._law, delay_samples = linear_law(plant, law), delay_s / period_s + _SPARE_SAMPLES
+        self._law, delay_samples = linear_law(plant, law), round((delay_s + _SPARE_S) / period_s, 6)
         self._places = np.array([self._law.at_rest(point, point.ratio) for point in points])
         self._loops = np.array(
             [late_loop(linearise(plant, point), self._law.shape, period_s, delay_samples) for point in points]
