@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from .damping import Damping
 from .episodes import Episodes
 from .least_squares import damped_step
 from .network import Network
+from .pole_cost import PoleCost
 
 _WINDOW_SAMPLES = 60
 _SHARDS = 2  # fixed, so that the result does not depend on the number of cores
@@ -21,7 +21,7 @@ _LOUDEST = 30  # times the median episode; a lower cap mutes the rare ones that 
 
 
 def refine(
-    network: Network, episodes: Episodes, poles: Damping, steps: int, random: np.random.Generator
+    network: Network, episodes: Episodes, poles: PoleCost, steps: int, random: np.random.Generator
 ) -> Iterator[tuple[Network, float]]:
     """Yield the net after each step, with the cost of the windows that the step was taken on."""
     size = len(network.weights)

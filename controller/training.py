@@ -13,13 +13,13 @@ from ..plant.piecewise import TIME_DECIMALS
 from ..plant.settings import Settings
 from ..plant.units import Array
 from .ann import FEATURES, Ann, AnnLaw
-from .damping import Damping
 from .drive import Drive, Law
 from .episodes import Episodes
 from .imitation import imitate
 from .loop import Advance, ClosedLoop, unwatched
 from .network import Network, weight_count
 from .objective import Objective, Priorities
+from .pole_cost import PoleCost
 from .refinement import refine
 from .selection import Validation, choose
 from .stability import margins
@@ -93,7 +93,7 @@ def train_ann(
         imitation = imitate(loop, families, teacher, law, settings.dagger_rounds, teaching, imitating)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
         practice = episodes(min(max(_EPISODES_PER_STEP * steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
-        poles = Damping(families, law, delay_s, training)
+        poles = PoleCost(families, law, delay_s, training)
         for network, cost in refine(imitation.network, practice, poles, steps, training):
             costs.append(cost)
             if len(costs) % max(steps // _CHECKPOINTS, _LEAST_SPACING) == 0 or len(costs) == steps:

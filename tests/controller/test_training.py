@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller import damping, episodes
-from swashplate.controller.damping import Damping
+from swashplate.controller import episodes, pole_cost
 from swashplate.controller.designs import design_json, load_design
 from swashplate.controller.episodes import Episodes
 from swashplate.controller.objective import Objective, Priorities
+from swashplate.controller.pole_cost import PoleCost
 from swashplate.controller.selection import Validation, choose
 from swashplate.controller.stability import Margin, damping_by_delay
 from swashplate.controller.training import TrainedAnn, train_ann
@@ -41,9 +41,9 @@ def test_the_same_seed_gives_the_same_net(quick):
 @pytest.mark.parametrize("machine", ["quick", "quick_forwarder"])
 def test_the_gradient_of_the_poles_against_differences(request, machine, monkeypatch):
     chain, seeded = request.getfixturevalue(machine), np.random.default_rng
-    monkeypatch.setattr(damping, "_POINTS_PER_STEP", damping._POINTS)
+    monkeypatch.setattr(pole_cost, "_POINTS_PER_STEP", pole_cost._POINTS)
     trained = chain.designs.ann
-    poles = Damping(chain.project.families, trained.law, 0.2, seeded(0))
+    poles = PoleCost(chain.project.families, trained.law, 0.2, seeded(0))
     excess, rows = poles.residuals(trained.network, seeded(1))
     assert np.count_nonzero(excess) > 10
 

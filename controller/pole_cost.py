@@ -24,7 +24,7 @@ _SLOWEST_TURN = 0.1  # radians in a sample; slower poles are the integral's and 
 _COST = 3.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
 
 
-class Damping:
+class PoleCost:
     """Random operating points, at each of which the loop should be damped though commands come `delay_s` late."""
 
     def __init__(self, families: Families, law: AnnLaw, delay_s: float, random: np.random.Generator) -> None:
