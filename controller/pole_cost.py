@@ -19,6 +19,7 @@ from .network import Network
 
 _POINTS, _POINTS_PER_STEP = 256, 48
 _SPARE_S = 0.025  # of delay, beyond the margin that is asked for
+_OFF_REFERENCE = 0.02  # of the top ratio
 _FREE_RADIUS = 0.98
 _SLOWEST_TURN = 0.1  # radians in a sample; slower poles are the integral's and the filters', and belong near 1
 _COST = 3.0  # how much error, as a share of the top ratio, a pole's excess radius is worth
@@ -33,7 +34,10 @@ class PoleCost:
             with suppress(OutOfReach):
                 points.append(trim(plant, *families.steady_work(random)))
         self._law, delay_samples = linear_law(plant, law), round((delay_s + _SPARE_S) / period_s, 6)
-        self._places = np.array([self._law.at_rest(point, point.ratio) for point in points])
+        references = np.array([point.ratio for point in points])
+        if plant.sheet:  # Play leaves a vehicle off its reference, so the net must be gentle there too.
+            references += _OFF_REFERENCE * families.conditions.top_ratio * random.uniform(-1, 1, _POINTS)
+        self._places = np.array(list(map(self._law.at_rest, points, references)))
         self._loops = np.array(
             [late_loop(linearise(plant, point), self._law.shape, period_s, delay_samples) for point in points]
         )
