@@ -15,6 +15,7 @@ from ..plant.units import BAR, CC_PER_REV, RPM
 from .arithmetic import Arithmetic, Value
 
 NEUTRAL_RATIO = 1e-3  # a smaller reference asks for a stop
+_PAST_KNEE = 1.0001  # With both units at their largest the ratio is the knee itself, and rounding would decide.
 _HOT_OIL_C = 90.0  # thin oil brakes least
 # Of the vehicle's limits. Catching up, the oil's resonance, the ground and the engine's changes take the rest.
 _SPEEDING_UP_SHARE, _SLOWING_DOWN_SHARE = 0.77, 0.7
@@ -105,7 +106,7 @@ class Envelope:
             size,
             direction,
             driving=direction * now.pressure_bar / self.working_bar,
-            fastest=using.where(size > self.knee, self.motor_step * size * size, self.pump_step),
+            fastest=using.where(size > _PAST_KNEE * self.knee, self.motor_step * size * size, self.pump_step),
             per_engine_share=self.engine_gain * (size + self.inertia_ratio / using.max(size, 0.5 * self.knee)),
         )
         memory = self._watch_the_stop(now, self._observe(now, memory, using), direction, stopping, using)

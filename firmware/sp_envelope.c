@@ -41,7 +41,8 @@ static void watch_the_stop(sp_envelope *envelope, const sp_measurement *measurem
 
 static float fastest_step(float size)
 {
-    return (size > limits->knee) ? (limits->motor_step * size * size) : limits->pump_step;
+    /* With both units at their largest the ratio is the knee itself, and rounding would decide. */
+    return (size > (1.0001f * limits->knee)) ? (limits->motor_step * size * size) : limits->pump_step;
 }
 
 /* Gentle near the limit, where the wheels may be blocked and a small change moves the pressure far. */
