@@ -60,17 +60,18 @@ class LinearLaw:
 linear_law = lru_cache(maxsize=4)(LinearLaw)
 
 
-def late_loop(plant: LinearModel, law_shape: Sequence[int], period_s: float, delay_samples: float) -> Array:
+def late_loop(plant: LinearModel, law_shape: Sequence[int], period_s: float, delay_samples: float, kept: int) -> Array:
     """The next state of the loop, by its state and then by what the law gives. `closed` joins the two.
 
-    The state is the law's arguments, and then the commands before the last. This is exact for any delay: within a
-    sample, the plant gets an older command and then a newer one.
+    The state is the law's arguments, and then `kept` commands before the last: one for each whole sample of delay,
+    or more. This is exact for any delay: within a sample, the plant gets an older command and then a newer one.
     """
     whole, part = divmod(delay_samples, 1)
     (a, b), (_, newer) = plant.sampled(period_s), plant.sampled((1 - part) * period_s)
     (results, arguments), size, lag = law_shape, len(a), 2 * int(whole)
-    ends = [size, size + 2, arguments, arguments + lag, arguments + lag + 2]
-    state, last, _, earlier, command, memory = np.split(np.eye(arguments + lag + results), ends)
+    whole_size = arguments + 2 * kept
+    ends = [size, size + 2, arguments, whole_size, whole_size + 2]
+    state, last, _, earlier, command, memory = np.split(np.eye(whole_size + results), ends)
     issued = np.vstack([command, last, earlier])
     moved = a @ state + newer[:, :2] @ issued[lag : lag + 2] + (b - newer)[:, :2] @ issued[lag + 2 : lag + 4]
     return np.vstack([moved, command, memory, issued[2:-2]])

@@ -33,13 +33,19 @@ class PoleCost:
         while len(points) < _POINTS:
             with suppress(OutOfReach):
                 points.append(trim(plant, *families.steady_work(random)))
-        self._law, delay_samples = linear_law(plant, law), round((delay_s + _SPARE_S) / period_s, 6)
-        references = np.array([point.ratio for point in points])
-        if plant.sheet:  # Play leaves a vehicle off its reference, so the net must be gentle there too.
+        self._law, longest = linear_law(plant, law), round((delay_s + _SPARE_S) / period_s, 6)
+        references, delays = np.array([point.ratio for point in points]), np.full(_POINTS, longest)
+        if plant.sheet:
+            # Play leaves a vehicle off its reference, so the net must be gentle there too.
             references += _OFF_REFERENCE * families.conditions.top_ratio * random.uniform(-1, 1, _POINTS)
+            # The oil rings so fast that a net which damps it at one delay can excite it at a shorter one.
+            delays *= np.clip(random.uniform(-0.25, 2.25, _POINTS), 0, 1)
         self._places = np.array(list(map(self._law.at_rest, points, references)))
         self._loops = np.array(
-            [late_loop(linearise(plant, point), self._law.shape, period_s, delay_samples) for point in points]
+            [
+                late_loop(linearise(plant, point), self._law.shape, period_s, delay, int(longest))
+                for point, delay in zip(points, delays, strict=True)
+            ]
         )
 
     def residuals(self, network: Network, random: np.random.Generator) -> tuple[Array, Array]:

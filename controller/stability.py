@@ -80,7 +80,7 @@ def damping_by_delay(loop: ClosedLoop, ann: Ann, ratio: float, loads: Array) -> 
 
 
 def _least_damping(plant: LinearModel, jacobian: Array, period_s: float, delay_samples: float) -> float:
-    matrix = closed(late_loop(plant, jacobian.shape, period_s, delay_samples), jacobian)
+    matrix = closed(late_loop(plant, jacobian.shape, period_s, delay_samples, int(delay_samples)), jacobian)
     poles = np.linalg.eigvals(matrix).astype(complex)
     rates = np.log(poles[np.abs(poles) > _GONE_AT_ONCE])
     return float(np.min(-np.cos(np.angle(rates)), initial=1))

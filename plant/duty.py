@@ -21,8 +21,9 @@ _HOLDING_SHARE = 0.6  # of the relief pressure and of the engine's torque, that 
 
 
 def sample_time_s(sheet: DataSheet) -> float:
-    """Short enough to see the swash plate's lag and the oil's resonance."""
-    longest = min(0.75 * sheet.swash.lag_s, 1 / (3 * sheet.natural_frequency_hz))
+    """Short enough to see the oil's resonance. A fast swash plate alone is no reason to go below 0.05 s: the net sees
+    only one sample back, and trains worse on shorter ones."""
+    longest = min(max(0.75 * sheet.swash.lag_s, 0.05), 1 / (3 * sheet.natural_frequency_hz))
     return next((each for each in _SAMPLE_TIMES_S if each <= longest), _SAMPLE_TIMES_S[-1])
 
 
