@@ -52,15 +52,15 @@ def test_each_requirement_can_fail():
     for family, tally in tallies.items():
         tally.add(f"{family}:0", Metrics(mse=1, max_overshoot_pct=1, efficiency_pct=1, offset_pct=1, ripple_pct=1))
 
-    def failed(requirements, radius=0.9):
+    def failed(requirements, damping_ratio=0.3):
         return [
             each.key
-            for each in judge(requirements, tallies, [Margin("nominal", 1, radius, 1)], pi_mse=1)
+            for each in judge(requirements, tallies, [Margin("nominal", 1, damping_ratio, 1)], pi_mse=1)
             if not each.passed
         ]
 
     assert failed(Requirements(**dict.fromkeys(Requirements.model_fields, 1))) == []
-    assert failed(Requirements(), radius=1.01) == ["unstable_points"]
+    assert failed(Requirements(), damping_ratio=-0.01) == ["unstable_points"]
     for key in Requirements.model_fields:
         assert failed(Requirements(**{key: 2 if "efficiency" in key or "margin" in key else 0.5})) == [key]
 
