@@ -14,6 +14,7 @@ from swashplate.common.errors import SwashplateError
 from swashplate.common.files import digest
 
 FIRMWARE = Path(__file__).parent.parent / "firmware"
+_TEMPLATES = Path(__file__).parent / "templates"
 _INDENT = "    "
 _PREFIX = re.compile(r"\b(sp|SP)_")
 
@@ -61,7 +62,7 @@ def _block(lines: list[str]) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader([_TEMPLATES, *sorted(_TEMPLATES.glob("*/"))]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from swashplate import Chain, SwashplateError
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.files import write_atomically
 from swashplate.workflow.release.evidence import SUMMARY, Summary
 from tests.safety.binding import PROJECTS
@@ -29,7 +29,7 @@ def main() -> bool:
     parser = argparse.ArgumentParser("python -m evidence", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CHECKS, help="run these, and leave the stored summary as it is")
     parser.add_argument(
-        "--files", nargs="+", default=(), help="try only the mutants of these files below firmware/safety/"
+        "--files", nargs="+", default=(), help="try only the mutants of these files below firmware/drive/"
     )
     arguments = parser.parse_args()
     checks: dict[str, Callable[[], Outcome]] = {

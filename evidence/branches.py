@@ -1,4 +1,4 @@
-"""Whether the unit tests take each condition of firmware/safety/ both ways, as llvm-cov counts them."""
+"""Whether the unit tests take each condition of firmware/drive/ both ways, as llvm-cov counts them."""
 
 import json
 from collections import Counter

@@ -9,7 +9,7 @@ import jinja2
 
 from swashplate import SwashplateError
 from swashplate.codegen.c_text import prefixed
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import Sources
 from swashplate.workflow.release.evidence import Check, fingerprints, production_files, unprefixed
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import Sources
 from swashplate.workflow.release.evidence import Check, fingerprints, production_files, unprefixed
 

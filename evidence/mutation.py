@@ -1,4 +1,4 @@
-"""Whether the unit tests notice mistakes in firmware/safety/.
+"""Whether the unit tests notice mistakes in firmware/drive/.
 
 All mutants are compiled at once, each behind a switch. Each is then tried in a process of its own, on those of its
 module's own tests that reach it, until one fails.
@@ -33,7 +33,7 @@ _ENDLESS_AFTER_S, _ENDLESS_FACTOR = 0.5, 10  # of processor time: this, and so m
 
 
 class _Placed(NamedTuple):
-    source: str  # below firmware/safety/
+    source: str  # below firmware/drive/
     mutant: Mutant
 
 
@@ -107,12 +107,10 @@ def _survivors(mutants: Sequence[_Placed]) -> list[Finding]:
 
 
 def check_mutants(only: Collection[str] = ()) -> Outcome:
-    """`only` are files below firmware/safety/. The least share is asked only of all files together."""
+    """`only` are files below firmware/drive/. The least share is asked only of all files together."""
     mutants = _mutants(only or {source for kind in KINDS for source in safety_files(kind).values()})
     if without := set(only) - {each.source for each in mutants}:
-        raise SwashplateError(
-            f"firmware/safety/{min(without)} is no file with functions. Name one as vehicle/sp_ramp.c."
-        )
+        raise SwashplateError(f"firmware/drive/{min(without)} is no file with functions. Name one as limits/sp_ramp.c.")
     survivors = _survivors(mutants)
     explanations = [each for each in read_explanations("mutants") if not only or each.files in only]
     killed = len(mutants) - len(survivors)

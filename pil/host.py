@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from swashplate.codegen.library import Library, c_name
+from swashplate.codegen.controllers.library import Library, c_name
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import Command, Measurement
 

@@ -3,8 +3,8 @@
 import struct
 import time
 
-from swashplate.codegen.library import Library
-from swashplate.controller.evaluate.loop import ControllerLost
+from swashplate.codegen.controllers.library import Library
+from swashplate.controller.loop.closed_loop import ControllerLost
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import KEY_ON, STATE_KEPT, STATE_LOST, Command, Measurement
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from swashplate.codegen.c_text import prefixed, render
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import Sources
 from swashplate.common.errors import SwashplateError
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from swashplate.codegen.library import Library
-from swashplate.controller.evaluate.cab import no_drive_function
-from swashplate.controller.evaluate.loop import Advance, ClosedLoop, unwatched
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.codegen.controllers.library import Library
+from swashplate.controller.loop.cab import no_drive_function
+from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.scenario import Scenario
 
 from .board import emulated_board

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from pydantic_core import to_jsonable_python
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import preparing_arm_runtime
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import digest, printable, write_atomically
 from swashplate.common.notes import note
-from swashplate.controller.evaluate.judging import judge_run
-from swashplate.controller.evaluate.metrics import Metrics
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.trace import Trace
+from swashplate.judge.judging import judge_run
+from swashplate.judge.metrics import Metrics
 from swashplate.pil.flashing import SshBoard
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import PARTIAL, run_pil
@@ -24,6 +24,7 @@ from swashplate.pil.timing import Timing
 from swashplate.workflow.qualify.relaxations import relaxations
 from swashplate.workflow.qualify.requirements import MOST_RUNS
 
+from .logs.validation import LogOptions, compare_with_log, fit_losses, last_comparison
 from .progress import Progress
 from .project import load_project
 from .release.manifest import is_release
@@ -32,7 +33,6 @@ from .release.verdicts import current_verdicts, verdicts_in_words
 from .results import Json, Qualification, Row, Study
 from .stages import Stages
 from .stamps import Origin
-from .validation import LogOptions, compare_with_log, fit_losses, last_comparison
 from .versions import judge_version
 
 if TYPE_CHECKING:
@@ -173,7 +173,7 @@ class Chain(Stages):
         synthetic: bool = False,
     ) -> Json:
         """Fit the machine to one log or several. Writes the new project file `to`, and `identification/`."""
-        from .identification import REPORT, identify_from_logs
+        from .logs.identification import REPORT, identify_from_logs
 
         self._check_outside_releases(Path(to), "Name another with --to.")
         results = identify_from_logs(self, _paths(logs), Path(to), LogOptions(sheet, _paths(dbc), synthetic))

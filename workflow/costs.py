@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from swashplate.codegen.footprint import Footprint, footprint, row_name
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.footprint import Footprint, footprint, row_name
+from swashplate.codegen.controllers.library import Library
 from swashplate.pil.processors import A8, M4F, Processor
 from swashplate.pil.replay import Recorder
 from swashplate.plant.scenarios.scenario import Scenario

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from swashplate.codegen.controllers.library import Library
 from swashplate.codegen.fmu.archive import fmu_archive, is_as_we_wrote_it
 from swashplate.codegen.fmu.binaries import PLATFORMS
 from swashplate.codegen.fmu.controller import controller_model
 from swashplate.codegen.fmu.plant import plant_model
-from swashplate.codegen.library import Library
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import write_atomically
 

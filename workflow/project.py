@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.files import read_text
 from swashplate.controller.designs import CONTROLLERS
-from swashplate.controller.evaluate.loop import ClosedLoop
+from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.stack.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
 from swashplate.controller.stack.stack import ControlStack, design_stack
 from swashplate.controller.training.recipes import Recipe, recipe_for

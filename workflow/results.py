@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.metrics import Metrics
 from swashplate.pil.timing import Timing
 from swashplate.plant.identify.parameters import Estimate
 from swashplate.plant.logs.verdict import Reason

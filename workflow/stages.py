@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from swashplate.codegen.library import Library, generate
+from swashplate.codegen.controllers.library import Library, generate
 from swashplate.common.files import write_atomically
 from swashplate.controller.designs import Designs, LawDesign
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.trace import Trace
 from swashplate.controller.stack.estimators import Estimators
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import Scenario
@@ -64,7 +64,7 @@ class Stages:
         chosen = project.settings.campaign.controller
 
         def make(folder: Path) -> None:
-            from swashplate.codegen.handover import handover_files
+            from swashplate.codegen.controllers.handover import handover_files
 
             from .key_on_drive import key_on_drive, key_on_with_controls
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from swashplate.codegen.library import Library
-from swashplate.controller.evaluate.judging import judge_run
-from swashplate.controller.evaluate.loop import Playback
-from swashplate.controller.evaluate.trace import Failure, Trace
+from swashplate.codegen.controllers.library import Library
 from swashplate.controller.laws.law import Law
+from swashplate.controller.loop.closed_loop import Playback
+from swashplate.controller.loop.trace import Failure, Trace
+from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import run_pil
 from swashplate.plant.drive_signals import DriveOutputs

@@ -28,7 +28,7 @@ def code_version(*folders: str) -> str:
 
 def judge_version() -> str:
     """Of the code that runs a given build, judges it and reports on it."""
-    return code_version("common", "plant", "controller", "pil", "workflow")
+    return code_version("common", "plant", "controller", "pil", "judge", "workflow")
 
 
 @cache
@@ -44,7 +44,7 @@ def method_version(*modules: str) -> str:
     The libraries do not count: another NumPy may round differently, and a design made with the last is no worse.
     """
     memo = Memo(cache_folder() / "methods", str)  # Parsing takes longer than a whole simulation.
-    key = [code_version("common", "plant", "controller", "codegen", "pil", "workflow"), *modules]
+    key = [code_version("common", "plant", "controller", "codegen", "pil", "judge", "workflow"), *modules]
     return memo.get(key, lambda: method_digest(_PACKAGE, modules))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from swashplate import Chain, SwashplateError
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.pil.processors import A8, M4F, Processor
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.costs import counted_runs

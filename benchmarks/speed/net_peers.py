@@ -9,7 +9,7 @@ from pathlib import Path
 import casadi as ca
 import numpy as np
 
-from swashplate.codegen.nets import net_onnx
+from swashplate.codegen.kernels.nets import net_onnx
 from swashplate.common.compiler import Sources
 from swashplate.pil.processors import Processor
 

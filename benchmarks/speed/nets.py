@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from swashplate.codegen.neon_net import net_assembly
-from swashplate.codegen.nets import as_dense, net_files
+from swashplate.codegen.kernels.neon_net import net_assembly
+from swashplate.codegen.kernels.nets import as_dense, net_files
 from swashplate.common.units import Array
 from swashplate.controller.laws.ann import FEATURES
 from swashplate.controller.laws.network import Network, Scaling

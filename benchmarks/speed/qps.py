@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from swashplate.codegen.dense import LANES, groups
-from swashplate.codegen.qp import MOST_ITERATIONS, qp_definition, solver_files
+from swashplate.codegen.kernels.dense import LANES, groups
+from swashplate.codegen.kernels.qp import MOST_ITERATIONS, qp_definition, solver_files
 from swashplate.common.units import Array
 from swashplate.controller.laws.mpc import Mpc, MpcDesign, MpcModel
 from swashplate.controller.training.mpc_design import design_mpc

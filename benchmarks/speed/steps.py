@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError
 from swashplate.pil.board import Counts
 from swashplate.pil.processors import A8, M4F

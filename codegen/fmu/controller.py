@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from swashplate.codegen.c_text import hand_written, render
-from swashplate.codegen.library import Library, c_name
+from swashplate.codegen.controllers.library import Library, c_name
 from swashplate.common.signal import Interval, Signal
 from swashplate.common.units import Array
 from swashplate.controller.stack.tuning import OF_THE_CONTROLLER_ALONE

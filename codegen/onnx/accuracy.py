@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swashplate.codegen.dense import DenseNet, Layer
+from swashplate.codegen.kernels.dense import DenseNet, Layer
 from swashplate.common.units import Array
 
 _EPSILON = float(np.finfo(np.float32).eps)

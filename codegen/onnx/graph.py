@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from swashplate.codegen.dense import DenseNet
+from swashplate.codegen.kernels.dense import DenseNet
 from swashplate.common.errors import SwashplateError
 
 from .layout import LAYOUT, Node

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from swashplate.codegen.dense import Activation
+from swashplate.codegen.kernels.dense import Activation
 from swashplate.common.units import Array
 
 from .signals import LARGEST_FLOAT, InTrainingMode, Signal, Unsupported, as_constant, as_signal

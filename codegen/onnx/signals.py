@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from swashplate.codegen.dense import Activation, DenseNet, Layer
+from swashplate.codegen.kernels.dense import Activation, DenseNet, Layer
 from swashplate.common.units import Array
 
 MOST_UNITS, MOST_WEIGHTS = 1024, 250_000

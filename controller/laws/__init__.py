@@ -1,1 +1,1 @@
-"""The control laws, as twins of those in firmware/control/."""
+"""The control laws, as twins of those in firmware/laws/."""

@@ -1,4 +1,4 @@
-"""The distilled controller: a tanh net with a short memory and integral action. Its twin is firmware/control/sp_ann.c.
+"""The distilled controller: a tanh net with a short memory and integral action. Its twin is firmware/laws/sp_ann.c.
 
 The law is written once, in CasADi. Stepping it, training it through the loop and linearising it all use `AnnLaw.step`.
 """

@@ -1,4 +1,4 @@
-"""The control paper's 2-5-2 net, with no memory and no integral action. Its twin is firmware/control/sp_ann_paper.c."""
+"""The control paper's 2-5-2 net, with no memory and no integral action. Its twin is firmware/laws/sp_ann_paper.c."""
 
 import numpy as np
 

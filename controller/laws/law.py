@@ -1,4 +1,4 @@
-"""A control law in Python, inside the envelope. Its twin is `sp_law` in firmware/safety/sp_law.h."""
+"""A control law in Python, inside the envelope. Its twin is `sp_law` in firmware/drive/sp_law.h."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The multiple MPC on OSQP. Its twin is firmware/control/sp_mpc.c. Both only multiply: see training/mpc_design.py."""
+"""The multiple MPC on OSQP. Its twin is firmware/laws/sp_mpc.c. Both only multiply: see training/mpc_design.py."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, NamedTuple

@@ -1,4 +1,4 @@
-"""Feedforward plus PI: today's baseline. Its twin is firmware/control/sp_pi.c."""
+"""Feedforward plus PI: today's baseline. Its twin is firmware/laws/sp_pi.c."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Where the laws differ between the kinds of machine. The twins are the two sp_variant.h in firmware/control/."""
+"""Where the laws differ between the kinds of machine. The twins are the two sp_variant.h in firmware/laws/."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

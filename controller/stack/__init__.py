@@ -1,1 +1,1 @@
-"""All that surrounds a control law. Each module has a counterpart in firmware/safety/."""
+"""All that surrounds a control law. Each module has a counterpart in firmware/drive/."""

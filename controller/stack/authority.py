@@ -1,4 +1,4 @@
-"""What feedback may add to a vehicle's ramped demand. Its twin is firmware/safety/vehicle/sp_authority.c."""
+"""What feedback may add to a vehicle's ramped demand. Its twin is firmware/drive/limits/sp_authority.c."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""The parameters of firmware/safety/vehicle/sp_braking.c."""
+"""The parameters of firmware/drive/limits/sp_braking.c."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -80,7 +80,7 @@ class RigEnvelope(_Envelope):
 @dataclass(frozen=True)
 class VehicleEnvelope(_Envelope):
     """What a law meets in ordinary driving: the ramp, and its authority. Its twin is `sp_machine_drive` in
-    firmware/safety/vehicle/sp_machine.c, under a demanded ratio and while no limit acts. Standstill is in C only.
+    firmware/drive/vehicle/sp_machine.c, under a demanded ratio and while no limit acts. Standstill is in C only.
     """
 
     memory_size = 3

@@ -21,7 +21,7 @@ from swashplate.plant.surrogates.samples import Samples, from_arrays, read_sampl
 from swashplate.plant.vehicle import bench
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
-# What the firmware knows, as C over firmware/control/vehicle/sp_estimates.h.
+# What the firmware knows, as C over firmware/drive/surrogates/sp_estimates.h.
 SIGNALS = {
     "pump_rpm": "point->pump_rpm",
     "motor_rpm": "point->motor_rpm",

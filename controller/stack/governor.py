@@ -1,4 +1,4 @@
-"""The parameters of firmware/safety/vehicle/sp_governor.c."""
+"""The parameters of firmware/drive/limits/sp_governor.c."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

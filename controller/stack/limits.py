@@ -1,4 +1,4 @@
-"""The parameters of firmware/safety/vehicle/sp_limits.c and sp_unloading.c: how fast a command may move."""
+"""The parameters of firmware/drive/limits/sp_limits.c and sp_unloading.c: how fast a command may move."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

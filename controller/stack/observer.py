@@ -1,4 +1,4 @@
-"""The parameters of a vehicle's models and estimates: firmware/safety/vehicle/sp_observer.c and sp_slip.h."""
+"""The parameters of a vehicle's models and estimates: firmware/drive/observers/sp_observer.c and sp_slip.h."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""The parameters of firmware/safety/vehicle/sp_pressure_limit.c."""
+"""The parameters of firmware/drive/limits/sp_pressure_limit.c."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""A vehicle's demand behind its ramps. Its twin is firmware/safety/vehicle/sp_ramp.c, while no limit acts."""
+"""A vehicle's demand behind its ramps. Its twin is firmware/drive/limits/sp_ramp.c, while no limit acts."""
 
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, Self

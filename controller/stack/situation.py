@@ -1,4 +1,4 @@
-"""What a control law is given. Its twin is `sp_situation` in firmware/safety/sp_law.h."""
+"""What a control law is given. Its twin is `sp_situation` in firmware/drive/sp_law.h."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The control stack: all that surrounds a law, as the parameter records of firmware/safety/."""
+"""The control stack: all that surrounds a law, as the parameter records of firmware/drive/."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The parameters of firmware/safety/vehicle/sp_standstill.c, and of the requests for a brake."""
+"""The parameters of firmware/drive/standstill/sp_standstill.c, and of the requests for a brake."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

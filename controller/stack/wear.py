@@ -1,4 +1,4 @@
-"""The parameters of a vehicle's wear monitor, whose logic is in C only: firmware/control/vehicle/sp_wear.c."""
+"""The parameters of a vehicle's wear monitor, whose logic is in C only: firmware/drive/surrogates/sp_wear.c."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

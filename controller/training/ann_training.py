@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 from swashplate.common.settings import Settings
 from swashplate.common.signal import Interval
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.loop import Advance, ClosedLoop, unwatched
-from swashplate.controller.evaluate.margins import described_points, uncertain_points
-from swashplate.controller.evaluate.trace import Trace
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, AnnParameters, TrainingRange, Watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, weight_count
+from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
+from swashplate.controller.loop.margins import described_points, uncertain_points
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.margins import Point
+from swashplate.controller.loop.margins import Point
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios.families import Families, often_at_an_end
 from swashplate.plant.scenarios.scenario import Scenario

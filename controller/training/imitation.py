@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.loop import Advance, ClosedLoop, unwatched
-from swashplate.controller.evaluate.trace import Trace
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, Watched, watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, Scaling
+from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.signals import Command, Measurement
 
 from .recipes import Recipe

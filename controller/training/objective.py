@@ -11,10 +11,10 @@ from pydantic import Field
 from swashplate.common.kernel import Kernel
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array, Value
-from swashplate.controller.evaluate.holds import OVERSHOOT_WINDOW_S, holds
-from swashplate.controller.evaluate.instruments import load_column
-from swashplate.controller.evaluate.loop import ClosedLoop
 from swashplate.controller.laws.ann import AnnLaw, AnnMemory
+from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
+from swashplate.controller.loop.instruments import load_column
 from swashplate.controller.stack.arithmetic import SYMBOLS
 from swashplate.plant.model import ENGINE_DEMAND, WEAR
 from swashplate.plant.scenarios.families import SMALL_STEPS, Conditions

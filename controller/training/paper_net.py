@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.trace import Trace
 from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.network import Network, Scaling
+from swashplate.controller.loop.trace import Trace
 
 from .regression import Term, epochs
 

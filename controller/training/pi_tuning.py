@@ -1,18 +1,20 @@
 """The feedforward table and the gains of `pi`."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
 
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.judging import judge_run
-from swashplate.controller.evaluate.loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.laws.pi import PiDesign
+from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.signals import Controller
 from swashplate.plant.simulate.trim import settle
 
 from .recipes import Recipe
@@ -58,6 +60,24 @@ def feedforward(recipe: Recipe) -> tuple[Array, Array]:
     return np.array(ratios), np.array(manipulated)
 
 
+class Judged(Protocol):
+    """What the tuning reads of a run's figures."""
+
+    @property
+    def failure(self) -> str | None: ...
+    @property
+    def breach(self) -> str | None: ...
+    @property
+    def mse(self) -> float | None: ...
+    @property
+    def max_overshoot_pct(self) -> float | None: ...
+    @property
+    def offset_pct(self) -> float | None: ...
+
+
+Judge = Callable[[Trace, Scenario, ClosedLoop, Callable[[], Controller]], Judged]
+
+
 def trials(recipe: Recipe) -> list[Scenario]:
     """Random references on the machine as designed and on an uncertain one, and then holds on a worn one."""
     families, duration_s, random = recipe.families, recipe.durations.pi_trial_s, stream(Purpose.VALIDATION, 0)
@@ -69,7 +89,7 @@ def trials(recipe: Recipe) -> list[Scenario]:
     ]
 
 
-def cost_of(design: PiDesign, loop: ClosedLoop, recipe: Recipe, cases: list[Scenario]) -> Cost:
+def cost_of(design: PiDesign, loop: ClosedLoop, recipe: Recipe, cases: list[Scenario], judge_run: Judge) -> Cost:
     *tracking, worn = runs = [
         judge_run(loop.run(design.controller(), case), case, loop, design.controller) for case in cases
     ]
@@ -81,7 +101,9 @@ def cost_of(design: PiDesign, loop: ClosedLoop, recipe: Recipe, cases: list[Scen
     )
 
 
-def tune_pi(loop: ClosedLoop, recipe: Recipe, settings: PiSettings, progress: Advance = unwatched) -> PiDesign:
+def tune_pi(
+    loop: ClosedLoop, recipe: Recipe, settings: PiSettings, judge_run: Judge, progress: Advance = unwatched
+) -> PiDesign:
     """One setting at a time, for the least cost among those that have their margins."""
     given = settings.model_dump(exclude_none=True)
     best, cases, (ratios, manipulated) = _FIRST_GUESS | given, trials(recipe), feedforward(recipe)
@@ -97,7 +119,7 @@ def tune_pi(loop: ClosedLoop, recipe: Recipe, settings: PiSettings, progress: Ad
     def cost(**values: float) -> Cost:
         if can_be_robust and not robustness.holds_for_pi(design(**values)):
             return Cost(mishaps=len(cases) + 1, offset_pct=values["ki_per_s"], error=values["kp"])  # the gentlest wins
-        return cost_of(design(**values), loop, recipe, cases)
+        return cost_of(design(**values), loop, recipe, cases, judge_run)
 
     turns = [name for name in CANDIDATES if name not in given] * _ROUNDS
     for turn, name in enumerate(turns, 1):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from swashplate.codegen.library import c_name
+from swashplate.codegen.controllers.library import c_name
 from swashplate.common.compiler import compile_c
 from swashplate.common.errors import SwashplateError
 from swashplate.controller.designs import CONTROLLERS

@@ -8,7 +8,7 @@ import pytest
 
 from swashplate import SwashplateError
 from swashplate.codegen.c_text import literal
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.common.files import write_atomically
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.pil.host import HostController
@@ -134,8 +134,8 @@ def test_osqp_on_the_board_converges_within_its_bound(quick, scenario):
     ("target", "other"),
     [
         ("swashplate.common.compiler.compiler_version", lambda: "another"),
-        ("swashplate.codegen.library.CORTEX_A8", ("-O3",)),
-        ("swashplate.codegen.library._catalog", lambda *_, **__: {"board/sp_catalog.c": "another"}),
+        ("swashplate.codegen.controllers.library.CORTEX_A8", ("-O3",)),
+        ("swashplate.codegen.controllers.library._catalog", lambda *_, **__: {"board/sp_catalog.c": "another"}),
     ],
 )
 def test_the_build_id_covers_the_compiler_its_flags_and_the_catalog(quick, monkeypatch, target, other):

@@ -6,8 +6,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from swashplate.codegen.dense import DenseNet, Layer
-from swashplate.codegen.nets import dense_files, net_files, net_onnx
+from swashplate.codegen.kernels.dense import DenseNet, Layer
+from swashplate.codegen.kernels.nets import dense_files, net_files, net_onnx
 from swashplate.common.files import write_atomically
 from swashplate.controller.laws.network import Network, Scaling
 from swashplate.pil.processors import M4F

@@ -7,9 +7,9 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from swashplate.codegen.c_text import hand_written
-from swashplate.codegen.surrogate_table import LAST, LookupTable, tabulate
-from swashplate.codegen.surrogate_table_source import table_files
-from swashplate.codegen.surrogates import standalone_code
+from swashplate.codegen.surrogates.code import standalone_code
+from swashplate.codegen.surrogates.table import LAST, LookupTable, tabulate
+from swashplate.codegen.surrogates.table_source import table_files
 from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
 from swashplate.common.errors import SwashplateError
 from swashplate.pil.rows import arm_cost, run_on_host
@@ -105,7 +105,7 @@ def test_an_export_refines_a_table_that_is_worse_than_its_search_found(tmp_path,
     def too_sure(surrogate, tolerances, room):
         return tabulate(surrogate, 2 * tolerances, room)
 
-    monkeypatch.setattr("swashplate.codegen.surrogates.tabulate", too_sure)
+    monkeypatch.setattr("swashplate.codegen.surrogates.code.tabulate", too_sure)
     (agreement,) = export_surrogate(model("efficiency"), "eta", tmp_path, 1.0, 16_000).targets
     assert agreement.worst_difference <= agreement.tolerance == 1
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.loop import Playback
-from swashplate.controller.evaluate.metrics import score
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.closed_loop import Playback
+from swashplate.controller.loop.trace import Trace
+from swashplate.judge.metrics import score
 from swashplate.plant.scenarios.scenario import from_breakpoints
 from swashplate.plant.signals import Command
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.metrics import score
 from swashplate.controller.laws.mpc import Mpc
 from swashplate.controller.training.mpc_design import MpcSettings, design_mpc
+from swashplate.judge.metrics import score
 from swashplate.plant.scenarios.scenario import from_breakpoints
 
 

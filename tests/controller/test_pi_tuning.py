@@ -2,6 +2,7 @@ import pytest
 
 from swashplate.controller.training import pi_tuning
 from swashplate.controller.training.pi_tuning import Cost, PiSettings, cost_of, trials, tune_pi
+from swashplate.judge.judging import judge_run
 
 
 @pytest.mark.parametrize(
@@ -15,13 +16,19 @@ def test_the_search_finds_a_known_optimum_among_the_safe_settings(tractor, monke
 
     monkeypatch.setattr(pi_tuning, "cost_of", cost)
     monkeypatch.setattr(type(tractor.recipe), "linear_points", 0)
-    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(**given))
+    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(**given), judge_run)
     assert (design.kp, design.ki_per_s, design.ramp_pct) == found
 
 
 def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(tractor):
     tuned, idle = (
-        cost_of(tune_pi(tractor.loop, tractor.recipe, settings), tractor.loop, tractor.recipe, trials(tractor.recipe))
+        cost_of(
+            tune_pi(tractor.loop, tractor.recipe, settings, judge_run),
+            tractor.loop,
+            tractor.recipe,
+            trials(tractor.recipe),
+            judge_run,
+        )
         for settings in (PiSettings(kp=0.15, ramp_pct=50), PiSettings(kp=0.15, ki_per_s=0.01, ramp_pct=50))
     )
     assert (tuned.mishaps, tuned.offset_pct) == (0, 0.5) and idle.offset_pct > 3
@@ -29,5 +36,5 @@ def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(tractor):
 
 def test_gains_without_their_margins_are_never_chosen(tractor, monkeypatch):
     monkeypatch.setattr(pi_tuning, "cost_of", lambda design, *_: Cost(0, 0.5, -design.ki_per_s))
-    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(kp=0))
+    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(kp=0), judge_run)
     assert 0.4 <= design.ki_per_s < max(pi_tuning.CANDIDATES["ki_per_s"])

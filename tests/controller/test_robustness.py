@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from swashplate.codegen.library import generate
-from swashplate.controller.evaluate.margins import Point, measure_margin
+from swashplate.codegen.controllers.library import generate
+from swashplate.controller.loop.margins import Point, measure_margin
 from swashplate.controller.training.mpc_design import design_mpc
 from swashplate.controller.training.robustness import Robustness
 from swashplate.controller.training.scaled_plant import scaled_plant

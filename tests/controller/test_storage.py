@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from swashplate.codegen.c_text import literal
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.controller.designs import Designs
 from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.laws.pi import PiDesign

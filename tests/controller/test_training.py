@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller.evaluate.margins import Margin, Point, measure_margin
+from swashplate.controller.loop.margins import Margin, Point, measure_margin
 from swashplate.controller.storage import design_json, load_design
 from swashplate.controller.training import episodes, net_margins, pole_cost
 from swashplate.controller.training.ann_training import TrainedAnn, train_ann

@@ -8,16 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.controller.designs import Designs
 from swashplate.controller.training.mpc_design import design_mpc
 from swashplate.controller.training.pi_tuning import tune_pi
+from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.files import read_scenario
 from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, layout
 from swashplate.workflow.project import load_project
 
 HERE = Path(__file__).parent
-# Of firmware/safety/vehicle. The tests in drive/ reach these.
+# Of firmware/drive/vehicle. The tests in drive/ reach these.
 DRIVE_MODULES = ("controls", "operator", "parking", "handling", "valves", "tuning", "drive")
 # In the order of laws.h.
 LAWS = ("pi", "ann", "mpc", "stuck", "nan", "failing", "lost")
@@ -90,7 +91,7 @@ def untrained(source):
     """A project, and the C of its laws that need no training."""
     project = load_project(source)
     laws = {
-        "pi": tune_pi(project.loop, project.recipe, project.settings.pi),
+        "pi": tune_pi(project.loop, project.recipe, project.settings.pi, judge_run),
         "mpc": design_mpc(project.recipe, project.settings.mpc),
     }
     return project, generate(project.settings.name, Designs(project.stack, laws, project.estimator_plan.fit()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.judging import judge_run
+from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.plant.drive_signals import DriveState, FailedControl, ParkingState
 from swashplate.plant.scenarios.controls import CONTROL_FAULTS

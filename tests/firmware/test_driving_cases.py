@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.metrics import score
+from swashplate.judge.metrics import score
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Failed, Mode
 from tests.firmware.programs import at, distance_m, untrained

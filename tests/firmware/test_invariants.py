@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from swashplate.codegen.c_text import hand_written
+from swashplate.workflow.release.evidence import safety_files
 from tests.firmware.fuzz_inputs import seeded_inputs
 from tests.firmware.programs import DRIVE_MODULES, HERE
 from tests.sanitized import COVERAGE, compiler, firmware_objects
@@ -88,7 +88,7 @@ def test_a_mistake_breaks_an_invariant(
 def branches(chain, program):
     """How often each was true and false, by its file and line."""
     kind = chain.project.machine.kind
-    names = [name.replace("sp_", "quick_") for name in hand_written("safety") | hand_written(f"safety/{kind}")]
+    names = [name.replace("sp_", "quick_") for name in safety_files(kind)]
     names = [name for name in names if Path(name).stem.removeprefix("quick_") not in DRIVE_MODULES]
     merged, sources = program.with_name("merged"), [chain.folder.path / "c" / name for name in names]
     subprocess.run(["llvm-profdata", "merge", program.with_name("profile"), "-o", merged], check=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.judging import judge_run
+from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import WearState
 from swashplate.plant.vehicle.bench import sweep

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller.evaluate.holds import holds
+from swashplate.controller.loop.holds import holds
 from swashplate.plant.scenarios.files import read_scenario
 from swashplate.plant.simulate.piecewise import sample_times
 

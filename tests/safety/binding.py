@@ -1,4 +1,4 @@
-"""Every function, struct and parameter of firmware/safety/, callable from Python."""
+"""Every function, struct and parameter of firmware/drive/, callable from Python."""
 
 import random
 import re
@@ -8,10 +8,11 @@ from pathlib import Path
 
 import cffi
 
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.common.files import write_atomically
 from swashplate.controller.designs import Designs
 from swashplate.controller.training.pi_tuning import tune_pi
+from swashplate.judge.judging import judge_run
 from swashplate.workflow.project import load_project
 from swashplate.workflow.release.evidence import production_files, safety_files
 
@@ -33,7 +34,7 @@ def library_of(kind):
     """With the names that firmware/ has, and only the law that needs no training."""
     project = project_of(kind)
     estimators = project.estimator_plan.fit() if project.estimator_plan else None
-    pi = tune_pi(project.loop, project.recipe, project.settings.pi)
+    pi = tune_pi(project.loop, project.recipe, project.settings.pi, judge_run)
     return generate("sp", Designs(project.stack, {"pi": pi}, estimators))
 
 

@@ -8,9 +8,9 @@ import pytest
 from distributed import LocalCluster
 
 from swashplate import Chain
-from swashplate.controller.evaluate.criteria import CRITERIA
-from swashplate.controller.evaluate.margins import Margin
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.controller.loop.margins import Margin
+from swashplate.judge.criteria import CRITERIA
+from swashplate.judge.metrics import Metrics
 from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.workflow.qualify.campaign import run_campaign
 from swashplate.workflow.qualify.requirements import CampaignSettings, Requirements, judge

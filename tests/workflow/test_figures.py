@@ -1,6 +1,6 @@
 import numpy as np
 
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.metrics import Metrics
 from swashplate.workflow.qualify.requirements import FIGURES, Requirements, judge
 from swashplate.workflow.qualify.tallies import FamilyTally
 from swashplate.workflow.qualify.verdict import Campaign, Verdict

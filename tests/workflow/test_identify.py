@@ -11,9 +11,9 @@ from benchmarks.synthetic_logs import hills, lever_drive, other_log, own_log, ra
 from swashplate import Chain, SwashplateError
 from swashplate.plant.identify.stretches import liveliest, stretches_of
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
+from swashplate.workflow.logs.validation import LogOptions, open_log
 from swashplate.workflow.preset_files import PRESETS
 from swashplate.workflow.project import load_project
-from swashplate.workflow.validation import LogOptions, open_log
 
 MASS, MODULUS = "vehicle.mass_kg", "hydraulics.effective_modulus_pct"
 ROLLING = "vehicle.rolling_resistance"

@@ -2,7 +2,7 @@ import math
 import os
 import random
 
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.metrics import Metrics
 from swashplate.workflow.memo import Memo
 
 

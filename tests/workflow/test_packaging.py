@@ -3,7 +3,7 @@ import subprocess
 import sys
 import zipfile
 
-FOLDERS = ("common", "plant", "controller", "codegen", "firmware", "pil", "workflow")
+FOLDERS = ("common", "plant", "controller", "codegen", "firmware", "pil", "judge", "workflow")
 
 
 def test_the_wheel_holds_every_file_of_the_product(pytestconfig, tmp_path):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from swashplate.controller.evaluate.loop import Playback
+from swashplate.controller.loop.closed_loop import Playback
 from swashplate.plant.signals import Mode, Status
 from swashplate.workflow.report.run_plot import run_figure
 

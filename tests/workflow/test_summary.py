@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from swashplate.controller.evaluate.criteria import CRITERIA
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.criteria import CRITERIA
+from swashplate.judge.metrics import Metrics
 from swashplate.pil.timing import Timing
 from swashplate.workflow.qualify.requirements import FIGURES, Finding, Requirements, judge
 from swashplate.workflow.qualify.tallies import FamilyTally

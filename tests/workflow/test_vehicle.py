@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 
 from swashplate import Chain, SwashplateError
-from swashplate.codegen.library import generate
-from swashplate.controller.evaluate.loop import Playback
+from swashplate.codegen.controllers.library import generate
+from swashplate.controller.loop.closed_loop import Playback
 from swashplate.pil.host import HostController
 from swashplate.plant.surrogates.leakage import fit_leakage
 from swashplate.plant.surrogates.model import save
 from swashplate.plant.surrogates.synthetic import leakage_samples
+from swashplate.workflow.logs.validation import last_comparison
 from swashplate.workflow.preset_files import PRESETS
 from swashplate.workflow.project import load_project
 from swashplate.workflow.study import differing_samples
 from swashplate.workflow.twins import Twins, tolerance
-from swashplate.workflow.validation import last_comparison
 
 CYCLES = ["deterministic", "shuttle", "draught", "hill", "creep", "pile", "overload", "part-load", "part-load-eco"]
 

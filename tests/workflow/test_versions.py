@@ -1,11 +1,5 @@
-import shutil
-
 import pytest
 
-from swashplate.controller.training.ann_training import train_ann
-from swashplate.controller.training.mpc_design import design_mpc
-from swashplate.controller.training.pi_tuning import tune_pi
-from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.versions import method_digest
 
 MODULES = {
@@ -53,26 +47,3 @@ def test_only_what_is_computed_counts(tmp_path, file, old, new, counts):
     for name, text in MODULES.items():
         (tmp_path / name).write_text(text)
     assert changes_the_digest(tmp_path, ["swashplate.design.method"], f"design/{file}", old, new) == counts
-
-
-@pytest.mark.parametrize(
-    ("file", "counts"),
-    [
-        ("controller/evaluate/metrics.py", True),
-        ("plant/vehicle/equations.py", True),
-        ("controller/training/ann_training.py", False),
-        ("common/tables/reader.py", False),
-    ],
-)
-def test_pi_depends_on_its_judge_and_plant_and_not_on_the_nets_or_table_readers(pytestconfig, tmp_path, file, counts):
-    for folder in ("common", "plant", "controller"):
-        shutil.copytree(pytestconfig.rootpath / folder, tmp_path / folder)
-    modules = [tune_pi.__module__, Vehicle.__module__]
-    assert changes_the_digest(tmp_path, modules, file, "\nfrom ", "\nCHANGED = 1\nfrom ") == counts
-
-
-@pytest.mark.parametrize(("file", "counts"), [("metrics.py", False), ("motion.py", False), ("holds.py", True)])
-def test_an_edit_of_the_judge_retrains_no_net(pytestconfig, tmp_path, file, counts):
-    shutil.copytree(pytestconfig.rootpath / "controller", tmp_path / "controller")
-    modules, path = [design_mpc.__module__, train_ann.__module__], f"controller/evaluate/{file}"
-    assert changes_the_digest(tmp_path, modules, path, "\nfrom ", "\nCHANGED = 1\nfrom ") == counts

@@ -32,8 +32,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Replay a machine's log through the plant, and say whether it validates the model."""
+    from swashplate.workflow.logs.validation import LogOptions, compare_with_log, last_comparison
     from swashplate.workflow.report.log_tables import comparison_table
-    from swashplate.workflow.validation import LogOptions, compare_with_log, last_comparison
 
     with opened(project, out) as chain:
         results = compare_with_log(chain, log, LogOptions(sheet, dbc or (), synthetic), estimate_loads)

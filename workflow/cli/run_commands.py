@@ -70,7 +70,7 @@ def pil(
 
 
 def _check_files(trace: Path | None, plot: Path | None) -> None:
-    from swashplate.controller.evaluate.trace import is_trace_file
+    from swashplate.controller.loop.trace import is_trace_file
 
     if trace and trace.exists() and not is_trace_file(trace):
         raise SwashplateError(f"{trace} exists and is not a trace, so it was left as it is. Name another file.")

@@ -10,16 +10,17 @@ from pydantic import JsonValue
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import digest, write_atomically
 from swashplate.controller.designs import LawDesign
-from swashplate.controller.evaluate.loop import Advance, ClosedLoop
 from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.laws.pi import PiDesign
+from swashplate.controller.loop.closed_loop import Advance, ClosedLoop
 from swashplate.controller.stack.estimators import Estimators
 from swashplate.controller.stack.stack import design_stack
 from swashplate.controller.training.ann_training import TrainedAnn, train_ann
 from swashplate.controller.training.mpc_design import design_mpc
 from swashplate.controller.training.paper_net import PaperFit, train_paper_net
 from swashplate.controller.training.pi_tuning import tune_pi
+from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.project import Project
@@ -63,7 +64,7 @@ class Plan:
 def _pi(job: Job) -> PiDesign:
     project = job.project
     try:
-        return tune_pi(project.loop, project.recipe, project.settings.pi, job.advance)
+        return tune_pi(project.loop, project.recipe, project.settings.pi, judge_run, job.advance)
     except OutOfReach as cause:
         raise SwashplateError(
             f"{project.source}: conditions: a run drawn from these ranges cannot start: {cause}\n"
@@ -84,7 +85,7 @@ def _mpc_inputs(project: Project) -> Inputs:
 
 
 def _ann_paper(job: Job) -> PaperFit:
-    from swashplate.codegen.nets import net_onnx
+    from swashplate.codegen.kernels.nets import net_onnx
 
     project = job.project
     assert job.teacher
@@ -107,7 +108,7 @@ def _ann_paper_inputs(project: Project) -> Inputs:
 
 
 def _ann(job: Job) -> TrainedAnn:
-    from swashplate.codegen.nets import net_onnx
+    from swashplate.codegen.kernels.nets import net_onnx
 
     project, settings = job.project, job.project.settings
     assert job.teacher

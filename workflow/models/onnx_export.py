@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from swashplate.codegen.dense import DenseNet
-from swashplate.codegen.nets import dense_files
+from swashplate.codegen.kernels.dense import DenseNet
+from swashplate.codegen.kernels.nets import dense_files
 from swashplate.codegen.onnx.accuracy import resolution, rounding_limit
 from swashplate.codegen.onnx.graph import ImportedNet, read_onnx
 from swashplate.codegen.onnx.runtime import run_points

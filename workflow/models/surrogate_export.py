@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from swashplate.codegen.surrogate_probes import climbed, probes
-from swashplate.codegen.surrogates import SurrogateCode, standalone_code
+from swashplate.codegen.surrogates.code import SurrogateCode, standalone_code
+from swashplate.codegen.surrogates.probes import climbed, probes
 from swashplate.common.errors import SwashplateError
 from swashplate.common.units import Array
 from swashplate.pil.rows import ArmCost, arm_cost, run_on_host

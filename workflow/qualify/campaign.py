@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from swashplate.codegen.library import Library
-from swashplate.controller.evaluate.judging import judge_run
-from swashplate.controller.evaluate.margins import Margin, Point, described_points, measure_margin, uncertain_points
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.codegen.controllers.library import Library
+from swashplate.controller.loop.margins import Margin, Point, described_points, measure_margin, uncertain_points
+from swashplate.judge.judging import judge_run
+from swashplate.judge.metrics import Metrics
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach

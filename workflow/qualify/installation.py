@@ -7,7 +7,7 @@ from swashplate.workflow.versions import code_version
 
 # Those that decide results, and those that carry the jobs.
 _PACKAGES = ("swashplate", "casadi", "numpy", "osqp", "scipy", "ziglang", "distributed", "pydantic")
-_FOLDERS = ("common", "plant", "controller", "codegen", "firmware", "pil", "workflow")
+_FOLDERS = ("common", "plant", "controller", "codegen", "firmware", "pil", "judge", "workflow")
 
 
 def installation() -> dict[str, str]:

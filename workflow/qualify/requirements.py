@@ -8,8 +8,8 @@ from pydantic import Field
 
 from swashplate.common.settings import NonNegative, Positive, Settings
 from swashplate.controller.designs import ControllerName
-from swashplate.controller.evaluate.criteria import CRITERIA
-from swashplate.controller.evaluate.margins import LARGEST_GAIN_DB, Margin
+from swashplate.controller.loop.margins import LARGEST_GAIN_DB, Margin
+from swashplate.judge.criteria import CRITERIA
 from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.plant.vehicle.life import FAULTS
 from swashplate.plant.vehicle.operator_life import MANOEUVRES

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.files import digest
 from swashplate.workflow.memo import Key
 from swashplate.workflow.project import Project

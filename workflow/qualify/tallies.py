@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.metrics import Metrics
 
 _TALLIED = {
     "unseen": ("mse", "max_overshoot_pct", "efficiency_pct"),

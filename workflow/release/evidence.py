@@ -6,7 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swashplate.codegen.c_text import FIRMWARE
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
+from swashplate.codegen.controllers.stack import DRIVE_FOLDERS
 
 EVIDENCE = "EVIDENCE.md"
 SUMMARY = Path(__file__).with_name("evidence.json")
@@ -30,7 +31,7 @@ class Check(BaseModel, frozen=True):
     result: str
     explanations: list[str] = []
     files: list[str]  # the fingerprints of the C that it saw
-    safety_only: bool = False  # it is about firmware/safety/, and not about all that goes into an ECU
+    safety_only: bool = False  # it is about firmware/drive/, and not about all that goes into an ECU
 
 
 class Summary(BaseModel, frozen=True):
@@ -43,10 +44,9 @@ def production_files(library: Library) -> dict[str, str]:
 
 
 def safety_files(kind: str) -> dict[str, str]:
-    """The path below firmware/safety/ of each, by its name among the generated files."""
-    safety = FIRMWARE / "safety"
-    paths = sorted([*safety.glob("*.[ch]"), *(safety / kind).glob("*.[ch]")])
-    return {path.name: path.relative_to(safety).as_posix() for path in paths}
+    """The path below firmware/drive/ of each, by its name among the generated files."""
+    paths = sorted(path for folder in DRIVE_FOLDERS[kind] for path in (FIRMWARE / folder).glob("*.[ch]"))
+    return {path.name: path.relative_to(FIRMWARE / "drive").as_posix() for path in paths}
 
 
 def unprefixed(text: str, prefix: str) -> str:

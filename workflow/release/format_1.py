@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from swashplate.codegen.interface import Fields, Interface
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.interface import Fields, Interface
+from swashplate.codegen.controllers.library import Library
 from swashplate.workflow.stamps import Stamp
 
 from .checksums import damaged, verify

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
 from swashplate.workflow.project import Project

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from swashplate.codegen.interface import Interface
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.interface import Interface
+from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError
 from swashplate.workflow.qualify.relaxations import Relaxation
 from swashplate.workflow.results import Comparison

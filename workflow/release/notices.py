@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from swashplate.codegen.library import Library
+from swashplate.codegen.controllers.library import Library
 
 _TOOLS = ("swashplate", "ziglang", "casadi", "numpy", "scipy", "osqp")
 _IN_THE_FIRMWARE = {"musl": "ziglang/lib/libc/musl/COPYRIGHT", "Zig's runtime library": "ziglang/LICENSE"}

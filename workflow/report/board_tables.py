@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from .summary import Cell, Table, number
 
 if TYPE_CHECKING:
-    from swashplate.codegen.footprint import Footprint, Usage
+    from swashplate.codegen.controllers.footprint import Footprint, Usage
     from swashplate.pil.rows import ArmCost
     from swashplate.pil.timing import Timing
     from swashplate.workflow.costs import Costs

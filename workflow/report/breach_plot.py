@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from swashplate.controller.evaluate.criteria import CRITERIA
-from swashplate.controller.evaluate.judging import judge_run, stopping_ratio
-from swashplate.controller.evaluate.loop import ClosedLoop
-from swashplate.controller.evaluate.metrics import Metrics, score
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.loop.trace import Trace
+from swashplate.judge.criteria import CRITERIA
+from swashplate.judge.judging import judge_run, stopping_ratio
+from swashplate.judge.metrics import Metrics, score
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.switches import ECO

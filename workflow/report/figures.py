@@ -9,7 +9,7 @@ from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 
 from swashplate.common.units import Array
 from swashplate.controller.designs import Designs
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.trace import Trace
 from swashplate.pil.timing import Spread
 from swashplate.plant.signals import Mode
 from swashplate.workflow.qualify.requirements import FIGURES

@@ -6,10 +6,10 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from swashplate.codegen.surrogates import standalone_code
+from swashplate.codegen.surrogates.code import standalone_code
 from swashplate.controller.designs import Designs
-from swashplate.controller.evaluate.margins import LARGEST_GAIN_DB, LONGEST_DELAY_SAMPLES
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.margins import LARGEST_GAIN_DB, LONGEST_DELAY_SAMPLES
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.surrogates.model import Surrogate
 from swashplate.workflow.memo import Key
 from swashplate.workflow.models.surrogate_export import Agreement, compare

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swashplate.common.units import Array
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.signals import Mode, Status

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from swashplate.controller.evaluate.criteria import CRITERIA
-from swashplate.controller.evaluate.metrics import Metrics
+from swashplate.judge.criteria import CRITERIA
+from swashplate.judge.metrics import Metrics
 from swashplate.workflow.results import Row
 
 from .result_tables import metrics_table

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from swashplate.controller.evaluate.trace import Trace
+from swashplate.controller.loop.trace import Trace
 from swashplate.plant.machine import SPEED_REF, Machine
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.vehicle.vehicle import Vehicle

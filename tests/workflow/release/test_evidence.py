@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from swashplate.codegen.c_text import hand_written
-from swashplate.codegen.library import generate
+from swashplate.codegen.controllers.library import generate
 from swashplate.workflow.release.evidence import Check, Summary, evidence_text, fingerprints
 
 
@@ -25,5 +25,5 @@ def test_safety_code_that_has_changed_since_is_not_vouched_for(quick, monkeypatc
         files = hand_written(folder, *names)
         return {name: text.replace("a < b", "b < a") for name, text in files.items()}
 
-    monkeypatch.setattr("swashplate.codegen.stack.hand_written", edited)
+    monkeypatch.setattr("swashplate.codegen.controllers.stack.hand_written", edited)
     assert not_checked(generate("quick", quick.designs), checked, safety_only=True) == "`quick_scalar.h`."

@@ -1,0 +1,83 @@
+"""The C around the laws: firmware/drive/ for this kind of machine, with the signals and the stack's parameters."""
+
+from collections.abc import Mapping
+
+from swashplate.codegen.c_text import hand_written, literal, render
+from swashplate.codegen.surrogates.code import surrogate_code
+from swashplate.common.signal import ANY
+from swashplate.common.tables.conversion import Conversion
+from swashplate.controller.stack.demand import Eco
+from swashplate.controller.stack.estimators import SIGNALS, Estimators
+from swashplate.controller.stack.situation import NEUTRAL_KMH, NEUTRAL_RATIO
+from swashplate.controller.stack.stack import ControlStack
+from swashplate.controller.stack.wear import Wear
+from swashplate.plant.signals import LEAST_PUMP_RPM, Command, Failed, Measurement, Mode, Status, WearState, signals_of
+from swashplate.plant.vehicle.data_sheet import DataSheet
+
+from .parameters import parameter_files
+
+_VEHICLE_STAGES = ("inputs", "operator", "observers", "limits", "standstill", "valves")
+# Below firmware/, by the kind of machine.
+DRIVE_FOLDERS = {
+    "rig": ("drive", "drive/rig"),
+    "vehicle": ("drive", "drive/vehicle", *(f"drive/{stage}" for stage in _VEHICLE_STAGES)),
+}
+
+
+def stack_files(stack: ControlStack) -> dict[str, str]:
+    kind, sizes = stack.envelope.kind, {"MANIPULATED": stack.envelope.allocation.size}
+    inputs = [stack.machine.signals[name] for name in Measurement._fields]
+    checked = [signal for signal in inputs if signal.valid != ANY]
+    return {
+        **{name: text for folder in DRIVE_FOLDERS[kind] for name, text in hand_written(folder).items()},
+        **hand_written(f"laws/{kind}"),
+        **parameter_files("sp_parameters", stack.records, ["sp_ranges.h"], sizes),
+        "sp_ranges.h": render("sp_ranges.h", signals=checked),
+        "sp_signals.h": render(
+            "sp_signals.h",
+            sample_time_s=stack.envelope.sample_time_s,
+            least_pump_rpm=LEAST_PUMP_RPM,
+            neutral_ratio=NEUTRAL_RATIO,
+            neutral_kmh=NEUTRAL_KMH,
+            codes={"MODE": list(Mode), "STATUS": list(Status), "FAILED": list(Failed), "WEAR": list(WearState)},
+            records={"measurement": signals_of(Measurement).values(), "command": signals_of(Command).values()},
+        ),
+    }
+
+
+def eco_files(sheet: DataSheet, estimators: Estimators, sample_time_s: float) -> dict[str, str]:
+    """The surrogates, and the parameters of eco mode."""
+    eco = Eco.of(sheet, estimators.torque_reserve_pct, sample_time_s)
+    hydraulics = sheet.hydraulics
+    scales = {
+        "per_ratio": literal(100 * hydraulics.smallest_motor_cc / hydraulics.pump_max_cc),
+        "per_pump_cc": literal(100 / hydraulics.pump_max_cc),
+        "charge_bar": literal(hydraulics.charge_bar),
+    }
+    files, estimates = hand_written("drive/surrogates") | parameter_files("sp_eco_parameters", {"eco": eco}), []
+    for result, name, estimator in (
+        ("efficiency_pct", "efficiency", estimators.efficiency),
+        ("leakage_l_min", "leakage", estimators.leakage),
+    ):
+        files |= surrogate_code(f"sp_{name}", estimator.surrogate).files
+        to_inputs, from_targets = estimator.conversions()
+        sources = [_as_c(source, scales) for source in estimator.sources]
+        inputs = [_converted(*pair) for pair in zip(sources, to_inputs, strict=True)]
+        outputs = [_converted(f"y[{index}]", change) for index, change in enumerate(from_targets)]
+        estimates.append({"result": result, "name": name, "inputs": inputs, "outputs": outputs})
+    return files | {"sp_estimates.c": render("sp_estimates.c", estimates=estimates)}
+
+
+def wear_files(sheet: DataSheet, stack: ControlStack, estimators: Estimators) -> dict[str, str]:
+    wear = Wear.of(sheet, stack.machine_ranges, estimators.leakage_limit_l_min, stack.envelope.sample_time_s)
+    return parameter_files("sp_wear_parameters", {"wear": wear})
+
+
+def _converted(expression: str, change: Conversion) -> str:
+    if change == Conversion():
+        return expression
+    return f"((({expression}) * {literal(change.scale)}) + {literal(change.offset)})"
+
+
+def _as_c(source: str | float, scales: Mapping[str, str]) -> str:
+    return SIGNALS[source].format(**scales) if isinstance(source, str) else literal(source)

@@ -1,0 +1,1 @@
+"""Surrogate models as C: tables, or the models' own inference."""

@@ -1,1 +1,0 @@
-"""The closed loop, its trace, and the figures by which it is judged."""

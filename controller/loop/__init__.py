@@ -1,0 +1,1 @@
+"""The one closed loop, and the record of a run."""

@@ -1,0 +1,222 @@
+"""Stability, gain margin and delay margin of any controller, measured on the controller itself as it runs.
+
+The controller settles on the plant, which is then linearised there. A small impulse on each reading gives the closed
+loop's response M(z) from the readings to the commands. With the plant G changed to G', the loop stays stable while
+det(I − M·(G' − G)) does not encircle the origin.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swashplate.common.units import Array
+from swashplate.plant.scenarios.families import Families
+from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
+from swashplate.plant.signals import Command, Controller, Displacements, Measurement, Mode, Readings
+from swashplate.plant.simulate.trim import LinearModel, OperatingPoint, linearise, settle
+
+from .closed_loop import ClosedLoop
+
+LONGEST_DELAY_SAMPLES = 10
+DELAY_STEPS_PER_SAMPLE = 4
+LARGEST_GAIN_DB, _GAIN_STEP_DB = 12.0, 0.5
+SETTLING_S = 40.0
+_RATIOS = 12  # even, so that none is neutral, where a vehicle sticks and its speed sensor is blind
+_RESPONSE_SAMPLES, _FREQUENCIES = 512, 2048
+_IMPULSE = np.array(Readings(pressure_bar=1.5, pump_rpm=3.0, motor_rpm=3.0))  # above float32's grain, below any limit
+_LINEAR_SHARE = 2e-3  # of a displacement's range; an impulse that moves it more may meet a stop, and is scaled down
+_GROWING_IMPULSE = _IMPULSE / 3  # for a swing that grows, so that it is seen for longer
+_DAMPING_IMPULSE = _IMPULSE * 3  # a gentle controller's swing is a small part of its response, and nearer the grain
+_ABOVE_NOISE = 4  # times the median singular value of a response, which is that of its rounding noise
+_SWINGING_SHARE = 2e-4  # of a displacement's range, that a settled loop stays within
+_UNDECAYED_SHARE = 0.05  # of a response's first changes, left at its end
+_FITTED_SAMPLES, _FITTED_RANGE = 60, 3e-3  # for the poles: before a growing swing meets a limit, and above the grain
+_POLE_SAMPLES = _FITTED_SAMPLES + 1  # It is their changes that are fitted.
+_GONE_AT_ONCE = 0.01  # the radius of a pole whose angle means nothing
+_SLOWEST_TURN = 0.02  # radians in a sample; a slower pole cannot be told from the integral's in so short a fit
+_DISPLACEMENTS = len(Displacements._fields)
+_Complex = NDArray[np.complex128]
+_IDEAL_SENSORS = ("pressure_noise_bar", "speed_noise_rpm", "pressure_step_bar", "speed_step_rpm", "pressure_offset_bar")
+
+
+class Forkable(Controller, Protocol):
+    def fork(self) -> Self:
+        """Another controller in the same state."""
+
+
+class Point(NamedTuple):
+    condition: str
+    ratio: float
+    loads: Array
+    parameters: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Margin:
+    condition: str
+    ratio: float
+    damping_ratio: float | None  # of the least damped swing; above 0 is stable. None if the run failed first
+    delay_margin_s: float  # these two are at most the largest that is tried
+    gain_margin_db: float | None = None
+    growth_per_s: float | None = None  # of an unstable swing: its amplitude grows by exp(this · t)
+    frequency_hz: float | None = None  # of that swing
+
+    @property
+    def stable(self) -> bool:
+        return self.damping_ratio is not None and self.damping_ratio > 0
+
+
+def described_points(families: Families) -> Iterator[Point]:
+    """On the machine as it is described: over the range of ratios, under each condition."""
+    low, high = families.load_ranges()
+    conditions = {
+        "nominal": families.nominal_loads(),
+        "highest loads": high,
+        "worn": families.nominal_loads(families.conditions.pump_wear),
+    }
+    if not np.array_equal(low, conditions["nominal"]):
+        conditions["lowest loads"] = low
+    for condition, loads in conditions.items():
+        for ratio in np.linspace(*families.conditions.ratio, _RATIOS).tolist():
+            yield Point(condition, ratio, loads, {})
+
+
+def uncertain_points(families: Families, count: int, random: np.random.Generator) -> Iterator[Point]:
+    for number in range(count):
+        yield Point(f"ordinary machine {number}", *families.machine.uncertain_point(families, random))
+
+
+def holding(loop: ClosedLoop, point: Point) -> Scenario:
+    """Without noise or play, which would hide what a linear loop does."""
+    times, plant = np.array([0, SETTLING_S]), loop.plant
+    ideal = dict.fromkeys(plant.parameters.keys() & {*plant.play, *(f"sensors.{key}" for key in _IDEAL_SENSORS)}, 0.0)
+    scenario = from_breakpoints("hold", times, np.full(2, point.ratio), np.tile(point.loads, (2, 1)))
+    return replace(scenario, parameters={**point.parameters, **ideal})
+
+
+def measure_margin(loop: ClosedLoop, new_controller: Callable[[], Forkable], point: Point) -> Margin:
+    """Raises OutOfReach where the machine has no such point."""
+    scenario = holding(loop, point)
+    controller = new_controller()
+    period_s = loop.sample_time_s
+    trace = loop.run(controller, scenario)
+    if trace.failure or (trace["mode"] != Mode.RUNNING).any():
+        return Margin(point.condition, point.ratio, None, 0.0, 0.0)
+    # The mean of where the loop goes is its equilibrium, even if it circles around that.
+    commands = trace.table(*Displacements._fields)[-len(trace) // 8 :].mean(axis=0)
+    settled = settle(loop.plant.varied(scenario.parameters), commands.tolist(), point.loads)
+    model = linearise(settled)
+    probe = _Probe(controller, trace.measurements[-1], settled, model, period_s)
+    baseline, full = probe.baseline, probe.responses(_IMPULSE)
+    moved = (np.abs(full[:_FITTED_SAMPLES]) * _IMPULSE / loop.plant.actuators.high[:, None]).max()
+    responses = probe.responses(_IMPULSE * _LINEAR_SHARE / moved) if moved > _LINEAR_SHARE else full
+
+    changes = np.abs(np.diff(responses, axis=0, prepend=0))
+    last_steps = np.diff(baseline[-_RESPONSE_SAMPLES // 4 :], axis=0)
+    swinging = (np.ptp(last_steps, axis=0) > _SWINGING_SHARE * loop.plant.actuators.high).any()
+    if swinging or changes[-_RESPONSE_SAMPLES // 8 :].max() > _UNDECAYED_SHARE * changes.max():
+        # By now a limit has bounded the swing, so its growth is seen from a fresh start.
+        measurement = trace.measurements[0]._replace(**settled.readings._asdict())
+        controller.reset(measurement, Command(*settled.actuation))
+        responses = _Probe(controller, measurement, settled, model, period_s).responses(_GROWING_IMPULSE, _POLE_SAMPLES)
+        rate = _least_damped(responses, period_s)
+        growth = max(rate.real, 0.0)
+        frequency_hz = abs(rate.imag) / (2 * np.pi)
+        return Margin(point.condition, point.ratio, -growth / abs(rate), 0.0, 0.0, growth, frequency_hz)
+
+    rate = _least_damped(probe.responses(_DAMPING_IMPULSE, _POLE_SAMPLES), period_s)
+    # The fit sees only the first samples. The whole response has shown that it decays at least this fast.
+    decay_per_s = max(-rate.real, -np.log(_UNDECAYED_SHARE) / (_RESPONSE_SAMPLES * period_s))
+    damping = float(decay_per_s / np.hypot(decay_per_s, rate.imag))
+    margins = [_margins(responses, model, period_s)]
+    if moved > _LINEAR_SHARE:  # A stop spoils a large impulse and a QP's rounding a small one, and either reads low.
+        margins.append(_margins(full, model, period_s))
+    delay_margin_s, gain_margin_db = map(max, zip(*margins, strict=True))
+    return Margin(point.condition, point.ratio, damping, delay_margin_s, gain_margin_db)
+
+
+class _Probe:
+    """Runs copies of a controller, from its present state, on the linearised plant."""
+
+    def __init__(
+        self, controller: Forkable, template: Measurement, point: OperatingPoint, model: LinearModel, period_s: float
+    ) -> None:
+        self._controller, self._template, self._point = controller, template, point
+        self._a, b = model.sampled(period_s)
+        self._b, self._c = b[:, :_DISPLACEMENTS], model.c
+        self.baseline = self._commands(np.zeros((1, len(_IMPULSE))), _RESPONSE_SAMPLES)[:, 0]  # with no impulse
+
+    def responses(self, impulse: Array, samples: int = _RESPONSE_SAMPLES) -> Array:
+        """By how much an impulse moves the commands: a sample, a command, a reading."""
+        moved: Array = self._commands(np.diag(impulse), samples) - self.baseline[:samples, None]
+        return moved.transpose(0, 2, 1) / impulse
+
+    def _commands(self, impulses: Array, samples: int) -> Array:
+        """A sample, an impulse, a command."""
+        steady_readings = np.array(self._point.readings)
+        steady = np.array(self._point.actuation.displacements)
+        controllers = [self._controller.fork() for _ in impulses]
+        states = np.zeros((len(impulses), len(self._a)))
+        commands = np.empty((samples, len(impulses), _DISPLACEMENTS))
+        for sample in range(samples):
+            count = self._template.sensor_count + sample + 1
+            readings = steady_readings + states @ self._c.T + (impulses if sample == 0 else 0)
+            commands[sample] = [
+                each.step(
+                    self._template._replace(
+                        pressure_bar=bar, pump_rpm=pump, motor_rpm=motor, sensor_count=count, demand_count=count
+                    )
+                ).displacements
+                for each, (bar, pump, motor) in zip(controllers, readings.tolist(), strict=True)
+            ]
+            states = states @ self._a.T + (commands[sample] - steady) @ self._b.T
+        return commands
+
+
+def _least_damped(responses: Array, period_s: float) -> complex:
+    """Among the poles that the responses show, in 1/s, by a matrix pencil."""
+    changes = np.diff(responses[:_POLE_SAMPLES] * _IMPULSE, axis=0).reshape(_FITTED_SAMPLES, -1)
+    width = _FITTED_SAMPLES // 2
+    hankel = np.lib.stride_tricks.sliding_window_view(changes, width, axis=0).reshape(-1, width)
+    _, sizes, shapes = np.linalg.svd(hankel, full_matrices=False)
+    kept = shapes[sizes > max(_FITTED_RANGE * sizes[0], _ABOVE_NOISE * np.median(sizes))].T
+    poles = np.linalg.eigvals(np.linalg.pinv(kept[:-1]) @ kept[1:]).astype(complex)
+    swings = poles[(np.abs(poles) > _GONE_AT_ONCE) & (np.abs(np.angle(poles)) > _SLOWEST_TURN)]
+    return complex(max(np.log(swings) / period_s, key=lambda rate: rate.real / abs(rate), default=-1))
+
+
+def _margins(responses: Array, model: LinearModel, period_s: float) -> tuple[float, float]:
+    """The delay margin, and the gain margin upward."""
+    a, b = model.sampled(period_s)
+    seen, leap = model.c[None], a
+    while len(seen) < _FREQUENCIES:  # C·Aᵏ, for twice as many k in each turn
+        seen = np.concatenate([seen, seen @ leap])
+        leap = leap @ leap
+    one_sample = np.exp(-1j * np.linspace(0, np.pi, _FREQUENCIES // 2 + 1))[:, None, None]
+    by_state = np.fft.rfft(responses, _FREQUENCIES, axis=0) @ np.fft.rfft(seen, axis=0) * one_sample
+    as_it_is = by_state @ b[:, :_DISPLACEMENTS]
+
+    # Within a sample, the plant gets an older command and then a newer one.
+    parts = np.arange(DELAY_STEPS_PER_SAMPLE) / DELAY_STEPS_PER_SAMPLE
+    newer = [by_state @ model.sampled((1 - part) * period_s)[1][:, :_DISPLACEMENTS] for part in parts]
+    delay_steps = 0
+    for steps in range(1, LONGEST_DELAY_SAMPLES * DELAY_STEPS_PER_SAMPLE + 1):
+        whole, part = divmod(steps, DELAY_STEPS_PER_SAMPLE)
+        if _encircles((newer[part] + (as_it_is - newer[part]) * one_sample) * one_sample**whole - as_it_is):
+            break
+        delay_steps = steps
+    gain_db = 0.0
+    while gain_db < LARGEST_GAIN_DB and not _encircles((10 ** ((gain_db + _GAIN_STEP_DB) / 20) - 1) * as_it_is):
+        gain_db += _GAIN_STEP_DB
+    return round(delay_steps / DELAY_STEPS_PER_SAMPLE * period_s, 9), gain_db
+
+
+def _encircles(change: _Complex) -> bool:
+    (top_left, top_right), (bottom_left, bottom_right) = (np.eye(_DISPLACEMENTS) - change).transpose(1, 2, 0)
+    determinant = top_left * bottom_right - top_right * bottom_left
+    first_phase = np.angle(determinant[0])
+    turned = np.angle(determinant[1:] * determinant[:-1].conj()).sum()
+    return bool(max(abs(first_phase), abs(first_phase + turned)) > np.pi / 2)

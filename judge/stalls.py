@@ -1,0 +1,61 @@
+"""Whether a stall is the controller's, or a limit of the machine."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.loop.trace import Trace
+from swashplate.plant.model import ENGINE_DEMAND
+from swashplate.plant.scenarios import switches
+from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.signals import Controller
+from swashplate.plant.vehicle.data_sheet import Engine
+from swashplate.plant.vehicle.vehicle import Vehicle
+
+from .rescue import rescued
+
+_SUDDEN_LOADS = ("service_brake_pct", "parking_brake", "working_hydraulics_pct", "drawbar_kn", "slope_pct")
+_SUDDEN_S = 3.0
+
+
+def first_sign(trace: Trace, engine: Engine) -> int:
+    """The sample from which the engine stayed below its governor's droop, and below its peak torque."""
+    sagging = trace["pump_rpm"] < trace[ENGINE_DEMAND] - engine.droop_rpm
+    lugged = trace["pump_rpm"] < engine.peak_torque_rpm
+    return len(trace) - int(np.argmin((sagging & lugged)[::-1]))
+
+
+def why_unavoidable(
+    trace: Trace, scenario: Scenario, loop: ClosedLoop, same_controller: Callable[[], Controller]
+) -> str | None:
+    """The machine's stalls are those that still happen when the pump is sent to neutral at the first sign.
+
+    In eco mode a stall is the machine's only if the same run without eco mode has such a stall too.
+    """
+    assert isinstance(loop.machine, Vehicle)
+    if not trace.stalled:
+        return None
+    if switches.ECO in scenario.switches:
+        plain = scenario.without(switches.ECO)
+        return why_unavoidable(loop.run(same_controller(), plain), plain, loop, same_controller)
+    sign = first_sign(trace, loop.machine.sheet.engine)
+    cause = _cause(trace, scenario, sign, before=max(sign - round(_SUDDEN_S / loop.sample_time_s), 0))
+    if cause is None:
+        return None
+    return cause if rescued(trace, scenario, loop, sign, until_s=trace["time_s"][-1] + _SUDDEN_S).stalled else None
+
+
+def _cause(trace: Trace, scenario: Scenario, sign: int, before: int) -> str | None:
+    if scenario.switch(switches.SWASH_STUCK, trace["time_s"])[: sign + 1][-1]:
+        return "with its swash plates stuck, nothing can take the load off the engine"
+    against = {name: trace[name][before:] for name in _SUDDEN_LOADS}
+    against["slope_pct"] = against["slope_pct"] * np.sign(trace["speed_kmh"][before:].sum())
+    risen = {name: load.max() for name, load in against.items() if load.max() > load[0]}
+    if not risen:
+        return None
+    loads = " and ".join(f"{name} of {most:.3g}" for name, most in risen.items())
+    return (
+        f"with the lever at {trace[ENGINE_DEMAND][-1]:.0f} rev/min, {loads} stalls the engine "
+        "before the swash plates can move"
+    )

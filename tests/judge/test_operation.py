@@ -1,0 +1,90 @@
+"""That what a drive function is held to can fail."""
+
+from dataclasses import replace
+
+import pytest
+
+from swashplate.judge.judging import judge_run
+from swashplate.pil.host import HostController
+from swashplate.plant.drive_signals import DriveState
+from tests.firmware.programs import untrained
+
+BRAKING = "time_s,direction,drive_pedal_pct,service_brake_pct 0,0,0,0 1,0,0,0 1,1,60,0 8,1,60,0 8,1,60,100 11,1,60,100"
+HILL = "time_s,direction,drive_pedal_pct,slope_pct 0,0,0,25 1,0,0,25 1,1,10,25 7,1,10,25"
+
+
+class Flawed:
+    """The real drive function, with its inputs or its outputs changed."""
+
+    def __init__(self, controller, inputs=lambda given: {}, outputs=lambda given, issued: {}):
+        self._controller, self._inputs, self._outputs = controller, inputs, outputs
+        self.tuning, self.switch_on = controller.tuning, controller.switch_on
+
+    def drive(self, inputs):
+        outputs, command = self._controller.drive(inputs._replace(**self._inputs(inputs)))
+        return outputs._replace(**self._outputs(inputs, outputs)), command
+
+
+@pytest.fixture
+def judged(tmp_path):
+    project, library = untrained("forwarder")
+
+    def judged(text, parameters=(), **flaws):
+        (tmp_path / "run.csv").write_text(text.replace(" ", "\n"))
+        scenario = replace(project.scenario(str(tmp_path / "run.csv")), parameters=dict(parameters))
+        trace = project.loop.run(Flawed(HostController(library, "pi"), **flaws), scenario)
+        return judge_run(trace, scenario, project.loop, lambda: None)
+
+    return judged
+
+
+def test_sound_runs_pass_with_their_figures(judged):
+    braking, hill = judged(BRAKING), judged(HILL)
+    assert not braking.mishaps and not hill.mishaps and braking.supervisor is None
+    assert (hill.braking_relief_s, braking.take_back_m) == (None, None)
+    assert braking.judged["braking_relief_s"] <= 0.3 and hill.judged["take_back_m"] < 0.05
+
+
+def test_a_pump_that_drives_on_against_the_brake_fails(judged):
+    late = judged(
+        BRAKING, inputs=lambda given: {"service_brake_pct": given.service_brake_pct * (given.control_count > 168)}
+    )
+    assert "braking_relief_s" in late.breached and late.machine_limit is None
+
+
+def test_swash_plates_that_are_too_slow_for_the_brake_are_the_machines_limit(judged):
+    slow = judged(BRAKING.replace(",60,", ",40,"), {"swash.pump_stroke_time_s": 1.5})
+    assert slow.braking_relief_s > 0.3 and "too slow" in slow.machine_limit and not slow.mishaps
+
+
+def test_a_parking_brake_that_lets_go_too_soon_fails(judged):
+    def at_once(given, issued):
+        return {
+            "apply_parking_brake": int(given.control_count < 22),
+            "forward_ma": issued.forward_ma * (given.control_count > 60),
+        }
+
+    assert "take_back_m" in judged(HILL, outputs=at_once).breached
+
+
+@pytest.mark.parametrize(
+    ("flaw", "key", "words"),
+    [
+        (lambda given, issued: {"reverse_ma": 1.0}, "coils", "both pump coils"),
+        (lambda given, issued: {"speed_ref_kmh": 3 * issued.speed_ref_kmh}, "controls", "more than the controls"),
+        (lambda given, issued: {"speed_ref_kmh": -issued.speed_ref_kmh}, "controls", "more than the controls"),
+        (lambda given, issued: {"speed_ref_kmh": 2.0 * given.forward}, "controls", "more than the controls"),
+        (lambda given, issued: {"speed_ref_kmh": 0.0}, "controls", "pedal was ignored"),
+        (lambda given, issued: {"drive_state": given.forward}, "controls", "opened out of neutral"),
+        (lambda given, issued: {"drive_state": DriveState.LOCKED} if given.forward else {}, "controls", "shut on a"),
+    ],
+)
+def test_a_broken_rule_fails(judged, flaw, key, words):
+    metrics = judged(BRAKING, outputs=flaw)
+    assert key in metrics.breached and words in metrics.breach
+
+
+def test_a_vehicle_that_is_left_and_not_parked_fails(judged):
+    left = "time_s,direction,drive_pedal_pct,seat 0,0,0,1 1,0,0,1 1,1,20,1 4,1,20,1 4,1,0,0 14,1,0,0"
+    assert not judged(left).mishaps
+    assert judged(left, outputs=lambda given, issued: {"apply_parking_brake": 0}).breached == ("unparked",)

@@ -1,0 +1,84 @@
+"""A project file with a fit's values in it, and all else as its user wrote it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from swashplate.plant.identify.parameters import COMMAND_DELAY, DEADBAND, THRESHOLD_ERROR
+from swashplate.workflow.project_file import ProjectFile
+from swashplate.workflow.results import Identification
+
+_DIGITS = 4
+_HEADING = (
+    "Written by `swashplate identify`. The campaign's ranges centre on the parameters that have an interval here."
+)
+
+
+def fitted_project(text: str, settings: ProjectFile, results: Identification, old: Path, new: Path) -> str:
+    """`old` and `new` are the folders of the two files."""
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    values = {key: each.value for key, each in results.parameters.items() if each.value != each.before}
+    values |= {DEADBAND: results.parameters[DEADBAND].value, THRESHOLD_ERROR: 0}
+    for key, value in values.items():
+        _set(document, key if key == COMMAND_DELAY else f"machine.{key}", _rounded(value))
+    if old.resolve() != new.resolve():
+        _rename_files(document, settings, old, new)
+    document.pop("identified", None)
+    written = f"{tomlkit.dumps(document).rstrip()}\n\n{_identified(settings, results)}"
+    return written.replace("\n", "\r\n") if "\r\n" in text else written
+
+
+def _rounded(value: float) -> float | int:
+    rounded = float(f"{round(value, 6):.{_DIGITS}g}")
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def _set(document: Any, key: str, value: object) -> None:
+    *tables, name = key.split(".")
+    for table in tables:
+        if table not in document:
+            document[table] = {}
+        document = document[table]
+    document[name] = value
+
+
+def _rename_files(document: Any, settings: ProjectFile, old: Path, new: Path) -> None:
+    """A project names its files from its own folder."""
+
+    def moved(name: str) -> str:
+        return (
+            name
+            if Path(name).is_absolute()
+            else Path(os.path.relpath((old / name).resolve(), new.resolve())).as_posix()
+        )
+
+    for name, file in settings.scenarios.items():
+        document["scenarios"][name] = moved(file)
+    for quantity in ("efficiency", "leakage"):
+        for kind in ("bench", "model"):
+            if file := getattr(getattr(settings.surrogates, quantity), kind):
+                _set(document, f"surrogates.{quantity}.{kind}", moved(file))
+    if settings.log.dbc:
+        _set(document, "log.dbc", list(map(moved, settings.log.dbc)))
+
+
+def _identified(settings: ProjectFile, results: Identification) -> str:
+    """An earlier fit's logs have shaped the machine too, so they stay."""
+    earlier, logs = settings.identified, results.logs
+    intervals = dict(earlier.intervals) | {
+        key: (each.low, each.high) for key, each in results.parameters.items() if each.told != "no"
+    }
+    intervals.pop(COMMAND_DELAY, None)
+    table = tomlkit.table().add(tomlkit.comment(_HEADING))
+    table["logs"] = list(dict.fromkeys([*earlier.logs, *(_on_one_line(each.log) for each in logs)]))
+    table["synthetic"] = earlier.synthetic or any(each.synthetic for each in logs)
+    table["fingerprints"] = list(dict.fromkeys([*earlier.fingerprints, *(each.fingerprint for each in logs)]))
+    table["intervals"] = {key: list(map(_rounded, ends)) for key, ends in intervals.items()}
+    return tomlkit.dumps({"identified": table})
+
+
+def _on_one_line(name: str) -> str:
+    """tomlkit writes some control characters in a way that tomllib does not read."""
+    return "".join(letter if letter.isprintable() else "?" for letter in name)

@@ -1,0 +1,180 @@
+"""Is it my machine? Comparing the plant with a log, and fitting its losses to a bench table."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from swashplate.common.errors import SwashplateError
+from swashplate.common.files import digest, write_atomically
+from swashplate.plant.logs.channel import rms
+from swashplate.plant.logs.fingerprint import has_fingerprint
+from swashplate.plant.logs.log import Log, read_log
+from swashplate.plant.logs.replay import Replayed, must_follow_engine, replay, together
+from swashplate.plant.logs.verdict import (
+    Pair,
+    Reason,
+    error_limits,
+    paired,
+    too_large_errors,
+    too_little_exercise,
+    wrong_signs,
+)
+from swashplate.plant.paper.equations import rig_plant
+from swashplate.plant.vehicle.calibration import Calibration, calibrate, read_bench
+from swashplate.plant.vehicle.equations import vehicle_plant
+from swashplate.plant.vehicle.vehicle import Vehicle
+from swashplate.workflow.preset_files import find_project
+from swashplate.workflow.project import Project
+from swashplate.workflow.results import Comparison, Errors
+from swashplate.workflow.stages import Stages
+from swashplate.workflow.versions import code_version, method_version
+
+_RESULTS = "comparison/results.json"
+_FOLLOWED = "The log has no engine set-point, so the model's engine followed pump_rpm, and was not put to the test."
+
+
+@dataclass(frozen=True)
+class LogOptions:
+    """What a command says of its logs, on top of the project's `[log]`."""
+
+    sheet: str | None = None
+    dbcs: Sequence[str | Path] = ()
+    synthetic: bool = False
+
+
+def open_log(project: Project, path: Path, options: LogOptions) -> Log:
+    settings, folder = project.settings.log, find_project(project.source).parent
+    dbcs = tuple(map(str, options.dbcs or [folder / name for name in settings.dbc]))
+    settings = settings.model_copy(update={"dbc": dbcs, "synthetic": settings.synthetic or options.synthetic})
+    return read_log(path, project.machine, project.settings.conditions.nominal_loads, settings, options.sheet)
+
+
+def the_vehicle(project: Project, has: str) -> Vehicle:
+    if not isinstance(project.machine, Vehicle):
+        raise SwashplateError(f'{project.source}: only a machine with model = "physical" has {has}.')
+    return project.machine
+
+
+def _machine_id(project: Project) -> str:
+    equations = vehicle_plant if project.machine.kind == "vehicle" else rig_plant
+    return digest(method_version(equations.__module__), project.settings.machine.model_dump_json())
+
+
+def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_loads: bool = False) -> Comparison:
+    project = stages.project
+    log = open_log(project, path, options)
+
+    def make(folder: Path) -> None:
+        from swashplate.workflow.report.html import render_page
+        from swashplate.workflow.report.log_figures import overlay
+        from swashplate.workflow.report.log_tables import comparison_table
+
+        with stages.progress.job("Replaying the log") as advance:
+            if estimate_loads:
+                used, replayed = _under_estimated_loads(project, log, advance)
+            else:
+                used, replayed = log, replay(log, project.plant, advance)
+        pairs = paired(used, replayed, project.plant)
+        results = _judged(project, used, replayed, pairs, estimate_loads)
+        write_atomically(folder / _RESULTS, results.model_dump_json(indent=1))
+        write_atomically(folder / "comparison/trace.csv", _trace(used, replayed))
+        figure = overlay(used, {"model": replayed.model})
+        page = render_page("comparison", results=results, errors=comparison_table(results), overlay=figure)
+        write_atomically(folder / "comparison/report.html", page)
+
+    settings = project.settings.model_dump_json(include={"name", "machine", "identified"})
+    inputs = [code_version("common", "plant", "workflow"), settings, log.digest(), str(estimate_loads)]
+    stages.folder.ensure("compare", inputs, make)
+    results = Comparison.model_validate_json((stages.folder.path / _RESULTS).read_bytes())
+    _keep_verdict(stages, results)
+    return results
+
+
+def _under_estimated_loads(project: Project, log: Log, progress: Callable[[float], None]) -> tuple[Log, Replayed]:
+    from swashplate.plant.identify.fit import under_estimated_loads
+    from swashplate.plant.identify.stretches import stretches_of
+
+    vehicle, parts = the_vehicle(project, "loads to estimate"), []
+    stretches = stretches_of(log, project.plant)
+    for stretch in stretches:
+        parts.append(under_estimated_loads(vehicle, stretch))
+        progress(len(parts) / len(stretches))
+    return replace(log, spans=[each.span for each in stretches]), together(parts)
+
+
+def errors_of(pairs: dict[str, Pair]) -> dict[str, Errors]:
+    errors = {name: pair.error.values for name, pair in pairs.items()}
+    return {name: Errors(float(each.mean()), rms(each), float(np.abs(each).max())) for name, each in errors.items()}
+
+
+def _judged(project: Project, log: Log, replayed: Replayed, pairs: dict[str, Pair], estimated: bool) -> Comparison:
+    actuators, limits = project.plant.actuators, error_limits(pairs)
+    top_rpm = float(np.median(replayed.model["pump_rpm"].values)) * actuators.top_ratio
+    reasons = [*wrong_signs(pairs), *too_little_exercise(log, top_rpm, actuators.one_way)]
+    if has_fingerprint(log, project.settings.identified.fingerprints):
+        reasons.append(Reason("fitted", "The model was fitted to this drive. Compare it with another."))
+    if estimated:
+        reasons.append(Reason("fitted", "The loads were fitted to this log. Drive on the level, or log the slope."))
+    counts = not reasons
+    if counts or replayed.failure:
+        reasons += too_large_errors(limits, replayed.failure)
+    return Comparison(
+        project=project.settings.name,
+        machine_id=_machine_id(project),
+        log=log.name,
+        duration_s=log.duration_s,
+        failure=replayed.failure,
+        errors=errors_of(pairs),
+        notes=[*log.notes, *[_FOLLOWED] * must_follow_engine(log, project.plant)],
+        validated=not reasons,
+        reasons=reasons,
+        counts=counts,
+        limits={name: each.limit for name, each in limits.items()},
+        synthetic=log.synthetic,
+    )
+
+
+def _trace(log: Log, replayed: Replayed) -> str:
+    times = replayed.model["motor_rpm"].times
+    columns = {"time_s": times} | {f"model_{name}": channel.values for name, channel in replayed.model.items()}
+    columns |= {f"log_{name}": channel.at(times) for name, channel in log.channels.items()}
+    text = io.StringIO()
+    np.savetxt(text, np.column_stack(list(columns.values())), "%.8g", ",", header=",".join(columns), comments="")
+    return text.getvalue()
+
+
+def _verdict_file(machine_id: str) -> str:
+    return f"comparison/verdicts/{machine_id}.json"
+
+
+def _keep_verdict(stages: Stages, results: Comparison) -> None:
+    """The last log that counts decides, but a synthetic one does not overrule a machine's."""
+    file = _verdict_file(results.machine_id)
+    standing = _read(stages.folder.path / file)
+    if not results.counts or (standing and results.synthetic and not standing.synthetic):
+        return
+    text = results.model_dump_json(indent=1)
+    stages.folder.ensure(f"verdict-{results.machine_id}", [text], lambda folder: write_atomically(folder / file, text))
+
+
+def last_comparison(stages: Stages) -> Comparison | None:
+    """The one that decides, for the machine and its equations as they are now."""
+    machine_id = _machine_id(stages.project)
+    stored = (_read(stages.folder.path / file) for file in (_verdict_file(machine_id), _RESULTS))
+    return next((each for each in stored if each and each.machine_id == machine_id), None)
+
+
+def _read(path: Path) -> Comparison | None:
+    try:
+        return Comparison.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):  # a file of that name may be the user's own
+        return None
+
+
+def fit_losses(project: Project, bench: Path, sheet: str | None = None) -> Calibration:
+    data_sheet = the_vehicle(project, "loss coefficients").sheet
+    return calibrate(data_sheet, read_bench(bench, data_sheet, sheet))
