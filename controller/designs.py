@@ -8,13 +8,14 @@ from swashplate.controller.laws.ann_paper import PaperAnn
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.laws.pi import PiDesign
-from swashplate.controller.stack.estimators import Estimators
-from swashplate.controller.stack.stack import ControlStack
-from swashplate.controller.stack.tuning import PI_GAINS, tunables, values_of
-from swashplate.controller.training.ann_training import TrainedAnn
-from swashplate.controller.training.paper_net import PaperFit
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.vehicle.vehicle import Vehicle
+
+from .design.ann.paper_net import PaperFit
+from .design.ann.training import TrainedAnn
+from .parameters.estimators import Estimators
+from .parameters.stack import ControlStack
+from .parameters.tuning import PI_GAINS, tunables, values_of
 
 ControllerName = Literal["pi", "ann-paper", "ann", "mpc"]  # simplest first
 CONTROLLERS: tuple[str, ...] = get_args(ControllerName)

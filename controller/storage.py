@@ -8,10 +8,10 @@ from pydantic import TypeAdapter
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import read_limited
-from swashplate.controller.stack.estimators import Estimators
 
 from .designs import LawDesign
 from .migrations import MIGRATIONS
+from .parameters.estimators import Estimators
 
 FORMAT_VERSION = len(MIGRATIONS) + 1
 Design = TypeVar("Design", bound=LawDesign | Estimators)

@@ -9,7 +9,7 @@ from scipy.ndimage import shift
 from swashplate.common.settings import with_numbers
 from swashplate.common.units import Array
 from swashplate.controller.loop.trace import Trace
-from swashplate.controller.stack.situation import NEUTRAL_KMH
+from swashplate.controller.parameters.situation import NEUTRAL_KMH
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE, WEAR
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.capability import Capability

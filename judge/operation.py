@@ -4,8 +4,8 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.controller.loop.trace import Trace
-from swashplate.controller.stack.drive import DEAD_TRAVEL_PCT, SEAT_S
-from swashplate.controller.stack.tuning import values_of
+from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT, SEAT_S
+from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import DriveState, ParkingState
 from swashplate.plant.model import TEMPERATURE
 from swashplate.plant.scenarios.controls import SERVICE_BRAKE

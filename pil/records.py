@@ -4,7 +4,7 @@ import struct
 from operator import attrgetter
 
 from swashplate.codegen.controllers.interface import Fields, Interface
-from swashplate.controller.stack.tuning import values_of
+from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import Command, Measurement
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.files import read_text
+from swashplate.controller.design.recipes import Recipe, recipe_for
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.controller.loop.closed_loop import ClosedLoop
-from swashplate.controller.stack.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
-from swashplate.controller.stack.stack import ControlStack, design_stack
-from swashplate.controller.training.recipes import Recipe, recipe_for
+from swashplate.controller.parameters.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
+from swashplate.controller.parameters.stack import ControlStack, design_stack
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import Plant
 from swashplate.plant.scenarios.families import FAMILIES, Families
@@ -67,7 +67,7 @@ class Project:
         return design_stack(self.machine, self.settings.conditions, self.settings.simulation.sample_time_s)
 
     @property
-    def recipe(self) -> Recipe:
+    def design_basis(self) -> Recipe:
         return recipe_for(self.families, self.stack.envelope)
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.settings import Range, with_numbers
 from swashplate.common.signal import Interval
-from swashplate.controller.loop.margins import LONGEST_DELAY_SAMPLES
-from swashplate.controller.stack.tuning import check_keys, tunables
+from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
+from swashplate.controller.parameters.tuning import check_keys, tunables
 from swashplate.plant.logs.signals import check_log_settings
 from swashplate.plant.machine import RATIO_REF, Machine
 from swashplate.plant.model import WEAR, Plant

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.settings import Settings
-from swashplate.controller.stack.estimators import SurrogateSettings
-from swashplate.controller.training.ann_training import TrainingSettings
-from swashplate.controller.training.mpc_design import MpcSettings
-from swashplate.controller.training.pi_tuning import PiSettings
-from swashplate.controller.training.recipes import DEFAULT_SETTINGS
+from swashplate.controller.design.ann.training import TrainingSettings
+from swashplate.controller.design.mpc.bank import MpcSettings
+from swashplate.controller.design.pi.tuning import PiSettings
+from swashplate.controller.design.recipes import DEFAULT_SETTINGS
+from swashplate.controller.parameters.estimators import SurrogateSettings
 from swashplate.plant.identify.identified import Identified, centred_ranges
 from swashplate.plant.logs.settings import LogSettings
 from swashplate.plant.machine import Machine
@@ -53,7 +53,7 @@ class ProjectFile(Settings):
     conditions: Conditions
     scenarios: dict[_Name, str] = Field(default_factory=dict, max_length=20)
     simulation: SimulationSettings = SimulationSettings()
-    tuning: dict[str, float] = Field(default_factory=dict)  # controller/stack/tuning.py lists its keys
+    tuning: dict[str, float] = Field(default_factory=dict)  # controller/parameters/tuning.py lists its keys
     pi: PiSettings = PiSettings()
     mpc: MpcSettings = MpcSettings()
     training: TrainingSettings = TrainingSettings()

@@ -11,7 +11,7 @@ from swashplate.codegen.controllers.library import Library, generate
 from swashplate.common.files import write_atomically
 from swashplate.controller.designs import Designs, LawDesign
 from swashplate.controller.loop.trace import Trace
-from swashplate.controller.stack.estimators import Estimators
+from swashplate.controller.parameters.estimators import Estimators
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle

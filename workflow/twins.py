@@ -3,7 +3,7 @@
 import numpy as np
 
 from swashplate.controller.laws.law import Law
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.situation import Situation
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Command, Measurement, Mode
 

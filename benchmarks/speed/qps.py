@@ -11,8 +11,8 @@ from scipy.optimize import lsq_linear
 from swashplate.codegen.kernels.dense import LANES, groups
 from swashplate.codegen.kernels.qp import MOST_ITERATIONS, qp_definition, solver_files
 from swashplate.common.units import Array
+from swashplate.controller.design.mpc.bank import design_mpc
 from swashplate.controller.laws.mpc import Mpc, MpcDesign, MpcModel
-from swashplate.controller.training.mpc_design import design_mpc
 from swashplate.workflow.project import load_project
 
 from .measurement import render
@@ -90,7 +90,7 @@ class _Recorder(Mpc):
 def preset_qps(preset: str) -> Qps:
     """Every QP of the Python MPC, in closed loop on the preset's two standard scenarios."""
     project = load_project(preset)
-    design = design_mpc(project.recipe, project.settings.mpc)
+    design = design_mpc(project.design_basis, project.settings.mpc)
     mpc = _Recorder(design)
     for scenario in SCENARIOS:
         project.loop.run(mpc, project.scenario(scenario))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from swashplate.codegen.c_text import render
 from swashplate.common.signal import Interval
-from swashplate.controller.stack.drive import DEAD_TRAVEL_PCT, SEAT_S
+from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT, SEAT_S
 from swashplate.plant.drive_signals import (
     SENSOR_INPUTS,
     DriveInputs,

@@ -7,7 +7,7 @@ from swashplate.codegen.c_text import hand_written, inside, prefixed, render
 from swashplate.common.signal import ANY
 from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
-from swashplate.controller.stack.checks import ARMING_S
+from swashplate.controller.parameters.checks import ARMING_S
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, Failed, Measurement, Mode, Status, WearState, layout
 from swashplate.plant.vehicle.vehicle import Vehicle

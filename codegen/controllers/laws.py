@@ -6,13 +6,13 @@ from swashplate.codegen.c_text import hand_written, render
 from swashplate.codegen.kernels.dense import Layer, Stage, tiled
 from swashplate.codegen.kernels.nets import layer_header, net_files
 from swashplate.codegen.kernels.qp import MOST_ITERATIONS, qp_definition, solver_files
+from swashplate.controller.design.ann.paper_net import PaperFit
+from swashplate.controller.design.ann.training import TrainedAnn
+from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws import ann_paper
 from swashplate.controller.laws.mpc import MpcDesign, MpcModel
 from swashplate.controller.laws.pi import PiDesign
-from swashplate.controller.training.ann_training import TrainedAnn
-from swashplate.controller.training.mpc_design import BoardSolver
-from swashplate.controller.training.paper_net import PaperFit
 
 from .parameters import parameter_files
 

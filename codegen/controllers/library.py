@@ -7,9 +7,9 @@ from pathlib import Path
 from swashplate.codegen.c_text import hand_written, inside, prefixed, render
 from swashplate.codegen.kernels.qp import third_party_files
 from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, build_key, compile_c
+from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import Designs
-from swashplate.controller.stack.tuning import tuned
-from swashplate.controller.training.mpc_design import BoardSolver
+from swashplate.controller.parameters.tuning import tuned
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import drive_files

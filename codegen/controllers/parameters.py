@@ -7,7 +7,7 @@ import numpy as np
 
 from swashplate.codegen.c_text import in_ascii, render
 from swashplate.common.signal import Interval
-from swashplate.controller.stack.parameters import Parameter, parameters_of
+from swashplate.controller.parameters.records import Parameter, parameters_of
 
 
 class _Member(NamedTuple):

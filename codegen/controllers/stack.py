@@ -6,11 +6,11 @@ from swashplate.codegen.c_text import hand_written, literal, render
 from swashplate.codegen.surrogates.code import surrogate_code
 from swashplate.common.signal import ANY
 from swashplate.common.tables.conversion import Conversion
-from swashplate.controller.stack.demand import Eco
-from swashplate.controller.stack.estimators import SIGNALS, Estimators
-from swashplate.controller.stack.situation import NEUTRAL_KMH, NEUTRAL_RATIO
-from swashplate.controller.stack.stack import ControlStack
-from swashplate.controller.stack.wear import Wear
+from swashplate.controller.parameters.demand import Eco
+from swashplate.controller.parameters.estimators import SIGNALS, Estimators
+from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
+from swashplate.controller.parameters.stack import ControlStack
+from swashplate.controller.parameters.wear import Wear
 from swashplate.plant.signals import LEAST_PUMP_RPM, Command, Failed, Measurement, Mode, Status, WearState, signals_of
 from swashplate.plant.vehicle.data_sheet import DataSheet
 

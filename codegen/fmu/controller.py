@@ -6,7 +6,7 @@ from swashplate.codegen.c_text import hand_written, render
 from swashplate.codegen.controllers.library import Library, c_name
 from swashplate.common.signal import Interval, Signal
 from swashplate.common.units import Array
-from swashplate.controller.stack.tuning import OF_THE_CONTROLLER_ALONE
+from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND

@@ -4,7 +4,7 @@ import numpy as np
 
 from swashplate.codegen.c_text import hand_written, initializer, render
 from swashplate.common.units import Array
-from swashplate.controller.training.mpc_design import BoardSolver
+from swashplate.controller.design.mpc.bank import BoardSolver
 
 from . import vfp
 from .dense import LANES, groups

@@ -14,9 +14,9 @@ import numpy as np
 from swashplate.common.kernel import Kernel
 from swashplate.common.signal import Interval
 from swashplate.common.units import Value
-from swashplate.controller.stack.arithmetic import SYMBOLS
-from swashplate.controller.stack.envelope import Envelope
-from swashplate.controller.stack.situation import Sensed, Situation
+from swashplate.controller.parameters.arithmetic import SYMBOLS
+from swashplate.controller.parameters.envelope import Envelope
+from swashplate.controller.parameters.situation import Sensed, Situation
 
 from .law import Decision, Law
 from .network import Network, layers_symbolic, weight_count

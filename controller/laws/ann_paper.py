@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swashplate.controller.stack.envelope import Envelope
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.envelope import Envelope
+from swashplate.controller.parameters.situation import Situation
 from swashplate.plant.signals import Displacements
 
 from .law import Decision, Law

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swashplate.controller.stack.envelope import Envelope, Memory
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.envelope import Envelope, Memory
+from swashplate.controller.parameters.situation import Situation
 from swashplate.plant.signals import Command, Measurement, Status
 
 from .variants import variant_of

@@ -1,4 +1,4 @@
-"""The multiple MPC on OSQP. Its twin is firmware/laws/sp_mpc.c. Both only multiply: see training/mpc_design.py."""
+"""The multiple MPC on OSQP. Its twin is firmware/laws/sp_mpc.c. Both only multiply: see design/mpc/bank.py."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import numpy as np
 
 from swashplate.common.units import Array, Value
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.envelope import Envelope
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.envelope import Envelope
+from swashplate.controller.parameters.situation import Situation
 from swashplate.plant.signals import Status
 
 from .law import Decision, Law

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.controller.stack.allocation import ANTI_WINDUP_FADE
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.envelope import Envelope
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.allocation import ANTI_WINDUP_FADE
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.envelope import Envelope
+from swashplate.controller.parameters.situation import Situation
 
 from .law import Decision, Law
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from swashplate.common.units import Array, Value
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.envelope import Envelope, RigEnvelope, VehicleEnvelope
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.envelope import Envelope, RigEnvelope, VehicleEnvelope
+from swashplate.controller.parameters.situation import Situation
 
 
 @dataclass(frozen=True)

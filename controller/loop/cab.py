@@ -8,7 +8,7 @@ import numpy as np
 from swashplate.common.errors import SwashplateError
 from swashplate.common.settings import with_numbers
 from swashplate.common.units import Array
-from swashplate.controller.stack.tuning import values_of
+from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import SENSOR_INPUTS, DriveFunction, DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios import switches

@@ -6,7 +6,7 @@ import pytest
 from swashplate.codegen.controllers.stack import eco_files
 from swashplate.codegen.surrogates.code import standalone_code
 from swashplate.common.errors import SwashplateError
-from swashplate.controller.stack.estimators import Source, SurrogateSettings, plan_estimators
+from swashplate.controller.parameters.estimators import Source, SurrogateSettings, plan_estimators
 from swashplate.pil.rows import arm_cost, run_on_host
 from swashplate.plant.surrogates.efficiency import fit_efficiency
 from swashplate.workflow.models.surrogate_export import compare

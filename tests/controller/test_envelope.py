@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from swashplate.common.compiler import HOST_LIBRARY, compile_c
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.ramp import Ramped
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.ramp import Ramped
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Command, Displacements, Measurement, Mode
 from swashplate.plant.vehicle.ordinary import HOTTEST_C

@@ -5,8 +5,8 @@ import casadi as ca
 import numpy as np
 import pytest
 
+from swashplate.controller.design.ann.least_squares import levenberg_marquardt
 from swashplate.controller.laws.network import Network, Scaling
-from swashplate.controller.training.least_squares import levenberg_marquardt
 
 
 def nist_problem(path):

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from swashplate.controller.design.mpc.bank import MpcSettings, design_mpc
 from swashplate.controller.laws.mpc import Mpc
-from swashplate.controller.training.mpc_design import MpcSettings, design_mpc
 from swashplate.judge.metrics import score
 from swashplate.plant.scenarios.scenario import from_breakpoints
 
 
 @pytest.fixture(scope="module")
 def mpc(paper):
-    return Mpc(design_mpc(paper.recipe, paper.settings.mpc))
+    return Mpc(design_mpc(paper.design_basis, paper.settings.mpc))
 
 
 def metrics_on(paper, mpc, name):
@@ -39,7 +39,7 @@ def test_switching_models_makes_no_bump(paper, mpc):
 @pytest.mark.parametrize("models", [1, 9])
 def test_a_vehicle_creeps_steadily_though_the_middle_model_would_lie_at_neutral(forwarder, models):
     settings = forwarder.settings.mpc.model_copy(update={"models": models})
-    mpc = Mpc(design_mpc(forwarder.recipe, settings))
+    mpc = Mpc(design_mpc(forwarder.design_basis, settings))
     assert metrics_on(forwarder, mpc, "creep").max_overshoot_pct < 10
 
 

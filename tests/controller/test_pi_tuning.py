@@ -1,7 +1,7 @@
 import pytest
 
-from swashplate.controller.training import pi_tuning
-from swashplate.controller.training.pi_tuning import Cost, PiSettings, cost_of, trials, tune_pi
+from swashplate.controller.design.pi import tuning as pi_tuning
+from swashplate.controller.design.pi.tuning import Cost, PiSettings, cost_of, trials, tune_pi
 from swashplate.judge.judging import judge_run
 
 
@@ -15,18 +15,18 @@ def test_the_search_finds_a_known_optimum_among_the_safe_settings(tractor, monke
         return Cost(int(design.kp > 0.2), max(0.35 / design.ki_per_s, 0.5), design.ki_per_s - design.kp)
 
     monkeypatch.setattr(pi_tuning, "cost_of", cost)
-    monkeypatch.setattr(type(tractor.recipe), "linear_points", 0)
-    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(**given), judge_run)
+    monkeypatch.setattr(type(tractor.design_basis), "linear_points", 0)
+    design = tune_pi(tractor.loop, tractor.design_basis, PiSettings(**given), judge_run)
     assert (design.kp, design.ki_per_s, design.ramp_pct) == found
 
 
 def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(tractor):
     tuned, idle = (
         cost_of(
-            tune_pi(tractor.loop, tractor.recipe, settings, judge_run),
+            tune_pi(tractor.loop, tractor.design_basis, settings, judge_run),
             tractor.loop,
-            tractor.recipe,
-            trials(tractor.recipe),
+            tractor.design_basis,
+            trials(tractor.design_basis),
             judge_run,
         )
         for settings in (PiSettings(kp=0.15, ramp_pct=50), PiSettings(kp=0.15, ki_per_s=0.01, ramp_pct=50))
@@ -36,5 +36,5 @@ def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(tractor):
 
 def test_gains_without_their_margins_are_never_chosen(tractor, monkeypatch):
     monkeypatch.setattr(pi_tuning, "cost_of", lambda design, *_: Cost(0, 0.5, -design.ki_per_s))
-    design = tune_pi(tractor.loop, tractor.recipe, PiSettings(kp=0), judge_run)
+    design = tune_pi(tractor.loop, tractor.design_basis, PiSettings(kp=0), judge_run)
     assert 0.4 <= design.ki_per_s < max(pi_tuning.CANDIDATES["ki_per_s"])

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from swashplate.codegen.controllers.library import generate
-from swashplate.controller.loop.margins import Point, measure_margin
-from swashplate.controller.training.mpc_design import design_mpc
-from swashplate.controller.training.robustness import Robustness
-from swashplate.controller.training.scaled_plant import scaled_plant
+from swashplate.controller.design.mpc.bank import design_mpc
+from swashplate.controller.design.operating_points import Point
+from swashplate.controller.design.robustness import Robustness
+from swashplate.controller.design.scaled_plant import scaled_plant
+from swashplate.judge.margins import measure_margin
 from swashplate.pil.host import HostController
 from swashplate.plant.simulate.trim import trim
 
@@ -20,7 +21,7 @@ RATIO, SOFT = 0.35, {"hydraulics.effective_modulus_pct": 30.0}
 def soft_and_cold(quick_forwarder):
     project = quick_forwarder.project
     loads = project.plant.load_values({"oil_temperature_c": 10, "payload_kg": 10_000})
-    plant = scaled_plant(project.recipe.envelope, trim(project.plant.varied(SOFT), RATIO, loads), np.ones(3))
+    plant = scaled_plant(project.design_basis.envelope, trim(project.plant.varied(SOFT), RATIO, loads), np.ones(3))
     return Point("", RATIO, loads, SOFT), Robustness([(RATIO, plant)])
 
 
@@ -40,8 +41,8 @@ def test_pi(quick_forwarder, soft_and_cold, ki_per_s, robust):
 @pytest.mark.parametrize(("points", "robust"), [(200, True), (0, False)])
 def test_an_mpc_is_detuned_until_it_has_its_margins(quick_forwarder, soft_and_cold, monkeypatch, points, robust):
     (point, robustness), project = soft_and_cold, quick_forwarder.project
-    monkeypatch.setattr(type(project.recipe), "linear_points", points)
-    design = design_mpc(project.recipe, project.settings.mpc.model_copy(update={"move_weight": 2.0}))
+    monkeypatch.setattr(type(project.design_basis), "linear_points", points)
+    design = design_mpc(project.design_basis, project.settings.mpc.model_copy(update={"move_weight": 2.0}))
     model = min(design.models, key=lambda model: abs(model.ratio - RATIO))
     assert robustness.holds_for_mpc(model, design.output_scale) == robust
     assert (measured_gain_db(quick_forwarder, "mpc", design, point) >= 4) == robust

@@ -7,13 +7,13 @@ import pytest
 
 from swashplate.codegen.c_text import literal
 from swashplate.codegen.controllers.library import generate
+from swashplate.controller.design.ann.paper_net import PaperFit
+from swashplate.controller.design.ann.training import TrainedAnn
 from swashplate.controller.designs import Designs
 from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.laws.pi import PiDesign
-from swashplate.controller.stack.estimators import Estimators
+from swashplate.controller.parameters.estimators import Estimators
 from swashplate.controller.storage import design_json, load_design
-from swashplate.controller.training.ann_training import TrainedAnn
-from swashplate.controller.training.paper_net import PaperFit
 from swashplate.pil.host import HostController
 
 KINDS = {"pi": PiDesign, "mpc": MpcDesign, "ann": TrainedAnn, "ann-paper": PaperFit, "surrogates": Estimators}

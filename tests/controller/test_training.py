@@ -5,15 +5,17 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller.loop.margins import Margin, Point, measure_margin
+from swashplate.controller.design.ann import episodes, net_margins, pole_cost
+from swashplate.controller.design.ann.episodes import Episodes
+from swashplate.controller.design.ann.net_margins import damping_by_delay
+from swashplate.controller.design.ann.objective import Objective, Priorities
+from swashplate.controller.design.ann.pole_cost import PoleCost
+from swashplate.controller.design.ann.selection import Validation, choose
+from swashplate.controller.design.ann.training import TrainedAnn, train_ann
+from swashplate.controller.design.margins import Margin
+from swashplate.controller.design.operating_points import Point
 from swashplate.controller.storage import design_json, load_design
-from swashplate.controller.training import episodes, net_margins, pole_cost
-from swashplate.controller.training.ann_training import TrainedAnn, train_ann
-from swashplate.controller.training.episodes import Episodes
-from swashplate.controller.training.net_margins import damping_by_delay
-from swashplate.controller.training.objective import Objective, Priorities
-from swashplate.controller.training.pole_cost import PoleCost
-from swashplate.controller.training.selection import Validation, choose
+from swashplate.judge.margins import measure_margin
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import from_breakpoints
 
@@ -21,8 +23,8 @@ from swashplate.plant.scenarios.scenario import from_breakpoints
 def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
     project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
     monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
-    objective = Objective(project.loop, trained.law, Priorities(), project.recipe)
-    scenarios = [project.recipe.curriculum.scenario(random, 8) for _ in range(12)]
+    objective = Objective(project.loop, trained.law, Priorities(), project.design_basis)
+    scenarios = [project.design_basis.curriculum.scenario(random, 8) for _ in range(12)]
     assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
     _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(12), 80, random)
 
@@ -35,7 +37,7 @@ def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
 def test_the_same_seed_gives_the_same_net(quick):
     project = quick.project
     teacher, delay_s = quick.designs.controller("mpc"), project.settings.requirements.delay_margin_s or 0
-    again, lessons = train_ann(project.loop, project.recipe, teacher, project.settings.training, 1, delay_s)
+    again, lessons = train_ann(project.loop, project.design_basis, teacher, project.settings.training, 1, delay_s)
     assert design_json(again) == design_json(quick.designs.ann)
     assert (quick.folder.path / "teacher/random-01.csv").read_text() == lessons[0].to_csv()
 
@@ -48,7 +50,7 @@ def test_the_gradient_of_the_poles_against_differences(request, machine, monkeyp
     chain, seeded = request.getfixturevalue(machine), np.random.default_rng
     monkeypatch.setattr(pole_cost, "_POINTS_PER_STEP", pole_cost._POINTS)
     trained = chain.designs.ann
-    poles = PoleCost(chain.project.recipe, trained.law, 0.2, seeded(0))
+    poles = PoleCost(chain.project.design_basis, trained.law, 0.2, seeded(0))
     outputs = trained.network.outputs
     harsh = replace(trained.network, outputs=replace(outputs, spread=GAINS[machine] * outputs.spread))
     excess, rows = poles.residuals(harsh, seeded(1))

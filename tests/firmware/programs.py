@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from swashplate.codegen.controllers.library import generate
+from swashplate.controller.design.mpc.bank import design_mpc
+from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
-from swashplate.controller.training.mpc_design import design_mpc
-from swashplate.controller.training.pi_tuning import tune_pi
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.files import read_scenario
 from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, layout
@@ -91,8 +91,8 @@ def untrained(source):
     """A project, and the C of its laws that need no training."""
     project = load_project(source)
     laws = {
-        "pi": tune_pi(project.loop, project.recipe, project.settings.pi, judge_run),
-        "mpc": design_mpc(project.recipe, project.settings.mpc),
+        "pi": tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run),
+        "mpc": design_mpc(project.design_basis, project.settings.mpc),
     }
     return project, generate(project.settings.name, Designs(project.stack, laws, project.estimator_plan.fit()))
 

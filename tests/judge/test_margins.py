@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from swashplate.controller.loop.margins import Point, holding, measure_margin
+from swashplate.controller.design.operating_points import Point, holding
+from swashplate.judge.margins import measure_margin
 from swashplate.plant.signals import Command
 from swashplate.plant.simulate.trim import linearise
 

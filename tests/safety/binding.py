@@ -10,8 +10,8 @@ import cffi
 
 from swashplate.codegen.controllers.library import generate
 from swashplate.common.files import write_atomically
+from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
-from swashplate.controller.training.pi_tuning import tune_pi
 from swashplate.judge.judging import judge_run
 from swashplate.workflow.project import load_project
 from swashplate.workflow.release.evidence import production_files, safety_files
@@ -34,7 +34,7 @@ def library_of(kind):
     """With the names that firmware/ has, and only the law that needs no training."""
     project = project_of(kind)
     estimators = project.estimator_plan.fit() if project.estimator_plan else None
-    pi = tune_pi(project.loop, project.recipe, project.settings.pi, judge_run)
+    pi = tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run)
     return generate("sp", Designs(project.stack, {"pi": pi}, estimators))
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.situation import Situation
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.situation import Situation
 from swashplate.plant.signals import Displacements
 from tests.safety.binding import KINDS, cases, close
 

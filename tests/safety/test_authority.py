@@ -1,4 +1,4 @@
-from swashplate.controller.stack.arithmetic import NUMBERS
+from swashplate.controller.parameters.arithmetic import NUMBERS
 from tests.safety.binding import cases, clamp, close
 
 

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from swashplate.controller.stack.drive import DEAD_TRAVEL_PCT
+from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT
 from swashplate.plant.drive_signals import FailedControl
 from tests.safety.binding import close, share
 

@@ -1,6 +1,6 @@
 import pytest
 
-from swashplate.controller.stack.situation import NEUTRAL_KMH, NEUTRAL_RATIO
+from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
 from tests.safety.binding import cases, clamp, close
 from tests.safety.states import chance, either_way
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from swashplate.controller.stack.situation import NEUTRAL_RATIO
+from swashplate.controller.parameters.situation import NEUTRAL_RATIO
 from swashplate.plant.signals import Status
 from tests.safety.binding import close
 

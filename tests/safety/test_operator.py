@@ -2,7 +2,7 @@
 
 import pytest
 
-from swashplate.controller.stack.situation import NEUTRAL_KMH
+from swashplate.controller.parameters.situation import NEUTRAL_KMH
 from swashplate.plant.drive_signals import DriveState
 from swashplate.plant.signals import Failed
 from tests.safety.binding import ROUNDING_RPM, cases, clamp, close

@@ -1,7 +1,7 @@
 import math
 
-from swashplate.controller.stack.arithmetic import NUMBERS
-from swashplate.controller.stack.ramp import Ramped
+from swashplate.controller.parameters.arithmetic import NUMBERS
+from swashplate.controller.parameters.ramp import Ramped
 from tests.safety.binding import ROUNDING_RPM, cases, clamp, close
 from tests.safety.states import either_way
 

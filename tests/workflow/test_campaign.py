@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 from swashplate import Chain
-from swashplate.controller.loop.margins import Margin
+from swashplate.controller.design.margins import Margin
 from swashplate.judge.criteria import CRITERIA
 from swashplate.judge.metrics import Metrics
 from swashplate.plant.vehicle.driving_limits import DrivingLimits

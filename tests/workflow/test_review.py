@@ -52,7 +52,7 @@ def subject(chain):
 @pytest.fixture(scope="module")
 def campaign(chain, subject, folder):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("swashplate.controller.loop.margins._RATIOS", 2)  # The margins take the most time.
+        patch.setattr("swashplate.controller.design.operating_points._RATIOS", 2)  # The margins take the most time.
         return run_campaign(subject, ["mpc", "ann"], RUNS, folder / "runs.csv", chain.progress)
 
 

@@ -9,17 +9,17 @@ from pydantic import JsonValue
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import digest, write_atomically
+from swashplate.controller.design.ann.paper_net import PaperFit, train_paper_net
+from swashplate.controller.design.ann.training import TrainedAnn, train_ann
+from swashplate.controller.design.mpc.bank import design_mpc
+from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.laws.pi import PiDesign
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop
-from swashplate.controller.stack.estimators import Estimators
-from swashplate.controller.stack.stack import design_stack
-from swashplate.controller.training.ann_training import TrainedAnn, train_ann
-from swashplate.controller.training.mpc_design import design_mpc
-from swashplate.controller.training.paper_net import PaperFit, train_paper_net
-from swashplate.controller.training.pi_tuning import tune_pi
+from swashplate.controller.parameters.estimators import Estimators
+from swashplate.controller.parameters.stack import design_stack
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
@@ -64,7 +64,7 @@ class Plan:
 def _pi(job: Job) -> PiDesign:
     project = job.project
     try:
-        return tune_pi(project.loop, project.recipe, project.settings.pi, judge_run, job.advance)
+        return tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run, job.advance)
     except OutOfReach as cause:
         raise SwashplateError(
             f"{project.source}: conditions: a run drawn from these ranges cannot start: {cause}\n"
@@ -77,7 +77,7 @@ def _pi_inputs(project: Project) -> Inputs:
 
 
 def _mpc(job: Job) -> MpcDesign:
-    return design_mpc(job.project.recipe, job.project.settings.mpc)
+    return design_mpc(job.project.design_basis, job.project.settings.mpc)
 
 
 def _mpc_inputs(project: Project) -> Inputs:
@@ -114,7 +114,7 @@ def _ann(job: Job) -> TrainedAnn:
     assert job.teacher
     delay_margin_s = settings.requirements.delay_margin_s or 0.0
     trained, datasets = train_ann(
-        project.loop, project.recipe, job.teacher, settings.training, settings.seed, delay_margin_s, job.advance
+        project.loop, project.design_basis, job.teacher, settings.training, settings.seed, delay_margin_s, job.advance
     )
     for number, dataset in enumerate(datasets, 1):
         write_atomically(job.folder / f"teacher/random-{number:02}.csv", dataset.to_csv())

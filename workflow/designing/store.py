@@ -7,7 +7,7 @@ from pathlib import Path
 from swashplate.common.files import digest, write_atomically
 from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
-from swashplate.controller.stack.estimators import Estimators
+from swashplate.controller.parameters.estimators import Estimators
 from swashplate.controller.storage import design_json, load_design
 from swashplate.workflow.project import Project
 from swashplate.workflow.results_folder import HISTORY, ResultsFolder

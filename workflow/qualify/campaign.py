@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from swashplate.codegen.controllers.library import Library
-from swashplate.controller.loop.margins import Margin, Point, described_points, measure_margin, uncertain_points
+from swashplate.controller.design.margins import Margin
+from swashplate.controller.design.operating_points import Point, described_points, uncertain_points
 from swashplate.judge.judging import judge_run
+from swashplate.judge.margins import measure_margin
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.families import Purpose, stream

@@ -7,9 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from swashplate.common.settings import NonNegative, Positive, Settings
+from swashplate.controller.design.margins import Margin
 from swashplate.controller.designs import ControllerName
-from swashplate.controller.loop.margins import LARGEST_GAIN_DB, Margin
 from swashplate.judge.criteria import CRITERIA
+from swashplate.judge.margins import LARGEST_GAIN_DB
 from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.plant.vehicle.life import FAULTS
 from swashplate.plant.vehicle.operator_life import MANOEUVRES

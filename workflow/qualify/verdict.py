@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from swashplate.controller.loop.margins import Margin
+from swashplate.controller.design.margins import Margin
 
 from .requirements import Finding
 from .tallies import FamilyTally

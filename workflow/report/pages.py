@@ -7,9 +7,10 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from swashplate.codegen.surrogates.code import standalone_code
+from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.designs import Designs
-from swashplate.controller.loop.margins import LARGEST_GAIN_DB, LONGEST_DELAY_SAMPLES
 from swashplate.controller.loop.trace import Trace
+from swashplate.judge.margins import LARGEST_GAIN_DB
 from swashplate.plant.surrogates.model import Surrogate
 from swashplate.workflow.memo import Key
 from swashplate.workflow.models.surrogate_export import Agreement, compare

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from swashplate.controller.loop.margins import Margin
+from swashplate.controller.design.margins import Margin
 from swashplate.workflow.qualify.subject import Subject
 from swashplate.workflow.qualify.verdict import Verdict
 

@@ -11,11 +11,12 @@ from threadpoolctl import threadpool_limits
 from swashplate.common.settings import Settings
 from swashplate.common.signal import Interval
 from swashplate.common.units import Array
+from swashplate.controller.design.operating_points import described_points, uncertain_points
+from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, AnnParameters, TrainingRange, Watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, weight_count
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
-from swashplate.controller.loop.margins import described_points, uncertain_points
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS
@@ -25,10 +26,10 @@ from .imitation import imitate
 from .net_margins import margins
 from .objective import Objective, Priorities
 from .pole_cost import PoleCost
-from .recipes import Recipe
 from .refinement import refine
 from .selection import Validation, choose
 
+REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 MOST_WEIGHTS = 1000
 _RANGE_MARGIN = 0.15  # of each signal's range in training
 _EPISODES_PER_STEP, _FEWEST_EPISODES, _MOST_EPISODES = 3, 128, 1200

@@ -12,15 +12,15 @@ from pydantic import Field
 
 from swashplate.common.settings import NonNegative, Positive, Settings
 from swashplate.common.units import Array
+from swashplate.controller.design.recipes import Recipe
+from swashplate.controller.design.robustness import Robustness
+from swashplate.controller.design.scaled_plant import scaled_plant
 from swashplate.controller.laws.mpc import MpcDesign, MpcModel, Outputs
-from swashplate.controller.stack.parameters import samples_in
+from swashplate.controller.parameters.records import samples_in
 from swashplate.plant.signals import Readings
 from swashplate.plant.simulate.trim import OperatingPoint, trim
 
-from .recipes import Recipe
-from .robustness import Robustness
-from .scaled_plant import scaled_plant
-
+REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _OUTPUTS = len(Outputs._fields)
 _SWITCH_MARGIN = 0.2  # of the distance between two models
 _MOST_DOUBLINGS = 7  # With more, the MPC would be slower than pi.

@@ -10,7 +10,7 @@ from swashplate.plant.vehicle.data_sheet import GRAVITY, DataSheet
 from swashplate.plant.vehicle.life import CRAWL_KMH
 
 from .observer import reaction_s
-from .parameters import filter_gain, samples_in
+from .records import filter_gain, samples_in
 from .tuning import OIL_BAND_K
 
 DEAD_TRAVEL_PCT = 3.0

@@ -9,6 +9,8 @@ from pydantic import Field
 
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array
+from swashplate.controller.design.recipes import Recipe
+from swashplate.controller.design.robustness import Robustness
 from swashplate.controller.laws.pi import PiDesign
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
@@ -17,9 +19,7 @@ from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Controller
 from swashplate.plant.simulate.trim import settle
 
-from .recipes import Recipe
-from .robustness import Robustness
-
+REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _POINTS_PER_STROKE = 8
 _ACCEPTED_OFFSET_PCT = 0.5
 _HOLDS_S = (5, 7)

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.network import Network
-from swashplate.controller.stack.parameters import samples_in
+from swashplate.controller.parameters.records import samples_in
 
 from .episodes import Episodes
 from .least_squares import damped_step
 from .pole_cost import PoleCost
-from .recipes import Recipe
 
 _SHARDS = 2  # fixed, so that the result does not depend on the number of cores
 _CURVATURE_UPDATE, _GRADIENT_UPDATE = 0.05, 0.5  # the share of each running mean that a new batch replaces

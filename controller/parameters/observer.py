@@ -8,7 +8,7 @@ import numpy as np
 from swashplate.common.units import BAR, CC_PER_REV, RPM, Value
 from swashplate.plant.vehicle.data_sheet import WARM_C, DataSheet
 
-from .parameters import filter_gain
+from .records import filter_gain
 
 LOAD_FILTER_S = 0.5
 _ENGINE_FILTER_S = 0.1

@@ -7,8 +7,8 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.controller.laws.mpc import Outputs
-from swashplate.controller.stack.arithmetic import SYMBOLS
-from swashplate.controller.stack.envelope import Envelope
+from swashplate.controller.parameters.arithmetic import SYMBOLS
+from swashplate.controller.parameters.envelope import Envelope
 from swashplate.plant.signals import Actuation, Displacements, Readings
 from swashplate.plant.simulate.trim import OperatingPoint, linearise
 

@@ -14,8 +14,8 @@ from .allocation import Allocation, DirectAllocation, ScheduledAllocation
 from .arithmetic import NUMBERS, Arithmetic
 from .authority import Authority
 from .observer import LOAD_FILTER_S, Slip
-from .parameters import filter_gain
 from .ramp import Ramp, Ramped
+from .records import filter_gain
 from .situation import Sensed, Situation
 
 Memory = Sequence[Value]

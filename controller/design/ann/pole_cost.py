@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from scipy.linalg import eig
 
 from swashplate.common.units import Array
+from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import AnnLaw
 from swashplate.controller.laws.network import Network
 from swashplate.plant.simulate.trim import LinearModel, linearise
 
 from .linear_loop import closed, late_loop, linear_law
-from .recipes import Recipe
 
 _POINTS, _POINTS_PER_STEP = 384, 64
 _SPARE_S = 0.025  # of delay, beyond the margin that is asked for

@@ -9,7 +9,7 @@ from swashplate.plant.machine import Machine
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .observer import reaction_s
-from .parameters import filter_gain, samples_in
+from .records import filter_gain, samples_in
 
 _DEBOUNCE_S = 0.25
 _ORDINARY_SLOWDOWN, _SLOWDOWN_MARGIN = 3.0, 1.1

@@ -10,8 +10,8 @@ import numpy as np
 from swashplate.common.units import Array, Value
 from swashplate.controller.laws.ann import Watched
 from swashplate.controller.laws.network import Scaling
-from swashplate.controller.stack.envelope import Envelope, RigEnvelope, VehicleEnvelope
-from swashplate.controller.stack.observer import reaction_s
+from swashplate.controller.parameters.envelope import Envelope, RigEnvelope, VehicleEnvelope
+from swashplate.controller.parameters.observer import reaction_s
 from swashplate.plant.machine import Kind
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios.families import Families

@@ -11,19 +11,18 @@ from pydantic import Field
 from swashplate.common.kernel import Kernel
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array, Value
+from swashplate.controller.design.curriculum import HARD
+from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import AnnLaw, AnnMemory
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
 from swashplate.controller.loop.instruments import load_column
-from swashplate.controller.stack.arithmetic import SYMBOLS
+from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.model import ENGINE_DEMAND, WEAR
 from swashplate.plant.scenarios.families import SMALL_STEPS, Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
 from swashplate.plant.simulate.trim import OperatingPoint
-
-from .curriculum import HARD
-from .recipes import Recipe
 
 _Priority = Annotated[float, Field(ge=0, le=100)]
 _UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts

@@ -7,7 +7,7 @@ import numpy as np
 
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
-from .parameters import filter_gain, samples_in
+from .records import filter_gain, samples_in
 
 ECO_SPEEDS = 12
 

@@ -12,6 +12,7 @@ from swashplate.controller.loop.trace import Trace
 
 from .regression import Term, epochs
 
+REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _HIDDEN_UNITS = 5
 _TRAINING_SHARE, _VALIDATION_SHARE = 0.70, 0.15
 _FIRST_DAMPING = 0.001

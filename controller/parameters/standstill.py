@@ -8,7 +8,7 @@ from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 
 from .braking import nearly_overspeed_rpm
-from .parameters import filter_gain, samples_in
+from .records import filter_gain, samples_in
 
 _SENSOR_OFFSET_BAR = MACHINE_RANGES["sensors.pressure_offset_bar"].high
 

@@ -5,26 +5,20 @@ loop's response M(z) from the readings to the commands. With the plant G changed
 det(I − M·(G' − G)) does not encircle the origin.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Callable
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swashplate.common.units import Array
-from swashplate.plant.scenarios.families import Families
-from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
+from swashplate.controller.design.margins import DELAY_STEPS_PER_SAMPLE, LONGEST_DELAY_SAMPLES, Margin
+from swashplate.controller.design.operating_points import Point, holding
+from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.plant.signals import Command, Controller, Displacements, Measurement, Mode, Readings
 from swashplate.plant.simulate.trim import LinearModel, OperatingPoint, linearise, settle
 
-from .closed_loop import ClosedLoop
-
-LONGEST_DELAY_SAMPLES = 10
-DELAY_STEPS_PER_SAMPLE = 4
 LARGEST_GAIN_DB, _GAIN_STEP_DB = 12.0, 0.5
-SETTLING_S = 40.0
-_RATIOS = 12  # even, so that none is neutral, where a vehicle sticks and its speed sensor is blind
 _RESPONSE_SAMPLES, _FREQUENCIES = 512, 2048
 _IMPULSE = np.array(Readings(pressure_bar=1.5, pump_rpm=3.0, motor_rpm=3.0))  # above float32's grain, below any limit
 _LINEAR_SHARE = 2e-3  # of a displacement's range; an impulse that moves it more may meet a stop, and is scaled down
@@ -39,62 +33,11 @@ _GONE_AT_ONCE = 0.01  # the radius of a pole whose angle means nothing
 _SLOWEST_TURN = 0.02  # radians in a sample; a slower pole cannot be told from the integral's in so short a fit
 _DISPLACEMENTS = len(Displacements._fields)
 _Complex = NDArray[np.complex128]
-_IDEAL_SENSORS = ("pressure_noise_bar", "speed_noise_rpm", "pressure_step_bar", "speed_step_rpm", "pressure_offset_bar")
 
 
 class Forkable(Controller, Protocol):
     def fork(self) -> Self:
         """Another controller in the same state."""
-
-
-class Point(NamedTuple):
-    condition: str
-    ratio: float
-    loads: Array
-    parameters: Mapping[str, float]
-
-
-@dataclass(frozen=True)
-class Margin:
-    condition: str
-    ratio: float
-    damping_ratio: float | None  # of the least damped swing; above 0 is stable. None if the run failed first
-    delay_margin_s: float  # these two are at most the largest that is tried
-    gain_margin_db: float | None = None
-    growth_per_s: float | None = None  # of an unstable swing: its amplitude grows by exp(this · t)
-    frequency_hz: float | None = None  # of that swing
-
-    @property
-    def stable(self) -> bool:
-        return self.damping_ratio is not None and self.damping_ratio > 0
-
-
-def described_points(families: Families) -> Iterator[Point]:
-    """On the machine as it is described: over the range of ratios, under each condition."""
-    low, high = families.load_ranges()
-    conditions = {
-        "nominal": families.nominal_loads(),
-        "highest loads": high,
-        "worn": families.nominal_loads(families.conditions.pump_wear),
-    }
-    if not np.array_equal(low, conditions["nominal"]):
-        conditions["lowest loads"] = low
-    for condition, loads in conditions.items():
-        for ratio in np.linspace(*families.conditions.ratio, _RATIOS).tolist():
-            yield Point(condition, ratio, loads, {})
-
-
-def uncertain_points(families: Families, count: int, random: np.random.Generator) -> Iterator[Point]:
-    for number in range(count):
-        yield Point(f"ordinary machine {number}", *families.machine.uncertain_point(families, random))
-
-
-def holding(loop: ClosedLoop, point: Point) -> Scenario:
-    """Without noise or play, which would hide what a linear loop does."""
-    times, plant = np.array([0, SETTLING_S]), loop.plant
-    ideal = dict.fromkeys(plant.parameters.keys() & {*plant.play, *(f"sensors.{key}" for key in _IDEAL_SENSORS)}, 0.0)
-    scenario = from_breakpoints("hold", times, np.full(2, point.ratio), np.tile(point.loads, (2, 1)))
-    return replace(scenario, parameters={**point.parameters, **ideal})
 
 
 def measure_margin(loop: ClosedLoop, new_controller: Callable[[], Forkable], point: Point) -> Margin:

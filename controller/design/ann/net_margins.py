@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from swashplate.common.units import Array
+from swashplate.controller.design.margins import DELAY_STEPS_PER_SAMPLE, LONGEST_DELAY_SAMPLES, Margin
+from swashplate.controller.design.operating_points import Point, holding
 from swashplate.controller.laws.ann import Ann
 from swashplate.controller.loop.closed_loop import ClosedLoop
-from swashplate.controller.loop.margins import DELAY_STEPS_PER_SAMPLE, LONGEST_DELAY_SAMPLES, Margin, Point, holding
 from swashplate.plant.simulate.trim import LinearModel, OutOfReach, linearise, settle
 
 from .linear_loop import closed, late_loop, linear_law

@@ -11,7 +11,7 @@ from swashplate.common.signal import Interval
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
 from .observer import Slip
-from .parameters import samples_in
+from .records import samples_in
 
 _POINT_S = 1.0
 _CALCULATING_SAMPLES = 4  # of each point

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from swashplate.controller.loop.margins import Margin
+from swashplate.controller.design.margins import Margin
 
 _LINEARISED_CANDIDATES = 6
 

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.controller.loop.margins import Point
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios.families import Families, often_at_an_end
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, reach, trim
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.life import ordinary_machine
+
+from .operating_points import Point
 
 ORDINARY, HARD = "ordinary", "hard"  # scenarios' names; in a hard one, the machine may not keep up
 _WORN_SHARE = 0.25

@@ -10,7 +10,7 @@ from swashplate.common.kernel import Kernel
 from swashplate.common.units import Array, Value
 from swashplate.controller.laws.ann import AnnLaw, AnnMemory, Watched, watched
 from swashplate.controller.laws.network import Network
-from swashplate.controller.stack.arithmetic import SYMBOLS
+from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.dynamics import Dynamics
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.signals import Displacements, Readings

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swashplate.common.units import Array
+from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, Watched, watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, Scaling
@@ -15,7 +16,6 @@ from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatche
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.signals import Command, Measurement
 
-from .recipes import Recipe
 from .regression import Term, epochs
 
 _CLONED_RUNS, _RELABELLED_RUNS = 12, 6

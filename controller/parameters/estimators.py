@@ -21,6 +21,7 @@ from swashplate.plant.surrogates.samples import Samples, from_arrays, read_sampl
 from swashplate.plant.vehicle import bench
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
+REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 # What the firmware knows, as C over firmware/drive/surrogates/sp_estimates.h.
 SIGNALS = {
     "pump_rpm": "point->pump_rpm",

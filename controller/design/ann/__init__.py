@@ -1,0 +1,1 @@
+"""The training of `ann` and `ann-paper`."""

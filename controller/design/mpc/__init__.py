@@ -1,0 +1,1 @@
+"""The design of `mpc`: its bank of linear models."""

@@ -1,0 +1,1 @@
+"""The design of `pi`: its feedforward table and its gains."""

@@ -1,1 +1,0 @@
-"""How the laws get their numbers: tuning pi, and training the nets."""
