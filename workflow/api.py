@@ -309,7 +309,7 @@ class Chain(Stages):
     def _subject_of(self, library: Library) -> "Subject":
         from .qualify.subject import Subject
 
-        return Subject(self.project, library, self._replay_options(), self.folder)
+        return Subject(self.project, library, self._replay_options())
 
     def _tested_with(self, controllers: Sequence[str]) -> Library:
         return self.frozen.library if self.frozen else self.library_with(controllers)

@@ -183,14 +183,14 @@ def test_a_write_that_fails_names_the_file(quick, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_run_after_adding_a_scenario_simulates_and_draws_only_that(quick, tmp_path):
+def test_run_after_adding_a_scenario_simulates_only_that(quick, tmp_path):
     def kept(name):
         return {path: path.stat().st_ino for path in tmp_path.glob(f"out/.memo/{name}/*")}
 
     first = quick.run()
     for name in ("history", ".memo"):
         shutil.copytree(quick.out / name, tmp_path / "out" / name)
-    new = {"study": len(quick.controllers), "runs": 1, "margins": 0, "pictures": 1}
+    new = {"study": len(quick.controllers)}
     before = {name: kept(name) for name in new}
     (tmp_path / "new.csv").write_text(SHORT)
     text = Path(quick.project.source).read_text()

@@ -2,12 +2,11 @@
 
 import csv
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from swashplate.codegen.controllers.library import Library
 from swashplate.controller.design.margins import Margin
@@ -18,7 +17,6 @@ from swashplate.judge.metrics import Metrics
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
-from swashplate.workflow.memo import Job
 from swashplate.workflow.progress import Progress
 from swashplate.workflow.project import Project
 
@@ -31,8 +29,6 @@ from .verdict import Campaign, Verdict
 DUTY = "duty"  # the family of the duty cycles and the user's scenarios
 _RUNS_PER_JOB, _POINTS_PER_JOB = 6, 8
 _MARGIN_STREAM = 1000  # apart from those of the families
-_MOST_KEPT_RUNS = 2000  # the results of a larger campaign would only push one another out of the folder
-_Result = TypeVar("_Result")
 _LOGGED = [field.name for field in fields(Metrics) if field.name not in ("judged", "breached")]
 
 
@@ -49,8 +45,6 @@ def run_campaign(
     duties = project.duties
     runs = {**runs, DUTY: len(duties)} if duties else dict(runs)
     subject.library.for_host()  # once, before the workers all want it
-    if scheduler or sum(runs.values()) > _MOST_KEPT_RUNS:
-        subject = replace(subject, folder=None)
     tallies = _tally(subject, controllers, runs, duties, log, progress, scheduler)
     margins = _measure_margins(subject, controllers, progress, scheduler)
 
@@ -78,11 +72,11 @@ def _tally(
     tallies = {controller: {family: FamilyTally.of(family) for family in runs} for controller in controllers}
     total = sum(runs.values())
     shared = subject.project, subject.library, controllers
-    jobs = ((subject.key(*controllers, runs=batch), (*shared, batch)) for batch in _batches(runs, duties))
+    jobs = ((*shared, batch) for batch in _batches(runs, duties))
     with progress.job(f"Campaign of {total} runs for each controller") as advance, log.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["controller", "scenario", *_LOGGED])
-        results = chain.from_iterable(_map(subject, "runs", list[tuple[str, str, Metrics]], _run_some, jobs, scheduler))
+        results = chain.from_iterable(parallel_map(_run_some, jobs, scheduler))
         for done, (controller, run, metrics) in enumerate(results, 1):
             tallies[controller][DUTY if run in duties else run.partition(":")[0]].add(run, metrics)
             writer.writerow([controller, run, *(getattr(metrics, name) for name in _LOGGED)])
@@ -125,18 +119,14 @@ def _measure_margins(
     points = [*described_points(project.families), *uncertain]
     batches = [points[first : first + _POINTS_PER_JOB] for first in range(0, len(points), _POINTS_PER_JOB)]
     shared = project, subject.library, controllers
-    jobs = ((subject.key(*controllers, *map(_point_key, batch)), (*shared, batch)) for batch in batches)
+    jobs = ((*shared, batch) for batch in batches)
     with progress.job(f"Margins at {len(points)} operating points") as advance:
-        results = _map(subject, "margins", list[tuple[str, Margin]], _measure_some, jobs, scheduler)
+        results = parallel_map(_measure_some, jobs, scheduler)
         for done, measured in enumerate(results, 1):
             for name, margin in measured:
                 margins[name].append(margin)
             advance(done / len(batches))
     return margins
-
-
-def _point_key(point: Point) -> str:
-    return repr(point._replace(loads=point.loads.tolist()))
 
 
 def _measure_some(
@@ -149,20 +139,6 @@ def _measure_some(
             with suppress(OutOfReach):
                 measured.append((name, measure_margin(project.loop, controller.fork, point)))
     return measured
-
-
-def _map(
-    subject: Subject,
-    name: str,
-    kind: type[_Result],
-    work: Callable[..., _Result],
-    jobs: Iterable[Job],
-    scheduler: str | None,
-) -> Iterator[_Result]:
-    """Only the jobs whose results are not in the folder are run."""
-    if subject.folder:
-        return subject.folder.memo(name, kind).map(work, list(jobs))
-    return parallel_map(work, (arguments for _, arguments in jobs), scheduler)
 
 
 def _replay_command(subject: Subject, controller: str, run: str) -> str:

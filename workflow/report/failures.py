@@ -41,7 +41,7 @@ def failed_requirements(subject: Subject, campaign: Campaign, judged: Sequence[s
 def _described(subject: Subject, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding]) -> FailedRequirement:
     name, finding = next(iter(findings.items()))
     if finding.key in MARGINS:
-        figure: str | None = stability_image(subject, {each: verdicts[each] for each in findings}, [finding.key])
+        figure: str | None = stability_image({each: verdicts[each] for each in findings}, [finding.key])
         caption = "A mark for each operating point. The section on stability lists those that are unstable."
     else:
         figure, caption = _replayed(subject, name, verdicts[name], finding)
@@ -66,11 +66,8 @@ def _replayed(subject: Subject, name: str, verdict: Verdict, finding: Finding) -
     if run is None:
         return None, "No run got far enough to measure it on."
 
-    def draw() -> tuple[str, str]:
-        figure, caption = breach_figure(subject, name, run, finding)
-        return image(figure), caption
-
     try:
-        return subject.kept("pictures", tuple[str, str], subject.key("breach", name, finding.key, runs=[run]), draw)
+        figure, caption = breach_figure(subject, name, run, finding)
     except OutOfReach as cause:
         return None, f"{run} could not start: {cause}"
+    return image(figure), caption

@@ -1,10 +1,7 @@
 """The self-contained HTML reports of `run` and `qualify`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-
-from matplotlib.figure import Figure
 
 from swashplate.codegen.surrogates.code import standalone_code
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
@@ -12,9 +9,7 @@ from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.margins import LARGEST_GAIN_DB
 from swashplate.plant.surrogates.model import Surrogate
-from swashplate.workflow.memo import Key
 from swashplate.workflow.models.surrogate_export import Agreement, compare
-from swashplate.workflow.qualify.campaign import DUTY
 from swashplate.workflow.qualify.subject import Subject
 from swashplate.workflow.results import CheckedRow, Qualification, Study
 
@@ -50,7 +45,7 @@ def study_report(subject: Subject, designs: Designs, results: Study, traces: Map
         tables=study_tables(results),
         failed_checks=failed_checks(results.rows),
         paper=_beside_the_paper(results.rows) if with_papers_net else None,
-        leakage=_leakage_image(subject, designs, traces),
+        leakage=_leakage_image(designs, traces),
         agreements=_agreements,
         scenarios=scenarios,
         processor_load=figures.processor_load(
@@ -60,29 +55,21 @@ def study_report(subject: Subject, designs: Designs, results: Study, traces: Map
                 if row.scenario == "deterministic" and row.timing.instructions
             }
         ),
-        training=_image(subject, subject.key("training"), partial(figures.training, designs, with_papers_net)),
+        training=image(figures.training(designs, with_papers_net)),
         designs=designs,
     )
 
 
-def _image(subject: Subject, key: Key, draw: Callable[[], Figure]) -> str:
-    return subject.kept("pictures", str, key, lambda: image(draw()))
-
-
 def _scenario_images(subject: Subject, scenario: str, traces: Mapping[tuple[str, str], Trace]) -> dict[str, str]:
-    def draw() -> dict[str, str]:
-        own = {controller: trace for (name, controller), trace in traces.items() if name == scenario}
-        return {title: image(figure) for title, figure in scenario_figures(subject.project.machine, own).items()}
-
-    return subject.kept("pictures", dict[str, str], subject.key("scenario", runs=[scenario]), draw)
+    own = {controller: trace for (name, controller), trace in traces.items() if name == scenario}
+    return {title: image(figure) for title, figure in scenario_figures(subject.project.machine, own).items()}
 
 
-def _leakage_image(subject: Subject, designs: Designs, traces: Mapping[tuple[str, str], Trace]) -> str | None:
+def _leakage_image(designs: Designs, traces: Mapping[tuple[str, str], Trace]) -> str | None:
     if not designs.estimators:
         return None
     shown = {name: traces[name, "mpc"] for name in ("deterministic", "hill", "pile")}
-    draw = partial(figures.leakage, shown, designs.estimators.leakage_limit_l_min)
-    return _image(subject, subject.key("leakage", runs=list(shown)), draw)
+    return image(figures.leakage(shown, designs.estimators.leakage_limit_l_min))
 
 
 def _agreements(surrogate: Surrogate) -> list[Agreement]:
@@ -97,7 +84,6 @@ def qualification_report(subject: Subject, results: Qualification) -> str:
 def _review(subject: Subject, results: Study | Qualification, judged: Sequence[str]) -> dict[str, object]:
     """What both reports hold. It needs the C, and no design."""
     project, campaign = subject.project, results.campaign
-    spread = subject.key("spread", *campaign.verdicts, repr(campaign.runs | {DUTY: None}))
     return {
         "results": results,
         "settings": project.settings,
@@ -110,9 +96,9 @@ def _review(subject: Subject, results: Study | Qualification, judged: Sequence[s
         "machine_limits": machine_limits_table(campaign),
         "failures": failed_requirements(subject, campaign, judged),
         "coverage": coverage(project, campaign),
-        "distributions": _image(subject, spread, partial(figures.distributions, campaign)),
+        "distributions": image(figures.distributions(campaign)),
         "worst_cases": worst_cases_table(campaign),
-        "stability": stability_image(subject, campaign.verdicts),
+        "stability": stability_image(campaign.verdicts),
         "unstable": unstable_table(campaign.verdicts),
         "longest_delay_s": number(LONGEST_DELAY_SAMPLES * project.loop.sample_time_s),
         "largest_gain_db": number(LARGEST_GAIN_DB),

@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from swashplate.controller.design.margins import Margin
-from swashplate.workflow.qualify.subject import Subject
 from swashplate.workflow.qualify.verdict import Verdict
 
 from .figures import COLOURS, legend
@@ -22,12 +20,7 @@ MARGINS = {
 _MARKERS = dict(zip(COLOURS, "s^x.", strict=True))
 
 
-def stability_image(subject: Subject, verdicts: Mapping[str, Verdict], keys: Sequence[str] = tuple(MARGINS)) -> str:
-    key = subject.key("stability", *keys, *(f"{name} {verdict.margins}" for name, verdict in verdicts.items()))
-    return subject.kept("pictures", str, key, lambda: image(_stability_figure(verdicts, keys)))
-
-
-def _stability_figure(verdicts: Mapping[str, Verdict], keys: Sequence[str]) -> Figure:
+def stability_image(verdicts: Mapping[str, Verdict], keys: Sequence[str] = tuple(MARGINS)) -> str:
     figure, axes = panels(1, len(keys), row_height=2.6)
     for panel, key in zip(axes, keys, strict=True):
         field, title = MARGINS[key]
@@ -40,7 +33,7 @@ def _stability_figure(verdicts: Mapping[str, Verdict], keys: Sequence[str]) -> F
             panel.axhline(limit, color="k", linestyle=":", label="limit")
         panel.set(xlabel="ratio", ylabel=title)
     legend(figure, axes[0])
-    return figure
+    return image(figure)
 
 
 def unstable_table(verdicts: Mapping[str, Verdict]) -> Table:
