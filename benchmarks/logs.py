@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from swashplate import Chain
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 
 from .synthetic_logs import hills, lever_drive, other_log, own_log, random_machine, write_csv
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from swashplate import Chain
 from swashplate.common.files import write_atomically
-from swashplate.workflow.preset_files import PRESETS
+from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.qualify.campaign import run_campaign
 from swashplate.workflow.report.summary import number
 

@@ -12,7 +12,7 @@ from swashplate.plant.simulate.piecewise import Piecewise
 from swashplate.plant.simulate.trim import settle
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 Columns = dict[str, Array]
 PERIOD_S = 0.02

@@ -25,7 +25,7 @@ from swashplate.plant.signals import WearState
 from swashplate.plant.vehicle.life import ordinary_machine
 from swashplate.plant.vehicle.script import Script
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.project import Project, load_project
+from swashplate.workflow.project.project import Project, load_project
 
 from .random_machines import random_project
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from swashplate import Chain
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 from tests.sanitized import link
 from tests.tools import NO_REFERENCE_DATA
 

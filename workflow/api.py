@@ -26,14 +26,14 @@ from swashplate.workflow.qualify.requirements import MOST_RUNS
 
 from .logs.validation import LogOptions, compare_with_log, fit_losses, last_comparison
 from .progress import Progress
-from .project import load_project
+from .project.project import load_project
 from .release.manifest import is_release
 from .release.opening import open_release
 from .release.verdicts import current_verdicts, verdicts_in_words
 from .results import Json, Qualification, Row, Study
-from .stages import Stages
-from .stamps import Origin
-from .versions import judge_version
+from .stages.stages import Stages
+from .store.stamps import Origin
+from .store.versions import judge_version
 
 if TYPE_CHECKING:
     from .qualify.subject import Subject
@@ -251,9 +251,10 @@ class Chain(Stages):
 
     def study(self) -> Study:
         def make(folder: Path) -> None:
+            from .models.surrogate_export import agreements_in_firmware
             from .qualify.campaign import run_campaign
             from .report.pages import study_report
-            from .study import run_study
+            from .stages.study import run_study
 
             runs = run_study(self)
             counts = self.project.settings.campaign.short_runs()
@@ -268,7 +269,8 @@ class Chain(Stages):
             write_atomically(folder / "results.json", results.model_dump_json(indent=1))
             with self.progress.job("Writing the report"):
                 traces = {(run.row.scenario, run.row.controller): run.trace for run in runs}
-                write_atomically(folder / "report.html", study_report(self.subject, self.designs, results, traces))
+                page = study_report(self.subject, self.designs, results, traces, agreements_in_firmware)
+                write_atomically(folder / "report.html", page)
 
         self.build()
         self.folder.ensure("run", self._report_inputs(), make, self.origin(self.library))

@@ -12,7 +12,7 @@ from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import write_atomically
 
 from .progress import Progress
-from .project import Project
+from .project.project import Project
 from .results import Json
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer, model_validator
 
+from swashplate.codegen.controllers.footprint import Footprint
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.timing import Timing
 from swashplate.plant.identify.parameters import Estimate
@@ -26,6 +27,13 @@ class Check:
     @classmethod
     def of(cls, difference: float, limit: float) -> Self:
         return cls(difference, limit, difference <= limit)
+
+
+@dataclass(frozen=True)
+class Costs(Footprint):
+    """Those of the Cortex-A8, and beside them the Cortex-M4F's."""
+
+    cortex_m4f: Footprint
 
 
 class Row(BaseModel, frozen=True):

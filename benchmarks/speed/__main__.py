@@ -10,7 +10,7 @@ from swashplate import Chain, SwashplateError
 from swashplate.codegen.controllers.library import generate
 from swashplate.pil.processors import A8, M4F, Processor
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.costs import counted_runs
+from swashplate.workflow.stages.costs import counted_runs
 
 from .measurement import Measurement
 from .net_peers import PLAIN_C, measure_net_peers

@@ -11,7 +11,7 @@ from swashplate.codegen.kernels.nets import as_dense, net_files
 from swashplate.common.units import Array
 from swashplate.controller.laws.ann import FEATURES
 from swashplate.controller.laws.network import Network, Scaling
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 
 from .our_code import OurCode
 

@@ -13,7 +13,7 @@ from swashplate.codegen.kernels.qp import MOST_ITERATIONS, qp_definition, solver
 from swashplate.common.units import Array
 from swashplate.controller.design.mpc.bank import design_mpc
 from swashplate.controller.laws.mpc import Mpc, MpcDesign, MpcModel
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 
 from .measurement import render
 from .our_code import OurCode

@@ -14,7 +14,7 @@ from swashplate.pil.processors import A8, M4F
 from swashplate.pil.replay import Recorder
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Mode
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 from .peer_builds import built
 

@@ -7,7 +7,7 @@ from benchmarks.speed.nets import NetCase, net_cases, our_net
 from benchmarks.speed.qps import ACCURACY, Qps, our_solver
 from benchmarks.speed.steps import MOST_FOR_THE_RIG, Steps
 from swashplate.pil.processors import A8, M4F
-from swashplate.workflow.costs import counted_runs
+from swashplate.workflow.stages.costs import counted_runs
 
 BUILDS = {"a8": (A8,), "m4f": (M4F,), "portable": (M4F, "-DSP_PORTABLE")}
 NETS = {

@@ -10,7 +10,7 @@ import pytest
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Command, Measurement, Mode, Status
-from swashplate.workflow.key_on_drive import key_on_drive
+from swashplate.workflow.stages.key_on_drive import key_on_drive
 from tests.tools import needing
 
 STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror"

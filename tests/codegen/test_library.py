@@ -13,8 +13,8 @@ from swashplate.common.files import write_atomically
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Status
-from swashplate.workflow.key_on_drive import key_on_drive
-from swashplate.workflow.twins import Twins, tolerance
+from swashplate.workflow.stages.key_on_drive import key_on_drive
+from swashplate.workflow.stages.twins import Twins, tolerance
 
 
 def with_law(chain, name, **changes):

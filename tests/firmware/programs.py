@@ -15,7 +15,7 @@ from swashplate.controller.designs import Designs
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.files import read_scenario
 from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, layout
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 
 HERE = Path(__file__).parent
 # Of firmware/drive/vehicle. The tests in drive/ reach these.

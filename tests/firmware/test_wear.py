@@ -9,7 +9,7 @@ from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import WearState
 from swashplate.plant.vehicle.bench import sweep
-from swashplate.workflow.preset_files import PRESETS
+from swashplate.workflow.project.preset_files import PRESETS
 from tests.firmware.programs import Tampered, at, untrained
 
 WORST_VALVE = {

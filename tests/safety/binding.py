@@ -13,7 +13,7 @@ from swashplate.common.files import write_atomically
 from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
 from swashplate.judge.judging import judge_run
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.evidence import production_files, safety_files
 
 PROJECTS = {"vehicle": "tests/quick_forwarder.toml", "rig": "tests/quick.toml"}

@@ -11,7 +11,7 @@ import pytest
 
 from swashplate.plant.vehicle.bench import EFFICIENCY, INPUTS, sweep
 from swashplate.plant.vehicle.losses import Losses
-from swashplate.workflow.preset_files import PRESETS
+from swashplate.workflow.project.preset_files import PRESETS
 
 COMMAND = [sys.executable, "-P", "-c", "from swashplate.workflow.cli.app import main; main()", "calibrate"]
 COLUMNS = [*INPUTS, EFFICIENCY]

@@ -19,9 +19,9 @@ from typer.testing import CliRunner
 from swashplate import Chain, SwashplateError
 from swashplate.workflow.cli.app import app
 from swashplate.workflow.cli.plot_files import check_plot_file
-from swashplate.workflow.preset_files import init_project
-from swashplate.workflow.project import load_project
-from swashplate.workflow.study import run_study
+from swashplate.workflow.project.preset_files import init_project
+from swashplate.workflow.project.project import load_project
+from swashplate.workflow.stages.study import run_study
 
 COMMAND = [sys.executable, "-P", "-c", "from swashplate.workflow.cli.app import main; main()"]
 SHORT = (

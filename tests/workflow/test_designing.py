@@ -6,8 +6,8 @@ import pytest
 
 from swashplate import Chain
 from swashplate.workflow.designing.plans import METHOD, PLANS
-from swashplate.workflow.mixed_builds import mixed_builds
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
+from swashplate.workflow.store.mixed_builds import mixed_builds
 from tests.conftest import QUICK
 
 

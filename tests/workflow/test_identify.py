@@ -12,8 +12,8 @@ from swashplate import Chain, SwashplateError
 from swashplate.plant.identify.stretches import liveliest, stretches_of
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 from swashplate.workflow.logs.validation import LogOptions, open_log
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
 
 MASS, MODULUS = "vehicle.mass_kg", "hydraulics.effective_modulus_pct"
 ROLLING = "vehicle.rolling_resistance"

@@ -3,7 +3,7 @@ import os
 import random
 
 from swashplate.judge.metrics import Metrics
-from swashplate.workflow.memo import Memo
+from swashplate.workflow.store.memo import Memo
 
 
 def test_only_new_jobs_run_and_results_keep_their_order_and_type(tmp_path):

@@ -1,8 +1,8 @@
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from swashplate.workflow.preset_files import PRESETS, find_project
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS, find_project
+from swashplate.workflow.project.project import load_project
 from swashplate.workflow.qualify.relaxations import relaxations
 
 EASY = "time_s,speed_ref_kmh,limit_roll_back_m,limit_relief_time_s\n0,0,5,1\n2,0,5,1\n"

@@ -4,7 +4,7 @@ import pytest
 
 from swashplate import SwashplateError
 from swashplate.workflow.progress import Progress
-from swashplate.workflow.results_folder import ResultsFolder
+from swashplate.workflow.store.results_folder import ResultsFolder
 
 
 def ensure(folder, key, files):

@@ -13,11 +13,11 @@ from swashplate import Chain, SwashplateError
 from swashplate.common.files import write_atomically
 from swashplate.plant.drive_signals import Currents, DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, layout
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.checksums import write_checksums
 from swashplate.workflow.release.manifest import MANIFEST, Manifest
-from swashplate.workflow.stamps import stamps_of
-from swashplate.workflow.study import differing_samples
+from swashplate.workflow.stages.study import differing_samples
+from swashplate.workflow.store.stamps import stamps_of
 from tests.codegen.test_handover import STRICT, from_sheet, self_test, succeeds
 from tests.firmware.programs import HERE
 from tests.tools import needing

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.synthetic_logs import hills, lever_drive, own_log, write_csv
 from swashplate import Chain
 from swashplate.workflow.logs.validation import last_comparison
-from swashplate.workflow.preset_files import PRESETS
+from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.report.html import render_page
 from swashplate.workflow.report.log_tables import comparison_table
 

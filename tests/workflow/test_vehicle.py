@@ -15,10 +15,10 @@ from swashplate.plant.surrogates.leakage import fit_leakage
 from swashplate.plant.surrogates.model import save
 from swashplate.plant.surrogates.synthetic import leakage_samples
 from swashplate.workflow.logs.validation import last_comparison
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
-from swashplate.workflow.study import differing_samples
-from swashplate.workflow.twins import Twins, tolerance
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
+from swashplate.workflow.stages.study import differing_samples
+from swashplate.workflow.stages.twins import Twins, tolerance
 
 CYCLES = ["deterministic", "shuttle", "draught", "hill", "creep", "pile", "overload", "part-load", "part-load-eco"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from swashplate.workflow.versions import method_digest
+from swashplate.workflow.store.versions import method_digest
 
 MODULES = {
     "design/method.py": '''"""Prose."""

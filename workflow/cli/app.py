@@ -13,7 +13,7 @@ import typer
 
 from swashplate.common.errors import SwashplateError
 from swashplate.workflow.garbage import collect_rarely
-from swashplate.workflow.preset_files import PRESETS, PROJECT_FILE, init_project
+from swashplate.workflow.project.preset_files import PRESETS, PROJECT_FILE, init_project
 from swashplate.workflow.report.board_tables import footprint_tables
 
 from . import (

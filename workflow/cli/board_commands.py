@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from swashplate.pil.flashing import USB_SERIAL, SshBoard
-from swashplate.workflow.preset_files import PROJECT_FILE
+from swashplate.workflow.project.preset_files import PROJECT_FILE
 
 from .shared import Json, Out, Project, ReleaseFolder, finish, opened
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from swashplate.workflow.preset_files import PRESETS, PROJECT_FILE
+from swashplate.workflow.project.preset_files import PRESETS, PROJECT_FILE
 from swashplate.workflow.report.summary import wrapped
 
 from .shared import Json, Out, Project, finish, opened

@@ -9,7 +9,7 @@ import typer
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
-from swashplate.workflow.preset_files import PROJECT_FILE
+from swashplate.workflow.project.preset_files import PROJECT_FILE
 from swashplate.workflow.report.board_tables import timing_table
 from swashplate.workflow.report.summary import wrapped
 

@@ -23,8 +23,8 @@ from swashplate.controller.parameters.stack import design_stack
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
-from swashplate.workflow.project import Project
-from swashplate.workflow.versions import method_version
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.store.versions import method_version
 
 Inputs = dict[str, JsonValue]
 SURROGATES = "surrogates"

@@ -9,9 +9,9 @@ from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.parameters.estimators import Estimators
 from swashplate.controller.storage import design_json, load_design
-from swashplate.workflow.project import Project
-from swashplate.workflow.results_folder import HISTORY, ResultsFolder
-from swashplate.workflow.stamps import Origin, Stamp
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.store.results_folder import HISTORY, ResultsFolder
+from swashplate.workflow.store.stamps import Origin, Stamp
 
 from .changes import what_changed
 from .plans import PLANS, Inputs, Job

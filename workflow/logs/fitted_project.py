@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 
 from swashplate.plant.identify.parameters import COMMAND_DELAY, DEADBAND, THRESHOLD_ERROR
-from swashplate.workflow.project_file import ProjectFile
+from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Identification
 
 _DIGITS = 4

@@ -19,14 +19,14 @@ from swashplate.plant.logs.log import Log
 from swashplate.plant.logs.replay import Stretch, replay, together
 from swashplate.plant.logs.verdict import error_limits, paired, too_large_errors, wrong_signs
 from swashplate.plant.model import TEMPERATURE, Plant
-from swashplate.workflow.preset_files import find_project
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import find_project
+from swashplate.workflow.project.project import load_project
 from swashplate.workflow.report.html import render_page
 from swashplate.workflow.report.log_figures import estimated_loads, overlay
 from swashplate.workflow.report.log_tables import fit_errors_table, parameters_table, untold_table
 from swashplate.workflow.results import FittedLog, Identification
-from swashplate.workflow.stages import Stages
-from swashplate.workflow.versions import code_version
+from swashplate.workflow.stages.stages import Stages
+from swashplate.workflow.store.versions import code_version
 
 from .fitted_project import fitted_project
 from .validation import LogOptions, errors_of, open_log, the_vehicle

@@ -27,11 +27,11 @@ from swashplate.plant.paper.equations import rig_plant
 from swashplate.plant.vehicle.calibration import Calibration, calibrate, read_bench
 from swashplate.plant.vehicle.equations import vehicle_plant
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.preset_files import find_project
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.preset_files import find_project
+from swashplate.workflow.project.project import Project
 from swashplate.workflow.results import Comparison, Errors
-from swashplate.workflow.stages import Stages
-from swashplate.workflow.versions import code_version, method_version
+from swashplate.workflow.stages.stages import Stages
+from swashplate.workflow.store.versions import code_version, method_version
 
 _RESULTS = "comparison/results.json"
 _FOLLOWED = "The log has no engine set-point, so the model's engine followed pump_rpm, and was not put to the test."

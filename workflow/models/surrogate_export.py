@@ -81,6 +81,11 @@ def _checked_code(
     return best[1]
 
 
+def agreements_in_firmware(surrogate: Surrogate) -> list[Agreement]:
+    """Of its C, in the form that the firmware has."""
+    return compare(surrogate, "estimate", standalone_code("estimate", surrogate))[1]
+
+
 def compare(surrogate: Surrogate, name: str, code: SurrogateCode) -> tuple[Array, list[Agreement]]:
     """The compiled C against Python: on the data, on scattered points, and then ever closer to the worst of them."""
     outside = surrogate.outside_test()

@@ -18,7 +18,7 @@ from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.progress import Progress
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 from .parallel import parallel_map
 from .requirements import judge

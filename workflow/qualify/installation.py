@@ -3,7 +3,7 @@
 import sys
 from importlib.metadata import version
 
-from swashplate.workflow.versions import code_version
+from swashplate.workflow.store.versions import code_version
 
 # Those that decide results, and those that carry the jobs.
 _PACKAGES = ("swashplate", "casadi", "numpy", "osqp", "scipy", "ziglang", "distributed", "pydantic")

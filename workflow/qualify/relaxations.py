@@ -6,7 +6,7 @@ from typing import Any
 
 from swashplate.plant.identify.identified import centred_ranges
 from swashplate.plant.scenarios.families import Conditions
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 from .requirements import CampaignSettings
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from swashplate.codegen.controllers.library import Library
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 
 @dataclass(frozen=True)

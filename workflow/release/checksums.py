@@ -6,7 +6,7 @@ from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import sha256, write_atomically
-from swashplate.workflow.stamps import is_inside
+from swashplate.workflow.store.stamps import is_inside
 
 CHECKSUMS = "SHA256SUMS"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from swashplate.codegen.controllers.interface import Fields, Interface
 from swashplate.codegen.controllers.library import Library
-from swashplate.workflow.stamps import Stamp
+from swashplate.workflow.store.stamps import Stamp
 
 from .checksums import damaged, verify
 from .frozen import Release, library_files

@@ -7,7 +7,7 @@ from pathlib import Path
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
-from swashplate.workflow.results_folder import HISTORY
+from swashplate.workflow.store.results_folder import HISTORY
 
 from .checksums import CHECKSUMS
 from .format_1 import holds_format_1_code, open_format_1

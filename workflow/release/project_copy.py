@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from swashplate.common.errors import SwashplateError
-from swashplate.workflow.preset_files import find_project
-from swashplate.workflow.project import Project, load_project
+from swashplate.workflow.project.preset_files import find_project
+from swashplate.workflow.project.project import Project, load_project
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
 from swashplate.workflow.results import Qualification
-from swashplate.workflow.stages import Stages
-from swashplate.workflow.stamps import stamps_of
+from swashplate.workflow.stages.stages import Stages
+from swashplate.workflow.store.stamps import stamps_of
 
 from .checksums import write_checksums
 from .evidence import EVIDENCE, evidence_text, stored_summary

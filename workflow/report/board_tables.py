@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from swashplate.codegen.controllers.footprint import Footprint, Usage
     from swashplate.pil.rows import ArmCost
     from swashplate.pil.timing import Timing
-    from swashplate.workflow.costs import Costs
+    from swashplate.workflow.results import Costs
 
 _ROWS = {
     "instructions": ("instructions", 1),

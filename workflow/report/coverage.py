@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swashplate.plant.vehicle.life import FAULTS
 from swashplate.plant.vehicle.ordinary import UNDULATION_PCT
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 from swashplate.workflow.qualify.campaign import DUTY
 from swashplate.workflow.qualify.verdict import Campaign
 

@@ -10,7 +10,7 @@ from swashplate.plant.model import TEMPERATURE
 from swashplate.plant.vehicle.capability import Capability
 from swashplate.plant.vehicle.ordinary import GRADEABILITY_KMH, life_ranges
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.project import Project
+from swashplate.workflow.project.project import Project
 
 from .html import panels
 from .summary import Cell, Table, number

@@ -1,15 +1,13 @@
 """The self-contained HTML reports of `run` and `qualify`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from swashplate.codegen.surrogates.code import standalone_code
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.margins import LARGEST_GAIN_DB
 from swashplate.plant.surrogates.model import Surrogate
-from swashplate.workflow.models.surrogate_export import Agreement, compare
 from swashplate.workflow.qualify.subject import Subject
 from swashplate.workflow.results import CheckedRow, Qualification, Study
 
@@ -35,7 +33,14 @@ _PAPER = {
 }
 
 
-def study_report(subject: Subject, designs: Designs, results: Study, traces: Mapping[tuple[str, str], Trace]) -> str:
+def study_report(
+    subject: Subject,
+    designs: Designs,
+    results: Study,
+    traces: Mapping[tuple[str, str], Trace],
+    agreements: Callable[[Surrogate], object],
+) -> str:
+    """`agreements` compares a surrogate with its C."""
     project = subject.project
     scenarios = {name: _scenario_images(subject, name, traces) for name in project.scenario_names}
     with_papers_net = "ann-paper" in project.controllers
@@ -46,7 +51,7 @@ def study_report(subject: Subject, designs: Designs, results: Study, traces: Map
         failed_checks=failed_checks(results.rows),
         paper=_beside_the_paper(results.rows) if with_papers_net else None,
         leakage=_leakage_image(designs, traces),
-        agreements=_agreements,
+        agreements=agreements,
         scenarios=scenarios,
         processor_load=figures.processor_load(
             {
@@ -70,11 +75,6 @@ def _leakage_image(designs: Designs, traces: Mapping[tuple[str, str], Trace]) ->
         return None
     shown = {name: traces[name, "mpc"] for name in ("deterministic", "hill", "pile")}
     return image(figures.leakage(shown, designs.estimators.leakage_limit_l_min))
-
-
-def _agreements(surrogate: Surrogate) -> list[Agreement]:
-    """Of its C, in the form that the firmware has."""
-    return compare(surrogate, "estimate", standalone_code("estimate", surrogate))[1]
 
 
 def qualification_report(subject: Subject, results: Qualification) -> str:

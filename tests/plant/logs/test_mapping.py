@@ -3,8 +3,8 @@ import tomllib
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
 
 TABLE = """Clock,Coil F [mA],Coil R [mA],Shaft,Line A [psi],Line B [psi]
 0,800,0,-400,1740.45,290.075

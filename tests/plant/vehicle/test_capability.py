@@ -6,7 +6,7 @@ import pytest
 from swashplate.common.settings import with_numbers
 from swashplate.plant.vehicle.ordinary import life_ranges
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.project import load_project
 from tests.plant.vehicle.open_loop import outputs_at, settled
 
 STROKES = 80

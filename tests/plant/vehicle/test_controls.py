@@ -7,8 +7,8 @@ import pytest
 
 from swashplate.common.units import RPM
 from swashplate.plant.simulate.trim import linearise
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
 from tests.plant.vehicle.open_loop import IDEAL_VALVE, OpenLoop, settled, state_of
 
 FULL = 42.4

@@ -6,8 +6,8 @@ import pytest
 from swashplate.plant.scenarios import switches
 from swashplate.plant.vehicle.life import FAULTS, SITUATIONS
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
-from swashplate.workflow.preset_files import PRESETS
-from swashplate.workflow.project import load_project
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project import load_project
 
 NARROW = """
 [conditions]

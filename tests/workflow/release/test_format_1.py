@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from swashplate import Chain, SwashplateError
 from swashplate.workflow.cli.app import app
-from swashplate.workflow.study import differing_samples
+from swashplate.workflow.stages.study import differing_samples
 from tests.workflow.test_cli import swashplate
 
 ARCHIVE = Path(__file__).parents[2] / "released/format-1-tractor.tar.gz"

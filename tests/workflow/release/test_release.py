@@ -8,7 +8,7 @@ import pytest
 from swashplate import Chain, SwashplateError
 from swashplate.workflow.release.checksums import write_checksums
 from swashplate.workflow.release.manifest import read_manifest
-from swashplate.workflow.study import differing_samples
+from swashplate.workflow.stages.study import differing_samples
 from tests.workflow.release.test_format_1 import contents
 from tests.workflow.test_cli import SHORT, swashplate
 

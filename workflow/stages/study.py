@@ -14,12 +14,12 @@ from swashplate.pil.host import HostController
 from swashplate.pil.runs import run_pil
 from swashplate.plant.drive_signals import DriveOutputs
 from swashplate.plant.signals import Command
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.results import Check, CheckedRow
+from swashplate.workflow.store.versions import judge_version
 
 from . import twins
-from .project import Project
-from .results import Check, CheckedRow
 from .stages import Stages
-from .versions import judge_version
 
 _INTEGRATOR_TOLERANCE = 1e-5
 

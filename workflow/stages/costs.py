@@ -1,7 +1,7 @@
 """What the production C costs on each processor: memory from its objects, and instructions from emulated runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from swashplate.codegen.controllers.footprint import Footprint, footprint, row_name
 from swashplate.codegen.controllers.library import Library
@@ -10,18 +10,12 @@ from swashplate.pil.replay import Recorder
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.switches import ECO, always_on
 from swashplate.plant.vehicle.vehicle import Vehicle
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.results import Costs
 
 from .key_on_drive import key_on_drive, key_on_with_controls
-from .project import Project
 
 _OPERATOR_RUNS = 3
-
-
-@dataclass(frozen=True)
-class Costs(Footprint):
-    """Those of the Cortex-A8, and beside them the Cortex-M4F's."""
-
-    cortex_m4f: Footprint
 
 
 def counted_runs(project: Project, drive: bool) -> list[Scenario]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import write_atomically
 
-PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))}
 PROJECT_FILE = "swashplate.toml"
 _LONGEST_NAME = 24  # that a project file accepts
 

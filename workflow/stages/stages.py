@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
@@ -15,17 +14,14 @@ from swashplate.controller.parameters.estimators import Estimators
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle
-
-from .designing.plans import SURROGATES
-from .designing.store import DesignStore, design_file
-from .progress import Progress
-from .project import Project
-from .results_folder import ResultsFolder
-from .stamps import Origin, checksum
-from .versions import code_version
-
-if TYPE_CHECKING:
-    from .costs import Costs
+from swashplate.workflow.designing.plans import SURROGATES
+from swashplate.workflow.designing.store import DesignStore, design_file
+from swashplate.workflow.progress import Progress
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.results import Costs
+from swashplate.workflow.store.results_folder import ResultsFolder
+from swashplate.workflow.store.stamps import Origin, checksum
+from swashplate.workflow.store.versions import code_version
 
 _FALLBACK = "pi"
 _GENERATORS = ("common", "plant", "controller", "codegen", "firmware", "workflow")
@@ -99,9 +95,9 @@ class Stages:
         return self.folder.path / file
 
     @cached_property
-    def footprint(self) -> "Costs":
+    def footprint(self) -> Costs:
         """Flash, RAM, stack and instructions on the Cortex-A8 and the Cortex-M4F: `firmware/footprint.json`."""
-        from .costs import Costs, costs
+        from .costs import costs
 
         library = self.library
         file = "firmware/footprint.json"

@@ -13,10 +13,10 @@ from filelock import FileLock
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import digest, naming_failures, write_atomically
+from swashplate.workflow.progress import Progress
 
 from .memo import Memo
 from .mixed_builds import mixed_builds
-from .progress import Progress
 from .stamps import FORMAT_VERSION, STAMPS, Origin, Stamp, checksum, stamps_of
 
 HISTORY = "history"

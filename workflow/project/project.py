@@ -20,8 +20,8 @@ from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.simulate.trim import OutOfReach, reach
 from swashplate.plant.vehicle.vehicle import Vehicle
 
+from .checks import check_settings
 from .preset_files import find_project
-from .project_checks import check_settings
 from .project_file import ProjectFile, machine_of, parse_project
 
 

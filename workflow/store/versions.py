@@ -13,7 +13,7 @@ from swashplate.common.files import digest
 
 from .memo import Memo
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 _LIBRARIES = ("casadi", "numpy", "osqp", "scipy", "ziglang")
 # These read, write and report. What they read reaches a design's key as values, so their code need not.
 _PLUMBING = tuple(f"swashplate.common.{name}" for name in ("compiler", "errors", "files", "notes", "tables"))

@@ -1,0 +1,1 @@
+"""A project: its file, its checks and the presets."""

@@ -1,0 +1,1 @@
+"""The stages from a project to its C, its firmware and its study."""

@@ -1,0 +1,1 @@
+"""Results, each kept under the digest of all that it was made from."""
