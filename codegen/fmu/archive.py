@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from swashplate.codegen.c_text import render
 from swashplate.common.files import digest
 
 from .binaries import PLATFORMS, zig_file
@@ -24,7 +25,9 @@ def fmu_archive(model: Model, platforms: Iterable[str]) -> bytes:
     """It has no dates, so the same model gives the same bytes."""
     files = {"modelDescription.xml": model_description(model)}
     files |= {f"sources/{name}": text.encode() for name, text in sorted(model.sources.items())}
-    files |= {f"documentation/licenses/{name}": text for name, text in _licences(model).items()}
+    licences = _licences(model)
+    files["documentation/index.html"] = render("fmu_index.html", model=model, licences=licences).encode()
+    files |= {f"documentation/licenses/{name}": text for name, text in licences.items()}
     for platform in platforms:
         files |= PLATFORMS[platform](model)
     buffer = io.BytesIO()

@@ -11,7 +11,11 @@ from swashplate.common.compiler import HOST_LIBRARY, compile_c
 from .model import Model
 
 # Only FMI's functions are visible, so two FMUs in one process cannot bind to each other's. Stripping removes paths.
-_FLAGS = (*HOST_LIBRARY, "-s", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
+_FLAGS = (
+    *HOST_LIBRARY,
+    *("-s", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
+    "-DFMI2_OVERRIDE_FUNCTION_PREFIX",
+)
 _OLDEST_GLIBC = "2.17"  # that of RHEL 7, on which simulation tools still run
 _OLDEST_MACOS = "11.0"  # the first for Apple's processors
 _WINDOWS_RUNTIME = ("math", "string", "private")  # parts of the Universal CRT, which Windows has had since 10
@@ -38,11 +42,12 @@ def _windows(model: Model) -> dict[str, bytes]:
 
 
 def _macos(model: Model) -> dict[str, bytes]:
-    """FMI 2.0 has one folder for both of macOS's processors."""
+    """Older importers look in darwin64 on both of macOS's processors. Later FMI 2.0 has a folder for Apple's own."""
     name = f"{model.identifier}.dylib"
     targets = [f"{processor}-macos.{_OLDEST_MACOS}" for processor in ("x86_64", "aarch64")]
-    parts = [compile_c(model.sources, (*_FLAGS, "-target", each, f"-Wl,-install_name,{name}")) for each in targets]
-    return {f"binaries/darwin64/{name}": _universal([part.read_bytes() for part in parts])}
+    flags = (*_FLAGS, f"-Wl,-install_name,{name}")
+    intel, apple = (compile_c(model.sources, (*flags, "-target", each)).read_bytes() for each in targets)
+    return {f"binaries/darwin64/{name}": _universal([intel, apple]), f"binaries/aarch64-darwin/{name}": apple}
 
 
 def _universal(libraries: list[bytes]) -> bytes:

@@ -1,10 +1,11 @@
 """A controller's FMU: the library's C as it is, with the signals of that build."""
 
+import re
 from dataclasses import replace
 
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.codegen.controllers.library import Library, c_name
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import Signal
 from swashplate.common.units import Array
 from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
@@ -13,11 +14,10 @@ from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.signals import Command, Measurement, signals_of
 from swashplate.plant.simulate.trim import settle
 
-from .model import Model, Variable, initial_displacements
+from .model import SWITCH, Model, Variable, initial_displacements, with_names
 
 _COUNTS = ("sensor_count", "demand_count", "control_count")  # the FMU counts its own samples
-_SWITCH = Interval(0, 1)
-_KEY_ON = Signal("key_on", "", "1 starts as an ECU does, 0 takes over a running machine", _SWITCH, is_integer=True)
+_KEY_ON = Signal("key_on", "", "1 starts as an ECU does, 0 takes over a running machine", SWITCH, is_integer=True)
 
 
 def controller_model(
@@ -48,17 +48,16 @@ def controller_model(
         counts=_COUNTS,
         drive=drive,
         tunable=tunable,
+        has_last_qp=controller == "mpc" and f"{library.prefix}_active_set.h" in library.files,
     )
+    files = _library_files(library, simulation)
     return Model(
         identifier=f"{library.prefix}_{name}{'_drive' * drive}",
         description=f"The controller {controller} of {library.prefix} with its supervisor, build {library.build_id}",
         sample_time_s=interface.sample_time_s,
         variables=variables,
-        files={
-            **_library_files(library, simulation),
-            **hand_written("ports/fmu", "controller_model.h"),
-            "model.h": glue,
-        },
+        files=files | hand_written("ports/fmu", "controller_model.h") | {"model.h": glue},
+        external_names=_prefixed_names("\n".join(files.values()), library.prefix),
     )
 
 
@@ -73,12 +72,20 @@ def _at_rest(machine: Machine, loads: Array) -> dict[str, float]:
 def _input(signal: Signal, start: float) -> Variable:
     """The supervisor judges the readings itself: NaN is how a failed sensor is told to it."""
     if signal.is_integer:
-        return Variable(replace(signal, valid=_SWITCH), "input", start, checked=True)
+        return Variable(replace(signal, valid=SWITCH), "input", start, checked=True)
     return Variable(signal, "input", start)
+
+
+def _prefixed_names(code: str, prefix: str) -> list[str]:
+    """All but the macros. The library's external names are among them, and renaming the others does no harm."""
+    name = re.compile(rf"\b{prefix}_\w+\b(?!\.[ch]\b)")
+    macros = re.findall(r"^\s*#\s*(?:define\s+\w+|(?:if|elif).*)", code, re.MULTILINE)
+    return sorted(set(name.findall(code)) - set(name.findall("\n".join(macros))))
 
 
 def _library_files(library: Library, simulation: str) -> dict[str, str]:
     """FMI 2.0 has no way to ask an importer for a macro, so each unit defines the one that adds `_start`."""
     files = {f"c/{name}": text for name, text in library.files.items() if not name.startswith("board/")}
     ours = [name for name in files if name.endswith(".c") and not name.startswith("c/osqp/")]
-    return files | {name: f"#define {simulation}\n{files[name]}" for name in ours}
+    ours += [name for name in files if name.endswith("/osqp_configure.h")]  # OSQP's own files stay as they are
+    return files | {name: with_names(name, f"#define {simulation}\n{files[name]}") for name in ours}

@@ -25,6 +25,7 @@ _BASE_UNITS: dict[str, dict[str, float]] = {
     "1/s": {"s": -1},
     "N·m": {"kg": 1, "m": 2, "s": -2},
     "rev/min": {"rad": 1, "s": -1, "factor": RPM},
+    "s": {"s": 1},
     "°C": {"K": 1, "offset": 273.15},
 }
 
@@ -40,9 +41,10 @@ def model_description(model: Model) -> bytes:
     )
     _add_capabilities(root, model)
     units = SubElement(root, "UnitDefinitions")
-    for unit in sorted({each.signal.unit for each in model.variables} - {""}):
+    for unit in sorted({each.signal.unit for each in model.variables if not each.signal.is_integer} - {""}):
         definition = SubElement(units, "Unit", name=unit)
-        SubElement(definition, "BaseUnit", {name: str(value) for name, value in _BASE_UNITS[unit].items()})
+        if unit in _BASE_UNITS:  # Without one, an importer shows the unit and does not convert it.
+            SubElement(definition, "BaseUnit", {name: str(value) for name, value in _BASE_UNITS[unit].items()})
     categories = SubElement(root, "LogCategories")
     for category in ("logStatusDiscard", "logStatusError"):
         SubElement(categories, "Category", name=category)
@@ -63,6 +65,8 @@ def _add_capabilities(root: Element, model: Model) -> None:
         modelIdentifier=model.identifier,
         canHandleVariableCommunicationStepSize="true",
         canInterpolateInputs=str(model.interpolates_inputs).lower(),
+        canGetAndSetFMUstate="true",
+        canSerializeFMUstate="true",
     )
     files = SubElement(capabilities, "SourceFiles")
     for name in sorted(name for name in model.sources if name.endswith(".c")):
@@ -82,7 +86,7 @@ def _add_variable(parent: Element, reference: int, variable: Variable) -> None:
     )
     typed = SubElement(scalar, "Integer" if signal.is_integer else "Real")
     number = int if signal.is_integer else float
-    if signal.unit:
+    if signal.unit and not signal.is_integer:  # FMI 2.0's integers have none
         typed.set("unit", signal.unit)
     if variable.causality != "output":
         typed.set("start", str(number(variable.start)))

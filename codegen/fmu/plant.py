@@ -18,7 +18,7 @@ from swashplate.plant.simulate.compiled import DRIVER, FIRST_STEP_S, TOLERANCE, 
 from swashplate.plant.simulate.trim import SETTLING_TIME_S, SETTLING_TOLERANCE
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .model import Model, Variable, initial_displacements
+from .model import SWITCH, Model, Variable, initial_displacements
 
 _SLOPE = "slope_pct"
 _READINGS = [signals_of(Measurement)[name] for name in Readings._fields]
@@ -51,8 +51,7 @@ def plant_model(name: str, machine: Machine, nominal_loads: Array, sample_time_s
     places = {macro: f"{group[0].signal.name}_INDEX" for macro, group in groups.items()}
     numbers = render(
         "fmu_plant.h",
-        identifier=identifier,
-        constants=places | _constants(plant) | (_valves(machine) if drive else {}),
+        constants=places | {"SAMPLE_PERIOD_S": sample_time_s} | _constants(plant) | (_valves(machine) if drive else {}),
         coefficients=[repr(each) for each in plant.coefficients.tolist()],
         sensors=_sensors(machine.sensors),
     )
@@ -65,8 +64,9 @@ def plant_model(name: str, machine: Machine, nominal_loads: Array, sample_time_s
             **hand_written("ports/fmu", "plant_model.h", "plant_inputs.h"),
             "model.h": numbers,
             "integrator.h": DRIVER.read_text(encoding="utf-8"),
-            "equations.h": _equations(identifier, plant, outputs),
+            "equations.h": _equations(plant, outputs),
         },
+        external_names=["advance"],  # of the integrator; fmu_equations.h sees to CasADi's
         interpolates_inputs=True,
     )
 
@@ -86,6 +86,7 @@ def _actuation(plant: Plant) -> list[Variable]:
 
 def _currents() -> list[Variable]:
     signals = signals_of(DriveOutputs)
+    signals = signals | {"apply_parking_brake": replace(signals["apply_parking_brake"], valid=SWITCH)}
     starts = dict.fromkeys((*Currents._fields, "engine_request_rpm"), 0) | {"apply_parking_brake": 1}
     return [
         Variable(signals[name], "input", start, checked=True, sampled=True, read_at_start=False)
@@ -127,7 +128,7 @@ def _sensors(sensors: Sensors) -> list[dict[str, str]]:
     return [{field: repr(float(value)) for field, value in kind.items()} for kind in kinds]
 
 
-def _equations(identifier: str, plant: Plant, outputs: list[Signal]) -> str:
+def _equations(plant: Plant, outputs: list[Signal]) -> str:
     dynamics = plant.dynamics
     state, command, loads, _ = dynamics.symbols()
     readings = dynamics.readings_of(state)
@@ -146,4 +147,4 @@ def _equations(identifier: str, plant: Plant, outputs: list[Signal]) -> str:
         generator.add(each)
     work = max(max(each.sz_w(), each.sz_iw()) for each in functions)
     sizes = driver_sizes(dynamics, sensitivities=False) | {"WORK": work}
-    return render("fmu_equations.h", identifier=identifier, sizes=sizes, code=generator.dump())
+    return render("fmu_equations.h", sizes=sizes, code=generator.dump())

@@ -17,14 +17,27 @@ static model_outcome model_start(model_state *model, double *values)
 }
 
 /* Takes each sample that is due before `end_s`, on the inputs as they were at the step's beginning. */
-static model_outcome model_step(model_state *model, double *values, const double *slopes, double end_s)
+static model_outcome model_step(model_state *model, double *values, const double *slopes, const double *end_s)
 {
     (void)slopes;
-    while ((((double)model->samples + SAME_SAMPLE) * SAMPLE_PERIOD_S) < end_s) {
+    while ((((double)model->samples + SAME_SAMPLE) * SAMPLE_PERIOD_S) < *end_s) {
         model->samples++;
         controller_step(&model->controller, values, (uint32_t)model->samples);
     }
     return OUTCOME_DONE;
+}
+
+/* The one pointer in a controller's state tells the MPC's solver which problem its warm start is for. */
+static void model_shift_pointers(model_state *model, uintptr_t shift)
+{
+#ifdef LAST_QP
+    if (model->controller.LAST_QP != NULL) {
+        model->controller.LAST_QP = (const void *)((uintptr_t)model->controller.LAST_QP + shift);
+    }
+#else
+    (void)model;
+    (void)shift;
+#endif
 }
 
 #endif

@@ -1,156 +1,46 @@
 /* FMI 2.0 for co-simulation, around the model that model.h names. All state is in the instance. */
+
+/* The importer's header decides how the functions are named and exported (section 2.1.1). */
+#ifdef __has_include
+#if !__has_include("fmi2Functions.h")
+#include "fmi2_types.h"
+#endif
+#endif
+#ifndef FMI2_TYPES_H
+#include "fmi2Functions.h"
+#define FMI2(name) fmi2##name
+#endif
+
 #include <math.h>
 #include <string.h>
 
-#include "fmi2_types.h"
 #include "model.h"
 
-/* Of the time, or of a second: far above the rounding of an importer's clock, and far below a sample. */
-#define CLOCK_TOLERANCE 1e-7
+#include "instance.h"
+#include "saved_state.h"
 
-/* The states of the standard's calling sequence (section 4.2.4), as bits. */
-enum { INSTANTIATED = 1, INITIALIZING = 2, STEPPING = 4, ENDED = 8, FAILED = 16 };
+/* Far above the rounding of an importer's clock, and far below a sample. */
+#define CLOCK_TOLERANCE 1e-7 /* of the time since the start, or of a second */
+#define CLOCK_ROUNDING 1e-12 /* of the time itself, which may be a date */
 
-typedef struct {
-    fmi2CallbackFunctions importer;
-    char *name;
-    int phase;
-    bool started; /* from the values as they now are */
-    bool stalled;
-    double start_time;
-    double time;
-    double values[VARIABLES];
-    double slopes[VARIABLES]; /* of the inputs, over a step */
-    model_state model;
-} instance;
-
-/* The importer's logger formats as printf does. */
-#define REPORT(self, status, category, ...)                                                                            \
-    (self)->importer.logger((self)->importer.environment, (self)->name, status, category, __VA_ARGS__)
-
-static fmi2Status fail(instance *self, const char *place, const char *cause)
+static double clock_tolerance_s(const run_state *run, double time)
 {
-    if (self != NULL) {
-        REPORT(self, fmi2Error, "logStatusError", "%s: %s", place, cause);
-        self->phase = FAILED;
-    }
-    return fmi2Error;
+    return (CLOCK_TOLERANCE * fmax(time - run->start_time, 1.0)) + (CLOCK_ROUNDING * fabs(time));
 }
 
-static bool allowed(instance *self, int phases, const char *function)
+FMI2_Export const char *FMI2(GetTypesPlatform)(void)
 {
-    if ((self != NULL) && ((self->phase & phases) != 0)) {
-        return true;
-    }
-    (void)fail(self, function, "FMI does not allow this call in the instance's present state.");
-    return false;
+    return fmi2TypesPlatform;
 }
 
-static bool known(instance *self, unsigned reference, bool is_integer, const char *function)
+FMI2_Export const char *FMI2(GetVersion)(void)
 {
-    if ((reference < VARIABLES) && (variables[reference].is_integer == is_integer)) {
-        return true;
-    }
-    (void)fail(self, function, "no variable of this type has that value reference.");
-    return false;
+    return fmi2Version;
 }
 
-static bool in_range(instance *self)
-{
-    for (size_t i = 0u; i < VARIABLES; i++) {
-        const scalar_variable *variable = &variables[i];
-        const double value = self->values[i];
-
-        if (variable->checked && !isfinite(value)) {
-            (void)fail(self, variable->name, "it must be a finite number.");
-            return false;
-        }
-        if (variable->checked && ((value < variable->min) || (value > variable->max))) {
-            REPORT(self, fmi2Error, "logStatusError", "%s: %g is outside its range of %g to %g.", variable->name, value,
-                   variable->min, variable->max);
-            self->phase = FAILED;
-            return false;
-        }
-    }
-    return true;
-}
-
-static void reset(instance *self)
-{
-    self->phase = INSTANTIATED;
-    self->started = false;
-    self->stalled = false;
-    self->start_time = 0.0;
-    self->time = 0.0;
-    for (size_t i = 0u; i < VARIABLES; i++) {
-        self->values[i] = variables[i].start;
-        self->slopes[i] = 0.0;
-    }
-}
-
-/* During initialization an importer may set and get in turns, and the outputs must follow. */
-static bool start(instance *self)
-{
-    if (self->started) {
-        return true;
-    }
-    if (!in_range(self)) {
-        return false;
-    }
-    memset(&self->model, 0, sizeof self->model);
-    self->started = model_start(&self->model, self->values) == OUTCOME_DONE;
-    if (!self->started) {
-        (void)fail(self, "initialization", "the engine cannot run under the initial loads and displacements.");
-    }
-    return self->started;
-}
-
-static bool readable(instance *self, unsigned reference, bool is_integer, const char *function)
-{
-    if (!allowed(self, ~0, function) || !known(self, reference, is_integer, function)) {
-        return false;
-    }
-    if ((self->phase == INITIALIZING) && (variables[reference].causality == CAUSALITY_OUTPUT)) {
-        return start(self);
-    }
-    return true;
-}
-
-static bool set(instance *self, unsigned reference, bool is_integer, double value, const char *function)
-{
-    if (!allowed(self, INSTANTIATED | INITIALIZING | STEPPING, function) ||
-        !known(self, reference, is_integer, function)) {
-        return false;
-    }
-    const scalar_variable *variable = &variables[reference];
-
-    if (variable->causality == CAUSALITY_OUTPUT) {
-        (void)fail(self, variable->name, "an output cannot be set.");
-        return false;
-    }
-    if ((variable->causality == CAUSALITY_PARAMETER) && (self->phase == STEPPING)) {
-        (void)fail(self, variable->name, "a parameter cannot be set after initialization.");
-        return false;
-    }
-    self->values[reference] = value;
-    if (self->phase != STEPPING) {
-        self->started = false;
-    }
-    return true;
-}
-
-FMI2_EXPORT const char *FMI2(GetTypesPlatform)(void)
-{
-    return "default";
-}
-
-FMI2_EXPORT const char *FMI2(GetVersion)(void)
-{
-    return "2.0";
-}
-
-FMI2_EXPORT void *FMI2(Instantiate)(const char *name, fmi2Type type, const char *guid, const char *resources,
-                                    const fmi2CallbackFunctions *importer, int visible, int logging)
+FMI2_Export fmi2Component FMI2(Instantiate)(fmi2String name, fmi2Type type, fmi2String guid, fmi2String resources,
+                                            const fmi2CallbackFunctions *importer, fmi2Boolean visible,
+                                            fmi2Boolean logging)
 {
     (void)resources;
     (void)visible;
@@ -164,128 +54,150 @@ FMI2_EXPORT void *FMI2(Instantiate)(const char *name, fmi2Type type, const char 
         refusal = "This FMU is for co-simulation only.";
     } else if ((guid == NULL) || (strcmp(guid, MODEL_GUID) != 0)) {
         refusal = "The GUID is not this binary's. Import the FMU again.";
-    } else if ((importer->allocate == NULL) || (importer->release == NULL)) {
+    } else if ((importer->allocateMemory == NULL) || (importer->freeMemory == NULL)) {
         refusal = "The importer gave no functions for memory.";
     } else {
         const size_t name_size = strlen(name) + 1u;
-        instance *self = importer->allocate(1u, sizeof *self + name_size);
+        instance *self = importer->allocateMemory(1u, sizeof *self + name_size);
 
         if (self != NULL) {
-            self->importer = *importer;
+            memcpy(&self->importer, importer, sizeof *importer); /* some headers make its members const */
             self->name = memcpy(&self[1], name, name_size);
             reset(self);
             return self;
         }
         refusal = "There is no memory for an instance.";
     }
-    importer->logger(importer->environment, name, fmi2Error, "logStatusError", "%s", refusal);
+    importer->logger(importer->componentEnvironment, name, fmi2Error, "logStatusError", "%s", refusal);
     return NULL;
 }
 
-FMI2_EXPORT void FMI2(FreeInstance)(instance *self)
+FMI2_Export void FMI2(FreeInstance)(fmi2Component component)
 {
+    instance *self = component;
+
     if (self != NULL) {
-        self->importer.release(self);
+        self->importer.freeMemory(self);
     }
 }
 
 /* Only failures are logged, and those always. */
-FMI2_EXPORT fmi2Status FMI2(SetDebugLogging)(instance *self, int logging, size_t count, const char *const categories[])
+FMI2_Export fmi2Status FMI2(SetDebugLogging)(fmi2Component component, fmi2Boolean logging, size_t count,
+                                             const fmi2String categories[])
 {
     (void)logging;
     (void)count;
     (void)categories;
-    return allowed(self, ~0, __func__) ? fmi2OK : fmi2Error;
+    return allowed(component, ANY_PHASE, __func__) ? fmi2OK : fmi2Error;
 }
 
 /* The plant keeps the tolerance that it has in SIL. */
-FMI2_EXPORT fmi2Status FMI2(SetupExperiment)(instance *self, int has_tolerance, double tolerance, double start_time,
-                                             int has_stop_time, double stop_time)
+FMI2_Export fmi2Status FMI2(SetupExperiment)(fmi2Component component, fmi2Boolean has_tolerance, fmi2Real tolerance,
+                                             fmi2Real start_time, fmi2Boolean has_stop_time, fmi2Real stop_time)
 {
+    instance *self = component;
+
     (void)has_tolerance;
     (void)tolerance;
-    (void)has_stop_time;
-    (void)stop_time;
     if (!allowed(self, INSTANTIATED, __func__)) {
         return fmi2Error;
     }
-    self->start_time = start_time;
-    self->time = start_time;
+    if (!isfinite(start_time) || (has_stop_time && isnan(stop_time))) {
+        return fail(self, __func__, "the start time and the stop time must be numbers.");
+    }
+    self->stop_time = has_stop_time ? stop_time : HUGE_VAL;
+    self->run.start_time = start_time;
+    self->run.time = start_time;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(EnterInitializationMode)(instance *self)
+FMI2_Export fmi2Status FMI2(EnterInitializationMode)(fmi2Component component)
 {
+    instance *self = component;
+
     if (!allowed(self, INSTANTIATED, __func__)) {
         return fmi2Error;
     }
-    self->phase = INITIALIZING;
+    self->run.phase = INITIALIZING;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(ExitInitializationMode)(instance *self)
+FMI2_Export fmi2Status FMI2(ExitInitializationMode)(fmi2Component component)
 {
+    instance *self = component;
+
     if (!allowed(self, INITIALIZING, __func__) || !start(self)) {
         return fmi2Error;
     }
-    self->phase = STEPPING;
+    self->run.phase = STEPPING;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(Terminate)(instance *self)
+FMI2_Export fmi2Status FMI2(Terminate)(fmi2Component component)
 {
+    instance *self = component;
+
     if (!allowed(self, STEPPING | ENDED, __func__)) {
         return fmi2Error;
     }
-    self->phase = ENDED;
+    self->run.phase = ENDED;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(Reset)(instance *self)
+FMI2_Export fmi2Status FMI2(Reset)(fmi2Component component)
 {
-    if (self == NULL) {
+    if (component == NULL) {
         return fmi2Error;
     }
-    reset(self);
+    reset(component);
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(GetReal)(instance *self, const unsigned references[], size_t count, double values[])
+FMI2_Export fmi2Status FMI2(GetReal)(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                     fmi2Real values[])
 {
+    instance *self = component;
+
     for (size_t i = 0u; i < count; i++) {
         if (!readable(self, references[i], false, __func__)) {
             return fmi2Error;
         }
-        values[i] = self->values[references[i]];
+        values[i] = self->run.values[references[i]];
     }
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(GetInteger)(instance *self, const unsigned references[], size_t count, int values[])
+/* A word of 32 flags keeps its bits, so the top one reads as the sign. */
+FMI2_Export fmi2Status FMI2(GetInteger)(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                        fmi2Integer values[])
 {
+    instance *self = component;
+
     for (size_t i = 0u; i < count; i++) {
         if (!readable(self, references[i], true, __func__)) {
             return fmi2Error;
         }
-        values[i] = (int)self->values[references[i]];
+        values[i] = (fmi2Integer)(int64_t)self->run.values[references[i]];
     }
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(SetReal)(instance *self, const unsigned references[], size_t count, const double values[])
+FMI2_Export fmi2Status FMI2(SetReal)(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                     const fmi2Real values[])
 {
     for (size_t i = 0u; i < count; i++) {
-        if (!set(self, references[i], false, values[i], __func__)) {
+        if (!set(component, references[i], false, values[i], __func__)) {
             return fmi2Error;
         }
     }
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(SetInteger)(instance *self, const unsigned references[], size_t count, const int values[])
+FMI2_Export fmi2Status FMI2(SetInteger)(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                        const fmi2Integer values[])
 {
     for (size_t i = 0u; i < count; i++) {
-        if (!set(self, references[i], true, values[i], __func__)) {
+        if (!set(component, references[i], true, values[i], __func__)) {
             return fmi2Error;
         }
     }
@@ -293,9 +205,11 @@ FMI2_EXPORT fmi2Status FMI2(SetInteger)(instance *self, const unsigned reference
 }
 
 /* Inputs are at most linear over a step, so higher orders are left out. */
-FMI2_EXPORT fmi2Status FMI2(SetRealInputDerivatives)(instance *self, const unsigned references[], size_t count,
-                                                     const int orders[], const double values[])
+FMI2_Export fmi2Status FMI2(SetRealInputDerivatives)(fmi2Component component, const fmi2ValueReference references[],
+                                                     size_t count, const fmi2Integer orders[], const fmi2Real values[])
 {
+    instance *self = component;
+
     if (!allowed(self, INSTANTIATED | INITIALIZING | STEPPING, __func__)) {
         return fmi2Error;
     }
@@ -303,96 +217,123 @@ FMI2_EXPORT fmi2Status FMI2(SetRealInputDerivatives)(instance *self, const unsig
         if (!known(self, references[i], false, __func__)) {
             return fmi2Error;
         }
+        const scalar_variable *variable = &variables[references[i]];
+
+        if (variable->causality != CAUSALITY_INPUT) {
+            return fail(self, variable->name, "only an input takes a derivative.");
+        }
+        if ((orders[i] < 1) || (variable->checked && !isfinite(values[i]))) {
+            return fail(self, variable->name, "a derivative must be a finite number, of order 1 or more.");
+        }
         if (orders[i] == 1) {
-            self->slopes[references[i]] = values[i];
+            self->run.slopes[references[i]] = values[i];
         }
     }
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(DoStep)(instance *self, double time, double step, int never_goes_back)
+FMI2_Export fmi2Status FMI2(DoStep)(fmi2Component component, fmi2Real time, fmi2Real step, fmi2Boolean never_goes_back)
 {
+    instance *self = component;
+
     (void)never_goes_back;
-    if (!allowed(self, STEPPING, __func__) || !in_range(self)) {
+    if (!allowed(self, STEPPING, __func__) || !accept_values(self)) {
         return fmi2Error;
     }
+    run_state *run = &self->run;
+    const double end = time + step;
+
     if (!isfinite(step) || (step < 0.0)) {
         return fail(self, __func__, "the step must be a finite time, and forward.");
     }
-    if (!(fabs(time - self->time) <= (CLOCK_TOLERANCE * fmax(fabs(self->time), 1.0)))) {
+    if (!(fabs(time - run->time) <= clock_tolerance_s(run, run->time))) {
         return fail(self, __func__, "a step must begin where the last one ended.");
     }
-    const double end = time + step;
-    const model_outcome outcome = model_step(&self->model, self->values, self->slopes, end - self->start_time);
+    if (end > (self->stop_time + clock_tolerance_s(run, end))) {
+        return FAIL(self, "%s: the step ends at %.12g s, past the stop time of %.12g s.", __func__, end,
+                    self->stop_time);
+    }
+    double elapsed_s = end - run->start_time;
+    const model_outcome outcome = model_step(&run->model, run->values, run->slopes, &elapsed_s);
 
     if (outcome == OUTCOME_DIVERGED) {
         return fail(self, __func__, "the plant diverged.");
     }
-    self->time = end;
     if (outcome == OUTCOME_STALLED) {
         /* As in SIL: the equations do not describe an engine that has stopped. */
-        REPORT(self, fmi2Discard, "logStatusDiscard", "The engine stalled by %g s, which ends the run.", end);
-        self->stalled = true;
-        self->phase = ENDED;
+        run->time = fmin(run->start_time + elapsed_s, end);
+        run->stalled = true;
+        run->phase = ENDED;
+        REPORT(self, fmi2Discard, "logStatusDiscard", "The engine stalled at %.6f s, which ends the run.", run->time);
         return fmi2Discard;
     }
+    run->time = end;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(GetRealStatus)(const instance *self, fmi2StatusKind kind, double *value)
+FMI2_Export fmi2Status FMI2(GetRealStatus)(fmi2Component component, const fmi2StatusKind kind, fmi2Real *value)
 {
+    const instance *self = component;
+
     if ((self == NULL) || (kind != fmi2LastSuccessfulTime)) {
         return fmi2Discard;
     }
-    *value = self->time;
+    *value = self->run.time;
     return fmi2OK;
 }
 
-FMI2_EXPORT fmi2Status FMI2(GetBooleanStatus)(const instance *self, fmi2StatusKind kind, int *value)
+FMI2_Export fmi2Status FMI2(GetBooleanStatus)(fmi2Component component, const fmi2StatusKind kind, fmi2Boolean *value)
 {
+    const instance *self = component;
+
     if ((self == NULL) || (kind != fmi2Terminated)) {
         return fmi2Discard;
     }
-    *value = self->stalled;
+    *value = self->run.stalled;
     return fmi2OK;
 }
 
 /* The standard wants every function to be present, also those that modelDescription.xml does not offer. */
 
-#define NO_SUCH_STATUS(name)                                                                                           \
-    FMI2_EXPORT fmi2Status name(const instance *self, fmi2StatusKind kind, const void *value)                          \
+#define NO_SUCH_STATUS(name, type)                                                                                     \
+    FMI2_Export fmi2Status name(fmi2Component component, const fmi2StatusKind kind, type *value)                       \
     {                                                                                                                  \
-        (void)self, (void)kind, (void)value;                                                                           \
+        (void)component, (void)kind, (void)value;                                                                      \
         return fmi2Discard;                                                                                            \
     }
 
-#define NO_SUCH_VARIABLES(name)                                                                                        \
-    FMI2_EXPORT fmi2Status name(instance *self, const unsigned references[], size_t count, const void *values)         \
+#define NO_SUCH_VARIABLES(name, type)                                                                                  \
+    FMI2_Export fmi2Status name(fmi2Component component, const fmi2ValueReference references[], size_t count,          \
+                                type values[])                                                                         \
     {                                                                                                                  \
         (void)references, (void)values;                                                                                \
-        return (count == 0u) ? fmi2OK : fail(self, __func__, "this FMU has no variable of that type.");                \
+        return (count == 0u) ? fmi2OK : fail(component, __func__, "this FMU has no variable of that type.");           \
     }
 
-/* They read only their first argument, and in C's calling conventions the caller clears up the rest. */
-#define NOT_OFFERED(name)                                                                                              \
-    FMI2_EXPORT fmi2Status name(instance *self)                                                                        \
-    {                                                                                                                  \
-        return fail(self, __func__, "this FMU does not offer that.");                                                  \
-    }
+NO_SUCH_STATUS(FMI2(GetStatus), fmi2Status)
+NO_SUCH_STATUS(FMI2(GetIntegerStatus), fmi2Integer)
+NO_SUCH_STATUS(FMI2(GetStringStatus), fmi2String)
+NO_SUCH_VARIABLES(FMI2(GetBoolean), fmi2Boolean)
+NO_SUCH_VARIABLES(FMI2(SetBoolean), const fmi2Boolean)
+NO_SUCH_VARIABLES(FMI2(GetString), fmi2String)
+NO_SUCH_VARIABLES(FMI2(SetString), const fmi2String)
 
-NO_SUCH_STATUS(FMI2(GetStatus))
-NO_SUCH_STATUS(FMI2(GetIntegerStatus))
-NO_SUCH_STATUS(FMI2(GetStringStatus))
-NO_SUCH_VARIABLES(FMI2(GetBoolean))
-NO_SUCH_VARIABLES(FMI2(SetBoolean))
-NO_SUCH_VARIABLES(FMI2(GetString))
-NO_SUCH_VARIABLES(FMI2(SetString))
-NOT_OFFERED(FMI2(GetFMUstate))
-NOT_OFFERED(FMI2(SetFMUstate))
-NOT_OFFERED(FMI2(FreeFMUstate))
-NOT_OFFERED(FMI2(SerializedFMUstateSize))
-NOT_OFFERED(FMI2(SerializeFMUstate))
-NOT_OFFERED(FMI2(DeSerializeFMUstate))
-NOT_OFFERED(FMI2(GetDirectionalDerivative))
-NOT_OFFERED(FMI2(GetRealOutputDerivatives))
-NOT_OFFERED(FMI2(CancelStep))
+FMI2_Export fmi2Status FMI2(GetDirectionalDerivative)(fmi2Component component, const fmi2ValueReference unknowns[],
+                                                      size_t unknown_count, const fmi2ValueReference knowns[],
+                                                      size_t known_count, const fmi2Real seed[], fmi2Real values[])
+{
+    (void)unknowns, (void)unknown_count, (void)knowns, (void)known_count, (void)seed, (void)values;
+    return fail(component, __func__, "this FMU does not offer that.");
+}
+
+FMI2_Export fmi2Status FMI2(GetRealOutputDerivatives)(fmi2Component component, const fmi2ValueReference references[],
+                                                      size_t count, const fmi2Integer orders[], fmi2Real values[])
+{
+    (void)references, (void)count, (void)orders, (void)values;
+    return fail(component, __func__, "this FMU does not offer that.");
+}
+
+FMI2_Export fmi2Status FMI2(CancelStep)(fmi2Component component)
+{
+    return fail(component, __func__, "this FMU does not offer that.");
+}

@@ -21,7 +21,7 @@ static void first_command(double *values, double *command, double *loads)
     memcpy(loads, &values[FIRST_LOAD], LOADS * sizeof *loads);
 }
 
-/* The parking brake moves at the step's beginning, by as much as it would in the whole step. */
+/* The parking brake moves at once by as much as it would in `duration_s`, which is at most a sample. */
 static void next_command(double *values, double duration_s, double *command)
 {
     const double pump = pump_push(values[forward_ma_INDEX], FORWARD_THRESHOLD_MA, FORWARD_END_MA) -

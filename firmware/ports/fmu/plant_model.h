@@ -6,6 +6,9 @@
 #include "plant_inputs.h"
 
 #define SENSORS (READINGS / 2)
+#define STALL_RESOLUTION_S 1e-6
+#define SHORTEST_RAMP_S 1e-8 /* above the integrator's nanosecond */
+#define LONGEST_SAMPLE 1.001 /* periods; a step that exceeds one by rounding is not split */
 
 typedef struct {
     double state[STATES];
@@ -83,19 +86,101 @@ static model_outcome model_start(model_state *model, double *values)
     return publish(model, command, loads, values);
 }
 
-static model_outcome model_step(model_state *model, double *values, const double *slopes, double end_s)
+/* Sets the slope that each load follows from now, which is none at the limit of its range. Returns `duration_s`, or less
+ * if a load reaches its limit sooner. */
+static double limit_ramps(double *loads, const double *given_slopes, double duration_s, double *slopes)
 {
-    double command[COMMANDS];
-    double last_loads[LOADS];
+    double ramp_s = duration_s;
 
-    next_command(values, end_s - model->time, command);
     for (int i = 0; i < LOADS; i++) {
-        last_loads[i] = values[FIRST_LOAD + i] + (slopes[FIRST_LOAD + i] * (end_s - model->time));
+        const scalar_variable *load = &variables[FIRST_LOAD + i];
+        const double limit = (given_slopes[i] > 0.0) ? load->max : load->min;
+        const double to_limit_s = (given_slopes[i] == 0.0) ? HUGE_VAL : ((limit - loads[i]) / given_slopes[i]);
+
+        slopes[i] = given_slopes[i];
+        if (to_limit_s < SHORTEST_RAMP_S) {
+            loads[i] = limit;
+            slopes[i] = 0.0;
+        } else if (to_limit_s < (ramp_s - SHORTEST_RAMP_S)) {
+            ramp_s = to_limit_s;
+        }
     }
-    if (!run_until(model, command, &values[FIRST_LOAD], &slopes[FIRST_LOAD], end_s, STEP_TOLERANCE)) {
+    return ramp_s;
+}
+
+/* Under one command and straight ramps. It leaves the loads and the outputs in `values` as they are at the end. */
+static model_outcome run_for(model_state *model, double *values, const double *slopes, double duration_s)
+{
+    double *loads = &values[FIRST_LOAD];
+    double command[COMMANDS];
+
+    next_command(values, duration_s, command);
+    if (!run_until(model, command, loads, slopes, model->time + duration_s, STEP_TOLERANCE)) {
         return OUTCOME_DIVERGED;
     }
-    return publish(model, command, last_loads, values);
+    for (int i = 0; i < LOADS; i++) {
+        const scalar_variable *load = &variables[FIRST_LOAD + i];
+
+        loads[i] = fmin(fmax(loads[i] + (slopes[i] * duration_s), load->min), load->max);
+    }
+    return publish(model, command, loads, values);
+}
+
+/* As run_for, but if the engine stalls, it bisects the duration and stops at the stall. */
+static model_outcome run_to_stall(model_state *model, double *values, const double *slopes, double duration_s)
+{
+    const model_state first_model = *model;
+    double first_values[VARIABLES];
+    double running_s = 0.0;
+    double stalled_s = duration_s;
+
+    memcpy(first_values, values, sizeof first_values);
+    model_outcome outcome = run_for(model, values, slopes, duration_s);
+
+    while ((outcome != OUTCOME_DONE) && ((stalled_s - running_s) > STALL_RESOLUTION_S)) {
+        const double middle_s = 0.5 * (running_s + stalled_s);
+        model_state trial = first_model;
+        double trial_values[VARIABLES];
+
+        memcpy(trial_values, first_values, sizeof trial_values);
+        const model_outcome trial_outcome = run_for(&trial, trial_values, slopes, middle_s);
+
+        if (trial_outcome == OUTCOME_DONE) {
+            running_s = middle_s;
+        } else {
+            stalled_s = middle_s;
+            outcome = trial_outcome;
+            *model = trial;
+            memcpy(values, trial_values, sizeof trial_values);
+        }
+    }
+    return outcome;
+}
+
+/* Looks for a stall once a sample, as SIL does. After one, `*end_s` is its time. */
+static model_outcome model_step(model_state *model, double *values, const double *given_slopes, double *end_s)
+{
+    model_outcome outcome = OUTCOME_DONE;
+    bool at_end = false;
+
+    while (!at_end && (outcome == OUTCOME_DONE)) {
+        const double remaining_s = fmax(*end_s - model->time, 0.0);
+        const double sample_s = (remaining_s > (LONGEST_SAMPLE * SAMPLE_PERIOD_S)) ? SAMPLE_PERIOD_S : remaining_s;
+        double slopes[LOADS];
+        const double duration_s = limit_ramps(&values[FIRST_LOAD], &given_slopes[FIRST_LOAD], sample_s, slopes);
+
+        outcome = run_to_stall(model, values, slopes, duration_s);
+        at_end = duration_s >= remaining_s;
+    }
+    *end_s = model->time;
+    return outcome;
+}
+
+/* A plant's state has none. */
+static void model_shift_pointers(const model_state *model, uintptr_t shift)
+{
+    (void)model;
+    (void)shift;
 }
 
 #endif

@@ -11,6 +11,7 @@ from fmpy.fmi2 import FMU2Slave
 from swashplate.plant.signals import Actuation, Readings
 from swashplate.plant.simulate.piecewise import sample_times
 
+ROLES = ("plant", "controller")
 HOST = {"linux64": "linux", "darwin64": "macos"}.get(fmpy.platform)
 runs_here = pytest.mark.skipif(
     fmpy.platform_tuple not in ("x86_64-linux", "x86_64-darwin", "aarch64-darwin"),
@@ -25,14 +26,14 @@ def unpacked(path):
 class Instance:
     """In initialization mode, until `start`. Instances of one folder share one loaded library."""
 
-    def __init__(self, folder, start_time=0.0, **values):
+    def __init__(self, folder, start_time=0.0, stop_time=None, **values):
         self.description = fmpy.read_model_description(folder)
         self.variables = {each.name: each for each in self.description.modelVariables}
         self.outputs = [name for name, each in self.variables.items() if each.causality == "output"]
         identifier = self.description.coSimulation.modelIdentifier
         self.fmu = FMU2Slave(guid=self.description.guid, unzipDirectory=folder, modelIdentifier=identifier)
         self.fmu.instantiate()
-        self.fmu.setupExperiment(startTime=start_time)
+        self.fmu.setupExperiment(startTime=start_time, stopTime=stop_time)
         self.fmu.enterInitializationMode()
         self.time = start_time
         self.set(**values)
@@ -46,6 +47,10 @@ class Instance:
             variable = self.variables[name]
             getattr(self.fmu, f"set{variable.type}")([variable.valueReference], [value])
 
+    def ramp(self, **slopes):
+        references = [self.variables[name].valueReference for name in slopes]
+        self.fmu.setRealInputDerivatives(references, [1] * len(slopes), list(slopes.values()))
+
     def __getitem__(self, name):
         variable = self.variables[name]
         return getattr(self.fmu, f"get{variable.type}")([variable.valueReference])[0]
@@ -58,6 +63,19 @@ class Instance:
         self.fmu.doStep(self.time, duration_s)
         self.time += duration_s
         return self.read()
+
+
+class Exported:
+    def __init__(self, chain, controller, folder):
+        self.chain, self.results = chain, chain.fmu(folder / "fmus", controller, [HOST])
+        self.name = controller
+        self.files = [self.results[role] for role in ROLES]
+        self.plant, self.controller = map(unpacked, self.files)
+
+    def and_sil(self, scenario, folders=None):
+        project = self.chain.project
+        columns = closed_loop(*folders or (self.plant, self.controller), project, project.scenario(str(scenario)))
+        return columns, self.chain.sil(self.name, str(scenario)).trace
 
 
 def closed_loop(plant_folder, controller_folder, project, scenario):
@@ -88,7 +106,6 @@ def closed_loop(plant_folder, controller_folder, project, scenario):
         issued = controller.step(period_s, **demand, **shared, **sensed)
         rows.append(seen | issued)
         slopes = scenario.loads.slopes[np.searchsorted(scenario.loads.starts, time[0], side="right") - 1]
-        references = [plant.variables[name].valueReference for name in loads]
-        plant.fmu.setRealInputDerivatives(references, [1] * len(loads), list(slopes))
+        plant.ramp(**dict(zip(loads, slopes, strict=True)))
         seen = plant.step(period_s, **now, **noises(sample + 1), **{name: issued[name] for name in Actuation._fields})
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}

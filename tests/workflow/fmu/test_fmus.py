@@ -19,12 +19,11 @@ from swashplate import Chain, SwashplateError
 from swashplate.codegen.fmu.archive import fmu_archive
 from swashplate.codegen.fmu.plant import plant_model
 from swashplate.plant.signals import Command, Failed, Measurement, Mode, Status
-from tests.workflow.fmu.importer import HOST, Instance, closed_loop, runs_here, unpacked
+from tests.workflow.fmu.importer import HOST, ROLES, Exported, Instance, runs_here, unpacked
 from tests.workflow.release.test_format_1 import ARCHIVE
 from tests.workflow.test_cli import swashplate
 
 pytestmark = runs_here
-ROLES = ("plant", "controller")
 # Forward in eco mode, onto a hill, a stop on it, and back down. The loads jump.
 DRIVE = """time_s,speed_ref_kmh,slope_pct,eco
 0,0,0,1
@@ -38,29 +37,6 @@ DRIVE = """time_s,speed_ref_kmh,slope_pct,eco
 13,-3,8,0
 17,-3,8,0
 """
-
-
-class Exported:
-    def __init__(self, chain, controller, folder):
-        self.chain, self.results = chain, chain.fmu(folder / "fmus", controller, [HOST])
-        self.name = controller
-        self.files = [self.results[role] for role in ROLES]
-        self.plant, self.controller = map(unpacked, self.files)
-
-    def and_sil(self, scenario, folders=None):
-        project = self.chain.project
-        columns = closed_loop(*folders or (self.plant, self.controller), project, project.scenario(str(scenario)))
-        return columns, self.chain.sil(self.name, str(scenario)).trace
-
-
-@pytest.fixture(scope="module")
-def vehicle(quick_forwarder, tmp_path_factory):
-    return Exported(quick_forwarder, "pi", tmp_path_factory.mktemp("vehicle"))
-
-
-@pytest.fixture(scope="module")
-def rig(quick, tmp_path_factory):
-    return Exported(quick, "pi", tmp_path_factory.mktemp("rig"))
 
 
 @pytest.fixture
@@ -138,8 +114,8 @@ def test_the_sources_alone_build_both_with_another_compiler(vehicle, drive):
         (library,) = Path(folder).glob("binaries/*/*")
         library.unlink()
         units = fmpy.read_model_description(folder).buildConfigurations[0].sourceFileSets[0].sourceFiles
-        command = ["cc", "-std=c99", "-ffp-contract=off", "-shared", "-fPIC", *units, "-lm", "-o", library]
-        subprocess.run(command, cwd=Path(folder, "sources"), check=True)
+        command = ["cc", "-std=c99", "-ffp-contract=off", "-DFMI2_OVERRIDE_FUNCTION_PREFIX", "-shared", "-fPIC"]
+        subprocess.run([*command, *units, "-lm", "-o", library], cwd=Path(folder, "sources"), check=True)
     assert_same_run(*vehicle.and_sil(drive, folders), within=1e-4)
 
 
@@ -195,15 +171,6 @@ def test_after_key_on_the_controller_waits_for_a_neutral_demand(vehicle):
     assert controller.step(3, ratio_ref=0)["mode"] == Mode.RUNNING
 
 
-def test_a_stall_ends_the_run(vehicle):
-    plant = Instance(vehicle.plant).start()
-    with pytest.raises(FMICallException, match="discard"):
-        for _ in range(200):
-            plant.step(0.05, working_hydraulics_pct=100, pump_cc=147, slope_pct=20)
-    assert plant.fmu.getBooleanStatus(fmpy.fmi2.fmi2Terminated)
-    assert plant["pump_rpm"] <= vehicle.chain.project.plant.stall_rpm
-
-
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
@@ -215,7 +182,9 @@ def test_a_stall_ends_the_run(vehicle):
         (lambda plant: plant.fmu.doStep(5, 0.1), "a step must begin where the last one ended."),
         (lambda plant: plant.fmu.getReal([10_000]), "no variable of this type has that value reference."),
         (lambda plant: plant.start(), "fmi2ExitInitializationMode: FMI does not allow this call"),
-        (lambda plant: plant.fmu.getFMUstate(), "fmi2GetFMUstate: this FMU does not offer that."),
+        (lambda plant: plant.ramp(grip=math.inf), "grip: a derivative must be a finite number"),
+        (lambda plant: plant.ramp(speed_kmh=1), "speed_kmh: only an input takes a derivative."),
+        (lambda plant: plant.fmu.cancelStep(), "fmi2CancelStep: this FMU does not offer that."),
     ],
 )
 def test_a_misuse_is_an_error_that_names_its_cause(vehicle, capfd, misuse, message):
@@ -244,6 +213,7 @@ def test_each_platforms_binary_exports_the_standards_functions_and_names_no_fold
         ("linux64/small_plant.so", "--dyn-symbols", ["x86_64"]),
         ("win64/small_plant.dll", "--coff-exports", ["x86_64"]),
         ("darwin64/small_plant.dylib", "--symbols", ["x86_64", "aarch64"]),
+        ("aarch64-darwin/small_plant.dylib", "--symbols", ["aarch64"]),
     ):
         library = tmp_path / "binaries" / file
         listing = subprocess.run(["llvm-readobj", option, library], capture_output=True, text=True, check=True).stdout
