@@ -15,7 +15,7 @@ def test_the_search_finds_a_known_optimum_among_the_safe_settings(tractor, monke
         return Cost(int(design.kp > 0.2), max(0.35 / design.ki_per_s, 0.5), design.ki_per_s - design.kp)
 
     monkeypatch.setattr(pi_tuning, "cost_of", cost)
-    monkeypatch.setattr(type(tractor.design_basis), "linear_points", 0)
+    monkeypatch.setattr("swashplate.controller.design.robustness._POINTS", 0)
     design = tune_pi(tractor.loop, tractor.design_basis, PiSettings(**given), judge_run)
     assert (design.kp, design.ki_per_s, design.ramp_pct) == found
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.controller.design.ann import episodes, net_margins, pole_cost
+from swashplate.controller.design.ann import episodes, pole_cost
 from swashplate.controller.design.ann.episodes import Episodes
-from swashplate.controller.design.ann.net_margins import damping_by_delay
+from swashplate.controller.design.ann.linear_law import net_margins, settled_loop
 from swashplate.controller.design.ann.objective import Objective, Priorities
 from swashplate.controller.design.ann.pole_cost import PoleCost
 from swashplate.controller.design.ann.selection import Validation, choose
-from swashplate.controller.design.ann.training import TrainedAnn, train_ann
+from swashplate.controller.design.ann.training import TrainedAnn, ann_method, train_ann
 from swashplate.controller.design.margins import Margin
 from swashplate.controller.design.operating_points import Point
 from swashplate.controller.storage import design_json, load_design
@@ -23,7 +23,9 @@ from swashplate.plant.scenarios.scenario import from_breakpoints
 def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
     project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
     monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
-    objective = Objective(project.loop, trained.law, Priorities(), project.design_basis)
+    objective = Objective(
+        project.loop, trained.law, Priorities(), ann_method(project.design_basis).balance, project.settings.conditions
+    )
     scenarios = [project.design_basis.curriculum.scenario(random, 8) for _ in range(12)]
     assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
     _, rows = Episodes(objective, scenarios).gradients(trained.network, np.arange(12), 80, random)
@@ -50,7 +52,8 @@ def test_the_gradient_of_the_poles_against_differences(request, machine, monkeyp
     chain, seeded = request.getfixturevalue(machine), np.random.default_rng
     monkeypatch.setattr(pole_cost, "_POINTS_PER_STEP", pole_cost._POINTS)
     trained = chain.designs.ann
-    poles = PoleCost(chain.project.design_basis, trained.law, 0.2, seeded(0))
+    basis = chain.project.design_basis
+    poles = PoleCost(basis, ann_method(basis).poles, trained.law, 0.2, seeded(0))
     outputs = trained.network.outputs
     harsh = replace(trained.network, outputs=replace(outputs, spread=GAINS[machine] * outputs.spread))
     excess, rows = poles.residuals(harsh, seeded(1))
@@ -83,7 +86,7 @@ def test_a_net_with_the_delay_margin_is_preferred_unless_it_validates_worse_than
 def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
     project, ann = quick.project, quick.designs.ann.controller()
     loads = project.families.nominal_loads()
-    least = damping_by_delay(project.loop, ann, Point("", 0.6, loads, {}))(delay)
+    least = settled_loop(project.loop, ann, Point("", 0.6, loads, {})).least_damping(delay)
     hold = from_breakpoints("hold", np.array([0, 200.0]), np.full(2, 0.6), np.tile(loads, (2, 1)))
     ripple = np.ptp(project.loop.run(ann, replace(hold, delay_samples=delay))["ratio"][-100:])
     assert (least > 0) == (ripple < 1e-4)
@@ -92,17 +95,17 @@ def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
 def test_the_judge_finds_the_nets_exact_delay_margin_near_the_pumps_stop(quick):
     project, loads = quick.project, quick.project.families.nominal_loads()
     for point in (Point("", ratio, loads, {}) for ratio in (0.8, 0.96, 1.12)):
-        (exact,) = net_margins.margins(project.loop, [point], quick.designs.controller("ann"))
+        (exact,) = net_margins(project.loop, [point], quick.designs.controller("ann"))
         measured = measure_margin(project.loop, HostController(quick.library, "ann").fork, point)
         assert measured.delay_margin_s == pytest.approx(exact.delay_margin_s, abs=0.06, rel=0.3)
 
 
 def test_a_fractional_delay_lies_between_the_whole_ones(quick):
     project = quick.project
-    least = damping_by_delay(
+    linear = settled_loop(
         project.loop, quick.designs.controller("ann"), Point("", 0.6, project.families.nominal_loads(), {})
     )
-    assert least(2 - 1e-9) == pytest.approx(least(2), abs=1e-6)
+    assert linear.least_damping(2 - 1e-9) == pytest.approx(linear.least_damping(2), abs=1e-6)
 
 
 def test_the_papers_net_stops_six_epochs_after_its_best(quick):

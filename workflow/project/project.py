@@ -7,7 +7,7 @@ from pathlib import Path
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.files import read_text
-from swashplate.controller.design.recipes import Recipe, recipe_for
+from swashplate.controller.design.basis import DesignBasis
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.parameters.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
@@ -67,8 +67,8 @@ class Project:
         return design_stack(self.machine, self.settings.conditions, self.settings.simulation.sample_time_s)
 
     @property
-    def design_basis(self) -> Recipe:
-        return recipe_for(self.families, self.stack.envelope)
+    def design_basis(self) -> DesignBasis:
+        return DesignBasis(self.families, self.stack.envelope)
 
     @property
     def scenario_names(self) -> list[str]:

@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.settings import Settings
 from swashplate.controller.design.ann.training import TrainingSettings
+from swashplate.controller.design.ann.vehicle import TRAINING_DEFAULTS
 from swashplate.controller.design.mpc.bank import MpcSettings
+from swashplate.controller.design.mpc.vehicle import MPC_DEFAULTS
 from swashplate.controller.design.pi.tuning import PiSettings
-from swashplate.controller.design.recipes import DEFAULT_SETTINGS
 from swashplate.controller.parameters.estimators import SurrogateSettings
 from swashplate.plant.identify.identified import Identified, centred_ranges
 from swashplate.plant.logs.settings import LogSettings
@@ -91,8 +92,9 @@ def parse_project(text: str) -> ProjectFile:
         raise SwashplateError(f"[{table}] is a part of the machine. Write it as [machine.{table}].")
     if "machine" in content:
         machine = machine_of(_validated(_MachineAlone, content).machine)
-        derived = _overlaid(machine.derived_settings(), DEFAULT_SETTINGS[machine.kind])
+        derived = machine.derived_settings()
         if isinstance(machine, Vehicle):
+            derived = _overlaid(derived, {"mpc": MPC_DEFAULTS, "training": TRAINING_DEFAULTS})
             centred = centred_ranges(_validated(_IdentifiedAlone, content).identified, machine.plant.parameters)
             derived = _overlaid(derived, {"conditions": {"machine_ranges": centred}})
         content = _overlaid(_narrowed(derived, content.get("conditions")), content)

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swashplate.common.units import Array
-from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, Watched, watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, Scaling
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
+from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Command, Measurement
 
+from .method import Cloning
 from .regression import Term, epochs
 
 _CLONED_RUNS, _RELABELLED_RUNS = 12, 6
@@ -75,7 +76,8 @@ class _Dataset:
 
 def imitate(
     loop: ClosedLoop,
-    recipe: Recipe,
+    draw_scenario: Callable[[np.random.Generator], Scenario],
+    cloning: Cloning,
     teacher: Law,
     law: AnnLaw,
     rounds: int,
@@ -83,39 +85,37 @@ def imitate(
     progress: Advance = unwatched,
 ) -> Imitation:
     unscaled = Scaling(np.zeros(FEATURES), np.ones(FEATURES))
-    network = Network.random(law.widths[1:-1], unscaled, recipe.output_scaling, random)
+    network = Network.random(law.widths[1:-1], unscaled, cloning.output_scaling, random)
     datasets: list[_Dataset] = []
-    teacher_runs, history = [], []
-    dither_size = recipe.cloning.dither * recipe.output_scaling.spread
+    teacher_runs, history, mirror_share = [], [], law.parameters.mirror_share
+    dither_size = cloning.dither * cloning.output_scaling.spread
 
     def dither() -> Array:
         return dither_size * random.standard_normal(len(dither_size))
 
     for round_ in range(rounds + 1):
-        cloning = round_ == 0
-        for _ in range(_CLONED_RUNS if cloning else _RELABELLED_RUNS):
+        first_round = round_ == 0
+        for _ in range(_CLONED_RUNS if first_round else _RELABELLED_RUNS):
             datasets.append(
                 _Dataset(
                     teacher,
                     Ann(law, network),
-                    student_drives=not cloning,
-                    dither=dither if recipe.cloning.dither else None,
+                    student_drives=not first_round,
+                    dither=dither if cloning.dither else None,
                 )
             )
-            trace = loop.run(datasets[-1], recipe.curriculum.scenario(random, recipe.durations.episode_s))
-            if cloning:
+            trace = loop.run(datasets[-1], draw_scenario(random))
+            if first_round:
                 teacher_runs.append(trace)
         features = np.concatenate([dataset.features for dataset in datasets])
         mirrored = np.concatenate([dataset.mirrored_features for dataset in datasets])
         labels = np.concatenate([dataset.labels for dataset in datasets])
-        if cloning:
-            network = replace(
-                network, inputs=_wide(Scaling.of(features), np.isin(law.feature_names, recipe.cloning.ignored))
-            )
+        if first_round:
+            network = replace(network, inputs=_wide(Scaling.of(features), np.isin(law.feature_names, cloning.ignored)))
         chosen = random.permutation(len(features))[:_FITTED_SAMPLES]
-        terms = [Term(1 - recipe.mirror_share, features[chosen]), Term(-recipe.mirror_share, mirrored[chosen])]
-        fitting = epochs(network, terms, labels[chosen], _FIRST_DAMPING, recipe.cloning.weight_decay)
-        for epoch in islice(fitting, _FIRST_EPOCHS if cloning else _LATER_EPOCHS):
+        terms = [Term(1 - mirror_share, features[chosen]), Term(-mirror_share, mirrored[chosen])]
+        fitting = epochs(network, terms, labels[chosen], _FIRST_DAMPING, cloning.weight_decay)
+        for epoch in islice(fitting, _FIRST_EPOCHS if first_round else _LATER_EPOCHS):
             network = network.with_weights(epoch.parameters)
             history.append(epoch.mean_square)
         progress((round_ + 1) / (rounds + 1))

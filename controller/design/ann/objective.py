@@ -12,7 +12,6 @@ from swashplate.common.kernel import Kernel
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array, Value
 from swashplate.controller.design.curriculum import HARD
-from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.ann import AnnLaw, AnnMemory
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
@@ -24,10 +23,13 @@ from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
 from swashplate.plant.simulate.trim import OperatingPoint
 
+from .method import Balance
+
 _Priority = Annotated[float, Field(ge=0, le=100)]
 _UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
 _CALM_AFTER_S = (2.5, 6.0)
 _BEYOND_BOUNDS = 0.05  # how much error an output beyond its bounds is worth
+_SMALL_ERROR_WEIGHT = 3  # of an error within the balance's `small_error`
 _COMMAND_SIZE = len(Displacements._fields)
 
 
@@ -60,15 +62,12 @@ class Objective:
     loop: ClosedLoop
     law: AnnLaw
     priorities: Priorities
-    recipe: Recipe
+    balance: Balance
+    conditions: Conditions
 
     @property
     def _issued_size(self) -> int:
         return _COMMAND_SIZE * max(self.conditions.delay_samples, 1)
-
-    @property
-    def conditions(self) -> Conditions:
-        return self.recipe.families.conditions
 
     def carried_at_rest(self, point: OperatingPoint, first_inputs: Array) -> Array:
         """What passes from sample to sample: the commands last issued, and the envelope's and the law's memory."""
@@ -79,7 +78,7 @@ class Objective:
     @cached_property
     def costs(self) -> Array:
         """The factor of each residual."""
-        wishes, balance, size = self.priorities, self.recipe.balance, self.law.envelope.allocation.size
+        wishes, balance, size = self.priorities, self.balance, self.law.envelope.allocation.size
         pairs = [
             (wishes.tracking, 1 / self.conditions.top_ratio),
             (wishes.overshoot, balance.overshoot),
@@ -146,11 +145,11 @@ class Objective:
         change = trim - ca.vertcat(*after.manipulated)
         last_change = ca.vertcat(*after.manipulated) - ca.vertcat(*before.manipulated)
         residuals = ca.vertcat(
-            self.recipe.tracking_residual(true.ratio - given.reference),
-            ca.fmax((true.ratio - given.reference) * given.per_step - self.recipe.balance.free_overshoot, 0),
+            self._tracking_residual(true.ratio - given.reference),
+            ca.fmax((true.ratio - given.reference) * given.per_step - self.balance.free_overshoot, 0),
             # Losses are least on the conventional schedule, where one of the units is at its largest.
             1 - ca.mmax(command / allocation.actuators.high),
-            self.recipe.movement_residual(change, last_change, given.calm) / allocation.high,
+            self._movement_residual(change, last_change, given.calm) / allocation.high,
             # Deep in saturation the net would get no gradient to lead it out.
             (outcome.wanted - bounded) / allocation.high,
         )
@@ -158,6 +157,17 @@ class Objective:
         applied = sum((given.delay == age) * queue[age] for age in range(self.conditions.delay_samples + 1))
         passed_on = ca.vertcat(*Actuation(*ca.vertsplit(applied)), *queue[:-1], *envelope_memory, outcome.memory)
         return [everything, exogenous, *numbers], passed_on, residuals
+
+    def _tracking_residual(self, error: Value) -> Value:
+        if self.balance.small_error is None:
+            return error
+        size = error / (self.balance.small_error * self.conditions.top_ratio)
+        return _SMALL_ERROR_WEIGHT * error / (1 + size**2) ** 0.25
+
+    def _movement_residual(self, change: Value, last_change: Value, calm: Value) -> Value:
+        if self.balance.calm_movement is None:
+            return change - last_change
+        return change * (1 + self.balance.calm_movement * calm)
 
     def _sensed(self, true: Readings, given: _Exogenous) -> Readings:
         """With the sensors' noise and blind spot, but not their steps, which have no gradient."""

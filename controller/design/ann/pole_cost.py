@@ -4,44 +4,74 @@ In a run, a net whose loop is barely stable costs little: the ramps and the swas
 So the poles of the linearised loop are penalised as well.
 """
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import eig
 
 from swashplate.common.units import Array
-from swashplate.controller.design.recipes import Recipe
-from swashplate.controller.laws.ann import AnnLaw
+from swashplate.controller.design.basis import DesignBasis
+from swashplate.controller.design.margins import Poles, closed, late_loop, poles_of
+from swashplate.controller.laws.ann import AnnLaw, Watched
 from swashplate.controller.laws.network import Network
-from swashplate.plant.simulate.trim import LinearModel, linearise
+from swashplate.plant.simulate.trim import linearise
 
-from .linear_loop import closed, late_loop, linear_law
+from .linear_law import linear_law
+from .method import PolePlacement, Variation
 
 _POINTS, _POINTS_PER_STEP = 384, 64
 _SPARE_S = 0.025  # of delay, beyond the margin that is asked for
-# The next two, and the cost, are for each `ringing_s` of the recipe.
+# The next two, and the cost, are for each `ringing_s`.
 _FREE_DECAY = 0.98
 _SLOWEST_TURN = 0.1  # radians; slower poles are those of an outer integral and its filters, and belong near 1
 _UNSTABLE_RADIUS = 1.001  # An integral with nothing to act on stays at 1.
-_Complex = NDArray[np.complex128]
+
+
+class _Strains(NamedTuple):
+    """Under which the loop should still be damped, at each of some operating points."""
+
+    references: Array
+    delay_samples: Array
+    gains: Array  # on the plant's
+    pressure_gains: Array  # of its sensor
+    changes: Array  # a `Watched` for each: in a sample, amid an oscillation
+
+
+def _strains(variation: Variation | None, ratios: Array, delay_samples: float, random: np.random.Generator) -> _Strains:
+    count = len(ratios)
+    if variation is None:
+        ones = np.ones(count)
+        return _Strains(ratios, delay_samples * ones, ones, ones, np.zeros((count, len(Watched._fields))))
+    # Play leaves a vehicle off its reference, so the net must be gentle there too.
+    references = ratios + variation.off_reference * random.uniform(-1, 1, count)
+    # The oil rings so fast that a net which damps it at one delay can excite it at a shorter one.
+    lateness = np.clip(random.uniform(-0.75, 1.75, count), 0, 1)
+    # No check finds a pressure that reads with the wrong sign, so the net must not depend on it.
+    misread = random.random(count) < variation.misread_share
+    gains = np.where(misread, 1.0, variation.spare_gain ** (1 - lateness / 2))
+    # Or the net would learn small gains at rest, where they are checked, and large ones in an oscillation.
+    amplitudes = np.clip(random.uniform(-1, 1, (count, 1)), 0, 1)
+    changes = amplitudes * random.uniform(-1, 1, (count, len(Watched._fields))) * variation.largest_changes
+    return _Strains(references, delay_samples * lateness, gains, np.where(misread, -1.0, 1.0), changes)
 
 
 class PoleCost:
     """Random operating points, at each of which the loop should be damped though commands come `delay_s` late."""
 
-    def __init__(self, recipe: Recipe, law: AnnLaw, delay_s: float, random: np.random.Generator) -> None:
-        plant, period_s = recipe.families.plant, law.envelope.sample_time_s
-        points = recipe.curriculum.trimmed_points(_POINTS, random, recipe.curriculum.net_point)
+    def __init__(
+        self, basis: DesignBasis, method: PolePlacement, law: AnnLaw, delay_s: float, random: np.random.Generator
+    ) -> None:
+        plant, period_s = basis.families.plant, law.envelope.sample_time_s
+        points = basis.curriculum.trimmed_points(_POINTS, random, basis.curriculum.net_point)
         self._law, longest = linear_law(plant.dynamics, law), round((delay_s + _SPARE_S) / period_s, 6)
-        references, delays, gains, pressure_gains, changes = recipe.pole_conditions(
-            np.array([point.ratio for point in points]), longest, random
+        references, delays, gains, pressure_gains, changes = _strains(
+            method.variation, np.array([point.ratio for point in points]), longest, random
         )
-        pace = period_s / recipe.durations.ringing_s
-        self._free_radius, self._cost = _FREE_DECAY**pace, recipe.pole_cost / pace
+        pace = period_s / method.ringing_s
+        self._free_radius, self._cost = _FREE_DECAY**pace, method.cost / pace
         # Amid a swing the loop is not at rest, so its slow poles mean nothing.
         swinging = np.any(changes, axis=1, keepdims=True)
-        self._slowest_turns: Array = np.where(swinging | recipe.outer_integral, _SLOWEST_TURN * pace, 0.0)
+        self._slowest_turns: Array = np.where(swinging | (not method.slow_poles), _SLOWEST_TURN * pace, 0.0)
         self._places = np.array(
             [
                 self._law.at_rest(point, reference, pressure_gain=misread, changes=swing)
@@ -50,7 +80,7 @@ class PoleCost:
         )
         self._loops = np.array(
             [
-                late_loop(_stronger(linearise(point), gain), self._law.shape, period_s, delay, int(longest))
+                late_loop(linearise(point), self._law.shape, period_s, delay, int(longest), gain)
                 for point, delay, gain in zip(points, delays, gains, strict=True)
             ]
         )
@@ -78,17 +108,13 @@ class PoleCost:
         return float(np.mean(np.abs(poles).max(axis=1) > _UNSTABLE_RADIUS))
 
 
-def _poles(matrices: Array, slowest_turns: Array) -> _Complex:
+def _poles(matrices: Array, slowest_turns: Array) -> Poles:
     """Those that turn more slowly are put at zero."""
-    poles = np.linalg.eigvals(matrices).astype(complex)
+    poles = poles_of(matrices)
     return np.where(np.abs(np.angle(poles)) < slowest_turns, 0, poles)
 
 
-def _stronger(model: LinearModel, gain: float) -> LinearModel:
-    return replace(model, b=gain * model.b)
-
-
-def _radius_sensitivity(matrix: Array, pole: complex) -> tuple[_Complex, _Complex]:
+def _radius_sensitivity(matrix: Array, pole: complex) -> tuple[Poles, Poles]:
     """A small change of the matrix moves the pole's radius by the real part of left · change · right."""
     # `eig` balances the matrix first, as it must: pressures in Pa stand beside strokes of 1.
     poles, lefts, rights = eig(matrix, left=True)

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from swashplate.controller.design.recipes import Recipe
 from swashplate.controller.laws.network import Network
 from swashplate.controller.parameters.records import samples_in
 
 from .episodes import Episodes
 from .least_squares import damped_step
+from .method import Refinement
 from .pole_cost import PoleCost
 
 _SHARDS = 2  # fixed, so that the result does not depend on the number of cores
@@ -26,16 +26,17 @@ def refine(
     episodes: Episodes,
     poles: PoleCost,
     steps: int,
-    recipe: Recipe,
+    method: Refinement,
+    period_s: float,
     random: np.random.Generator,
 ) -> Iterator[tuple[Network, float]]:
     """Yield the net after each step, with the cost of the windows that the step was taken on."""
-    size, weight_decay = len(network.weights), recipe.weight_decay
-    window_samples = samples_in(recipe.durations.window_s, recipe.envelope.sample_time_s)
+    size, weight_decay = len(network.weights), method.weight_decay
+    window_samples = samples_in(method.window_s, period_s)
     curvature, gradient = np.zeros((size, size)), np.zeros(size)
     with ThreadPoolExecutor(_SHARDS) as pool:
         for step in range(steps):
-            shards = random.permutation(len(episodes))[: recipe.windows_per_step].reshape(_SHARDS, -1)
+            shards = random.permutation(len(episodes))[: method.windows].reshape(_SHARDS, -1)
             jobs = [
                 pool.submit(episodes.gradients, network, shard, window_samples, own)
                 for shard, own in zip(shards, random.spawn(_SHARDS), strict=True)

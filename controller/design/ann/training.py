@@ -1,6 +1,5 @@
 """How `ann` is made: imitate the teacher, go on through the closed loop, and keep the net that validates best."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -11,30 +10,33 @@ from threadpoolctl import threadpool_limits
 from swashplate.common.settings import Settings
 from swashplate.common.signal import Interval
 from swashplate.common.units import Array
+from swashplate.controller.design.basis import DesignBasis
 from swashplate.controller.design.operating_points import described_points, uncertain_points
-from swashplate.controller.design.recipes import Recipe
-from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, AnnParameters, TrainingRange, Watched
+from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, TrainingRange, Watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, weight_count
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.families import Purpose, stream
+from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS
 
 from .episodes import Episodes
 from .imitation import imitate
-from .net_margins import margins
+from .linear_law import net_margins
+from .method import AnnMethod, rig_method
 from .objective import Objective, Priorities
 from .pole_cost import PoleCost
 from .refinement import refine
 from .selection import Validation, choose
+from .vehicle import vehicle_method
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 MOST_WEIGHTS = 1000
 _RANGE_MARGIN = 0.15  # of each signal's range in training
 _EPISODES_PER_STEP, _FEWEST_EPISODES, _MOST_EPISODES = 3, 128, 1200
 _CHECKPOINTS, _LEAST_SPACING = 12, 25
-_DETUNING, _UNSTABLE_SHARE = 0.85, 0.005  # of the points, under the strains of the recipe
+_DETUNING, _UNSTABLE_SHARE = 0.85, 0.005  # of the points at which the poles are placed
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -67,9 +69,13 @@ class TrainedAnn:
         return Ann(self.law, self.network)
 
 
+def ann_method(basis: DesignBasis) -> AnnMethod:
+    return vehicle_method(basis) if basis.vehicle else rig_method(basis)
+
+
 def train_ann(
     loop: ClosedLoop,
-    recipe: Recipe,
+    basis: DesignBasis,
     teacher: Law,
     settings: TrainingSettings,
     seed: int,
@@ -80,40 +86,42 @@ def train_ann(
 
     The loop is to have a delay margin of `delay_margin_s`, or of the delay of the conditions if that is longer.
     """
-    law, families, period_s = _law(recipe, settings), recipe.families, loop.sample_time_s
-    objective = Objective(loop, law, settings.priorities, recipe)
+    method, families, envelope, period_s = ann_method(basis), basis.families, basis.envelope, loop.sample_time_s
+    law = AnnLaw((FEATURES, *settings.hidden_units, envelope.allocation.size), envelope, method.parameters)
+    objective = Objective(loop, law, settings.priorities, method.balance, families.conditions)
     delay_s = round(max(delay_margin_s, families.conditions.delay_samples * period_s), TIME_DECIMALS)
     teaching, training, validating = (
         stream(purpose, seed) for purpose in (Purpose.TEACHING, Purpose.TRAINING, Purpose.VALIDATION)
     )
 
+    def scenario(random: np.random.Generator) -> Scenario:
+        return basis.curriculum.scenario(random, method.episode_s)
+
     def episodes(count: int, random: np.random.Generator) -> Episodes:
-        return Episodes(
-            objective, [recipe.curriculum.scenario(random, recipe.durations.episode_s) for _ in range(count)]
-        )
+        return Episodes(objective, [scenario(random) for _ in range(count)])
 
     def imitating(done: float) -> None:
         progress(done * _IMITATION_SHARE)
 
     # Threads in the linear algebra would make the sums, and so the net, depend on the number of cores.
     with threadpool_limits(1):
-        imitation = imitate(loop, recipe, teacher, law, settings.dagger_rounds, teaching, imitating)
+        imitation = imitate(loop, scenario, method.cloning, teacher, law, settings.dagger_rounds, teaching, imitating)
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
         trained_on = episodes(min(max(_EPISODES_PER_STEP * steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
-        poles = PoleCost(recipe, law, delay_s, training)
-        for network, cost in refine(imitation.network, trained_on, poles, steps, recipe, training):
+        poles = PoleCost(basis, method.poles, law, delay_s, training)
+        for network, cost in refine(imitation.network, trained_on, poles, steps, method.refinement, period_s, training):
             costs.append(cost)
             if len(costs) % max(steps // _CHECKPOINTS, _LEAST_SPACING) == 0 or len(costs) == steps:
                 candidates[len(costs)] = network
             progress(_IMITATION_SHARE + (0.95 - _IMITATION_SHARE) * len(costs) / steps)
-        if recipe.detunings:
-            fresh = PoleCost(recipe, law, delay_s, validating)
-            candidates = {step: _detuned(network, fresh, recipe.detunings) for step, network in candidates.items()}
+        if method.detunings:
+            fresh = PoleCost(basis, method.poles, law, delay_s, validating)
+            candidates = {step: _detuned(network, fresh, method.detunings) for step, network in candidates.items()}
         unseen = episodes(len(trained_on) // 4, validating)
         validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
 
-    points = [*described_points(families), *uncertain_points(families, recipe.uncertain_points, validating)]
-    chosen = choose(validations, lambda step: margins(loop, points, Ann(law, candidates[step])), delay_s)
+    points = [*described_points(families), *uncertain_points(families, method.uncertain_points, validating)]
+    chosen = choose(validations, lambda step: net_margins(loop, points, Ann(law, candidates[step])), delay_s)
     met = _training_range(np.vstack([imitation.met, *trained_on.extremes]))
     trained = TrainedAnn(law, candidates[chosen], met, imitation.mse_by_epoch, costs, validations, chosen)
     return trained, imitation.teacher_runs
@@ -132,25 +140,3 @@ def _training_range(met: Array) -> TrainingRange:
     margin = _RANGE_MARGIN * (most - least)
     ranges = Watched(*map(Interval, (least - margin).tolist(), (most + margin).tolist()))
     return TrainingRange(**ranges._asdict())
-
-
-def _law(recipe: Recipe, settings: TrainingSettings) -> AnnLaw:
-    top, envelope = recipe.top_ratio, recipe.envelope
-    parameters = AnnParameters(
-        error_limit=recipe.error_limit * top,
-        integral_gain=0.25 * envelope.sample_time_s,
-        integral_band=0.008 * top,
-        integral_limit=0.2 * top,
-        integral_pause=(0.03 * top) ** -2,
-        noise_margin=recipe.noise_margin,
-        noise_margin_span=0.04 * top,
-        noise_gain=envelope.sample_time_s / 3,
-        noise_floor=0.002 * top,
-        recent_decay=math.exp(-envelope.sample_time_s / recipe.durations.recent_s),
-        reference_share=recipe.reference_share,
-        mirror_share=recipe.mirror_share,
-        excess_gain=recipe.excess_ki_per_s * envelope.sample_time_s,
-    )
-    if not recipe.outer_integral:  # Nor does it need the slow estimate of the noise.
-        parameters = replace(parameters, integral_gain=0.0, integral_limit=0.0, noise_gain=1.0)
-    return AnnLaw((FEATURES, *settings.hidden_units, envelope.allocation.size), envelope, parameters)

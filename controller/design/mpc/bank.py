@@ -12,13 +12,17 @@ from pydantic import Field
 
 from swashplate.common.settings import NonNegative, Positive, Settings
 from swashplate.common.units import Array
-from swashplate.controller.design.recipes import Recipe
-from swashplate.controller.design.robustness import Robustness
-from swashplate.controller.design.scaled_plant import scaled_plant
+from swashplate.controller.design.basis import DesignBasis
+from swashplate.controller.design.linear_plant import linear_plant
+from swashplate.controller.design.robustness import StrainedPlant, uncertain_plants
 from swashplate.controller.laws.mpc import MpcDesign, MpcModel, Outputs
+from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.records import samples_in
-from swashplate.plant.signals import Readings
+from swashplate.plant.signals import Actuation, Displacements, Readings
 from swashplate.plant.simulate.trim import OperatingPoint, trim
+
+from .method import RIG, MpcMethod
+from .vehicle import VEHICLE, cost_of_changes, has_margins, physical_disturbances
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _OUTPUTS = len(Outputs._fields)
@@ -46,59 +50,69 @@ class MpcSettings(Settings):
         return self.horizon or max(samples_in(self.horizon_s, sample_time_s), 2)
 
 
-def design_mpc(recipe: Recipe, settings: MpcSettings) -> MpcDesign:
-    families, sample_time_s = recipe.families, recipe.envelope.sample_time_s
+def design_mpc(basis: DesignBasis, settings: MpcSettings) -> MpcDesign:
+    families, sample_time_s = basis.families, basis.envelope.sample_time_s
+    method = VEHICLE if basis.vehicle else RIG
     edges = np.linspace(*families.conditions.ratio, settings.models + 1)
-    ratios = recipe.model_ratios((edges[:-1] + edges[1:]) / 2)
+    middles = (edges[:-1] + edges[1:]) / 2
+    ratios = np.copysign(np.maximum(np.abs(middles), method.clear_of_neutral * basis.top_ratio), middles)
     points = [trim(families.plant, ratio, families.nominal_loads()) for ratio in ratios]
     largest = Readings(*np.abs([point.readings for point in points]).max(axis=0))
-    output_scale = np.array(Outputs(largest.pressure_bar, largest.pump_rpm, recipe.top_ratio))
-    robustness, switch_margin = Robustness.of(recipe), _SWITCH_MARGIN * (edges[1] - edges[0])
+    output_scale = np.array(Outputs(largest.pressure_bar, largest.pump_rpm, basis.top_ratio))
+    plants, switch_margin = uncertain_plants(basis), _SWITCH_MARGIN * (edges[1] - edges[0])
     # Each model is active between these, give or take the margin.
     bounds = np.concatenate([[-np.inf], (ratios[:-1] + ratios[1:]) / 2, [np.inf]])
-    models = [
-        _robust_model(
-            recipe, point, output_scale, settings, robustness.between(low - switch_margin, high + switch_margin)
-        )
-        for point, (low, high) in zip(points, pairwise(bounds), strict=True)
-    ]
+    models = []
+    for point, (low, high) in zip(points, pairwise(bounds), strict=True):
+        nearby = [each for each in plants if low - switch_margin <= each.plant.ratio <= high + switch_margin]
+        models.append(_robust_model(basis.envelope, method, point, output_scale, settings, nearby))
     spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
     return MpcDesign(
         models=models,
-        envelope=recipe.envelope,
+        envelope=basis.envelope,
         output_scale=output_scale,
         switch_margin=switch_margin,
         pump_knee=1 - settings.pump_reserve_pct / 100,
         approach_share=settings.approach_pct / 100,
         approach_decay=float(np.exp(-sample_time_s / settings.approach_time_s)),
-        lead_samples=recipe.lead_s / sample_time_s,
-        reference_share=recipe.reference_share,
+        lead_samples=method.lead_s / sample_time_s,
+        reference_share=method.reference_share,
         rho=float(np.exp(np.log(spectrum).mean())),  # ADMM converges fastest amid the Hessian's eigenvalues.
     )
 
 
 def _robust_model(
-    recipe: Recipe, point: OperatingPoint, output_scale: Array, settings: MpcSettings, robustness: Robustness
+    envelope: Envelope,
+    method: MpcMethod,
+    point: OperatingPoint,
+    output_scale: Array,
+    settings: MpcSettings,
+    plants: list[StrainedPlant],
 ) -> MpcModel:
     """The weight on moves is doubled until the loop has its margins."""
     for doublings in range(_MOST_DOUBLINGS + 1):
         gentler = settings.model_copy(update={"move_weight": settings.move_weight * 2**doublings})
-        model = _model(recipe, point, output_scale, gentler)
-        if robustness.holds_for_mpc(model, output_scale):
+        model = _model(envelope, method, point, output_scale, gentler)
+        if has_margins(model, output_scale, plants):
             break
     return model
 
 
-def _model(recipe: Recipe, point: OperatingPoint, output_scale: Array, settings: MpcSettings) -> MpcModel:
+def _model(
+    envelope: Envelope, method: MpcMethod, point: OperatingPoint, output_scale: Array, settings: MpcSettings
+) -> MpcModel:
     from scipy.linalg import block_diag
 
-    allocation = recipe.envelope.allocation
-    a, b, c, by_load = scaled_plant(recipe.envelope, point, output_scale)
+    allocation = envelope.allocation
+    a, b, c, by_load = _scaled_plant(envelope, point, output_scale)
     size, command = len(a), np.array(allocation.manipulated(point.actuation.displacements)) / allocation.high
     outputs = np.array(Outputs(point.readings.pressure_bar, point.readings.pump_rpm, point.ratio)) / output_scale
 
     steady_gain = np.linalg.inv(np.eye(size) - a).astype(float)
-    disturbance = recipe.disturbance_matrix(c, steady_gain, by_load)
+    if method.physical_disturbances:
+        disturbance = physical_disturbances(c, steady_gain, by_load)
+    else:
+        disturbance = np.linalg.pinv(c).astype(float)
     big_a = np.block([[a, disturbance], [np.zeros((_OUTPUTS, size)), np.eye(_OUTPUTS)]])
     big_b = np.vstack([b, np.zeros((_OUTPUTS, allocation.size))])
     big_c = np.hstack([c, np.zeros((_OUTPUTS, _OUTPUTS))])
@@ -114,9 +128,26 @@ def _model(recipe: Recipe, point: OperatingPoint, output_scale: Array, settings:
     to_ratio, ratio = Outputs(*c).ratio, Outputs(*outputs).ratio
     gains = to_ratio @ steady_gain @ b
     target = np.concatenate([np.zeros(size), -to_ratio @ steady_gain @ disturbance, [1, gains @ command - ratio]])
-    horizon = settings.horizon_samples(recipe.envelope.sample_time_s)
+    horizon = settings.horizon_samples(envelope.sample_time_s)
     cost = _condense(big_a, big_b, Outputs(*big_c).ratio, command, ratio, horizon, settings)
-    return MpcModel(point.ratio, steady, filter_, target, gains, *recipe.in_qp_variables(*cost))
+    return MpcModel(
+        point.ratio, steady, filter_, target, gains, *(cost_of_changes(*cost) if method.plans_changes else cost)
+    )
+
+
+def _scaled_plant(
+    envelope: Envelope, point: OperatingPoint, output_scale: Array
+) -> tuple[Array, Array, Array, dict[str, Array]]:
+    """A, B and C, sampled, with the states scaled by their typical sizes; and how each load enters the state."""
+    plant, scale = linear_plant(envelope.allocation, point), point.plant.typical_state
+    a, b = plant.model.sampled(envelope.sample_time_s)
+    by_displacement, by_load = b[:, : len(Displacements._fields)], b[:, len(Actuation._fields) :]
+    return (
+        a * scale / scale[:, None],
+        by_displacement @ plant.displacements * envelope.allocation.high / scale[:, None],
+        plant.outputs * scale / output_scale[:, None],
+        dict(zip(point.plant.loads, by_load.T / scale, strict=True)),
+    )
 
 
 def _kalman_gain(a: Array, c: Array, disturbance: Array, settings: MpcSettings) -> Array:

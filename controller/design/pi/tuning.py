@@ -9,8 +9,8 @@ from pydantic import Field
 
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array
-from swashplate.controller.design.recipes import Recipe
-from swashplate.controller.design.robustness import Robustness
+from swashplate.controller.design.basis import DesignBasis
+from swashplate.controller.design.robustness import uncertain_plants
 from swashplate.controller.laws.pi import PiDesign
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
@@ -18,6 +18,9 @@ from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Controller
 from swashplate.plant.simulate.trim import settle
+
+from .method import RIG, PiMethod
+from .vehicle import has_margins, vehicle_method
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _POINTS_PER_STROKE = 8
@@ -47,16 +50,20 @@ class Cost(NamedTuple):
     error: float  # scaled up by overshoot beyond what is accepted
 
 
-def feedforward(recipe: Recipe) -> tuple[Array, Array]:
+def _method(basis: DesignBasis) -> PiMethod:
+    return vehicle_method(basis.vehicle, basis.envelope) if basis.vehicle else RIG
+
+
+def feedforward(basis: DesignBasis) -> tuple[Array, Array]:
     """The ratios along the conventional schedule, as far as they rise, and their manipulated variables."""
-    plant = recipe.families.plant
+    plant = basis.families.plant
     low, high = plant.actuators.stroke_range
     ratios, manipulated = list[float](), []
     for stroke in np.linspace(low, high, round((high - low) * _POINTS_PER_STROKE) + 1):
-        point = settle(plant, plant.actuators.at_stroke(stroke), recipe.families.nominal_loads())
+        point = settle(plant, plant.actuators.at_stroke(stroke), basis.families.nominal_loads())
         if point.running and (not ratios or point.ratio > ratios[-1] + 1e-6):
             ratios.append(point.ratio)
-            manipulated.append(recipe.envelope.allocation.manipulated(point.actuation.displacements))
+            manipulated.append(basis.envelope.allocation.manipulated(point.actuation.displacements))
     return np.array(ratios), np.array(manipulated)
 
 
@@ -78,9 +85,9 @@ class Judged(Protocol):
 Judge = Callable[[Trace, Scenario, ClosedLoop, Callable[[], Controller]], Judged]
 
 
-def trials(recipe: Recipe) -> list[Scenario]:
+def trials(basis: DesignBasis) -> list[Scenario]:
     """Random references on the machine as designed and on an uncertain one, and then holds on a worn one."""
-    families, duration_s, random = recipe.families, recipe.durations.pi_trial_s, stream(Purpose.VALIDATION, 0)
+    families, duration_s, random = basis.families, _method(basis).trial_s, stream(Purpose.VALIDATION, 0)
     worn_ratios = families.conditions.worn_ratios
     return [
         families.wandering(random, duration_s, _HOLDS_S),
@@ -89,7 +96,7 @@ def trials(recipe: Recipe) -> list[Scenario]:
     ]
 
 
-def cost_of(design: PiDesign, loop: ClosedLoop, recipe: Recipe, cases: list[Scenario], judge_run: Judge) -> Cost:
+def cost_of(design: PiDesign, loop: ClosedLoop, basis: DesignBasis, cases: list[Scenario], judge_run: Judge) -> Cost:
     *tracking, worn = runs = [
         judge_run(loop.run(design.controller(), case), case, loop, design.controller) for case in cases
     ]
@@ -97,29 +104,30 @@ def cost_of(design: PiDesign, loop: ClosedLoop, recipe: Recipe, cases: list[Scen
     return Cost(
         mishaps=sum(bool(run.failure or run.breach) for run in runs),
         offset_pct=max(worn.offset_pct or 0.0, _ACCEPTED_OFFSET_PCT),
-        error=max(overshoot_pct / recipe.accepted_pi_overshoot_pct, 1) * sum(run.mse or 0.0 for run in tracking),
+        error=max(overshoot_pct / _method(basis).accepted_overshoot_pct, 1) * sum(run.mse or 0.0 for run in tracking),
     )
 
 
 def tune_pi(
-    loop: ClosedLoop, recipe: Recipe, settings: PiSettings, judge_run: Judge, progress: Advance = unwatched
+    loop: ClosedLoop, basis: DesignBasis, settings: PiSettings, judge_run: Judge, progress: Advance = unwatched
 ) -> PiDesign:
     """One setting at a time, for the least cost among those that have their margins."""
     given = settings.model_dump(exclude_none=True)
-    best, cases, (ratios, manipulated) = _FIRST_GUESS | given, trials(recipe), feedforward(recipe)
+    best, cases, (ratios, manipulated) = _FIRST_GUESS | given, trials(basis), feedforward(basis)
+    method, plants = _method(basis), uncertain_plants(basis)
+    schedule = {"lag_s": method.lag_s, "per_knee": method.per_knee, "per_pause": method.per_pause}
 
     def design(**values: float) -> PiDesign:
-        return PiDesign(ratios, manipulated, recipe.envelope, **values, **recipe.pi_schedule._asdict())
+        return PiDesign(ratios, manipulated, basis.envelope, **values, **schedule)
 
-    robustness = Robustness.of(recipe)
     gentlest = _FIRST_GUESS | {name: min(values) for name, values in CANDIDATES.items()} | given
-    can_be_robust = robustness.holds_for_pi(design(**gentlest))  # A gain that is given may rule it out.
+    can_be_robust = has_margins(design(**gentlest), plants)  # A gain that is given may rule it out.
 
     @cache
     def cost(**values: float) -> Cost:
-        if can_be_robust and not robustness.holds_for_pi(design(**values)):
+        if can_be_robust and not has_margins(design(**values), plants):
             return Cost(mishaps=len(cases) + 1, offset_pct=values["ki_per_s"], error=values["kp"])  # the gentlest wins
-        return cost_of(design(**values), loop, recipe, cases, judge_run)
+        return cost_of(design(**values), loop, basis, cases, judge_run)
 
     turns = [name for name in CANDIDATES if name not in given] * _ROUNDS
     for turn, name in enumerate(turns, 1):

@@ -1,6 +1,7 @@
-"""The loop with the net, linearised: the plant's part and the law's, and how a late command joins them."""
+"""The net's law, linearised, and the margins of its loop."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 import casadi as ca
@@ -8,13 +9,16 @@ import numpy as np
 
 from swashplate.common.kernel import Kernel
 from swashplate.common.units import Array, Value
-from swashplate.controller.laws.ann import AnnLaw, AnnMemory, Watched, watched
+from swashplate.controller.design.margins import LinearLoop, Margin
+from swashplate.controller.design.operating_points import Point, holding
+from swashplate.controller.laws.ann import Ann, AnnLaw, AnnMemory, Watched, watched
 from swashplate.controller.laws.network import Network
+from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.dynamics import Dynamics
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.signals import Displacements, Readings
-from swashplate.plant.simulate.trim import LinearModel, OperatingPoint
+from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, linearise, settle
 
 
 def _misread(readings: Readings, pressure_gain: Value) -> Readings:
@@ -81,26 +85,26 @@ class LinearLaw:
 linear_law = lru_cache(maxsize=4)(LinearLaw)
 
 
-def late_loop(plant: LinearModel, law_shape: Sequence[int], period_s: float, delay_samples: float, kept: int) -> Array:
-    """The next state of the loop, by its state and then by what the law gives. `closed` joins the two.
+def settled_loop(loop: ClosedLoop, ann: Ann, point: Point) -> LinearLoop | None:
+    """About the mean of where the loop goes, which is its equilibrium even if it circles. None if the run fails."""
+    scenario = holding(loop, point)
+    trace = loop.run(ann, scenario)
+    if trace.failure:
+        return None
+    pump, motor, integral = trace.table("pump_cc", "motor_cc", "integral")[-len(trace) // 8 :].mean(axis=0)
+    settled = settle(loop.plant.varied(scenario.parameters), (pump, motor), point.loads)
+    law = linear_law(loop.plant.dynamics, ann.law)
+    (jacobian,) = law.jacobians(law.at_rest(settled, point.ratio, integral), ann.network)
+    # An integral held by its anti-windup is a constant, and no pole.
+    if np.count_nonzero(jacobian[law.integral_row]) == 1:
+        jacobian[law.integral_row] = 0
+    return LinearLoop(linearise(settled), jacobian, loop.sample_time_s)
 
-    The state is the law's arguments, and then `kept` commands before the last: one for each whole sample of delay,
-    or more. This is exact for any delay: within a sample, the plant gets an older command and then a newer one.
-    """
-    whole, part = divmod(delay_samples, 1)
-    (a, b), (_, newer) = plant.sampled(period_s), plant.sampled((1 - part) * period_s)
-    (results, arguments), size, lag = law_shape, len(a), 2 * int(whole)
-    whole_size = arguments + 2 * kept
-    ends = [size, size + 2, arguments, whole_size, whole_size + 2]
-    state, last, _, earlier, command, memory = np.split(np.eye(whole_size + results), ends)
-    issued = np.vstack([command, last, earlier])
-    moved = a @ state + newer[:, :2] @ issued[lag : lag + 2] + (b - newer)[:, :2] @ issued[lag + 2 : lag + 4]
-    return np.vstack([moved, command, memory, issued[2:-2]])
 
-
-def closed(loops: Array, jacobians: Array) -> Array:
-    """The state matrix of one `late_loop` under the law's Jacobian, or of a stack of them."""
-    size, arguments = loops.shape[-2], jacobians.shape[-1]
-    matrices = loops[..., :size].copy()
-    matrices[..., :arguments] += loops[..., size:] @ jacobians
-    return matrices
+def net_margins(loop: ClosedLoop, points: Iterable[Point], ann: Ann) -> Iterator[Margin]:
+    """At those of the points that the machine reaches."""
+    for point in points:
+        with suppress(OutOfReach):
+            linear = settled_loop(loop, ann, point)
+            figures = (linear.least_damping(), linear.delay_margin_s()) if linear else (None, 0.0)
+            yield Margin(point.condition, point.ratio, *figures)

@@ -1,0 +1,96 @@
+"""The settings of `ann`'s training that are not in the project file, stage by stage, and their values on the rig."""
+
+import math
+from dataclasses import dataclass
+
+from swashplate.controller.design.basis import DesignBasis
+from swashplate.controller.laws.ann import AnnParameters, Watched
+from swashplate.controller.laws.network import Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Cloning:
+    """Imitation. The last three keep a net from fitting its teacher with large gains that cancel."""
+
+    output_scaling: Scaling  # of the net
+    dither: float = 0.0  # on the commands, as a share of the output scale: it parts inputs that move together
+    weight_decay: float = 0.0  # on the sum of the squared weights, beside the mean square error
+    ignored: tuple[str, ...] = ()  # inputs
+
+
+@dataclass(frozen=True)
+class Balance:
+    """The cost of a sample. The first three: the error, in top ratios, that a residual is worth at a priority of 1."""
+
+    overshoot: float
+    off_schedule: float
+    movement: float
+    free_overshoot: float  # the share of a step that costs nothing
+    calm_movement: float | None  # how much more a move costs once all is calm. With None, only its change costs
+    small_error: float | None = None  # of the top ratio: an error beyond it costs in proportion, not by its square
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """A step of training through the closed loop."""
+
+    window_s: float  # of an episode, that one gradient is taken through
+    windows: int  # an even number
+    weight_decay: float = 0.0  # beside the mean cost of a sample
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Of the conditions under which the poles are placed."""
+
+    off_reference: float  # the largest error of the ratio
+    spare_gain: float  # on the plant's, where commands are on time
+    misread_share: float  # of the points, at which the pressure reads with the wrong sign
+    largest_changes: Watched  # in a sample, amid an oscillation
+
+
+@dataclass(frozen=True)
+class PolePlacement:
+    ringing_s: float  # an oscillating pole costs nothing if it loses 2 % of its amplitude in this time
+    cost: float  # the error, in top ratios, that a pole's excess radius is worth
+    slow_poles: bool = False  # They are the net's to place too, if it has no outer integral.
+    variation: Variation | None = None  # With none, every point is at rest, with the full delay.
+
+
+@dataclass(frozen=True, eq=False)
+class AnnMethod:
+    parameters: AnnParameters  # of the law around the net
+    episode_s: float  # of a training scenario
+    cloning: Cloning
+    balance: Balance
+    refinement: Refinement
+    poles: PolePlacement
+    detunings: int = 0  # how often the net's output may be scaled down, to give it its margins
+    uncertain_points: int = 0  # beside the described ones, at which a net must have its margins to be chosen
+
+
+def rig_method(basis: DesignBasis) -> AnnMethod:
+    top, period_s, allocation = basis.top_ratio, basis.envelope.sample_time_s, basis.envelope.allocation
+    return AnnMethod(
+        AnnParameters(
+            error_limit=0.45 * top,
+            integral_gain=0.25 * period_s,
+            integral_band=0.008 * top,
+            integral_limit=0.2 * top,
+            integral_pause=(0.03 * top) ** -2,
+            noise_margin=1.6,
+            noise_margin_span=0.04 * top,
+            noise_gain=period_s / 3,
+            noise_floor=0.002 * top,
+            recent_decay=math.exp(-period_s / 4.0),
+            reference_share=0.0,
+            mirror_share=0.0,
+            excess_gain=0.0,
+        ),
+        episode_s=60.0,
+        cloning=Cloning(Scaling((allocation.low + allocation.high) / 2, allocation.high / 2)),
+        # Two displacements can circle slowly and hardly move the ratio. So once all is calm, moving costs more.
+        balance=Balance(overshoot=5.0, off_schedule=0.155, movement=0.22, free_overshoot=0.03, calm_movement=12),
+        refinement=Refinement(window_s=6.0, windows=128),
+        poles=PolePlacement(ringing_s=0.1, cost=3.0),
+    )
