@@ -1,7 +1,5 @@
 """A table's column as a signal: in its unit, and within its range."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from swashplate.common.errors import SwashplateError
@@ -11,8 +9,6 @@ from swashplate.common.units import Array
 
 from .names import PLAIN_NUMBER, known_unit
 from .table import Table
-
-_LISTED_COLUMNS = 30
 
 
 def read_column(table: Table, signal: Signal) -> Array:
@@ -34,12 +30,3 @@ def _unit_to_read(table: Table, signal: Signal) -> str:
         return known_unit(signal.unit) or signal.unit
     # Beside a plain number, words such as (on/off) are a remark.
     return PLAIN_NUMBER if known_unit(table.unit(signal.name)) else ""
-
-
-def unused_note(table: Table, known: Collection[str]) -> list[str]:
-    """To go beside the names that were not found, since one of these may be meant."""
-    unused = table.unused(known)
-    if not unused or all(name in table.names for name in known):
-        return []
-    more = " and more" if len(unused) > _LISTED_COLUMNS else ""
-    return [f"These columns were not used: {', '.join(unused[:_LISTED_COLUMNS])}{more}."]

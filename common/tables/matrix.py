@@ -1,22 +1,21 @@
 """A map as makers print it, with one input down and one across, unrolled into a row for each value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from swashplate.common.errors import SwashplateError
 
-from .conversion import conversion
-from .header import Header
-from .names import known_unit, stem_and_unit
+from .names import known_unit
 from .numbers import is_number, parse
 from .rows import Layout, Row, is_comment
 
 _WITH_UNIT = re.compile(r"([-+−]?[\d.,]+) ?(\D.*)")  # 1500 rpm
-_BETWEEN_LABELS = re.compile(r"\s+/\s+|(?<=[)\]])/")
+_STARTS_AS_NUMBER = re.compile(r"\W*\d")
 _FEWEST_LEVELS = 2
 
 
@@ -25,9 +24,14 @@ class Matrix:
     line: int  # of the levels that run across
     down: int  # the column of the levels that run down
     across: dict[int, str]  # by column
-    corner: str
-    labels: tuple[str, str]  # that stand beside the rows, and over the columns
+    headings: list[str]  # all the cells of that line
+    labels: tuple[list[str], list[str]]  # that stand by the rows, and by the columns
+    titles: list[str]  # the other words above it
     units: tuple[str, str]  # that follow their levels
+
+    @property
+    def corner(self) -> str:
+        return self.headings[self.down]
 
 
 def find_matrix(layout: Layout) -> Matrix | None:
@@ -35,12 +39,14 @@ def find_matrix(layout: Layout) -> Matrix | None:
     rows = [row for row in layout.top if not is_comment(row[1])]
     for index, (line, cells) in enumerate(rows):
         # One line of labels may stand between the levels and the values.
-        below = next((row for _, row in rows[index + 1 : index + 3] if len(_levels(row)) > 1), None)
+        following = [row for _, row in rows[index + 1 : index + 3]]
+        below = next((row for row in following if len(_levels(row)) > 1), None)
         if below is None:
             continue
         if layout.by_spaces:
             cells = _aligned(cells, len(below))
-        down = min(_levels(below))
+        # A mistyped first level must not make levels of the first column of values.
+        down = min(column for column, cell in enumerate(below) if _STARTS_AS_NUMBER.match(cell) or is_number(cell))
         across = {column: cell for column, cell in _levels(cells).items() if column > down}
         if len(across) < _FEWEST_LEVELS:
             continue
@@ -49,47 +55,56 @@ def find_matrix(layout: Layout) -> Matrix | None:
         # With a number in the corner, it may be any row of values.
         if is_number(corner) and (sum(map(bool, above)) > 1 or not _is_axis(list(across.values()))):
             continue
-        labels = " ".join(below[:down]), " ".join(above)
-        return Matrix(line, down, across, corner, labels, (_level(below[down])[1], _level(across[min(across)])[1]))
+        between = following[0] if following[0] is not below else []
+        labels = [" ".join(below[:down]), *cells[:down], *between[: down + 1]], [" ".join(above), *between[down + 1 :]]
+        titles = [cell for _, row in rows[max(index - 3, 0) : index] for cell in row if cell]
+        units = _level(below[down])[1], _level(across[min(across)])[1]
+        return Matrix(line, down, across, cells, labels, titles, units)
     return None
 
 
-def matrix_header(path: Path, matrix: Matrix, names: Sequence[str]) -> Header:
-    """The names, which are the rows', the columns' and the values', with the units that the file states."""
-    wanted = [stem_and_unit(name) for name in names[:2]]
-    sides = zip(_corner_labels(matrix.corner, wanted), matrix.labels, matrix.units, strict=True)
-    stated = [stem_and_unit(in_corner or beside, unit) for in_corner, beside, unit in sides]
-    for side, label, own, other in zip(("down", "across"), stated, wanted, reversed(wanted), strict=True):
-        if _is_like(label, other) and not _is_like(label, own):
-            raise SwashplateError(
-                f"{path}, line {matrix.line}: {other[0]} runs {side} this matrix. The first --input names the rows "
-                "and the second the columns, so swap them."
-            )
-    units = [known_unit(unit) or "" for _, unit in stated]
-    return Header(matrix.line, list(names), [*units, ""], matrix.line)
-
-
-def unrolled(path: Path, matrix: Matrix, layout: Layout, notes: list[str]) -> Iterator[Row]:
+def unrolled(path: Path, matrix: Matrix, layout: Layout, is_transposed: bool, notes: list[str]) -> Iterator[Row]:
     """The matrix ends where its levels do, or start again."""
     seen: set[str] = set()
+    others: dict[int, None] = {}  # the columns that hold numbers, and have no level
     for line, cells in layout.rest:
-        if line <= matrix.line or is_comment(cells):
+        if line <= matrix.line:
             continue
-        level = _levels(cells).get(matrix.down)
+        place, level = f"{path}, line {line}", _levels(cells).get(matrix.down)
+        has_values = any(map(is_number, cells[matrix.down + 1 :]))
+        if is_comment(cells):
+            notes += [f"Line {line} starts with #, and was not read."] * has_values
+            continue
+        if level is None and has_values and (not seen or _STARTS_AS_NUMBER.match(cells[matrix.down])):
+            raise SwashplateError(f"{place}: the row's level is {cells[matrix.down][:40]!r}, which is not a number.")
         if level is None and not seen:
             continue
         if level is None or level in seen:
             notes.append(f"The matrix ends before line {line}. The rest was not read.")
-            return
+            break
         seen.add(level)
-        _check_row(f"{path}, line {line}", matrix, cells, layout)
+        _check_row(place, matrix, cells, layout)
+        others |= {column: None for column in _levels(cells) if column > matrix.down and column not in matrix.across}
         for column, across in matrix.across.items():
-            yield line, [_level(level)[0], _level(across)[0], cells[column] if column < len(cells) else ""]
+            levels = [_level(level)[0], _level(across)[0]]
+            yield line, [*(levels[::-1] if is_transposed else levels), cells[column] if column < len(cells) else ""]
+    notes += [_unread_column(path, matrix, column) for column in others]
+
+
+def _unread_column(path: Path, matrix: Matrix, column: int) -> str:
+    """A worded column after the levels, such as their mean, is no part of the matrix. Any other has lost its level."""
+    heading = matrix.headings[column][:40] if column < len(matrix.headings) else ""
+    if column < max(matrix.across) or any(map(str.isdigit, heading)):
+        raise SwashplateError(
+            f"{path}, line {matrix.line}: column {column + 1} is headed {heading!r}, which is not a number."
+        )
+    return f"Column {column + 1}, headed {heading!r}, has no level and was not read."
 
 
 def _check_row(place: str, matrix: Matrix, cells: list[str], layout: Layout) -> None:
     width = max(matrix.across) + 1
-    if (layout.by_spaces and len(cells) != width) or (not layout.sheet and any(map(is_number, cells[width:]))):
+    beyond = [cell for cell, heading in zip_longest(cells[width:], matrix.headings[width:]) if cell and not heading]
+    if (layout.by_spaces and len(cells) != len(matrix.headings)) or (not layout.sheet and any(map(is_number, beyond))):
         raise SwashplateError(f"{place}: {len(cells)} cells, where the matrix has {width}.")
     if any(map(is_number, cells[: matrix.down])):
         raise SwashplateError(f"{place}: a number stands before the row's level. A matrix has one column of levels.")
@@ -119,19 +134,3 @@ def _is_axis(cells: list[str]) -> bool:
     """Rising or falling, by either decimal mark."""
     steps = [np.diff([parse(_level(cell)[0], mark) for cell in cells]) for mark in ".,"]
     return any((each > 0).all() or (each < 0).all() for each in steps)
-
-
-def _corner_labels(corner: str, wanted: list[tuple[str, str]]) -> tuple[str, str]:
-    """Only `rows \\ columns` shows which is which. Any other label goes to the input that it is like, if any."""
-    if "\\" in corner:
-        rows, _, columns = corner.partition("\\")
-        return rows.strip(), columns.strip()
-    parts = [corner, *_BETWEEN_LABELS.split(corner)]
-    with_units = sorted((part for part in parts if stem_and_unit(part)[1]), key=len)
-    rows, columns = (next((part for part in with_units if _is_like(stem_and_unit(part), name)), "") for name in wanted)
-    return rows, columns if columns != rows else ""
-
-
-def _is_like(label: tuple[str, str], name: tuple[str, str]) -> bool:
-    """By its word, or by what its unit measures."""
-    return label[0] == name[0] or bool(label[1] and conversion(label[1], name[1]))

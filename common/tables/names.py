@@ -10,8 +10,9 @@ PLAIN_NUMBER = "1"
 _SPELLINGS = {
     "%": "pct percent",
     "s": "s sec secs second seconds",
-    "ms": "ms msec",
-    "microsecond": "microsecond μs usec",
+    "ms": "ms msec millis milliseconds",
+    "microsecond": "microsecond microseconds micros μs us usec",
+    "ns": "ns nsec nanoseconds",
     "min": "min minutes",
     "h": "h hr hours",
     "rpm": "rpm 1_min r_min u_min rev_min revs_min tr_min min_1 upm",
@@ -70,8 +71,8 @@ _SPELLINGS = {
 _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 # Endings that are as often an index, as in `port_c` or `speed_min`, and what a name must hold for them to be a unit.
 _ONLY_AFTER = {
-    **dict.fromkeys(["c", "f", "k"], "temp|(?<!c)oil|^t(_|$)"),
-    **dict.fromkeys(["s", "ms", "min", "h"], "time|zeit|^t$"),
+    **dict.fromkeys(["c", "f", "k"], "temp|(?<!c)oil|^(d|delta_?)?t(_|$)"),
+    **dict.fromkeys(["s", "ms", "us", "ns", "min", "h"], "time|zeit|^t$"),
     "n": "force|pull|drawbar",
     "t": "mass|load",
     "w": "power",
@@ -79,6 +80,9 @@ _ONLY_AFTER = {
 }
 _WITHOUT_UNIT = ("-", "–", "1", "fraction", "dimensionless")
 _LONGEST_UNIT_WORDS = 3
+_DIFFERENCE = re.compile(
+    r"(?<![^_])(delta|δ|diff|d_?t(emp)?(?![^_])|(offset|rise|drop|error|drift|bias|change|increase|spread)(?![^_]))|differenz"
+)
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]$")
 
 
@@ -102,6 +106,11 @@ def is_unit(cell: str) -> bool:
 
 def says_percent(name: str) -> bool:
     return not {"pct", "percent"}.isdisjoint(_with_signs_spelt(name).split("_"))
+
+
+def is_difference(name: str) -> bool:
+    """Of two temperatures, for instance, so that 10 °C of it are 10 K."""
+    return _DIFFERENCE.search(plain(name)) is not None
 
 
 def stem_and_unit(name: str, beside: str = "") -> tuple[str, str]:

@@ -10,11 +10,13 @@ from swashplate.common.notes import note
 
 from .conversion import why_not
 from .header import Header, given_header, is_another_header, likeliest_header, likeness
-from .matrix import Matrix, find_matrix, matrix_header, unrolled
+from .matrix import Matrix, find_matrix, unrolled
+from .matrix_labels import matrix_header
 from .names import plain, stem_and_unit
 from .numbers import decimal_mark, is_number
 from .rows import CELL_LIMIT, Layout, Row, is_comment, streamed_layouts, text_layouts
 from .table import Table
+from .unread import Unread
 
 _LISTED_COLUMNS = 100
 
@@ -67,14 +69,15 @@ def read_blocks(
     _say(path, notes, said)
 
 
-def find_header(path: Path, names: Sequence[str], sheet: str | None) -> tuple[Layout, Header, list[str]]:
-    """For a caller that reads the rows of a long table itself: the header that has most of the names, and notes."""
+def find_header(path: Path, names: Sequence[str], sheet: str | None, notes: list[str]) -> tuple[Layout, Header]:
+    """For a caller that reads the rows of a long table itself: the header that has most of the names."""
     layouts = _filled_layouts(path, sheet, streamed_layouts)
     matches = _likeliest_headers(layouts, names)
     layout, header = matches[0]
     if not header.count_named(names) and any(each.top[0][0] == _first_numbers(each) for each in layouts):
         raise SwashplateError(f"{path}: there is no header. Add a row of names.")
-    return layout, header, _sheet_notes([each for each, _ in matches])
+    notes += _sheet_notes([each for each, _ in matches])
+    return layout, header
 
 
 def _say(path: Path, notes: list[str], said: int) -> int:
@@ -115,7 +118,8 @@ def _locate(path: Path, required: Sequence[str], form: Form, notes: list[str]) -
             raise SwashplateError(f"{path}: found no matrix, which has a row of levels across, over a column of them.")
         layout, matrix = matrices[0]
         notes += _sheet_notes([each for each, _ in matrices])
-        return layout, matrix_header(path, matrix, required), unrolled(path, matrix, layout, notes)
+        header, is_transposed = matrix_header(path, matrix, required, notes)
+        return layout, header, unrolled(path, matrix, layout, is_transposed, notes)
     matches = _given_headers(path, layouts, form.columns) if form.columns else _headers(path, layouts, required)
     notes += _sheet_notes([each for each, _ in matches])
     layout, header = matches[0]
@@ -172,7 +176,7 @@ def _refuse_other_forms(path: Path, layouts: list[Layout], named: int) -> None:
         if not is_number(matrix.corner) and matrix.line <= _first_numbers(layout):
             raise SwashplateError(
                 f"{path}, line {matrix.line}: this is a matrix, with one input down and one across. `fit` reads it "
-                "with --matrix, where the first --input names the rows and the second the columns."
+                "with --matrix. Unless the file names them, the first --input is the rows and the second the columns."
             )
     for layout in layouts:
         if not named and layout.top[0][0] == _first_numbers(layout):
@@ -212,15 +216,16 @@ def _body(
 ) -> Iterator[Row]:
     """The rows up to any second header, less the title that stands over it."""
     title: Row | None = None
-    started = False
+    started, unread = False, Unread(header, read)
     for line, cells in layout.rest:
-        if line <= header.last_line:
-            continue
         if started and is_another_header(cells, required, read):
             notes.append(f"Line {line} is a second header, so the table ends there. The rest was not read.")
-            return
-        if is_comment(cells):
+            title = None
+            break
+        if line <= header.last_line or is_comment(cells):
+            unread.skipped((line, cells))
             continue
+        unread.kept((line, cells))
         if title:
             yield title
         row = as_wide_as(path, layout, (line, cells), len(header.cells))
@@ -229,6 +234,7 @@ def _body(
         title = None if has_numbers else row
         if has_numbers:
             yield row
+    notes += unread.notes()
     if title:
         yield title
 

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import read_lines, read_text
@@ -16,6 +18,7 @@ from .numbers import is_number
 SIZE_LIMIT_MB = 20
 CELL_LIMIT = 10_000_000
 HEADER_SEARCH_LINES = 100
+_MOST_QUOTED_LINES = 30
 
 # Between spaces, a cell is a quotation, or a word with any comment sign before it and any unit after it.
 _WORD = r'"[^"]*"|[(\[][^)\]]*[)\]]|(?:^[#%] *)?\S+(?: [(\[][^)\]]*[)\]]| %(?!\S))?'
@@ -73,13 +76,34 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for raw in reader:
-            if any(cells := list(map(str.strip, raw))):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise SwashplateError(f"{path}, line {reader.line_num}: {error}.") from None
+    numbered, ahead = enumerate(lines, start=1), deque[tuple[int, str]]()
+    while entry := ahead.popleft() if ahead else next(numbered, None):
+        number, line = entry
+        try:
+            raw = line.split(separator) if '"' not in line else next(_reader([line + "\n"], separator))
+            if '"' in line and raw[-1].endswith("\n"):
+                ahead.extend(islice(numbered, _MOST_QUOTED_LINES - len(ahead)))
+                raw = _across_lines(line, ahead, separator) or raw[:-1] + raw[-1].split(separator)
+        except csv.Error as error:
+            raise SwashplateError(f"{path}, line {number}: {error}.") from None
+        if any(cells := list(map(str.strip, raw))):
+            yield number, cells
+
+
+def _reader(lines: list[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _across_lines(line: str, ahead: deque[tuple[int, str]], separator: str) -> list[str] | None:
+    """The row of a line that leaves a quote open. None if the quote is a stray one, which would swallow other rows."""
+    reader = _reader([line, *(text for _, text in ahead), ""], separator)
+    cells = next(reader)
+    swallowed = (part for cell in cells for later in cell.splitlines()[1:] for part in later.split(separator))
+    if reader.line_num > len(ahead) + 1 or sum(is_number(part.strip(' "')) for part in swallowed) > 1:
+        return None
+    for _ in range(reader.line_num - 1):
+        ahead.popleft()
+    return cells
 
 
 def _has_spaced_numbers(line: str) -> bool:

@@ -10,10 +10,11 @@ from swashplate.common.errors import SwashplateError
 from swashplate.common.units import Array
 
 from .conversion import conversion, in_words, why_not
-from .names import PLAIN_NUMBER, plain, says_percent
+from .names import PLAIN_NUMBER, is_difference, plain, says_percent
 from .numbers import is_ambiguous, is_number, parse_all
 from .rows import Row
 
+_LISTED_COLUMNS = 30
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "avg", "min", "max", "std", "summe", "mittelwert"}
 
 
@@ -49,7 +50,7 @@ class Table:
         change = conversion(stated, unit or stated)
         if change is None:
             raise SwashplateError(f"{self.path}: {name} {why_not(stated, unit)}. Correct its unit, or convert it.")
-        return values * change.scale + change.offset
+        return values * change.scale + (0 if is_difference(name) else change.offset)
 
     def as_written(self, name: str) -> Array:
         """The column's numbers in its own unit, with NaN for each gap."""
@@ -65,10 +66,12 @@ class Table:
             if name in self.names and unit and self.unit(name) not in ("", unit)
         ]
 
-    def unused(self, known: Collection[str]) -> list[str]:
-        """The headings of the other columns."""
+    def unused_notes(self, known: Collection[str]) -> list[str]:
+        """The headings of the other columns, if there are any."""
         pairs = zip(self.names, self.headings, strict=True)
-        return [" ".join(heading[:40].split()) for name, heading in pairs if name and name not in known]
+        unused = [" ".join(heading[:40].split()) for name, heading in pairs if name and name not in known]
+        more = " and more" if len(unused) > _LISTED_COLUMNS else ""
+        return [f"These columns were not used: {', '.join(unused[:_LISTED_COLUMNS])}{more}."] if unused else []
 
     def gaps(self, names: Sequence[str]) -> dict[int, str]:
         """The rows that lack a number in one of these columns, or that sum up the others, each with the reason."""

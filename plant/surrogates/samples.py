@@ -97,7 +97,7 @@ def read_samples(
     units = {name: unit or table.unit(plain(name)) for name, unit in asked.items()}
     points = np.column_stack([table.numbers(plain(name), units[name]) for name in inputs])
     measured = np.column_stack([table.numbers(plain(name), units[name], in_percent) for name in targets])
-    notes = [*table.notes, *table.conversion_notes(wanted), *dropped.notes()]
+    notes = [*table.notes, *table.conversion_notes(wanted), *dropped.notes(), *table.unused_notes(wanted)]
     lines = [line for line, _ in table.rows]
     source = printable(path.name)
     return _checked(Samples(list(inputs), list(targets), points, measured, source, units, lines, notes, table.notes))

@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
 from swashplate.common.signal import Interval, Signal
-from swashplate.common.tables.columns import read_column, unused_note
+from swashplate.common.tables.columns import read_column
 from swashplate.common.tables.reader import Form, read_table
 from swashplate.common.units import RPM, Array
 from swashplate.plant.model import TEMPERATURE
@@ -45,7 +45,7 @@ def read_bench(path: Path, sheet: DataSheet, worksheet: str | None = None) -> di
     table = read_table(path, [*INPUTS, EFFICIENCY], [TEMPERATURE], Form(worksheet))
     if TEMPERATURE not in table.names:
         assumed = f"{TEMPERATURE} is not in the table, and was taken as {sheet.oil.temperature_c:g}."
-        note(path, " ".join([assumed, *unused_note(table, [signal.name for signal in _COLUMNS])]))
+        note(path, " ".join([assumed, *table.unused_notes([signal.name for signal in _COLUMNS])]))
     for row in table.summary_rows()[:1]:
         raise SwashplateError(f"{path}, line {table.rows[row][0]}: this is a summary, not a measurement. Remove it.")
     columns = {signal.name: read_column(table, signal) for signal in _COLUMNS if signal.name in table.names}

@@ -87,6 +87,7 @@ def test_incomplete_rows_are_counted_and_named(tmp_path):
         "Dropped line 2, speed_rpm: expected a number, found 'n/a'.",
         "Dropped line 4, ratio_pct: expected a number, found an empty cell.",
         "Dropped line 6: a summary row.",
+        "These columns were not used: run.",
     ]
 
 

@@ -69,9 +69,8 @@ def test_a_form_that_needs_an_option(name, options, option, tmp_path):
     assert results["targets"]["efficiency_pct"]["rmse"] == pytest.approx(0.04, abs=0.01)
 
 
-def test_a_matrix_whose_corner_contradicts_the_order_of_the_inputs_is_refused():
-    with pytest.raises(SwashplateError, match="pressure runs down this matrix"):
-        samples("matrix.csv", matrix=True)
+def test_a_matrix_is_read_by_its_corner_in_either_order_of_the_inputs():
+    assert sorted(rows(samples("matrix.csv", matrix=True))) == sorted(rows(samples("map.csv")))
 
 
 def test_a_row_of_units_is_converted():
