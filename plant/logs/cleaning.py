@@ -47,6 +47,8 @@ class Cleaner:
 
     def _part(self, heading: Heading, samples: Samples, curve: Curve | None, is_whole: bool) -> Channel:
         logged = samples.channel[np.isfinite(samples.channel.values) & np.isfinite(samples.channel.times)]
+        if untimed := int(np.isfinite(samples.channel.values).sum()) - len(logged):
+            self.notes.append(f"{heading.name}: left out {_samples(untimed)} whose time is no number.")
         codes = np.isin(logged.values, self.source.not_available)
         if curve:
             inputs, outputs = np.transpose(curve)

@@ -81,7 +81,7 @@ def read_log(
     is_trace = any(heading.name == _TRACE_COLUMN for heading in recording.headings)
     synthetic = settings.synthetic or is_trace or bool(_SAYS_SYNTHETIC.search(f"{path.name} {recording.remarks}"))
     notes += _absence_notes(channels, assumed)
-    if unused and any(name not in channels for name in (*READINGS, *plant.loads)):
+    if unused:
         notes.append(f"These {recording.noun}s were not used: {unused}.")
     log = Log(printable(path.name), channels, assumed, spans, notes, synthetic, not is_trace, settings.command_delay_s)
     if not 0 < log.duration_s <= LONGEST_S:
@@ -102,6 +102,8 @@ def _read_signals(
     samples = recording.read(used)
     full_scales = dict(zip(Displacements._fields, machine.plant.actuators.high.tolist(), strict=True))
     channels, notes = {}, list(recording.notes)
+    if recording.unread:
+        notes.append(f"Its CAN frames were not used: {recording.unread}")
     for name, indices in found.items():
         said = len(notes)
         cleaner = Cleaner(recording.place, signals[name], sources.get(name, Source()), full_scales.get(name), notes)

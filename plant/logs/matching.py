@@ -50,20 +50,28 @@ def find_channels(
         if source.channel:
             candidates = {source.channel: _called(recording, header, source.channel)}
         else:
-            candidates = {name: by_own_name.get(name) or _in_percent(header, name)}
+            candidates = {name: by_own_name.get(name) or _in_percent(header, name) or _exactly_called(recording, name)}
         if source.minus:
             candidates[source.minus] = _called(recording, header, source.minus)
         if all(candidates.values()):
             found[name] = [_the_only(recording, name, *each) for each in candidates.items()]
         elif name in required or name in sources:
             missing[name] = next(asked for asked, indices in candidates.items() if not indices)
+    for name, asked in missing.items():
+        for heading, why in recording.absent.items():
+            if heading.is_called(asked) or plain(asked) in (plain(heading.name), plain(heading.full_name)):
+                raise SwashplateError(" ".join([f"{recording.place}: no {asked} for {name}.", why, *recording.notes]))
     if missing:
         raise SwashplateError(_how_to_map(recording, signals, missing, found))
     return found
 
 
+def _exactly_called(recording: Recording, name: str) -> list[int]:
+    return [index for index, each in enumerate(recording.headings) if each.is_called(name)]
+
+
 def _called(recording: Recording, header: Header, name: str) -> list[int]:
-    exact = [index for index, each in enumerate(recording.headings) if name in (each.name, each.full_name)]
+    exact = _exactly_called(recording, name)
     if exact or not plain(name):  # A name such as "..." would be like that of every column that has none.
         return exact
     loose = [index for index, each in enumerate(recording.headings) if plain(name) == plain(each.full_name)]
@@ -106,8 +114,12 @@ def _how_to_map(
     ]
     noun, likeliest_first = recording.noun, list(dict.fromkeys([*guesses.values(), *recording.headings]))
     shown = recording.headings if len(recording.headings) <= _LISTED_CHANNELS else likeliest_first
+    remarks = "".join(
+        f" {text}" for text in [*recording.notes, *[f"Also, {recording.unread}"] * bool(recording.unread)]
+    )
     return (
-        f"{recording.place}: no {noun} named {', '.join(missing.values())}. The {noun}s found are: {listed(shown)}.\n"
+        f"{recording.place}: no {noun} named {', '.join(missing.values())}. The {noun}s found are: {listed(shown)}."
+        f"{remarks}\n"
         "Map them in the project file. Check these guesses before you use them:\n\n[log]\n" + "\n".join(lines)
     )
 

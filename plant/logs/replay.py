@@ -55,7 +55,10 @@ class Stretch:
     @cached_property
     def times(self) -> Array:
         """In step with the commands, so that each is held as it was."""
-        period_s = self.log.channels["pump_cc"].period_s or _STEP_S
+        commands = self.log.channels["pump_cc"]
+        period_s, intervals = commands.period_s or _STEP_S, np.diff(commands.within(self.span).times)
+        if ticks := np.round(intervals / period_s).sum():  # Under jitter, the median would drift out of step.
+            period_s = intervals.sum() / ticks
         steps, periods = max(round(period_s / _STEP_S), 1), max(round(_STEP_S / period_s), 1)
         step_s = round(period_s * periods / steps, TIME_DECIMALS)
         count = math.ceil(round((self.span.high - self.span.low) / step_s, 6))

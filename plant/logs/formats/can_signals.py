@@ -1,115 +1,110 @@
-"""The signals that a DBC finds in raw frames. Whole columns are decoded at once, by cantools' description of them."""
+"""Which frames belong to which message of a DBC, and the signals that they hold."""
 
-import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from swashplate.common.errors import SwashplateError
-from swashplate.plant.logs.channel import Channel
-
-from .dbc import Definition, matching, read_dbc, sender
+from .dbc import CanMessage, CanSignal, read_dbc
+from .decoding import decoded
 from .frames import FrameKey, Frames
+from .j1939 import ANYONE, address, joined_messages
 from .recording import Heading, Recording, Samples
 
-_FIRST_J1939_CODE = 0xFB  # in a signal's top byte: FB to FD are reserved, FE is "error" and FF "not available"
-_CODE_WORDS = re.compile(r"not.?avail|error|invalid|fault|\bsna\b|\bn/?a\b", re.IGNORECASE)
 _LISTED_IDENTIFIERS = 10
-_Mask = NDArray[np.bool_]
+_EXACT = 3  # the closeness of a frame that has a message's very identifier
+_DECLARE = 'If the bus is J1939, add the line BA_ "ProtocolType" "J1939"; to the DBC.'
 
 
-def can_recording(path: Path, frames: Mapping[FrameKey, Frames], dbcs: Sequence[Path]) -> Recording:
-    if not frames:
-        raise SwashplateError(f"{path}: there are no CAN frames in it.")
-    definitions = {
-        (each.message.frame_id, each.message.is_extended_frame): each for dbc in dbcs for each in read_dbc(dbc)
-    }.values()
-    signals = [
-        (definition, signal, keys)
-        for definition in definitions
-        if (keys := matching(definition, frames))
-        for signal in definition.message.signals
-    ]
-    if not signals:
-        listed = ", ".join(sorted({f"0x{key.identifier:X}" for key in frames})[:_LISTED_IDENTIFIERS])
-        raise SwashplateError(
-            f"{path}: {' and '.join(map(str, dbcs))} defines none of its frames, such as {listed}. Name its own DBC."
-        )
-    notes: list[str] = []
+def can_recording(path: Path, frames: Mapping[FrameKey, Frames], dbcs: Sequence[Path], notes: list[str]) -> Recording:
+    """It has no headings if the DBCs define none of the frames, and then says why."""
+    messages = list({repr(each): each for dbc in dbcs for each in read_dbc(dbc, notes)}.values())
+    pgns = {address(each.identifier).pgn for each in messages if each.is_j1939}
+    frames = {**frames, **(joined_messages(frames, pgns, notes) if pgns else {})}
+    claims, by_pgn = _claims(messages, list(frames)), _by_pgn(list(frames))
+    signals, headings, absent = [], [], {}
+    for index, message in enumerate(messages):
+        own = {
+            Heading(signal.name, signal.unit, message.name, (short, f"{message.name}.{short}")): signal
+            for short, signal in message.signals.items()
+        }
+        if index in claims:
+            headings += own
+            signals += [(message, signal, claims[index]) for signal in own.values()]
+        else:
+            absent |= dict.fromkeys(own, _why_absent(message, by_pgn))
 
     def read(indices: Sequence[int]) -> dict[int, Samples]:
         return {index: _from_one_sender(*signals[index], frames, notes) for index in indices}
 
-    headings = [Heading(signal.name, signal.unit or "", each.message.name) for each, signal, _ in signals]
-    return Recording(str(path), "signal", headings, read, notes)
+    fault = "" if headings else _why_none(frames, messages, dbcs)
+    return Recording(str(path), "signal", headings, read, notes, absent=absent, unread=fault)
+
+
+def _by_pgn(keys: Sequence[FrameKey]) -> dict[int, list[FrameKey]]:
+    found = defaultdict(list)
+    for key in keys:
+        if key.extended:
+            found[address(key.identifier).pgn].append(key)
+    return found
+
+
+def _claims(messages: Sequence[CanMessage], keys: Sequence[FrameKey]) -> dict[int, list[FrameKey]]:
+    """By the message's index. A frame belongs only to the messages that name it most closely."""
+    candidates = defaultdict(list)
+    for index, message in enumerate(messages):
+        candidates[message.extended, address(message.identifier).pgn].append(index)
+    claims = defaultdict(list)
+    for key in keys:
+        alike = candidates.get((key.extended, address(key.identifier).pgn), [])
+        ranks = {index: rank for index in alike if (rank := _closeness(messages[index], key)) is not None}
+        for index, rank in ranks.items():
+            if rank == max(ranks.values()):
+                claims[index].append(key)
+    return claims
+
+
+def _closeness(message: CanMessage, key: FrameKey) -> int | None:
+    """Of a frame with the message's PGN. In J1939 the priority may vary, and an address may be left open."""
+    if key.identifier == message.identifier:
+        return _EXACT
+    pairs = list(zip(address(message.identifier)[1:], address(key.identifier)[1:], strict=True))
+    if message.is_j1939 and all(named in (sent, *ANYONE) for named, sent in pairs):
+        return sum(named == sent for named, sent in pairs)
+    return None
+
+
+def _why_absent(message: CanMessage, by_pgn: Mapping[int, list[FrameKey]]) -> str:
+    own = address(message.identifier)
+    said = f"The message {message.name} (0x{message.identifier:X}) is absent from the log."
+    others = sorted({str(address(key.identifier)) for key in by_pgn.get(own.pgn, []) if message.extended})
+    if not others or not (message.is_j1939 or own.sender in ANYONE or str(own) in others):
+        return said
+    way_out = "Only the address FE in a DBC stands for any that it does not name." if message.is_j1939 else _DECLARE
+    return f"{said} Its PGN comes from {' and '.join(others[:_LISTED_IDENTIFIERS])}. {way_out}"
+
+
+def _why_none(frames: Mapping[FrameKey, Frames], messages: Sequence[CanMessage], dbcs: Sequence[Path]) -> str:
+    if not frames:
+        return "there are no CAN frames in it."
+    by_pgn = _by_pgn(list(frames))
+    near = [each for each in messages if each.extended and address(each.identifier).pgn in by_pgn]
+    listed = ", ".join(sorted({f"0x{key.identifier:X}" for key in frames})[:_LISTED_IDENTIFIERS])
+    way_out = _why_absent(near[0], by_pgn) if near else "Name its own DBC."
+    return f"{' and '.join(map(str, dbcs))} defines none of its frames, such as {listed}. {way_out}"
 
 
 def _from_one_sender(
-    definition: Definition, signal: Any, keys: list[FrameKey], frames: Mapping[FrameKey, Frames], notes: list[str]
+    message: CanMessage, signal: CanSignal, keys: list[FrameKey], frames: Mapping[FrameKey, Frames], notes: list[str]
 ) -> Samples:
-    """Two controllers may send one message, and one of them nothing but "not available"."""
+    """Where the DBC leaves it open, two controllers may send one message, and one of them only "not available"."""
     by_sender: dict[str, Frames] = {}
     for key in keys:
-        name = f"sender 0x{sender(key.identifier):02X} on bus {key.bus}" if definition.is_j1939 else f"bus {key.bus}"
-        by_sender[name] = by_sender[name].followed_by(frames[key]) if name in by_sender else frames[key]
-    decoded = {name: _decoded(definition, signal, each) for name, each in by_sender.items()}
-    best = max(decoded, key=lambda name: np.isfinite(decoded[name].channel.values).sum())
-    if others := [name for name in decoded if name != best]:
+        name = f"{address(key.identifier)} on bus {key.bus}" if message.is_j1939 else f"bus {key.bus}"
+        by_sender[name] = by_sender[name].merged_with(frames[key]) if name in by_sender else frames[key]
+    samples = {name: decoded(message, signal, each) for name, each in by_sender.items()}
+    best = max(samples, key=lambda name: np.isfinite(samples[name].channel.values).sum())
+    if others := [name for name in samples if name != best]:
         notes.append(f"{signal.name} was taken from {best}, which has the most values, and not {' or '.join(others)}.")
-    return decoded[best]
-
-
-def _decoded(definition: Definition, signal: Any, frames: Frames) -> Samples:
-    bits, present = _bits(signal, frames)
-    selected = signal
-    while selected.multiplexer_signal:
-        selector = definition.message.get_signal_by_name(selected.multiplexer_signal)
-        present &= np.isin(_bits(selector, frames)[0], selected.multiplexer_ids)
-        selected = selector
-    raw = _as_numbers(signal, bits)
-    values = raw * signal.scale + signal.offset
-    codes = ~np.isfinite(values) | np.isin(raw, _named_codes(signal))
-    if definition.is_j1939:
-        codes |= _j1939_codes(signal, bits, frames)
-    values[codes] = np.nan
-    return Samples(Channel(frames.times[present], values[present]), int(codes[present].sum()))
-
-
-def _bits(signal: Any, frames: Frames) -> tuple[NDArray[np.uint64], _Mask]:
-    """The signal's bits as an unsigned number, and which frames are long enough to hold it."""
-    if signal.byte_order == "little_endian":
-        places = [divmod(signal.start + bit, 8) for bit in reversed(range(signal.length))]
-    else:  # The start is the highest bit, and the rest follow down each byte and on to the next.
-        first = signal.start ^ 7
-        places = [divmod((first + bit) ^ 7, 8) for bit in range(signal.length)]
-    width = max(byte for byte, _ in places) + 1
-    payloads, bits = frames.widened(width), np.zeros(len(frames.times), np.uint64)
-    for byte, bit in places:
-        bits = (bits << 1) | ((payloads[:, byte] >> bit) & 1)
-    return bits, frames.lengths >= width
-
-
-def _as_numbers(signal: Any, bits: NDArray[np.uint64]) -> NDArray[np.float64]:
-    if signal.is_float:
-        size = signal.length // 8
-        return bits.astype(f"u{size}").view(f"f{size}").astype(float)
-    if signal.is_signed:
-        spare = 64 - signal.length
-        return np.asarray((bits << spare).view(np.int64) >> spare, dtype=float)
-    return bits.astype(float)
-
-
-def _named_codes(signal: Any) -> list[int]:
-    return [raw for raw, name in (signal.choices or {}).items() if _CODE_WORDS.search(str(name))]
-
-
-def _j1939_codes(signal: Any, bits: NDArray[np.uint64], frames: Frames) -> _Mask:
-    beyond_the_end = np.arange(frames.payloads.shape[1]) >= frames.lengths[:, None]
-    all_ones: _Mask = np.asarray(((frames.payloads == 0xFF) | beyond_the_end).all(axis=1))
-    if signal.is_signed or signal.is_float or signal.length % 8:
-        return all_ones
-    is_code: _Mask = bits >> (signal.length - 8) >= _FIRST_J1939_CODE
-    return all_ones | is_code
+    return samples[best]

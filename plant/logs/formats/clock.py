@@ -52,4 +52,5 @@ def _time_of_day(cell: str) -> float:
     hour = int(hours or 0)
     if half_day:
         hour = hour % 12 + 12 * (half_day in "Pp")
-    return _HOUR_S * hour + 60 * int(minutes) + float(f"{seconds}.{fraction}")
+    sign = -1 if cell[: shown.start()] == "-" else 1  # before a trigger
+    return sign * (_HOUR_S * hour + 60 * int(minutes) + float(f"{seconds}.{fraction}"))

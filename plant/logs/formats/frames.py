@@ -1,22 +1,16 @@
-"""Raw CAN frames by their identifiers, from BLF, ASC, TRC and candump files, through python-can."""
+"""Raw CAN frames, as arrays for each bus and identifier."""
 
-import logging
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swashplate.common.units import Array
 
-from .recording import check_sample_count, reading, require_libraries
-
-_READERS = {".blf": "BLFReader", ".asc": "ASCReader", ".trc": "TRCReader"}
-_FRAME_SAMPLES = 3  # A frame takes the memory of as many numbers.
-_FRAMES_BETWEEN_CHECKS = 100_000
+ID_BITS, STANDARD_IDS = 0x1FFFFFFF, 0x800
 
 
 class FrameKey(NamedTuple):
@@ -29,12 +23,12 @@ class FrameKey(NamedTuple):
 class Frames:
     times: Array
     payloads: NDArray[np.uint8]  # a row each, padded
-    lengths: NDArray[np.uint8]
+    lengths: NDArray[np.uint16]
 
     def widened(self, width: int) -> NDArray[np.uint8]:
         return np.pad(self.payloads, [(0, 0), (0, max(width - self.payloads.shape[1], 0))])
 
-    def followed_by(self, more: "Frames") -> "Frames":
+    def merged_with(self, more: "Frames") -> "Frames":
         width = max(self.payloads.shape[1], more.payloads.shape[1])
         times = np.concatenate([self.times, more.times])
         payloads = np.concatenate([self.widened(width), more.widened(width)])
@@ -42,42 +36,25 @@ class Frames:
         return Frames(times[order], payloads[order], np.concatenate([self.lengths, more.lengths])[order])
 
 
-def is_frame_file(path: Path) -> bool:
-    """candump's files have any name, and start each line with the time in brackets."""
-    with path.open("rb") as file:
-        start = file.read(64).lstrip()
-    return path.suffix.lower() in _READERS or (start[:1] == b"(" and start[1:2].isdigit())
+class FrameStore:
+    """Takes frames one by one, in little memory."""
+
+    def __init__(self) -> None:
+        self._stores: dict[tuple[str, int, bool], tuple[array[float], bytearray, array[int]]]
+        self._stores = defaultdict(lambda: (array("d"), bytearray(), array("H")))
+
+    def add(self, time_s: float, bus: str, identifier: int, extended: bool, payload: bytes | bytearray) -> None:
+        times, content, lengths = self._stores[bus, identifier, extended]
+        times.append(time_s)
+        content += payload
+        lengths.append(len(payload))
+
+    def frames(self) -> dict[FrameKey, Frames]:
+        return {FrameKey(*key): _in_rows(*store) for key, store in self._stores.items()}
 
 
-def read_frames(path: Path) -> dict[FrameKey, Frames]:
-    require_libraries(path, "can")
-    import can
-
-    logging.getLogger("can").setLevel(logging.ERROR)  # It warns of each line that is not a frame.
-    suffix = path.suffix.lower()
-    reader = getattr(can, _READERS.get(suffix, "CanutilsLogReader"))
-    kind = f"{suffix[1:].upper()} file" if suffix in _READERS else "log of `candump -l`"
-    stores: dict[tuple[object, int, bool], tuple[array[float], bytearray, bytearray]]
-    stores = defaultdict(lambda: (array("d"), bytearray(), bytearray()))
-    with reading(path, kind), _opened(path) as file:
-        for count, frame in enumerate(reader(file)):
-            if frame.data and not frame.is_error_frame:
-                times, content, lengths = stores[frame.channel, frame.arbitration_id, frame.is_extended_id]
-                times.append(frame.timestamp)
-                content += frame.data
-                lengths.append(len(frame.data))
-            if count % _FRAMES_BETWEEN_CHECKS == 0:
-                check_sample_count(path, _FRAME_SAMPLES * count)
-    return {FrameKey(str(key[0]), *key[1:]): _in_rows(*store) for key, store in stores.items()}
-
-
-def _opened(path: Path) -> IO[Any]:
-    """Only the comments of the text formats are not ASCII."""
-    return path.open("rb") if path.suffix.lower() == ".blf" else path.open(encoding="utf-8-sig", errors="replace")
-
-
-def _in_rows(times: "array[float]", content: bytearray, sizes: bytearray) -> Frames:
-    lengths = np.frombuffer(sizes, np.uint8)
+def _in_rows(times: "array[float]", content: bytearray, sizes: "array[int]") -> Frames:
+    lengths = np.frombuffer(sizes, np.uint16)
     filled = np.arange(lengths.max()) < lengths[:, None]
     payloads = np.zeros(filled.shape, np.uint8)
     payloads[filled] = np.frombuffer(content, np.uint8)

@@ -1,21 +1,29 @@
-"""Telling a log's format, and opening it."""
+"""Telling a log's format by its content, and opening it."""
 
+import gzip
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import check_size
 from swashplate.plant.logs.settings import Source
 
+from .blf_file import blf_frames
 from .can_signals import can_recording
-from .frames import is_frame_file, read_frames
-from .mdf_file import holds_frames, is_mdf, mdf_frames, mdf_recording, opened_mdf
-from .recording import Recording
+from .frame_text import find_dialect, text_frames
+from .mdf_file import MDF_STARTS, holds_frames, mdf_frames, mdf_recording, opened_mdf
+from .recording import Recording, combined
 from .table_file import open_table
 
 SIZE_LIMIT_MB = 500
 _MDF_SUFFIXES = (".mf4", ".mdf", ".mf3")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_GZIP_START, _BLF_START = b"\x1f\x8b", b"LOGG\x90"
+_NEED_A_DBC = 'raw CAN frames need a DBC file. Give --dbc FILE, or dbc = "FILE" under [log] in the project file.'
 
 
 @contextmanager
@@ -26,32 +34,72 @@ def opened(
     if not path.is_file():
         raise SwashplateError(f"{path}: there is no such file.")
     check_size(path, SIZE_LIMIT_MB)
-    has_mdf, has_frames = is_mdf(path), is_frame_file(path)
-    if not has_mdf and path.suffix.lower() in _MDF_SUFFIXES:
+    notes: list[str] = []
+    with ExitStack() as stack:
+        if _start(path).startswith(_GZIP_START):
+            path = stack.enter_context(_unpacked(path, notes))
+        recording = None if path.suffix.lower() in _WORKBOOK_SUFFIXES else _of_a_logger(path, dbcs, stack, notes)
+        if recording is None:
+            recording = open_table(path, names, time, sheet, notes)
+        elif sheet is not None:
+            raise SwashplateError(f"{path}: this is not a workbook, so it has no sheet '{sheet}'.")
+        elif recording.unread and not recording.headings:
+            raise SwashplateError(" ".join([f"{path}: {recording.unread}", *notes]))
+        yield recording
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def _of_a_logger(path: Path, dbcs: Sequence[Path], stack: ExitStack, notes: list[str]) -> Recording | None:
+    """None for a table."""
+    start, suffix = _start(path), path.suffix.lower()
+    if start in MDF_STARTS:
+        mdf = stack.enter_context(opened_mdf(path, notes))
+        channels = mdf_recording(path, mdf, notes)
+        if not holds_frames(mdf):
+            return channels
+        if not dbcs:
+            return replace(channels, unread=_NEED_A_DBC)
+        return combined(can_recording(path, mdf_frames(path, mdf), _checked(path, dbcs), notes), channels)
+    if suffix in _MDF_SUFFIXES:
         raise SwashplateError(f"{path}: this is not an MDF file, in spite of its name.")
-    if sheet is not None and (has_mdf or has_frames):
-        raise SwashplateError(f"{path}: this is not a workbook, so it has no sheet '{sheet}'.")
-    if has_mdf:
-        with opened_mdf(path) as mdf:
-            decoded = mdf_recording(path, mdf)
-            only_frames = all(heading.name.startswith(("CAN_", "LIN_")) for heading in decoded.headings)
-            if holds_frames(mdf) and (dbcs or only_frames):
-                _require_a_dbc(path, dbcs)
-                yield can_recording(path, mdf_frames(path, mdf), dbcs)
-            else:
-                yield decoded
-    elif has_frames:
-        _require_a_dbc(path, dbcs)
-        yield can_recording(path, read_frames(path), dbcs)
-    else:
-        yield open_table(path, names, time, sheet)
+    if start.startswith(_BLF_START) or suffix == ".blf":
+        dbcs = _checked(path, dbcs)
+        return can_recording(path, blf_frames(path, notes), dbcs, notes)
+    if start and (dialect := find_dialect(path)):
+        dbcs = _checked(path, dbcs)
+        return can_recording(path, text_frames(path, dialect, notes), dbcs, notes)
+    return None
 
 
-def _require_a_dbc(path: Path, dbcs: Sequence[Path]) -> None:
+def _checked(path: Path, dbcs: Sequence[Path]) -> Sequence[Path]:
     if not dbcs:
-        raise SwashplateError(
-            f'{path}: raw CAN frames need a DBC file. Give --dbc FILE, or dbc = "FILE" under [log] in the project file.'
-        )
+        raise SwashplateError(f"{path}: {_NEED_A_DBC}")
     for dbc in dbcs:
         if not dbc.is_file():
             raise SwashplateError(f"{dbc}: there is no such DBC file.")
+    return dbcs
+
+
+@contextmanager
+def _unpacked(path: Path, notes: list[str]) -> Iterator[Path]:
+    """A copy, in whose place any error names the user's file."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder) / (path.stem if path.suffix.lower() == ".gz" else path.name)
+        with gzip.open(path) as packed, copy.open("wb") as file:
+            try:
+                while block := packed.read1(2**16):
+                    file.write(block)
+                    if file.tell() > SIZE_LIMIT_MB * 2**20:
+                        raise SwashplateError(f"{path}: unpacked, it is larger than the limit of {SIZE_LIMIT_MB} MB.")
+            except EOFError:
+                notes.append("The packed file is cut short, and was read as far as it goes.")
+            except (gzip.BadGzipFile, zlib.error) as error:
+                raise SwashplateError(f"{path}: this is not a readable gzip file ({error}).") from None
+        try:
+            yield copy
+        except SwashplateError as error:
+            raise SwashplateError(str(error).replace(str(copy), str(path))) from None

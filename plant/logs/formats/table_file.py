@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,23 +16,25 @@ from swashplate.common.tables.numbers import decimal_mark, is_number
 from swashplate.common.tables.reader import as_wide_as, find_header
 from swashplate.common.tables.rows import Layout, Row, is_comment
 from swashplate.common.tables.table import Table
+from swashplate.common.tables.unread import Unread
 from swashplate.common.units import Array
 from swashplate.plant.logs.channel import Channel
 from swashplate.plant.logs.settings import TIME, Source
 
 from .clock import clock_seconds, is_clock, past_midnight
-from .recording import Heading, Recording, Samples, check_sample_count
+from .recording import Heading, Recording, Samples, Skipped, check_sample_count
 
 # The first that a table has is its time.
 _TIME_STEMS = ("time", "timestamp", "timestamps", "time_stamp", "t", "zeit", "datetime", "date_time", "date")
 _BLOCK_ROWS = 250  # More would not stay in the processor's cache.
+_MOST_UNTIDY_SHARE = 0.1  # More rows of the wrong width are no accident.
 _LIKELY_PERIODS_S = Interval(5e-5, 5.0)  # of times that state no unit
 _SPREADSHEET_DAYS = Interval(36_526, 73_051)  # this century's dates
 
 
-def open_table(path: Path, names: Sequence[str], time: Source, sheet: str | None) -> Recording:
+def open_table(path: Path, names: Sequence[str], time: Source, sheet: str | None, notes: list[str]) -> Recording:
     """`names` are the channels that tell the header from a title."""
-    layout, header, notes = find_header(path, [plain(time.channel or TIME), *map(plain, names)], sheet)
+    layout, header = find_header(path, [plain(time.channel or TIME), *map(plain, names)], sheet, notes)
     place = f"{path}, sheet '{layout.sheet}'" if layout.sheet else str(path)
     table = _LogTable(path, place, layout, header, time, notes)
     headings = [Heading(*pair) for pair in zip(header.cells, header.beside, strict=True)]
@@ -42,6 +44,11 @@ def open_table(path: Path, names: Sequence[str], time: Source, sheet: str | None
     return Recording(place, "column", headings, table.read, notes, " ".join(titles))
 
 
+def _fills(cells: list[str], columns: list[int]) -> bool:
+    """As a header does, and a logger's remark does not."""
+    return all(column < len(cells) and cells[column] for column in columns)
+
+
 class _LogTable:
     def __init__(self, path: Path, place: str, layout: Layout, header: Header, time: Source, notes: list[str]) -> None:
         self._path, self._place, self._layout, self._header = path, place, layout, header
@@ -49,7 +56,6 @@ class _LogTable:
         self.time_columns = self._find_times()
         self._mark: str | None = None
         self._clock = ""  # an example of the times, if they are not numbers
-        self._untimed_lines: list[int] = []
 
     def _find_times(self) -> list[int]:
         """Some loggers give each channel a column of times, to its left."""
@@ -91,9 +97,6 @@ class _LogTable:
                 f"{self._place}: no row below the header on line {self._header.line} has a time, in seconds or as a "
                 "clock."
             )
-        if self._untimed_lines:
-            count, first = len(self._untimed_lines), self._untimed_lines[0]
-            self._notes.append(f"Left out {count:,} rows that have no time; the first is line {first}.")
         seconds = {column: self._in_seconds(np.frombuffer(store), column) for column, store in times.items()}
         return {
             column: Samples(Channel(seconds[timed_by[column]], np.frombuffer(store)), worded[column])
@@ -117,20 +120,41 @@ class _LogTable:
     def _timed_rows(self, read: list[int]) -> Iterator[Row]:
         header, layout = self._header, self._layout
         width, time = len(header.cells), self.time_columns[0]
-        for line, cells in dropwhile(lambda row: row[0] <= header.last_line, layout.rest):
-            if len(cells) == width and cells[time][:1].isdigit() and cells[0][:1] != "#":  # as nearly every row is
+        names = [plain(header.cells[column]) for column in read]
+        unread, skipped, misfit = Unread(header, read), Skipped(), None
+        # Some loggers leave out a row's empty cells at its end. From any other, a short row has been cut.
+        widths = [len(cells) for line, cells in layout.top if line > header.last_line and not is_comment(cells)]
+        is_ragged = layout.sheet or sum(each < width for each in widths) > max(1, _MOST_UNTIDY_SHARE * len(widths))
+        follows_whole, count = True, 0
+        for line, cells in layout.rest:
+            count += 1
+            if line <= header.last_line or is_comment(cells):
+                unread.skipped((line, cells))
+            elif len(cells) == width and cells[time][:1].isdigit():  # as nearly every row is
+                follows_whole = True
                 yield line, cells
-            elif is_comment(cells) or cells in (header.cells, header.beside):
+            elif cells in (header.cells, header.beside):
                 continue
-            elif is_another_header(cells, [plain(header.cells[column]) for column in read], read):
+            elif is_another_header(cells, names, read if _fills(cells, read) else []):
                 self._notes.append(f"Line {line} is a second header, so the table ends there. The rest was not read.")
-                return
+                break
             else:
-                row = as_wide_as(self._path, layout, (line, cells), width)
-                if any(is_number(row[1][column]) or is_clock(row[1][column]) for column in self.time_columns):
-                    yield row
+                try:
+                    _, padded = as_wide_as(self._path, layout, (line, cells), width)
+                except SwashplateError as error:
+                    misfit, padded = misfit or error, [""] * width
+                is_cut = len(cells) < width and follows_whole and not is_ragged
+                follows_whole = len(cells) >= width
+                if not is_cut and any(is_number(padded[each]) or is_clock(padded[each]) for each in self.time_columns):
+                    yield line, padded
                 else:
-                    self._untimed_lines.append(line)
+                    skipped.add(line, " ".join(cells))
+        if misfit and skipped.count > max(1, _MOST_UNTIDY_SHARE * count):
+            raise misfit
+        for row in layout.top:
+            if row[0] > header.last_line:
+                unread.kept(row)
+        self._notes += [*skipped.notes(), *unread.notes()]
 
     def _block_times(self, block: Table, column: int) -> Array:
         first = block.rows[0][1][column]

@@ -21,6 +21,8 @@ BO_ 292 Slow: 2 ECU
  SG_ Fuel m2 : 8|8@1+ (1,0) [0|255] "%" ECU
 VAL_ 292 Oil 150 "Not available" ;
 SIG_VALTYPE_ 291 Loop : 1;
+BA_DEF_ "ProtocolType" STRING ;
+BA_ "ProtocolType" "J1939";
 """
 MAPPING = {
     "pump_cc": "PumpCmd",

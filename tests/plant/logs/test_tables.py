@@ -61,6 +61,7 @@ def test_stated_units_are_converted(read):
         ["59:59.5", "00:00.0", "00:00.5"],
         ["1767225599.75", "1767225600.25", "1767225600.75"],
         ["-0.5", "0", "0.5"],
+        ["-00:00:00.75", "-00:00:00.25", "00:00:00.25"],
     ],
 )
 def test_times_count_from_the_start(read, times):
@@ -179,3 +180,26 @@ def test_the_size_is_limited(read, tmp_path, monkeypatch):
     monkeypatch.setattr(recording, "SAMPLE_LIMIT", 5)
     with pytest.raises(SwashplateError, match="more than the limit of 5 samples"):
         read(timed([0, 1, 2]))
+
+
+@pytest.mark.parametrize(
+    "untidy", ["2.5,10,4", "2.5,10,42.6,10,400,50", "Logger restarted, buffer full", "2.5x,10,400,50", "\0" * 500]
+)
+@pytest.mark.parametrize("at", [3, 30])
+def test_an_untidy_line_costs_only_itself(read, untidy, at):
+    rows = [f"{row},10,400,50" for row in range(30)]
+    log = read("\n".join(["time_s,pump_cc,motor_rpm,pressure_bar", *rows[:at], untidy, *rows[at:]]))
+    assert log.channels["motor_rpm"].values.tolist() == [400] * 30
+    assert f"line {at + 2}" in log.notes[0] or "whose time is no number" in log.notes[0]
+
+
+def test_rows_may_leave_out_their_last_cells_but_not_have_more(read):
+    rows = "".join(f"{row},10,400{',50' * (row % 2)}\n" for row in range(30))
+    assert len(read(f"time_s,pump_cc,motor_rpm,pressure_bar\n{rows}").channels["motor_rpm"]) == 30
+    with pytest.raises(SwashplateError, match="line 3: 4 cells under 3 names"):
+        read(HEADER + rows)
+
+
+def test_an_open_quote_costs_no_row(read):
+    rows = "".join(f"{row},10,400,{chr(34) + 'trailer on' if row == 150 else ''}\n" for row in range(300))
+    assert read(f"time_s,pump_cc,motor_rpm,note\n{rows}").duration_s == 299
