@@ -1,0 +1,56 @@
+"""The best that each figure could be on a machine, within its limits, whatever controls it."""
+
+from collections.abc import Mapping
+
+from swashplate.plant.drive_signals import Tuning
+from swashplate.plant.vehicle.vehicle import Vehicle
+
+from .course import MOTION_KMH, REACHED_SHARE, Course, Stretch, course_of
+from .figures import Scores
+from .ideal import IdealVehicle
+
+
+def bounds(vehicle: Vehicle, limits: Mapping[str, float], tuning: Tuning | None = None) -> Scores:
+    """None where there is no bound. `limits` take the place of the vehicle's own, and `tuning` may limit the speeds."""
+    course, limits = course_of(vehicle, tuning), {**vehicle.limits, **limits}
+
+    def ideal(stretch: Stretch) -> IdealVehicle:
+        return IdealVehicle(stretch, limits)
+
+    return {
+        "pedal_to_motion_s": _pedal_to_motion_s(course.level, limits),
+        "release_to_braking_s": MOTION_KMH / 3.6 / limits["deceleration_m_s2"],
+        "launch_s": ideal(course.level).launch_s(REACHED_SHARE),
+        "idle_launch_s": ideal(course.idle_level).launch_s(REACHED_SHARE),
+        "hill_launch_s": ideal(course.hill).launch_s(REACHED_SHARE),
+        "idle_hill_launch_s": ideal(course.idle_hill).launch_s(REACHED_SHARE),
+        "reversal_s": ideal(course.level).reversal_s(REACHED_SHARE * course.reverse_kmh / course.level.speed_kmh),
+        "stop_m": ideal(course.level).stop_m(),
+        "overload_kmh": ideal(course.overload).fastest_kmh(),
+        "idle_overload_kmh": ideal(course.idle_overload).fastest_kmh(),
+        "descent_kmh": ideal(course.descent).fastest_kmh(),
+        "least_push_pct": 100.0,
+        "held_push_pct": 100.0,
+        "quarter_push_pct": None,  # a matter of taste, and not of the machine
+        "eco_fuel_l_km": _eco_fuel_l_km(course, limits),
+    }
+
+
+def _pedal_to_motion_s(level: Stretch, limits: Mapping[str, float]) -> float:
+    """The parking brake fades until the pull at the relief pressure overcomes it."""
+    sheet = level.able.sheet
+    spare_n = sheet.traction_n(sheet.hydraulics.motor_max_cc) - float(level.able.resistance_n)
+    held_s = sheet.valves.parking_brake_s * max(
+        1 - spare_n / (sheet.vehicle.parking_brake_g * sheet.vehicle.weight_n), 0
+    )
+    return held_s + MOTION_KMH / 3.6 / limits["acceleration_m_s2"]
+
+
+def _eco_fuel_l_km(course: Course, limits: Mapping[str, float]) -> float | None:
+    """Each phase is steady, at the engine speed that suits it best."""
+    litres_an_hour = 0.0
+    for phase in course.eco:
+        if (least := IdealVehicle(phase, limits).least_fuel_l_km()) is None:
+            return None
+        litres_an_hour += least * phase.speed_kmh
+    return litres_an_hour / sum(phase.speed_kmh for phase in course.eco)
