@@ -13,7 +13,7 @@ LOWEST := .venv/lowest
 TORCH := torch==2.13.0
 PYTEST_PARALLEL := --numprocesses auto --maxprocesses 8
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr
-HAND_WRITTEN_C = $(shell find common plant firmware pil judge tests -name '*.[ch]')
+HAND_WRITTEN_C = $(shell find common plant controller firmware pil judge tests -name '*.[ch]')
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
 .PHONY: run init train codegen firmware build sil pil qualify surrogates bench test lint format
@@ -95,7 +95,7 @@ lint: .venv/installed-dev
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,common plant controller codegen pil judge workflow)
 	PYTHONPATH=.venv/typed $(BIN)/lint-imports --no-cache --no-logo
-	$(CPPCHECK) pil/*.c common/*.c plant/simulate/*.c firmware/ports/fmu/dll_entry.c
+	$(CPPCHECK) pil/*.c common/*.c plant/simulate/integrator.c controller/loop/*.c firmware/ports/fmu/dll_entry.c
 	$(CC) $(C_WARNINGS) -fsyntax-only pil/*.c firmware/ports/fmu/dll_entry.c
 	set -e; for project in quick quick_forwarder; do \
 		$(SWASHPLATE) codegen tests/$$project.toml --out $(LINT)/$$project; c=$(LINT)/$$project/c; \

@@ -1,6 +1,7 @@
 """CasADi functions as compiled code. An ordinary CasADi call costs more than these functions do."""
 
 import ctypes
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,6 +28,27 @@ def compile_with(driver: Path, functions: Sequence[ca.Function], sizes: dict[str
     defines = "".join(f"#define {name} {size}\n" for name, size in {**sizes, "WORK": work}.items())
     sources = {driver.name: driver.read_text(), "equations.h": defines + generator.dump()}
     return ctypes.CDLL(str(compile_c(sources, HOST_LIBRARY)))
+
+
+class Evaluator:
+    """Interprets a function whose outputs are dense vectors. Far cheaper than an ordinary call."""
+
+    def __init__(self, expression: ca.Function) -> None:
+        self._buffer, self._evaluate = expression.buffer()
+        self._arguments = [np.zeros(expression.nnz_in(index)) for index in range(expression.n_in())]
+        self._results = [np.zeros(expression.nnz_out(index)) for index in range(expression.n_out())]
+        for index, argument in enumerate(self._arguments):
+            self._buffer.set_arg(index, memoryview(argument))  # type: ignore[arg-type, unused-ignore]
+        for index, result in enumerate(self._results):
+            self._buffer.set_res(index, memoryview(result))  # type: ignore[arg-type, unused-ignore]
+        self._lock = threading.Lock()  # A cluster's worker has several threads.
+
+    def __call__(self, *arguments: Array | Sequence[float]) -> list[Array]:
+        with self._lock:
+            for own, given in zip(self._arguments, arguments, strict=True):
+                own[:] = given
+            self._evaluate()
+            return [result.copy() for result in self._results]
 
 
 class Kernel:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swashplate.codegen.controllers.library import Library, c_name
+from swashplate.controller.loop.compiled_loop import CompiledStep
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import Command, Measurement
 
@@ -62,6 +63,14 @@ class HostController:
     def drive(self, inputs: DriveInputs) -> tuple[DriveOutputs, Command]:
         self._drive_step(self._state, self._records.pack_drive_inputs(inputs), self._outputs)
         return self._records.unpack_drive_outputs(self._outputs.raw)
+
+    def compiled_step(self, drive: bool) -> CompiledStep | None:
+        """None for a subclass, which wants to see each step."""
+        if type(self) is not HostController:
+            return None
+        step, records = self._drive_step if drive else self._step, self._records
+        address = ctypes.cast(step, ctypes.c_void_p).value or 0
+        return CompiledStep(address, ctypes.addressof(self._state), *records.layouts[drive], records.other_codes)
 
     def fork(self) -> "HostController":
         """Another controller in the same state."""

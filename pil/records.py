@@ -26,6 +26,12 @@ class Records:
         self._drive_inputs, self._drive_outputs = _struct(interface.drive_inputs), _struct(interface.drive_outputs)
         self._input_names, self._output_names = list(interface.drive_inputs), list(interface.drive_outputs)
         self.drive_output_size = self._drive_outputs.size + self.command_size
+        self.other_codes = {} if interface.codes == ours.codes else self._our_codes
+        # Of the inputs and the outputs, without and with the drive function.
+        self.layouts = {
+            False: (_layout(interface.measurement), _layout(interface.command)),
+            True: (_layout(interface.drive_inputs), _layout(interface.drive_outputs) + _layout(interface.command)),
+        }
 
     def pack_drive_inputs(self, inputs: DriveInputs) -> bytes:
         return self._drive_inputs.pack(*attrgetter(*self._input_names)(inputs))
@@ -49,7 +55,7 @@ class Records:
 
     def unpack_command(self, packed: bytes) -> Command:
         unpacked = self._command.unpack(packed)
-        if self._same_command:  # A campaign comes here millions of times.
+        if self._same_command:
             return Command._make(unpacked)
         values = dict(zip(self._command_names, unpacked, strict=True))
         for signal, our_codes in self._our_codes.items():
@@ -59,6 +65,10 @@ class Records:
 
 def pack_tuning(tuning: Tuning) -> bytes:
     return struct.pack(f"<{len(tuning)}f", *values_of(tuning).values())
+
+
+def _layout(fields: Fields) -> tuple[tuple[str, bool], ...]:
+    return tuple((name, kind != "float") for name, kind in fields.items())
 
 
 def _struct(fields: Fields) -> struct.Struct:

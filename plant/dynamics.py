@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import casadi as ca
 
-from swashplate.common.kernel import Kernel
+from swashplate.common.kernel import Evaluator, Kernel
 from swashplate.common.settings import Settings, numbers_in, with_numbers
 from swashplate.common.units import Value
 
@@ -61,12 +61,10 @@ class Dynamics:
         self.readings = ca.Function("readings", [state], [ca.vertcat(*equations.readings)])
         self.lagged = ca.Function("lagged", [state], [ca.vertcat(*equations.lagged)])
         self.per_typical_state = ca.Function("per_typical_state", [coefficients], [per_typical])
-        self.of_parameters = ca.Function(
-            "of_parameters", [parameter_vector], [ca.vertcat(*terms), ca.vertcat(*equations.typical_state)]
-        )
-        self.first_guess = ca.Function(
-            "first_guess", [actuation, load_vector, parameter_vector], [ca.vertcat(*equations.first_guess)]
-        )
+        of_parameters = [ca.densify(ca.vertcat(*each)) for each in (terms, equations.typical_state)]
+        self.of_parameters = ca.Function("of_parameters", [parameter_vector], of_parameters)
+        first_guess = ca.densify(ca.vertcat(*equations.first_guess))
+        self.first_guess = ca.Function("first_guess", [actuation, load_vector, parameter_vector], [first_guess])
 
     def symbols(self) -> tuple[ca.SX, ca.SX, ca.SX, ca.SX]:
         """Fresh symbols for the state, actuation, loads and coefficients."""
@@ -80,6 +78,12 @@ class Dynamics:
 
     def lagged_of(self, state: ca.SX) -> Readings:
         return Readings(*ca.vertsplit(self.lagged(state)))
+
+    @cached_property
+    def evaluators(self) -> dict[str, Evaluator]:
+        """Of the functions that every run calls, by their names."""
+        functions = self.of_parameters, self.first_guess, self.readings, self.lagged
+        return {each.name(): Evaluator(each) for each in functions}
 
     @cached_property
     def output_kernel(self) -> Kernel:

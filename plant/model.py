@@ -104,7 +104,7 @@ class Plant:
 
     @cached_property
     def _of_parameters(self) -> list[Array]:
-        return [np.ravel(each.full()) for each in self.dynamics.of_parameters(self._parameter_vector)]
+        return self.dynamics.evaluators["of_parameters"](self._parameter_vector)
 
     @cached_property
     def _parameter_vector(self) -> Array:
@@ -112,7 +112,7 @@ class Plant:
 
     def first_guess(self, actuation: Actuation, loads: Array) -> Array:
         """A state from which the plant settles."""
-        return np.ravel(self.dynamics.first_guess(list(actuation), loads, self._parameter_vector).full())
+        return self.dynamics.evaluators["first_guess"](actuation, loads, self._parameter_vector)[0]
 
     def outputs(self, states: Array, actuations: Array, loads: Array) -> dict[str, Array]:
         (table,) = self.dynamics.output_kernel(states, actuations, loads, self.coefficients)

@@ -29,18 +29,5 @@ class Sensors(Settings):
         offsets = np.array(Readings(self.pressure_offset_bar, 0, 0))
         return np.random.default_rng(seed).normal(offsets, deviations, (samples, len(deviations)))
 
-    def read(self, lagged: Readings, noise: Readings) -> Readings:
-        """The sensors' lags are among the plant's equations."""
-        turning = abs(lagged.motor_rpm) >= self.lowest_speed_rpm
-        return Readings(
-            _quantised(lagged.pressure_bar + noise.pressure_bar, self.pressure_step_bar),
-            _quantised(lagged.pump_rpm + noise.pump_rpm, self.speed_step_rpm),
-            _quantised(lagged.motor_rpm + noise.motor_rpm, self.speed_step_rpm) if turning else 0.0,
-        )
-
 
 IDEAL_SENSORS = Sensors(**dict.fromkeys(Sensors.model_fields.keys() - {"teeth"}, 0))
-
-
-def _quantised(value: float, step: float) -> float:
-    return round(value / step) * step if step else value

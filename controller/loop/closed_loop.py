@@ -1,69 +1,26 @@
-"""The one closed loop. Python designs, compiled C and boards behind a serial port all run in it."""
+"""The one closed loop. Python designs, compiled C and boards behind a serial port all run in it: see closed_loop.c."""
 
-import math
-from collections import deque
-from collections.abc import Callable, Collection, Sequence
+import ctypes
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple, cast
 
 import numpy as np
 
-from swashplate.common.units import Array
-from swashplate.plant.drive_signals import DriveFunction
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import Plant
-from swashplate.plant.scenarios import switches
 from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.signals import KEY_ON, STATE_LOST, Actuation, Command, Controller, Measurement, Readings
-from swashplate.plant.simulate import simulation
-from swashplate.plant.simulate.piecewise import sample_times
+from swashplate.plant.signals import Command, Measurement
+from swashplate.plant.simulate import lanes, simulation
+from swashplate.plant.simulate.compiled import TOLERANCE, advance_function
 from swashplate.plant.simulate.trim import OperatingPoint, trim
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .cab import Cab, parked
-from .instruments import Instruments
-from .trace import SENSED, STALLED, Failure, Operation, Trace
+from .cab import parked
+from .compiled_loop import LoopStruct, library
+from .run import Advance, AnyController, ControllerLost, Run, at_rest, demands, sensors_in, unwatched
+from .trace import Trace
 
-Advance = Callable[[float], None]  # told what share of a long job is done
-
-
-class ControllerLost(Exception):
-    """Raised by a controller's `step` to end the run, and keep its trace so far."""
-
-
-def unwatched(_share: float) -> None:
-    """For callers that show no progress."""
-
-
-class _Sample(NamedTuple):
-    true: Readings
-    measurement: Measurement
-    command: Command
-    peak_pressure_bar: float  # until the next sample
-
-
-class _Direct:
-    """A controller that is given the scenario's demand, and moves the swash plates itself. `Cab` is the other way."""
-
-    def __init__(self, controller: Controller, scenario: Scenario) -> None:
-        self._controller, self.loads = controller, scenario.loads
-
-    def begin(self, measurement: Measurement, command: Command) -> None:
-        self._controller.reset(measurement, command)
-
-    def restart(self, kept: Command | None) -> None:
-        self._controller.reset(KEY_ON, kept or STATE_LOST)
-
-    def step(self, measurement: Measurement, faults: Collection[str]) -> tuple[Command, Actuation]:
-        command = self._controller.step(measurement)
-        return command, command.actuation
-
-    def columns(self, count: int) -> dict[str, Array]:
-        return {}
-
-    def operation(self, count: int) -> Operation | None:
-        return None
+__all__ = ["Advance", "ClosedLoop", "ControllerLost", "Playback", "unwatched"]
 
 
 @dataclass(frozen=True)
@@ -83,89 +40,50 @@ class ClosedLoop:
 
     def first_sample(self, scenario: Scenario) -> tuple[Measurement, Command]:
         """What a controller is reset with."""
-        point = self.first_point(scenario)
-        return Instruments(self.machine, scenario, np.zeros(1)).at_rest(point.readings), Command(*point.actuation)
+        point, start = self.first_point(scenario), np.zeros(1)
+        given = demands(scenario, start, self.plant.named_loads(scenario.loads.at(start)))
+        return at_rest(point, sensors_in(self.machine, scenario), given), Command(*point.actuation)
 
-    def run(self, controller: Controller | DriveFunction, scenario: Scenario, progress: Advance = unwatched) -> Trace:
+    def prepare(
+        self,
+        controller: AnyController,
+        scenario: Scenario,
+        point: OperatingPoint | None = None,
+        progress: Advance = unwatched,
+    ) -> Run:
+        """`point` is the scenario's `first_point`, if that is known already."""
+        run = Run(self.machine, self.sample_time_s, scenario, point or self.first_point(scenario))
+        run.connect(controller, progress)
+        return run
+
+    def run(self, controller: AnyController, scenario: Scenario, progress: Advance = unwatched) -> Trace:
         """Run from equilibrium. A stall or divergence ends the run early, and is recorded in the trace."""
-        times = sample_times(scenario.duration_s, self.sample_time_s)
-        point = self.first_point(scenario)
-        instruments = Instruments(self.machine, scenario, times)
-        ecu = self._wired(controller, scenario, times)
-        plant = simulation.start(self.integrator, point.plant, point.state, ecu.loads)
-        on_their_way = deque([point.actuation] * scenario.delay_samples)
-        states = np.empty((len(times), len(point.state)))
-        samples = list[_Sample]()
-        true, applied, cause = plant.readings, point.actuation, None
+        run = self.prepare(controller, scenario, progress=progress)
+        if self.integrator == "compiled":
+            advance = advance_function(self.plant.dynamics, False)
+            library().run_alone(ctypes.addressof(run.struct), advance, run.plant_run.ctypes.data, TOLERANCE)
+        else:
+            self._on_a_reference_integrator(run)
+        return run.trace()
 
-        ecu.begin(instruments.at_rest(point.readings), Command(*point.actuation))
-        for index in range(len(times)):
-            states[index] = plant.state
-            measurement = instruments.read(index, plant.lagged)
-            faults = instruments.faults(index)
-            try:
-                if switches.RESTART in faults or switches.POWER_LOSS in faults:
-                    kept = samples and switches.POWER_LOSS not in faults
-                    ecu.restart(samples[-1].command if kept else None)
-                command, actuation = ecu.step(measurement, faults)
-            except ControllerLost as error:
-                cause = str(error)
-                break
-            if not math.isfinite(sum(command)):
-                cause = "the controller's command was not a number"
-                break
-            on_their_way.append(actuation)
-            arrived = on_their_way.popleft()
-            applied = arrived._replace(**applied.displacements._asdict()) if switches.SWASH_STUCK in faults else arrived
-            solved = plant.advance(applied, self.sample_time_s)
-            samples.append(_Sample(true, measurement, command, plant.peak_pressure_bar))
-            true = plant.readings
-            if not solved or true.pump_rpm <= point.plant.stall_rpm:
-                cause = STALLED if solved else "the plant diverged"
-                break
-            if index % 64 == 0:
-                progress(index / len(times))
+    def run_together(self, runs: Sequence[Run]) -> list[Trace]:
+        """Several times as fast as one by one, in single precision. Each needs a controller of its own."""
+        longest_first = sorted(runs, key=lambda run: -run.scenario.duration_s)
+        loops = [(run.plant_run.ctypes.data, ctypes.addressof(run.struct)) for run in longest_first]
+        sampled = [lanes.SampledRun(plant, loop + LoopStruct.command.offset, loop) for plant, loop in loops]
+        lanes.run_in_lanes(self.plant.dynamics, sampled, library().on_sample, self.sample_time_s)
+        return [run.trace() for run in runs]
 
-        count = len(samples)
-        columns = _columns(point.plant, scenario, times[:count], states[:count], samples, ecu.columns(count))
-        failure = Failure(cause, round(count * self.sample_time_s, 9)) if cause else None
-        return Trace(columns, [sample.measurement for sample in samples], failure, ecu.operation(count))
+    def _on_a_reference_integrator(self, run: Run) -> None:
+        from swashplate.plant.simulate.reference import ReferenceSimulation
 
-    def _wired(self, controller: Controller | DriveFunction, scenario: Scenario, times: Array) -> _Direct | Cab:
-        if scenario.controls and isinstance(self.machine, Vehicle):
-            return Cab(controller, self.machine, scenario, times, self.sample_time_s)
-        return _Direct(cast(Controller, controller), scenario)
-
-
-def _columns(
-    plant: Plant,
-    scenario: Scenario,
-    times: Array,
-    states: Array,
-    samples: list[_Sample],
-    from_the_cab: dict[str, Array],
-) -> dict[str, Array]:
-    true = Readings(**_named(Readings._fields, [sample.true for sample in samples]))
-    issued = _named(Command._fields, [sample.command for sample in samples])
-    actuations = np.column_stack([issued[name] for name in Actuation._fields])
-    loads = plant.load_values(plant.named_loads(scenario.loads.at(times)) | from_the_cab)
-    return {
-        "time_s": times,
-        "ratio_ref": scenario.reference.at(times)[:, 0],
-        "ratio": true.ratio,
-        **true._asdict(),
-        **issued,
-        **({"speed_ref_kmh": scenario.speed_reference.at(times)[:, 0]} if scenario.speed_reference else {}),
-        **plant.named_loads(loads),
-        **plant.outputs(states, actuations, loads),
-        **_named(SENSED, [sample.measurement.readings for sample in samples]),
-        "peak_pressure_bar": np.array([sample.peak_pressure_bar for sample in samples]),
-    } | from_the_cab
-
-
-def _named(names: Sequence[str], rows: Sequence[Sequence[float]]) -> dict[str, Array]:
-    table = np.fromiter(chain.from_iterable(rows), float, len(rows) * len(names)).reshape(-1, len(names))
-    return dict(zip(names, table.T, strict=True))
+        record = run.plant_run
+        plant = ReferenceSimulation(self.integrator, run.point.plant, run.point.state, run.loads)
+        while library().on_sample(ctypes.byref(run.struct)):
+            plant.added_loads = record["added_loads"][0]
+            record["diverged"] = not plant.advance(list(run.struct.command), self.sample_time_s)
+            record["state"], record["readings"], record["lagged"] = plant.state, plant.readings, plant.lagged
+            record["peak_pressure"] = plant.peak_pressure_bar
 
 
 class Playback:

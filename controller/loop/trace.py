@@ -2,9 +2,11 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from swashplate.plant.signals import Command, Measurement, Readings, signals_of
 
 STALLED = "the engine stalled"
 SENSED = tuple(f"sensed_{name}" for name in Readings._fields)
+_Record = TypeVar("_Record", bound=NamedTuple)
 _INTEGERS = {name for name, each in (signals_of(Command) | signals_of(DriveOutputs)).items() if each.is_integer}
 
 
@@ -26,12 +29,39 @@ class Failure:
         return f"{self.cause} at {self.time_s:g} s"
 
 
+@cache
+def _kinds(record: type[NamedTuple]) -> list[type]:
+    return [int if signal.is_integer else float for signal in signals_of(record).values()]
+
+
+def as_record(record: type[_Record], values: Sequence[float]) -> _Record:
+    return record._make([kind(value) for kind, value in zip(_kinds(record), values, strict=True)])
+
+
+class Records(Sequence[_Record]):
+    """A record for each sample, made from the columns of its fields' names only when it is asked for."""
+
+    def __init__(self, record: type[_Record], columns: Mapping[str, Array]) -> None:
+        self._record, self.columns = record, {name: columns[name] for name in record._fields}
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return Records(self._record, {name: column[place] for name, column in self.columns.items()})
+        return as_record(self._record, [column[place] for column in self.columns.values()])
+
+    def __iter__(self) -> Iterator[_Record]:
+        return (as_record(self._record, row) for row in np.column_stack(list(self.columns.values())).tolist())
+
+
 class Operation(NamedTuple):
     """What the drive function was given, and what it gave."""
 
     tuning: Tuning
-    inputs: list[DriveInputs]
-    outputs: list[DriveOutputs]
+    inputs: Sequence[DriveInputs]
+    outputs: Sequence[DriveOutputs]
 
     def first(self, samples: int) -> "Operation":
         return Operation(self.tuning, self.inputs[:samples], self.outputs[:samples])
@@ -40,9 +70,10 @@ class Operation(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Trace:
     columns: dict[str, Array]
-    measurements: list[Measurement]  # what the controller was given
+    measurements: Sequence[Measurement]  # what the controller was given
     failure: Failure | None = None
     operation: Operation | None = None  # of a scenario in the operator's controls
+    tuning: Tuning = field(default_factory=dict)  # that the controller was given, if it takes one
 
     def __getitem__(self, column: str) -> Array:
         return self.columns[column]
@@ -57,7 +88,8 @@ class Trace:
     def first(self, samples: int) -> "Trace":
         """As if the run had ended there, with no failure."""
         columns = {name: column[:samples] for name, column in self.columns.items()}
-        return Trace(columns, self.measurements[:samples], None, self.operation and self.operation.first(samples))
+        operation = self.operation and self.operation.first(samples)
+        return Trace(columns, self.measurements[:samples], None, operation, self.tuning)
 
     def table(self, *columns: str) -> Array:
         return np.column_stack([self[column] for column in columns])

@@ -37,7 +37,17 @@ CONTROL_FAULTS: dict[str, dict[str, float]] = {
     "fault_seat_switch": {"seat": 2},
     "fault_engine_lever_nan": {"engine_lever_rpm": math.nan},
 }
-FAULT_SWITCHES = tuple(Signal(name, "", valid=_SWITCH, default=0) for name in CONTROL_FAULTS)
+# By column: the input of the drive function that reads the wrong way round.
+FLIPPED_SWITCHES = {
+    f"fault_{name}_flipped": name
+    for name in ("forward", "reverse", "parking_switch", "seat", "automotive", "eco", "creep", "cruise")
+}
+FOOT_SHAKE = "foot_shake_pct"
+# The columns that only a scenario in the operator's controls has, and that hold from one row to the next.
+CAB_SWITCHES = (
+    Signal(FOOT_SHAKE, "%", "of pedal that each m/s² of the vehicle throws the foot by", Interval(0, 50), default=0),
+    *(Signal(name, "", valid=_SWITCH, default=0) for name in (*CONTROL_FAULTS, *FLIPPED_SWITCHES)),
+)
 
 
 def from_controls(name: str, plant: Plant, times: Array, columns: Mapping[str, Array]) -> Scenario:

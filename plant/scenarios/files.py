@@ -19,9 +19,9 @@ from swashplate.plant.model import WEAR, Plant
 from swashplate.plant.simulate.piecewise import Piecewise
 from swashplate.plant.simulate.trim import OutOfReach, reach, trim
 
-from .controls import DIRECTION, DRIVE_PEDAL, FAULT_SWITCHES, PEDALS, POSITIONS, from_controls
+from .controls import CAB_SWITCHES, DIRECTION, DRIVE_PEDAL, PEDALS, POSITIONS, from_controls
 from .scenario import LONGEST_S, Scenario
-from .switches import ECO, SWITCHES
+from .switches import ECO, SWITCHES, VEHICLE_SWITCHES
 
 _TIME = Signal("time_s", "s", valid=Interval(0, LONGEST_S))
 _KEY_ON_S = 0.8  # by when the interlock has opened, at any sample time
@@ -38,8 +38,9 @@ def read_scenario(
     """Read a table of breakpoints, and refuse one that this machine cannot run."""
     plant, name = machine.plant, name or printable(path.stem)
     limits = {key: Signal(f"limit_{key}", unit, valid=Interval(0, np.inf)) for key, unit in machine.limit_units.items()}
-    by_the_driver = (*PEDALS, *POSITIONS, *FAULT_SWITCHES) if machine.has_controls else ()
-    signals = _TIME, *machine.references, *plant.loads.values(), _OVERLOAD, *SWITCHES, *limits.values(), *by_the_driver
+    by_the_driver = (*PEDALS, *POSITIONS, *CAB_SWITCHES) if machine.has_controls else ()
+    held = (*SWITCHES, *VEHICLE_SWITCHES) if machine.has_controls else SWITCHES
+    signals = _TIME, *machine.references, *plant.loads.values(), _OVERLOAD, *held, *limits.values(), *by_the_driver
     known = list(dict.fromkeys(each.name for each in signals))
     required = [_TIME.name, *(column for column, load in plant.loads.items() if load.default is None)]
     table = read_table(path, required, known, Form(sheet))
@@ -51,7 +52,7 @@ def read_scenario(
     times = read_column(table, _TIME)
     _check_times(table, times)
     loads = read_loads(table, plant, nominal)
-    switches = {switch.name: read_column(table, switch) for switch in (*SWITCHES, *FAULT_SWITCHES)}
+    switches = {switch.name: read_column(table, switch) for switch in (*held, *CAB_SWITCHES)}
     if reference == DRIVE_PEDAL:
         scenario = from_controls(name, plant, times, plant.named_loads(loads) | _read_controls(table))
         if any(scenario.controls[each.name].at(np.array([_KEY_ON_S])).any() for each in (DIRECTION, DRIVE_PEDAL)):

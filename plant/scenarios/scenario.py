@@ -1,7 +1,8 @@
 """A scenario: what is asked of a machine, what acts on it, and how it differs from its design."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,15 @@ from swashplate.common.units import Array
 from swashplate.plant.sensors import Sensors
 from swashplate.plant.simulate.piecewise import Piecewise
 
-from .switches import ECO
-
 LONGEST_S = 7200.0
+
+
+class Leg(NamedTuple):
+    """Of a route. Its distance counts from where the vehicle turned round."""
+
+    direction: int
+    pedal_pct: float
+    distance_m: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +39,8 @@ class Scenario:
     limits: Mapping[str, float] = field(default_factory=dict)  # a vehicle's, where they are not its defaults
     controls: Mapping[str, Piecewise] = field(default_factory=dict)  # those of controls.py, in place of a reference
     tuning_seed: int | None = None  # with one, the drive function has a random tuning, and not the project's
+    route: Sequence[Leg] = ()  # the driver follows these in turn with lever and pedal, and then releases the pedal
+    route_start_s: float = 0.0
 
     @property
     def first_ratio(self) -> float:
@@ -39,7 +48,7 @@ class Scenario:
 
     @property
     def faults(self) -> list[str]:
-        return [name for name in self.switches if name != ECO]
+        return [name for name in self.switches if name.startswith("fault_")]
 
     def switch(self, name: str, times: Array) -> Array:
         return self.switches[name].at(times)[:, 0] if name in self.switches else np.zeros(len(times))
@@ -50,7 +59,9 @@ class Scenario:
     def fingerprint(self) -> str:
         signals = filter(None, (self.reference, self.loads, self.speed_reference, *self.switches.values()))
         tables = [array.tobytes() for signal in (*signals, *self.controls.values()) for array in astuple(signal)]
-        return digest(self.name, str(self.duration_s), *tables, *self.switches, repr(sorted(self.limits.items())))
+        route = [repr((self.route_start_s, *self.route))] if self.route else []
+        limits = repr(sorted(self.limits.items()))
+        return digest(self.name, str(self.duration_s), *tables, *self.switches, limits, *route)
 
     def sensor_noise(self, sensors: Sensors, samples: int) -> Array:
         return sensors.noise(self.pressure_noise_bar, self.speed_noise_rpm, self.noise_seed, samples)

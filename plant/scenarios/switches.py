@@ -1,4 +1,4 @@
-"""Scenario columns that hold from one row to the next: eco mode, and the faults. 0 is off in each."""
+"""Scenario columns that hold from one row to the next: eco mode, a pile, and the faults. 0 is off in each."""
 
 from typing import Literal, NamedTuple, get_args
 
@@ -10,6 +10,14 @@ from swashplate.plant.simulate.piecewise import Piecewise
 ECO = "eco"
 STALE, LINK = "fault_stale", "fault_link"
 RESTART, POWER_LOSS, SWASH_STUCK = "fault_restart", "fault_power_loss", "fault_swash_stuck"
+ECU_AWAY = "fault_ecu_away"
+PILE = "pile_n_per_m"
+# By column: the coil, and the share of its full current that it then has.
+COIL_FAULTS = {
+    f"fault_{coil}_coil_{kind}": (coil, share)
+    for kind, share in (("open", 0.0), ("shorted", 1.0))
+    for coil in ("forward", "reverse", "motor")
+}
 FaultKind = Literal["stuck", "zero", "sign", "nan", "scale", "offset", "dropout"]
 
 
@@ -72,4 +80,12 @@ SWITCHES = (
     _flag(POWER_LOSS, "the ECU restarts, and loses that state"),
     _flag(SWASH_STUCK, "the swash plates ignore new commands"),
     *(sensor_fault(*each) for each in SENSOR_FAULTS.values()),
+)
+VEHICLE_SWITCHES = (
+    Signal(PILE, "N/m", "a pile's stiffness; positive ahead, negative behind", Interval.either_way(1e8), default=0),
+    _flag(ECU_AWAY, "the ECU is off, and so are its coils; afterwards it restarts, and keeps the controller's state"),
+    *(
+        _flag(name, f"the {coil} coil has {'its full' if share else 'no'} current, whatever the ECU does")
+        for name, (coil, share) in COIL_FAULTS.items()
+    ),
 )

@@ -72,7 +72,8 @@ def _step_inputs(dynamics: Dynamics) -> list[ca.SX]:
     return [state, command, loads, ca.SX.sym("slopes", loads.numel()), coefficients, ca.SX.sym("step")]
 
 
-def rosenbrock_step(dynamics: Dynamics) -> ca.Function:
+def rosenbrock_step(dynamics: Dynamics, as_change: bool = False) -> ca.Function:
+    """Gives the state after the step, or its change; the readings there; and the estimate of its error."""
     state, command, loads, slopes, coefficients, step = inputs = _step_inputs(dynamics)
     # Time joins the states, so that ramped loads cost no order.
     time = ca.SX.sym("time")
@@ -83,10 +84,11 @@ def rosenbrock_step(dynamics: Dynamics) -> ca.Function:
     for point, coupling in zip(_POINT, _COUPLING, strict=True):
         slope = ca.substitute(rates, timed, start + _combine(point, stages))
         stages.append(solve(slope + _combine(coupling, stages) * (1 / step)))
-    after = state + _combine(_SOLUTION, stages)[:-1]
+    change = _combine(_SOLUTION, stages)[:-1]
+    after = state + change
     error = ca.norm_2(_combine(_ERROR, stages)[:-1] * dynamics.per_typical_state(coefficients))
     readings = ca.vertcat(dynamics.readings(after), dynamics.lagged(after))
-    return function("rosenbrock_step", inputs, [after, readings, error])
+    return function("rosenbrock_step", inputs, [change if as_change else after, readings, error])
 
 
 def _sensitivity_step(dynamics: Dynamics) -> ca.Function:
@@ -119,7 +121,7 @@ def driver_sizes(dynamics: Dynamics, sensitivities: bool) -> dict[str, int]:
 
 
 @lru_cache(maxsize=8)
-def _advance_function(dynamics: Dynamics, sensitivities: bool) -> Any:
+def advance_function(dynamics: Dynamics, sensitivities: bool) -> Any:
     steps = [rosenbrock_step(dynamics), *([_sensitivity_step(dynamics)] if sensitivities else [])]
     advance = compile_with(DRIVER, steps, driver_sizes(dynamics, sensitivities)).advance
     pointer, real = ctypes.c_void_p, ctypes.c_double
@@ -127,17 +129,23 @@ def _advance_function(dynamics: Dynamics, sensitivities: bool) -> Any:
     return advance
 
 
+@lru_cache(maxsize=8)
+def _record(dynamics: Dynamics) -> np.dtype[Any]:
+    pointers, counts = ("coefficients", "starts", "values", "slopes"), ("segments", "segment", "attempts", "diverged")
+    return np.dtype(
+        [
+            ("state", "f8", (len(dynamics.states),)),
+            *((name, "f8", (len(Readings._fields),)) for name in ("readings", "lagged")),
+            ("added_loads", "f8", (dynamics.rates.size1_in(2),)),
+            *((name, "f8") for name in ("peak_pressure", "time", "step")),
+            *((name, "i8") for name in (*pointers, *counts)),
+        ]
+    )
+
+
 def start_runs(plants: Sequence[Plant], states: Array, loads: Sequence[Piecewise]) -> Runs:
     """Runs at time zero, of plants that share their dynamics. They point into `plants` and `loads`: keep those."""
-    record = np.dtype(
-        [
-            ("state", "f8", (len(plants[0].dynamics.states),)),
-            *((name, "f8", (len(Readings._fields),)) for name in ("readings", "lagged")),
-        ]
-        + [(name, "f8") for name in ("peak_pressure", "time", "step")]
-        + [(name, "i8") for name in ("coefficients", "starts", "values", "slopes", "segments", "segment", "diverged")]
-    )
-    runs = np.zeros(len(loads), record)
+    runs = np.zeros(len(loads), _record(plants[0].dynamics))
     runs["state"], runs["step"] = states, FIRST_STEP_S
     runs["coefficients"] = [plant.coefficients.ctypes.data for plant in plants]
     runs["segments"] = [len(each.starts) for each in loads]
@@ -154,7 +162,7 @@ def readings_of(runs: Runs) -> Readings:
 def advance(plant: Plant, runs: Runs, commands: Array, duration_s: float, tolerance: float = TOLERANCE) -> None:
     """Hold each run's command for the duration."""
     commands = np.ascontiguousarray(commands, dtype=np.float64).reshape(len(runs), _COMMANDS)
-    _advance_function(plant.dynamics, False)(
+    advance_function(plant.dynamics, False)(
         runs.ctypes.data, len(runs), commands.ctypes.data, duration_s, tolerance, None
     )
 
@@ -165,7 +173,7 @@ def advance_differentiating(plant: Plant, runs: Runs, commands: Array, duration_
     size = len(plant.dynamics.states)
     result = np.empty((len(runs), size, size + _COMMANDS))
     result[:] = np.eye(size, size + _COMMANDS)
-    call = _advance_function(plant.dynamics, True)
+    call = advance_function(plant.dynamics, True)
     call(runs.ctypes.data, len(runs), commands.ctypes.data, duration_s, tolerance, result.ctypes.data)
     return result
 
@@ -178,7 +186,7 @@ class CompiledSimulation:
         self._run = start_runs([plant], state, [loads])
         self._address, self._diverged = self._run.ctypes.data, self._run["diverged"]
         self._command = (ctypes.c_double * _COMMANDS)()
-        self._advance = _advance_function(plant.dynamics, False)
+        self._advance = advance_function(plant.dynamics, False)
         self.state: Array = self._run["state"][0]
         self._readings: Array = self._run["readings"][0]
         self._lagged: Array = self._run["lagged"][0]

@@ -51,6 +51,7 @@ class ReferenceSimulation:
         self._readings = _bound(dynamics.readings, [self.state], np.zeros(len(Readings._fields)))
         self._lagged = _bound(dynamics.lagged, [self.state], np.zeros(len(Readings._fields)))
         self.peak_pressure_bar = 0.0
+        self.added_loads = np.zeros(len(self._load_values))  # on top of the table's
 
     @property
     def lagged(self) -> Readings:
@@ -64,6 +65,7 @@ class ReferenceSimulation:
         loads, segment = self._loads, self._segment
         self._state[:] = state
         self._load_values[:] = loads.values[segment] + loads.slopes[segment] * (time - loads.starts[segment])
+        self._load_values += self.added_loads
         return expression()
 
     def advance(self, command: Sequence[float], duration_s: float) -> bool:

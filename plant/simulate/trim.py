@@ -3,9 +3,9 @@
 Equilibria are found by letting the plant settle. A root finder can land on the branch where the engine has stalled.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import casadi as ca
 import numpy as np
@@ -56,12 +56,16 @@ def settle(plant: Plant, commands: Sequence[float], loads: Array) -> OperatingPo
     return OperatingPoint(plant, run["state"], actuation, loads, readings, bool(running))
 
 
+def _by_stroke(plant: Plant, loads: Array) -> Callable[[float], OperatingPoint]:
+    return cache(lambda stroke: settle(plant, plant.actuators.at_stroke(stroke), loads))
+
+
 def reach(plant: Plant, ratio: float, loads: Array) -> float:
     """A stroke that gives at least this ratio, in its direction, with the engine running."""
+    return _reach(plant, ratio, _by_stroke(plant, loads))
 
-    def at(stroke: float) -> OperatingPoint:
-        return settle(plant, plant.actuators.at_stroke(stroke), loads)
 
+def _reach(plant: Plant, ratio: float, at: Callable[[float], OperatingPoint]) -> float:
     neutral = at(0.0)
     if not neutral.running:
         raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
@@ -88,14 +92,14 @@ def reach(plant: Plant, ratio: float, loads: Array) -> float:
 
 def trim(plant: Plant, ratio: float, loads: Array) -> OperatingPoint:
     """The equilibrium on the conventional schedule that has this ratio."""
-
-    def at(stroke: float) -> OperatingPoint:
-        return settle(plant, plant.actuators.at_stroke(stroke), loads)
+    at = _by_stroke(plant, loads)
 
     def error(stroke: float) -> float:
         return round(at(stroke).ratio - ratio, 9)
 
-    far = reach(plant, ratio, loads)
+    if at(0.0).running and error(0.0) == 0:
+        return at(0.0)
+    far = _reach(plant, ratio, at)
     if error(0.0) * error(far) < 0:
         return at(brentq(error, 0.0, far, xtol=1e-11))
     return at(min(0.0, far, key=lambda stroke: abs(error(stroke))))

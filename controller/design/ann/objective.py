@@ -15,9 +15,8 @@ from swashplate.controller.design.curriculum import HARD
 from swashplate.controller.laws.ann import AnnLaw, AnnMemory
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
-from swashplate.controller.loop.instruments import load_column
 from swashplate.controller.parameters.arithmetic import SYMBOLS
-from swashplate.plant.model import ENGINE_DEMAND, WEAR
+from swashplate.plant.model import ENGINE_DEMAND, WEAR, Plant
 from swashplate.plant.scenarios.families import SMALL_STEPS, Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
@@ -99,7 +98,7 @@ class Objective:
             pressure_noise=noise.pressure_bar,
             pump_noise=noise.pump_rpm,
             motor_noise=noise.motor_rpm,
-            engine_demand=load_column(plant, scenario, ENGINE_DEMAND, times),
+            engine_demand=_load_column(plant, scenario, ENGINE_DEMAND, times),
             per_step=self._per_step(scenario, times, loads),
             delay=np.full(len(times), scenario.delay_samples),
             calm=calm * (scenario.speed_noise_rpm == 0),
@@ -111,7 +110,7 @@ class Objective:
         # A smaller step's overshoot is mostly the swash plate's play.
         per_step, smallest = np.zeros(len(times)), SMALL_STEPS.low * self.conditions.ratio_change[0]
         changes = np.append(times[1:][np.diff(loads, axis=0).any(axis=1)], np.inf)
-        shaken, worn = len(changes) > len(times) / 2, load_column(self.loop.plant, scenario, WEAR, times[:1])[0] > 0
+        shaken, worn = len(changes) > len(times) / 2, _load_column(self.loop.plant, scenario, WEAR, times[:1])[0] > 0
         weight = (scenario.name != HARD) * (_UNLIKE_DESIGN if worn or scenario.delay_samples else 1)
         for hold in holds(scenario):
             until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
@@ -189,3 +188,9 @@ class Objective:
         adjoints = ca.jtimes(outputs, ca.vertcat(inputs[0], inputs[2]), seeds, True).T
         size = inputs[0].numel()
         return Kernel([*inputs, ca.vec(seeds)], [adjoints[:, :size], adjoints[:, size:]])
+
+
+def _load_column(plant: Plant, scenario: Scenario, name: str, times: Array) -> Array:
+    """Zero on a plant that has no such load."""
+    column: Array = plant.named_loads(scenario.loads.at(times)).get(name, np.zeros(len(times)))
+    return column

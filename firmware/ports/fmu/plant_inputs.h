@@ -1,4 +1,4 @@
-/* What moves the plant: displacements, or the coils' currents as `Coils` and `Cab` in Python have them. */
+/* What moves the plant: displacements, or the coils' currents as controller/loop/closed_loop.c has them. */
 #ifndef PLANT_INPUTS_H
 #define PLANT_INPUTS_H
 

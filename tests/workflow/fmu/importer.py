@@ -94,7 +94,7 @@ def closed_loop(plant_folder, controller_folder, project, scenario):
     plant.set(**displacements, **noises(0), **dict(zip(loads, scenario.first_loads, strict=True)))
     inputs = {name: value for name, value in measurement._asdict().items() if name in controller.variables}
     controller.set(**displacements, **inputs)
-    seen, rows = plant.start().read(), []
+    seen, rows, brake = plant.start().read(), [], 0.0
     controller.start()
     for sample, time in enumerate(times[:, None]):
         now = dict(zip(loads, scenario.loads.at(time)[0], strict=True))
@@ -105,6 +105,10 @@ def closed_loop(plant_folder, controller_folder, project, scenario):
         sensed = {name: seen[f"sensed_{name}"] for name in Readings._fields}
         issued = controller.step(period_s, **demand, **shared, **sensed)
         rows.append(seen | issued)
+        if "parking_brake" in now:
+            step = period_s / project.machine.sheet.valves.parking_brake_s
+            brake = float(np.clip(issued["parking_brake_request"], brake - step, brake + step))
+            now["parking_brake"] = max(now["parking_brake"], brake)
         slopes = scenario.loads.slopes[np.searchsorted(scenario.loads.starts, time[0], side="right") - 1]
         plant.ramp(**dict(zip(loads, slopes, strict=True)))
         seen = plant.step(period_s, **now, **noises(sample + 1), **{name: issued[name] for name in Actuation._fields})
