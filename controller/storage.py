@@ -1,4 +1,4 @@
-"""Designs as JSON files. Every earlier format opens, through `migrations`."""
+"""Designs as JSON files. One of an earlier revision is never loaded: it runs as the C of its release."""
 
 import json
 from pathlib import Path
@@ -10,10 +10,9 @@ from swashplate.common.errors import SwashplateError
 from swashplate.common.files import read_limited
 
 from .designs import LawDesign
-from .migrations import MIGRATIONS
 from .parameters.estimators import Estimators
 
-FORMAT_VERSION = len(MIGRATIONS) + 1
+FORMAT_VERSION = 2
 Design = TypeVar("Design", bound=LawDesign | Estimators)
 
 
@@ -28,8 +27,6 @@ def load_design(path: Path, kind: type[Design]) -> Design:
         version = content["format_version"]
         if version > FORMAT_VERSION:
             raise SwashplateError(f"{path}: format version {version} needs a newer Swashplate.")
-        for migrate in MIGRATIONS[version - 1 :]:
-            content = migrate(content)
         return TypeAdapter(kind).validate_python(content)
     except (ValueError, TypeError, KeyError):
         raise SwashplateError(f"{path}: this is not a controller of that kind, or it is damaged.") from None

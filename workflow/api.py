@@ -1,9 +1,8 @@
 """The whole jobs, as the command line and users' programs call them."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +11,9 @@ from pydantic_core import to_jsonable_python
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import preparing_arm_runtime
 from swashplate.common.errors import SwashplateError, suggest
-from swashplate.common.files import digest, printable, write_atomically
+from swashplate.common.files import printable, write_atomically
 from swashplate.common.notes import note
+from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
@@ -26,20 +26,24 @@ from swashplate.workflow.qualify.requirements import MOST_RUNS
 
 from .logs.validation import LogOptions, compare_with_log, fit_losses, last_comparison
 from .progress import Progress
+from .project.preset_files import find_project
 from .project.project import load_project
-from .release.manifest import is_release
-from .release.opening import open_release
-from .release.verdicts import current_verdicts, verdicts_in_words
-from .results import Json, Qualification, Row, Study
-from .stages.stages import Stages
-from .store.stamps import Origin
-from .store.versions import judge_version
+from .release.opening import format_1_releases_in, open_release
+from .release.verdicts import JUDGED_BY, JUDGED_C, BuildVerdict, qualification_in, verdict_in
+from .results import Comparison, Json, Qualification, Row, Study
+from .stages.build import library_id, library_origin
+from .stages.identity import identity, is_unchanged
+from .stages.stages import FALLBACK, Stages
+from .store.entries import Entry, Inputs
+from .store.keys import fingerprint
+from .store.stamps import PROJECT, Origin
 
 if TYPE_CHECKING:
     from .qualify.subject import Subject
 
 LOG_FILE = "swashplate.log"
 _USUAL_CONTROLLER = "ann"
+_VALIDATION = "the model's validation"
 _Files = str | Path | Sequence[str | Path]
 
 
@@ -83,18 +87,19 @@ class Chain(Stages):
         release: str | Path | None = None,
     ) -> None:
         loaded = load_project(project)
+        self._project_file, self._opened_as = find_project(project).absolute(), identity(loaded)
         self.out = Path(out) if out else None
         self.frozen = open_release(Path(release)) if release else None
         name = f"{loaded.settings.name}-with-{self.frozen.library.build_id}" if self.frozen else loaded.settings.name
         folder = self.out or Path("build") / name
         self._check_outside_releases(folder, "Name another with --out.")
         fitted = self.frozen.fitted_to(loaded) if self.frozen else loaded
-        if self.frozen:
-            self.frozen = replace(self.frozen, library=fitted.tuned(self.frozen.library))
+        self._frozen_library = fitted.tuned(self.frozen.library) if self.frozen else None  # with `[tuning]`
         super().__init__(fitted, folder, Progress(quiet, folder / LOG_FILE))
         own_s, released_s = loaded.loop.sample_time_s, fitted.loop.sample_time_s
         if own_s != released_s:
             note(release, f"it runs at its own sample time of {released_s:g} s, and not the project's {own_s:g} s.")
+        self.folder.outdate_reports({PROJECT: self._settings_id})
 
     @property
     def controllers(self) -> tuple[str, ...]:
@@ -110,15 +115,20 @@ class Chain(Stages):
     @property
     def tested(self) -> Library:
         """The C that is judged and flashed."""
-        return self.frozen.library if self.frozen else self.library
+        return self._frozen_library or self.library
 
     @property
-    def verdicts(self) -> dict[str, bool]:
-        """Of that C, by controller. Empty unless it has had the whole campaign, under the present settings."""
-        if self.frozen:
-            return self.frozen.verdicts
-        runs = self.project.settings.campaign.runs()
-        return current_verdicts(self.folder.path, self.library.build_id, self._settings_id, runs)
+    def verdict(self) -> BuildVerdict:
+        """Of the firmware that is flashed."""
+        return self.frozen.verdict if self.frozen else self.verdict_of(self.library)
+
+    def verdict_of(self, library: Library) -> BuildVerdict:
+        """Of that C and its tuning: the release's own, or else from whole campaigns under the present settings."""
+        if self.frozen and library == self.frozen.library:
+            return self.frozen.verdict
+        own = {JUDGED_C: library_id(library), JUDGED_BY: self._settings_id}
+        folders = [each.folder for each in self.folder.cache.entries("qualify") if own.items() <= each.inputs.items()]
+        return verdict_in(folders, library.build_id, self.project.settings.campaign.runs())
 
     def sil(self, controller: str | None = None, scenario: str = "deterministic", sheet: str | None = None) -> Run:
         """One run of the generated C on this computer."""
@@ -162,7 +172,9 @@ class Chain(Stages):
     ) -> Json:
         """Replay a machine's log through the plant. Writes `comparison/`. `validated` is the verdict."""
         options = LogOptions(sheet, _paths(dbc), synthetic)
-        return compare_with_log(self, Path(log), options, estimate_loads).model_dump(mode="json")
+        results = compare_with_log(self, Path(log), options, estimate_loads)
+        self.folder.outdate_reports({_VALIDATION: fingerprint(last_comparison(self))})
+        return results.model_dump(mode="json")
 
     def identify(
         self,
@@ -193,7 +205,7 @@ class Chain(Stages):
         """Put the firmware on a board that has been set up. Returns its word that it is serving."""
         board = SshBoard(host, ssh_port)
         firmware = (self.frozen.library.for_board() if self.frozen else self.build()).read_bytes()
-        self.progress.say(verdicts_in_words(self.tested.build_id, self.verdicts))
+        self.progress.say(self.verdict.in_words())
         self.progress.say(f"Flashing {host}")  # a progress bar would draw over ssh's prompts
         return board.flash(firmware)
 
@@ -209,9 +221,12 @@ class Chain(Stages):
         return self.qualification(controllers, runs, scheduler).model_dump(mode="json")
 
     def release(self, to: str | Path, allow_failing: bool = False, scheduler: str | None = None) -> Json:
-        """Qualify the project's controller, and freeze it in the folder `to`. `release` is None if it failed."""
+        """Qualify the project's controller, and freeze it in the folder `to`. `release` is None if it failed.
+
+        Unless `allow_failing`, other controllers that fail are left out. That is other C, so it is qualified too.
+        """
         from .release.project_copy import ProjectCopy
-        from .release.writing import check_unused, write_release
+        from .release.writing import cautions, check_unused, write_release
 
         folder = Path(to)
         check_unused(folder)
@@ -220,19 +235,34 @@ class Chain(Stages):
             raise SwashplateError(f"{folder} would hold the results, {self.folder.path}. Name another with --to.")
         project = ProjectCopy.of(self.project)  # now, since the user may edit it while the campaign runs
         self.build()
-        results = self.qualification((), None, scheduler)
+        chosen, build = self._known(self.project.settings.campaign.controller), self.whole
+        counts = self.project.settings.campaign.runs()
+        qualified = self._qualified(build.library, list(build.library.controllers), [chosen], counts, scheduler)
+        results = qualification_in(qualified)
+        held = self._passing(results)
+        self.show_report("qualify", qualified, build.library)
+        while results.passed and not allow_failing and held != list(build.library.controllers):
+            self.progress.say(f"Qualifying a build of only {' and '.join(held)}, since the others did not pass.")
+            build = self.build_of(held)
+            qualified = self._qualified(build.library, held, [chosen], counts, scheduler)
+            results = qualification_in(qualified)
+            held = self._passing(results)
         released = results.passed or allow_failing
         if released:
-            _ = self.footprint
-            write_release(self, project, results, folder)
-        return {
+            write_release(build, qualified, self.project.settings, project, folder)
+        return verdict_in([qualified.folder], results.build_id, counts).as_json() | {
             "release": str(folder) if released else None,
-            "build_id": results.build_id,
-            "controller": self.project.settings.campaign.controller,
+            "controller": chosen,
             "passed": results.passed,
             "validated": results.validated,
+            "cautions": cautions(results),
             "report": str((folder if released else self.folder.path) / "qualification/report.html"),
         }
+
+    @staticmethod
+    def _passing(results: Qualification) -> list[str]:
+        """And their fall-back."""
+        return [name for name, verdict in results.campaign.verdicts.items() if verdict.passed or name == FALLBACK]
 
     def fmu(
         self, to: str | Path, controller: str | None = None, platforms: Sequence[str] = (), drive: bool = False
@@ -245,11 +275,15 @@ class Chain(Stages):
 
         name = self._known(controller or self._released_or(self.project.settings.campaign.controller))
         self._check_outside_releases(Path(to), "Name another with --to.")
-        return write_fmus(
-            self.project, name, partial(self._tested_with, [name]), Path(to), platforms, self.progress, drive
-        )
+        library = partial(self._tested_with, [name])
+        written = write_fmus(self.project, name, library, Path(to), platforms, self.progress, drive)
+        verdict = self.verdict_of(library())
+        self.progress.say(verdict.in_words())
+        return written | verdict.as_json()
 
     def study(self) -> Study:
+        comparison = last_comparison(self)
+
         def make(folder: Path) -> None:
             from .models.surrogate_export import agreements_in_firmware
             from .qualify.campaign import run_campaign
@@ -259,7 +293,7 @@ class Chain(Stages):
             runs = run_study(self)
             counts = self.project.settings.campaign.short_runs()
             results = Study(
-                **self._heading(self.library, counts),
+                **self._heading(self.library, counts, comparison),
                 checks_passed=all(check.passed for run in runs for check in run.row.checks.values()),
                 rows=[run.row for run in runs],
                 campaign=run_campaign(self.subject, self.controllers, counts, folder / "runs.csv", self.progress),
@@ -273,8 +307,9 @@ class Chain(Stages):
                 write_atomically(folder / "report.html", page)
 
         self.build()
-        self.folder.ensure("run", self._report_inputs(), make, self.origin(self.library))
-        return Study.model_validate_json((self.folder.path / "results.json").read_bytes())
+        entry = self.folder.cache.get("run", self._report_inputs(self.library, comparison) | self.whole.origin, make)
+        self.show_report("run", entry, self.library)
+        return Study.model_validate_json((entry.folder / "results.json").read_bytes())
 
     def qualification(self, controllers: Sequence[str], runs: int | None, scheduler: str | None) -> Qualification:
         if runs is not None and not 3 <= runs <= MOST_RUNS:
@@ -285,6 +320,15 @@ class Chain(Stages):
         wanted = {*judged, *baseline, *(() if controllers else self.controllers)}
         names = [name for name in self._available if name in wanted]
         counts, library = settings.runs(runs), self._tested_with(names)
+        entry = self._qualified(library, names, judged, counts, scheduler)
+        self.show_report("qualify", entry, library)
+        return qualification_in(entry)
+
+    def _qualified(
+        self, library: Library, names: list[str], judged: list[str], counts: Mapping[str, int], scheduler: str | None
+    ) -> Entry:
+        """A whole qualification of this C. `names` are run, and `judged` decide whether it has passed."""
+        comparison = last_comparison(self)
 
         def make(folder: Path) -> None:
             from .qualify.campaign import run_campaign
@@ -295,14 +339,22 @@ class Chain(Stages):
             subject = self._subject_of(library)
             campaign = run_campaign(subject, names, counts, folder / "runs.csv", self.progress, scheduler)
             passed = all(campaign.verdicts[name].passed for name in judged)
-            results = Qualification(**self._heading(library, counts), passed=passed, judged=judged, campaign=campaign)
+            results = Qualification(
+                **self._heading(library, counts, comparison), passed=passed, judged=judged, campaign=campaign
+            )
             write_atomically(folder / "results.json", results.model_dump_json(indent=1))
             with self.progress.job("Writing the report"):
                 write_atomically(folder / "report.html", qualification_report(subject, results))
 
-        origin = Origin(build_id=library.build_id) if self.frozen else self.origin(library)
-        self.folder.ensure("qualify", [*self._report_inputs(), json.dumps([names, judged, counts])], make, origin)
-        return Qualification.model_validate_json((self.folder.path / "qualification/results.json").read_bytes())
+        inputs = self._report_inputs(library, comparison) | {"runs": fingerprint(names, judged, counts)}
+        return self.folder.cache.get("qualify", inputs, make)
+
+    def show_report(self, stage: str, entry: Entry, library: Library) -> None:
+        """On this C. It is marked as out of date if the project has been edited since it was opened."""
+        designs = {} if self.frozen else self.build_of(library.controllers).origin
+        validation = {_VALIDATION: str(entry.inputs[_VALIDATION])} if _VALIDATION in entry.inputs else {}
+        origin: Origin = designs | library_origin(library) | validation | {PROJECT: self._settings_id}
+        self.folder.show(stage, entry, origin, out_of_date=not is_unchanged(self._project_file, self._opened_as))
 
     @property
     def subject(self) -> "Subject":
@@ -314,7 +366,7 @@ class Chain(Stages):
         return Subject(self.project, library, self._replay_options())
 
     def _tested_with(self, controllers: Sequence[str]) -> Library:
-        return self.frozen.library if self.frozen else self.library_with(controllers)
+        return self._frozen_library or self.library_with(controllers)
 
     def _released_or(self, controller: str) -> str:
         return self.frozen.controller if self.frozen and self.frozen.controller else controller
@@ -323,35 +375,37 @@ class Chain(Stages):
         if controller not in self._available:
             place = self.frozen.folder if self.frozen else self.project.source
             way_out = suggest(controller, self._available)
+            if controller == "ann-paper" and not self.frozen and (kept := format_1_releases_in(self.folder.path)):
+                way_out = f"Swashplate 0.1.0 made one. To run that, add --release {kept[0]}."
             raise SwashplateError(f"{place} has no controller named {controller}. {way_out}")
         return controller
 
     def _check_outside_releases(self, folder: Path, way_out: str) -> None:
-        place = folder.resolve()
-        for each in (place, *place.parents):
-            if is_release(each) or (self.frozen and each == self.frozen.folder.resolve()):
-                raise SwashplateError(f"{folder} is in the release {each}, which must stay as it is. {way_out}")
+        check_outside_releases(folder, way_out, also=self.frozen.folder if self.frozen else None)
 
     def _replay_options(self) -> list[str]:
         if self.frozen:
             return ["--release", str(self.frozen.folder)]
         return ["--out", str(self.out)] if self.out else []
 
-    @property
+    @cached_property
     def _settings_id(self) -> str:
-        scenarios = [scenario.fingerprint() for scenario in self.project.tables.values()]
-        return digest(self.project.settings.model_dump_json(), *scenarios)
+        return identity(self.project)
 
-    def _report_inputs(self) -> list[str]:
-        """What a report depends on, beside the build. It holds commands that name the project and the folders."""
-        given = [self._settings_id, repr(last_comparison(self))]
-        return [judge_version(), *given, self.project.source, *self._replay_options()]
+    def _report_inputs(self, library: Library, comparison: Comparison | None) -> Inputs:
+        """A report also holds commands that name the project and the folders."""
+        return {
+            JUDGED_C: library_id(library),
+            JUDGED_BY: self._settings_id,
+            _VALIDATION: fingerprint(comparison),
+            "replays": fingerprint(self.project.source, self._replay_options()),
+        }
 
-    def _heading(self, library: Library, runs: Mapping[str, int]) -> Json:
+    def _heading(self, library: Library, runs: Mapping[str, int], comparison: Comparison | None) -> Json:
         return {
             "project": self.project.settings.name,
             "build_id": library.build_id,
-            "comparison": last_comparison(self),
+            "comparison": comparison,
             "settings_id": self._settings_id,
             "relaxations": relaxations(self.project, runs),
         }

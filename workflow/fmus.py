@@ -10,6 +10,7 @@ from swashplate.codegen.fmu.controller import controller_model
 from swashplate.codegen.fmu.plant import plant_model
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import write_atomically
+from swashplate.common.ownership import check_replaceable
 
 from .progress import Progress
 from .project.project import Project
@@ -42,11 +43,7 @@ def write_fmus(
     }
     paths = {role: folder / f"{model.identifier}.fmu" for role, model in models.items()}
     for path in paths.values():
-        if path.exists() and not is_as_we_wrote_it(path):
-            raise SwashplateError(
-                f"{path}: Swashplate did not write this, or it has been changed since, so it is left alone. "
-                "Move it, or name another folder with --to."
-            )
+        check_replaceable(path, "an FMU as Swashplate wrote it", is_as_we_wrote_it, "Name another folder with --to.")
     with progress.job(f"Compiling the FMUs for {', '.join(chosen)}"):
         archives = {paths[role]: fmu_archive(model, chosen) for role, model in models.items()}
     for path, archive in archives.items():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from swashplate.common.ownership import Mark
 from swashplate.common.units import Array
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import Command, Measurement, Readings, signals_of
@@ -110,5 +111,4 @@ class Trace:
 
 def is_trace_file(path: Path) -> bool:
     """Whether Swashplate wrote it: no log of a user's has these columns."""
-    with path.open("rb") as file:
-        return ",".join(SENSED).encode() in file.readline(4096)
+    return Mark(b"^[^\n]*" + ",".join(SENSED).encode()).is_on(path)

@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import read_limited, write_atomically
+from swashplate.common.ownership import Mark, check_replaceable
 from swashplate.common.units import Array
 
 from .design import MARGIN, Envelope
@@ -22,7 +23,7 @@ from .stored import Numbers, Stored
 SIZE_LIMIT_MB = 200
 _BLOCK_ROWS = 4096
 _STALL_MARGIN = 3.0  # efficiency points
-_OPENING = b'{"format":"swashplate-surrogate"'
+_MARK = Mark(rb'^\{"format":"swashplate-surrogate"')
 
 Quantity = Literal["efficiency", "leakage"]
 Predictor = Annotated[LossMap | Net | KernelSum | DeepKernel, Field(discriminator="kind")]
@@ -185,19 +186,13 @@ class Surrogate(Stored):
         return np.clip(rows, -far, far)
 
 
-def is_surrogate_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_OPENING)) == _OPENING
-
-
 def save(surrogate: Surrogate, path: Path) -> None:
-    check_replaceable(path)
+    check_model_file(path)
     write_atomically(path, surrogate.model_dump_json() + "\n")
 
 
-def check_replaceable(path: Path) -> None:
-    if path.exists() and not (path.is_file() and is_surrogate_file(path)):
-        raise SwashplateError(f"{path}: this exists and is not a surrogate, so it is left alone. Choose another name.")
+def check_model_file(path: Path) -> None:
+    check_replaceable(path, "a surrogate", _MARK.is_on, "Choose another name.")
 
 
 def load(path: Path) -> Surrogate:

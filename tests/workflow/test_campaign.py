@@ -38,18 +38,6 @@ def test_a_cluster_gives_the_same_results(quick, tmp_path):
     assert (tally.mean, tally.worst, tally.histogram.total()) == pytest.approx((sum(errors) / 12, max(errors), 12))
 
 
-def test_a_kept_run_is_not_served_for_another_seed_scenario_or_build(quick):
-    subject, project = quick.subject, quick.project
-    reseeded = project.settings.model_copy(update={"campaign": CampaignSettings(seed=5)})
-    edited = replace(project.tables["deterministic"], duration_s=10)
-    others = [
-        replace(subject, project=replace(project, settings=reseeded)),
-        replace(subject, project=replace(project, tables={"deterministic": edited})),
-        replace(subject, library=replace(subject.library, files=subject.library.files | {"more.c": "int more;"})),
-    ]
-    assert len({tuple(each.key(runs=["stress:0"])) for each in (subject, *others)}) == 4
-
-
 def test_a_stall_counts_as_a_failure_and_the_campaign_goes_on(quick, tmp_path):
     settings = quick.project.settings
     weak = settings.conditions.model_copy(update={"load_ranges": {"engine_torque_nm": (0, 1)}})
@@ -105,8 +93,8 @@ def test_a_verdict_holds_only_for_the_whole_campaign_under_the_present_settings(
     file.write_text(text)
     chain = Chain(file, results)
     relaxed = chain.qualify(["pi"], runs=3)["relaxations"]
-    assert {"setting": "runs of unseen", "default": "120", "used": "1"} in relaxed and chain.verdicts == {}
+    assert {"setting": "runs of unseen", "default": "120", "used": "1"} in relaxed and chain.verdict.passed == {}
     chain.qualify(["pi"])
-    assert chain.verdicts == {"pi": False}
+    assert chain.verdict.passed == {"pi": False}
     file.write_text(text.replace("stress_mse = 0.005", "stress_mse = 0.004"))
-    assert Chain(file, results).verdicts == {}
+    assert Chain(file, results).verdict.passed == {}

@@ -122,7 +122,7 @@ def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
     listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A job in the background starts deaf to it.
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=listening) as process:
         while process.poll() is None and not any(
-            path.stat().st_size for path in quick.out.glob(".stages/*/*/*/runs.csv")
+            path.stat().st_size for path in quick.out.glob(".store/*.partial/*/*/runs.csv")
         ):
             time.sleep(0.1)
         children = psutil.Process(process.pid).children(recursive=True)
@@ -132,7 +132,7 @@ def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
     assert process.returncode == 130 and children
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(children, timeout=10)[1])
     assert {path: path.read_bytes() for path in quick.out.glob("qualification/*")} == before
-    assert not list(quick.out.glob(".stages/*/*"))
+    assert not list(quick.out.glob(".store/*.partial"))
 
 
 @pytest.mark.parametrize(
@@ -184,21 +184,19 @@ def test_a_write_that_fails_names_the_file(quick, tmp_path):
 
 
 def test_run_after_adding_a_scenario_simulates_only_that(quick, tmp_path):
-    def kept(name):
-        return {path: path.stat().st_ino for path in tmp_path.glob(f"out/.memo/{name}/*")}
+    def kept():
+        return {path: path.stat().st_ino for path in tmp_path.glob("out/.store/studied-run-*/")}
 
     first = quick.run()
-    for name in ("history", ".memo"):
+    for name in ("history", ".store"):
         shutil.copytree(quick.out / name, tmp_path / "out" / name)
-    new = {"study": len(quick.controllers)}
-    before = {name: kept(name) for name in new}
+    before = kept()
     (tmp_path / "new.csv").write_text(SHORT)
     text = Path(quick.project.source).read_text()
     (tmp_path / "swashplate.toml").write_text(text.replace("[scenarios]", '[scenarios]\nnew = "new.csv"'))
     chain = Chain(tmp_path, tmp_path / "out")
     second = chain.run()
-    assert all(before.values()) and all(before[name].items() <= kept(name).items() for name in new)
-    assert {name: len(kept(name)) - len(before[name]) for name in new} == new
+    assert before and before.items() <= kept().items() and len(kept()) - len(before) == len(quick.controllers)
     old, again = (each["campaign"]["verdicts"]["mpc"] for each in (first, second))
     assert (old["margins"], old["families"]["unseen"]) == (again["margins"], again["families"]["unseen"])
     assert again["families"]["duty"]["runs"] == 1 and "Scenario: new" in (chain.out / "report.html").read_text()

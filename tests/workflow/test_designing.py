@@ -1,13 +1,15 @@
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from swashplate import Chain
-from swashplate.workflow.designing.plans import METHOD, PLANS
+from swashplate.workflow.designing.inputs import METHOD, design_inputs
+from swashplate.workflow.designing.plans import PLANS
 from swashplate.workflow.project.project import load_project
-from swashplate.workflow.store.mixed_builds import mixed_builds
+from swashplate.workflow.store.stamps import mixed_builds
 from tests.conftest import QUICK
 
 
@@ -16,6 +18,10 @@ def variant(folder, old="", new="", source=QUICK):
     assert old in text
     (folder / "swashplate.toml").write_text(text.replace(old, new))
     return Chain(folder, folder / "out", quiet=False)
+
+
+def stored_pi(chain):
+    return (chain.store.ensure("pi").folder / "controllers/pi.json").read_bytes()
 
 
 def designed(capsys):
@@ -45,11 +51,11 @@ def test_a_redesign_says_why_and_going_back_trains_nothing(tmp_path, capsys):
     "damaged", [".stages/pi.json", "controllers/pi.json", "history/*/*/pi.json", "history/*/*.json"]
 )
 def test_one_damaged_file_costs_no_training(tmp_path, capsys, damaged):
-    first = variant(tmp_path).store.ensure("pi").read_bytes()
+    first = stored_pi(variant(tmp_path))
     (path,) = (tmp_path / "out").glob(damaged)
     path.write_bytes(path.read_bytes()[:50])
     capsys.readouterr()
-    assert variant(tmp_path).store.ensure("pi").read_bytes() == first
+    assert stored_pi(variant(tmp_path)) == first
     assert designed(capsys) == [] and (tmp_path / "out/controllers/pi.json").read_bytes() == first
 
 
@@ -70,14 +76,34 @@ def test_one_damaged_file_costs_no_training(tmp_path, capsys, damaged):
 def test_each_design_depends_only_on_its_own_settings(tmp_path, old, new, redone):
     source = QUICK.with_name("quick_forwarder.toml")
     before, after = load_project(source), variant(tmp_path, old, new, source).project
-    assert {name for name, plan in PLANS.items() if plan.inputs(before) != plan.inputs(after)} == redone
+    assert {name for name in PLANS if design_inputs(name, before) != design_inputs(name, after)} == redone
 
 
 def test_a_new_method_is_named_as_the_cause(tmp_path, capsys, monkeypatch):
     variant(tmp_path).store.ensure("pi")
-    monkeypatch.setattr("swashplate.workflow.designing.plans.method_version", lambda *_: "another")
+    monkeypatch.setitem(PLANS, "pi", replace(PLANS["pi"], revision=1000))
     variant(tmp_path).store.ensure("pi")
     assert f"Designing pi again: {METHOD} changed." in capsys.readouterr().err
+
+
+def test_a_new_teacher_trains_the_nets_again_and_other_code_trains_nothing(tmp_path, capsys, monkeypatch, paper):
+    variant(tmp_path).store.ensure("pi")
+    monkeypatch.setattr("swashplate.workflow.store.entries.code_version", lambda: "another")
+    variant(tmp_path).store.ensure("pi")
+    assert designed(capsys) == ["pi"]
+    before = {name: design_inputs(name, paper) for name in paper.controllers}
+    monkeypatch.setitem(PLANS, "mpc", replace(PLANS["mpc"], revision=1000))
+    assert {name for name in before if design_inputs(name, paper) != before[name]} == {"mpc", "ann", "ann-paper"}
+
+
+def test_line_ends_and_the_last_bit_of_a_setting_change_no_design(tmp_path):
+    source = QUICK.with_name("quick_forwarder.toml")
+    before = load_project(source)
+    text = source.read_text().replace("viscosity_40c_cst = 46", "viscosity_40c_cst = 46.00000000000001")
+    (tmp_path / "swashplate.toml").write_bytes(text.replace("\n", "\r\n").encode())
+    after = load_project(tmp_path)
+    assert after.settings != before.settings
+    assert all(design_inputs(name, before) == design_inputs(name, after) for name in PLANS)
 
 
 def test_a_folder_says_when_it_mixes_builds(quick, tmp_path):

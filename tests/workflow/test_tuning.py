@@ -15,7 +15,7 @@ from swashplate.plant.drive_signals import Currents, DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, layout
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.checksums import write_checksums
-from swashplate.workflow.release.manifest import MANIFEST, Manifest
+from swashplate.workflow.release.manifest import Manifest
 from swashplate.workflow.stages.study import differing_samples
 from swashplate.workflow.store.stamps import stamps_of
 from tests.codegen.test_handover import STRICT, from_sheet, self_test, succeeds
@@ -58,7 +58,7 @@ def handed_over(tuned, tmp_path_factory):
 def test_an_edit_designs_and_compiles_nothing_but_changes_every_run(quick_forwarder, tuned):
     assert tuned.library.files == quick_forwarder.library.files
     for name in ("pi", "ann", "mpc", "surrogates"):
-        assert stamps_of(tuned.folder.path)[name].key == stamps_of(quick_forwarder.folder.path)[name].key
+        assert stamps_of(tuned.folder.path)[name].inputs == stamps_of(quick_forwarder.folder.path)[name].inputs
     before, after = (each.sil("ann", "shuttle").metrics for each in (quick_forwarder, tuned))
     assert after.acceleration_m_s2 < 0.9 * before.acceleration_m_s2
     assert tuned.sil("pi", "y-cycle").trace["speed_ref_kmh"].min() > -5
@@ -159,10 +159,18 @@ def release(tuned, handed_over, tmp_path_factory):
     folder, library = tmp_path_factory.mktemp("release"), tuned.library
     shutil.copytree(tuned.folder.path / "c", folder / "c")
     described = {"build_id": library.build_id, "controllers": library.controllers, "interface": library.interface}
+    described |= {"validated": False, "comparison": None, "relaxations": ()}
     manifest = Manifest(
-        project="quick", project_file="", created="", controller="pi", passed=True, verdicts={}, tools={}, **described
+        project="quick",
+        project_file="",
+        created="",
+        controller="pi",
+        passed=True,
+        verdicts={"pi": True},
+        tools={},
+        **described,
     )
-    write_atomically(folder / MANIFEST, manifest.model_dump_json())
+    write_atomically(folder / "release.json", manifest.model_dump_json())
     write_atomically(folder / "firmware/quick", "")
     write_checksums(folder)
     return folder
@@ -176,6 +184,6 @@ def test_a_release_keeps_its_values_and_takes_others_within_its_ranges(quick_for
     other = chain("[tuning]\nreverse_speed_kmh = 10")
     assert other.tested.interface.tuning["acceleration_m_s2"].default == 0.5
     assert other.sil(scenario="y-cycle").trace["speed_ref_kmh"].min() < -6
-    assert other.subject.key() != chain("").subject.key()
+    assert other.verdict_of(other.tested).passed == {} and chain("").verdict_of(chain("").tested).passed == {"pi": True}
     with pytest.raises(SwashplateError, match="outside the range"):
         chain("[tuning]\nreverse_speed_kmh = 30")

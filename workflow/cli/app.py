@@ -65,12 +65,13 @@ def init(
 @app.command()
 def run(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False) -> None:
     """Run the whole chain, and write the report."""
+    from swashplate.workflow.qualify.relaxations import relaxations_in_words
     from swashplate.workflow.report.result_tables import checks_in_brief
-    from swashplate.workflow.report.verdict_tables import brief_verdict, relaxations_in_brief
+    from swashplate.workflow.report.verdict_tables import brief_verdict
 
     with opened(project, out) as chain:
         study = chain.study()
-    relaxed = relaxations_in_brief(study.relaxations)
+    relaxed = relaxations_in_words(study.relaxations)
     lines = [*relaxed, checks_in_brief(study.rows), f"Report: {chain.folder.path / 'report.html'}"]
     table = brief_verdict(study.campaign)
     finish(as_json, study.model_dump(mode="json"), table, last_line="\n".join(lines), passed=study.checks_passed)

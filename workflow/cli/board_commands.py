@@ -41,5 +41,5 @@ def flash(
     """Put the firmware on a board, over SSH, and say what verdict it has."""
     with opened(project, out, release) as chain:
         serving = chain.flash(host, ssh_port)
-    results = {"host": host, "build_id": chain.tested.build_id, "verdicts": chain.verdicts}
+    results = {"host": host, **chain.verdict.as_json()}
     finish(as_json, results, last_line=f"{host}: {serving}")

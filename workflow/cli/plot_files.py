@@ -5,23 +5,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import read_limited, write_atomically
+from swashplate.common.files import write_atomically
+from swashplate.common.ownership import Mark, check_replaceable
 
 if TYPE_CHECKING:
     from swashplate.plant.machine import Machine
     from swashplate.workflow.api import Run
 
-_MARK = "Swashplate run plot"
+_MAKER = "Swashplate run plot"
+_MARK = Mark(_MAKER.encode(), within_bytes=100 * 2**20)  # A PDF names its maker at its end.
 _MARK_KEYS = {".png": "Software", ".svg": "Creator", ".pdf": "Creator"}  # where each format names its maker
-_LARGEST_MB = 100
 _DOTS_PER_INCH = 150
 
 
 def check_plot_file(path: Path) -> None:
     if path.suffix.lower() not in _MARK_KEYS:
         raise SwashplateError(f"--plot {path}: end the name with one of {', '.join(_MARK_KEYS)}.")
-    if path.exists() and _MARK.encode() not in read_limited(path, _LARGEST_MB):
-        raise SwashplateError(f"{path} exists and is not a plot of a run, so it was left as it is. Name another file.")
+    check_replaceable(path, "a plot of a run", _MARK.is_on, "Name another file.")
 
 
 def write_plot(path: Path, run: "Run", machine: "Machine") -> None:
@@ -29,5 +29,5 @@ def write_plot(path: Path, run: "Run", machine: "Machine") -> None:
 
     figure, suffix, picture = run_figure(run.trace, machine), path.suffix.lower(), io.BytesIO()
     figure.suptitle(f"{run.controller} on {run.scenario}", parse_math=False)
-    figure.savefig(picture, format=suffix[1:], dpi=_DOTS_PER_INCH, metadata={_MARK_KEYS[suffix]: _MARK})
+    figure.savefig(picture, format=suffix[1:], dpi=_DOTS_PER_INCH, metadata={_MARK_KEYS[suffix]: _MAKER})
     write_atomically(path, picture.getvalue())

@@ -9,6 +9,7 @@ import typer
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
+from swashplate.common.ownership import check_replaceable
 from swashplate.workflow.project.preset_files import PROJECT_FILE
 from swashplate.workflow.report.board_tables import timing_table
 from swashplate.workflow.report.summary import wrapped
@@ -72,8 +73,8 @@ def pil(
 def _check_files(trace: Path | None, plot: Path | None) -> None:
     from swashplate.controller.loop.trace import is_trace_file
 
-    if trace and trace.exists() and not is_trace_file(trace):
-        raise SwashplateError(f"{trace} exists and is not a trace, so it was left as it is. Name another file.")
+    if trace:
+        check_replaceable(trace, "a trace", is_trace_file, "Name another file.")
     if plot and trace and plot.resolve() == trace.resolve():
         raise SwashplateError(f"{plot} cannot be both the trace and the plot. Name another file.")
     if plot:

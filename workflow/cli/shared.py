@@ -25,7 +25,7 @@ ReleaseFolder = Annotated[Path | None, typer.Option(help="Use the frozen C of th
 def opened(project: str, out: Path | None, release: Path | None = None) -> Iterator["Chain"]:
     """Once the work is done, says so if its results lie beside those of another build."""
     from swashplate.workflow.api import Chain
-    from swashplate.workflow.store.mixed_builds import mixed_builds
+    from swashplate.workflow.store.stamps import mixed_builds
 
     chain = Chain(project, out, quiet=False, release=release)
     yield chain

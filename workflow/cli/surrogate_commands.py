@@ -11,6 +11,7 @@ import typer
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
+from swashplate.common.ownership import check_new
 from swashplate.workflow.report import summary
 
 from .shared import FAILED, Json
@@ -59,7 +60,7 @@ def fit(
     """Fit an efficiency map or a leakage sensor to bench data."""
     from swashplate.plant.surrogates.efficiency import fit_efficiency
     from swashplate.plant.surrogates.leakage import fit_leakage
-    from swashplate.plant.surrogates.model import check_replaceable, save
+    from swashplate.plant.surrogates.model import check_model_file, save
     from swashplate.workflow.models.surrogate_report import fit_results, report_path, score_table, write_report
 
     is_efficiency = quantity is Quantity.EFFICIENCY
@@ -68,7 +69,7 @@ def fit(
     )
     for option in (option for option, given in foreign.items() if given):
         raise SwashplateError(f"{option} does not apply to {quantity}.")
-    check_replaceable(out)
+    check_model_file(out)
     report = report_path(out)
     samples = _samples(is_efficiency, data, inputs or [], targets or [], _form(sheet, columns, matrix))
     if is_efficiency:
@@ -149,8 +150,8 @@ def plan(
 
     if bool(ranges) == bool(after):
         raise SwashplateError("Give either --range for each input, or --after MODEL.")
-    if out and out.exists():
-        raise SwashplateError(f"{out} exists and may hold measurements, so it was left as it is. Name another file.")
+    if out:
+        check_new(out, "Name another file.")
     columns = next_plan(load(after), count) if after else first_plan(_pairs("--range", "COLUMN=LOW:HIGH", ranges or []))
     if out:
         write_atomically(out, as_csv(columns))

@@ -23,12 +23,13 @@ def qualify(
     as_json: Json = False,
 ) -> None:
     """Run the robustness campaign. The exit status is the verdict."""
-    from swashplate.workflow.report.verdict_tables import brief_verdict, relaxations_in_brief
+    from swashplate.workflow.qualify.relaxations import relaxations_in_words
+    from swashplate.workflow.report.verdict_tables import brief_verdict
 
     with opened(project, out, release) as chain:
         results = chain.qualification(controller or (), runs, scheduler)
     verdict = f"{', '.join(results.judged)}: {'PASS' if results.passed else 'FAIL'}"
-    relaxed = relaxations_in_brief(results.relaxations)
+    relaxed = relaxations_in_words(results.relaxations)
     lines = [*relaxed, f"{verdict}. Report: {chain.folder.path / 'qualification' / 'report.html'}"]
     table = brief_verdict(results.campaign)
     finish(as_json, results.model_dump(mode="json"), table, last_line="\n".join(lines), passed=results.passed)
@@ -45,16 +46,17 @@ def release(
     as_json: Json = False,
 ) -> None:
     """Qualify the project's controller, and freeze it in a folder that no edit or upgrade changes."""
-    from swashplate.workflow.release.manifest import read_manifest
-    from swashplate.workflow.report.verdict_tables import relaxations_table
+    from swashplate.workflow.qualify.relaxations import Relaxation, relaxations_in_words
 
     with opened(project, out) as chain:
         results = chain.release(to, allow_failing, scheduler)
     verdict = f"{results['controller']}: {'PASS' if results['passed'] else 'FAIL'}."
-    if not results["release"]:
-        refusal = f"{verdict} Nothing was released: see {results['report']}, or give --allow-failing."
-        finish(as_json, results, last_line=refusal, passed=False)
-    manifest = read_manifest(to)
-    tables = [relaxations_table(manifest.relaxations)] if manifest.relaxations else []
-    lines = [*map(wrapped, manifest.cautions), f"{verdict} Wrote the release of build {results['build_id']}: {to}"]
-    finish(as_json, results, *tables, last_line="\n".join(lines))
+    lines = relaxations_in_words([Relaxation(**each) for each in results["relaxations"]])
+    if results["release"]:
+        lines += [
+            *map(wrapped, results["cautions"]),
+            f"{verdict} Wrote the release of build {results['build_id']}: {to}",
+        ]
+    else:
+        lines.append(f"{verdict} Nothing was released: see {results['report']}, or give --allow-failing.")
+    finish(as_json, results, last_line="\n".join(lines), passed=bool(results["release"]))

@@ -2,7 +2,7 @@
 
 import json
 
-from .plans import Inputs
+from swashplate.workflow.store.entries import Inputs
 
 _MOST_NAMED = 3  # One key of the data sheet changes many derived ones, which come after it.
 

@@ -1,48 +1,33 @@
-"""How each design is made, and what it depends on."""
+"""How each design is made."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from pydantic import JsonValue
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import digest, write_atomically
+from swashplate.common.files import write_atomically
+from swashplate.controller.design.ann.paper_net import REVISION as PAPER_NET_REVISION
 from swashplate.controller.design.ann.paper_net import PaperFit, train_paper_net
+from swashplate.controller.design.ann.training import REVISION as ANN_REVISION
 from swashplate.controller.design.ann.training import TrainedAnn, train_ann
+from swashplate.controller.design.mpc.bank import REVISION as MPC_REVISION
 from swashplate.controller.design.mpc.bank import design_mpc
+from swashplate.controller.design.pi.tuning import REVISION as PI_REVISION
 from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.laws.pi import PiDesign
-from swashplate.controller.loop.closed_loop import Advance, ClosedLoop
+from swashplate.controller.loop.closed_loop import Advance
+from swashplate.controller.parameters.estimators import REVISION as SURROGATES_REVISION
 from swashplate.controller.parameters.estimators import Estimators
-from swashplate.controller.parameters.stack import design_stack
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.project.project import Project
-from swashplate.workflow.store.versions import method_version
 
-Inputs = dict[str, JsonValue]
 SURROGATES = "surrogates"
-METHOD = "the design method"
 _FEWEST_PAPER_SAMPLES = 20  # to split into training, validation and test
-# Every law depends on every section of the project file but these two groups, so that a new one cannot be forgotten.
-_NOT_FOR_LAWS = {
-    "format_version",
-    "name",
-    "scenarios",
-    "campaign",
-    "requirements",
-    "surrogates",
-    "log",
-    "identified",
-    "tuning",
-}
-_FOR_SOME_LAWS = {"pi", "mpc", "seed", "training"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +42,8 @@ class Job:
 class Plan:
     kind: type[LawDesign | Estimators]
     make: Callable[[Job], LawDesign | Estimators]
-    inputs: Callable[[Project], Inputs]  # With the same inputs, it is not made again.
+    revision: int  # of its method
+    sections: tuple[str, ...] = ()  # of the project file, that it depends on and some other laws do not
     learns_from_mpc: bool = False
 
 
@@ -72,16 +58,8 @@ def _pi(job: Job) -> PiDesign:
         ) from None
 
 
-def _pi_inputs(project: Project) -> Inputs:
-    return _law_inputs(project, ["pi"], [tune_pi])
-
-
 def _mpc(job: Job) -> MpcDesign:
     return design_mpc(job.project.design_basis, job.project.settings.mpc)
-
-
-def _mpc_inputs(project: Project) -> Inputs:
-    return _law_inputs(project, ["mpc"], [design_mpc])
 
 
 def _ann_paper(job: Job) -> PaperFit:
@@ -102,11 +80,6 @@ def _ann_paper(job: Job) -> PaperFit:
     return fit
 
 
-def _ann_paper_inputs(project: Project) -> Inputs:
-    inputs = _law_inputs(project, ["mpc", "seed"], [design_mpc, train_paper_net])
-    return inputs | {"the scenario deterministic": project.tables["deterministic"].fingerprint()}
-
-
 def _ann(job: Job) -> TrainedAnn:
     from swashplate.codegen.kernels.nets import net_onnx
 
@@ -123,48 +96,15 @@ def _ann(job: Job) -> TrainedAnn:
     return trained
 
 
-def _ann_inputs(project: Project) -> Inputs:
-    inputs = _law_inputs(project, ["mpc", "seed", "training"], [design_mpc, train_ann])
-    return inputs | {"requirements.delay_margin_s": project.settings.requirements.delay_margin_s}
-
-
 def _surrogates(job: Job) -> Estimators:
     assert job.project.estimator_plan
     return job.project.estimator_plan.fit()
 
 
-def _surrogates_inputs(project: Project) -> Inputs:
-    """The machine counts only through the virtual bench's data."""
-    plan = project.estimator_plan
-    assert plan
-    return {
-        **dict(_flattened(project.settings.model_dump(mode="json", include={"surrogates"}))),
-        "the bench data": digest(*plan.fingerprints()),
-        METHOD: method_version(Estimators.__module__),
-    }
-
-
-def _law_inputs(project: Project, sections: Collection[str], makers: Collection[Callable[..., object]]) -> Inputs:
-    """The method is the modules of `makers` and of what they are handed, with all that those import."""
-    settings = project.settings.model_dump(mode="json", exclude=_NOT_FOR_LAWS | (_FOR_SOME_LAWS - set(sections)))
-    settings["machine"].pop("valves", None)  # Only the drive function knows of currents.
-    modules = [each.__module__ for each in (*makers, type(project.machine), design_stack, ClosedLoop)]
-    return {**dict(_flattened(settings)), METHOD: method_version(*modules)}
-
-
-def _flattened(table: dict[str, Any], place: str = "") -> Iterator[tuple[str, JsonValue]]:
-    """Without the keys that are unset, so that a new optional key changes nothing."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{place}{key}.")
-        elif value is not None:
-            yield f"{place}{key}", value
-
-
 PLANS = {
-    "pi": Plan(PiDesign, _pi, _pi_inputs),
-    "mpc": Plan(MpcDesign, _mpc, _mpc_inputs),
-    "ann-paper": Plan(PaperFit, _ann_paper, _ann_paper_inputs, learns_from_mpc=True),
-    "ann": Plan(TrainedAnn, _ann, _ann_inputs, learns_from_mpc=True),
-    SURROGATES: Plan(Estimators, _surrogates, _surrogates_inputs),
+    "pi": Plan(PiDesign, _pi, PI_REVISION, ("pi",)),
+    "mpc": Plan(MpcDesign, _mpc, MPC_REVISION, ("mpc",)),
+    "ann-paper": Plan(PaperFit, _ann_paper, PAPER_NET_REVISION, ("mpc", "seed"), learns_from_mpc=True),
+    "ann": Plan(TrainedAnn, _ann, ANN_REVISION, ("mpc", "seed", "training"), learns_from_mpc=True),
+    SURROGATES: Plan(Estimators, _surrogates, SURROGATES_REVISION),
 }

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import read_text, write_atomically
 from swashplate.common.notes import note
+from swashplate.common.ownership import check_new
 from swashplate.plant.identify.fit import Fit, identify
 from swashplate.plant.identify.parameters import valid_range
 from swashplate.plant.identify.stretches import MOST_FITTED_S, liveliest, stretches_of
@@ -26,7 +27,6 @@ from swashplate.workflow.report.log_figures import estimated_loads, overlay
 from swashplate.workflow.report.log_tables import fit_errors_table, parameters_table, untold_table
 from swashplate.workflow.results import FittedLog, Identification
 from swashplate.workflow.stages.stages import Stages
-from swashplate.workflow.store.versions import code_version
 
 from .fitted_project import fitted_project
 from .validation import LogOptions, errors_of, open_log, the_vehicle
@@ -41,7 +41,7 @@ def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options:
     project = stages.project
     vehicle, source = the_vehicle(project, "parameters to fit"), find_project(project.source)
     text = read_text(source, limit_mb=1)
-    _check_unused(to)
+    check_new(to, "Name a new file with --to.")
     if not 0 < len(paths) <= _MOST_LOGS:
         raise SwashplateError(f"--log: give from 1 to {_MOST_LOGS} logs.")
     # A log that is given twice would count twice.
@@ -67,23 +67,16 @@ def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options:
         write_atomically(folder / REPORT, render_page("identification", results=results, logs=shown, **drawn))
 
     settings = project.settings.model_dump_json(include={"name", "machine"})
-    stages.folder.ensure(
-        "identify", [code_version("common", "plant", "workflow"), settings, *map(Log.digest, logs)], make
-    )
-    results = Identification.model_validate_json((stages.folder.path / _RESULTS).read_bytes())
+    made = stages.folder.ensure("identify", [settings, *map(Log.digest, logs)], make)
+    results = Identification.model_validate_json((made / _RESULTS).read_bytes())
     _refuse_a_hopeless_fit(results, stages.folder.path / REPORT)
-    _check_unused(to)
+    check_new(to, "Name a new file with --to.")
     write_atomically(to, fitted_project(text, project.settings, results, source.parent, to.parent))
     try:
         load_project(to)
     except SwashplateError as error:  # such as a range that the user stated, and the fitted machine cannot reach
         note("The new project needs an edit", str(error))
     return results
-
-
-def _check_unused(path: Path) -> None:
-    if path.exists() or path.is_symlink():
-        raise SwashplateError(f"{path} exists already, and was left as it is. Name a new file with --to.")
 
 
 def _usable(stages: Stages, path: Path, options: LogOptions) -> Log:

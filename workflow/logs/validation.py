@@ -23,15 +23,13 @@ from swashplate.plant.logs.verdict import (
     too_little_exercise,
     wrong_signs,
 )
-from swashplate.plant.paper.equations import rig_plant
 from swashplate.plant.vehicle.calibration import Calibration, calibrate, read_bench
-from swashplate.plant.vehicle.equations import vehicle_plant
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.project.preset_files import find_project
 from swashplate.workflow.project.project import Project
 from swashplate.workflow.results import Comparison, Errors
 from swashplate.workflow.stages.stages import Stages
-from swashplate.workflow.store.versions import code_version, method_version
+from swashplate.workflow.store.keys import code_version
 
 _RESULTS = "comparison/results.json"
 _FOLLOWED = "The log has no engine set-point, so the model's engine followed pump_rpm, and was not put to the test."
@@ -60,8 +58,7 @@ def the_vehicle(project: Project, has: str) -> Vehicle:
 
 
 def _machine_id(project: Project) -> str:
-    equations = vehicle_plant if project.machine.kind == "vehicle" else rig_plant
-    return digest(method_version(equations.__module__), project.settings.machine.model_dump_json())
+    return digest(code_version(), project.settings.machine.model_dump_json())
 
 
 def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_loads: bool = False) -> Comparison:
@@ -87,9 +84,8 @@ def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_l
         write_atomically(folder / "comparison/report.html", page)
 
     settings = project.settings.model_dump_json(include={"name", "machine", "identified"})
-    inputs = [code_version("common", "plant", "workflow"), settings, log.digest(), str(estimate_loads)]
-    stages.folder.ensure("compare", inputs, make)
-    results = Comparison.model_validate_json((stages.folder.path / _RESULTS).read_bytes())
+    inputs = [settings, log.digest(), str(estimate_loads)]
+    results = Comparison.model_validate_json((stages.folder.ensure("compare", inputs, make) / _RESULTS).read_bytes())
     _keep_verdict(stages, results)
     return results
 

@@ -10,26 +10,21 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
+from swashplate.common.ownership import Mark, check_replaceable
 from swashplate.common.units import Array
 from swashplate.plant.surrogates.model import Surrogate
 from swashplate.workflow.report.html import panels, render_page
 from swashplate.workflow.report.summary import Cell, Results, Table, number
 
-_MARK = b"<!-- The report of a surrogate. -->"  # also in the template
+_MARK = Mark(b"<!-- The report of a surrogate. -->")  # also in the template
 _MAP_STEPS = 40
 _MOST_DOTS = 3000
 
 
 def report_path(model: Path) -> Path:
     path = model.with_name(model.name.removesuffix(".json") + ".html")
-    if path.exists():
-        with path.open("rb") as file:
-            if _MARK not in file.read(2**16):
-                raise SwashplateError(
-                    f"{path} exists and is not a fit's report, so it was left as it is. Change --out."
-                )
+    check_replaceable(path, "a fit's report", _MARK.is_on, "Change --out.")
     return path
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import write_atomically
+from swashplate.common.ownership import check_new
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))}
 PROJECT_FILE = "swashplate.toml"
@@ -28,8 +29,7 @@ def init_project(folder: Path, preset: str) -> Path:
     if preset not in PRESETS:
         raise SwashplateError(f"There is no preset named {preset}. {suggest(preset, PRESETS)}")
     path = folder / PROJECT_FILE
-    if path.exists():
-        raise SwashplateError(f"{path} exists already, and was left as it is. Name another folder.")
+    check_new(path, "Name another folder.")
     text = PRESETS[preset].read_text(encoding="utf-8")
     write_atomically(path, text.replace(f'name = "{preset}"', f'name = "{_project_name(folder, preset)}"', 1))
     return path

@@ -18,6 +18,7 @@ from swashplate.plant.scenarios.families import FAMILIES, Families
 from swashplate.plant.scenarios.files import read_scenario
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.simulate.trim import OutOfReach, reach
+from swashplate.plant.surrogates.model import Surrogate
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .checks import check_settings
@@ -79,6 +80,21 @@ class Project:
     def duties(self) -> list[str]:
         """Those that a campaign runs as they are. Without limits, the stress runs say all about `deterministic`."""
         return [name for name in self.tables if name != "deterministic" or self.machine.limits]
+
+    @property
+    def stated_scenarios(self) -> dict[str, Scenario]:
+        """Those from the user's files. All others follow from the settings."""
+        return {name: table for name, table in self.tables.items() if name in self.settings.scenarios}
+
+    @property
+    def stated_benches(self) -> list[object]:
+        """What the user's files give the surrogates, without the files' names. The virtual bench is not among them."""
+        plan = self.estimator_plan
+        given = [each.given for each in (plan.efficiency, plan.leakage) if not each.virtual] if plan else []
+        return [
+            each.model_dump_json() if isinstance(each, Surrogate) else (each.points, each.measured, each.units)
+            for each in given
+        ]
 
     def tuned(self, library: Library) -> Library:
         """With the values of `[tuning]` in place of its own."""

@@ -3,11 +3,10 @@
 import sys
 from importlib.metadata import version
 
-from swashplate.workflow.store.versions import code_version
+from swashplate.workflow.store.keys import code_version
 
 # Those that decide results, and those that carry the jobs.
 _PACKAGES = ("swashplate", "casadi", "numpy", "osqp", "scipy", "ziglang", "distributed", "pydantic")
-_FOLDERS = ("common", "plant", "controller", "codegen", "firmware", "pil", "judge", "workflow")
 
 
 def installation() -> dict[str, str]:
@@ -15,7 +14,7 @@ def installation() -> dict[str, str]:
     return {
         "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
         **{package: version(package) for package in _PACKAGES},
-        "Swashplate's code": code_version(*_FOLDERS),
+        "Swashplate's code": code_version(),
     }
 
 

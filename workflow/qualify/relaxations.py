@@ -1,15 +1,22 @@
 """Where a campaign asked less of a controller than the default one for its machine, which a PASS must disclose."""
 
+import textwrap
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from swashplate.plant.identify.identified import centred_ranges
 from swashplate.plant.scenarios.families import Conditions
+from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import Project
 
 from .requirements import CampaignSettings
 
+_USUAL_PRESETS = {"rig": "paper", "vehicle": "tractor"}
+_LOWER_BOUNDS = ("unseen_efficiency_pct", "delay_margin_s", "gain_margin_db")
+_RUNS = "runs of "
+_COLUMNS = 100
 _SEVERITIES = ("pump_wear", "parameter_spread_pct", "pressure_noise_bar", "speed_noise_rpm", "delay_samples")
 _RANGES = ("ratio", "ratio_change", "worn_ratios")
 _TABLES_OF_RANGES = ("load_ranges", "life_ranges", "machine_ranges")
@@ -34,13 +41,33 @@ def relaxations(project: Project, runs: Mapping[str, int]) -> list[Relaxation]:
     ]
 
 
-def _looser_requirements(project: Project, least: Mapping[str, float]) -> Iterator[Relaxation]:
+def relaxations_in_words(relaxed: Sequence[Relaxation]) -> list[str]:
+    """Lines for the terminal. The families' runs share one."""
+    lines = [f"{each.setting}: {each.used}, default {each.default}" for each in relaxed if not _is_of_runs(each)]
+    if runs := [
+        f"{each.setting.removeprefix(_RUNS)} {each.used} of {each.default}" for each in filter(_is_of_runs, relaxed)
+    ]:
+        lines.append(f"runs: {', '.join(runs)}")
+    indented = [textwrap.fill(line, _COLUMNS, initial_indent="  ", subsequent_indent="    ") for line in lines]
+    return ["This campaign asked less than the default one:", *indented] if lines else []
+
+
+def _is_of_runs(relaxation: Relaxation) -> bool:
+    return relaxation.setting.startswith(_RUNS)
+
+
+def _looser_requirements(project: Project, derived: Mapping[str, float]) -> Iterator[Relaxation]:
+    """Those that have no default of their own are held against the preset's."""
     for key, default in project.machine.limits.items():
         if (used := project.limits[key]) > default:
             yield Relaxation(f"requirements.{key}", f"≤ {default:g}", f"≤ {used:g}")
-    for key, default in least.items():
-        if (used := getattr(project.settings.requirements, key)) < default:
-            yield Relaxation(f"requirements.{key}", f"≥ {default:g}", f"≥ {used:g}")
+    preset = tomllib.loads(PRESETS[_USUAL_PRESETS[project.machine.kind]].read_text(encoding="utf-8"))
+    for key, default in {**preset.get("requirements", {}), **derived}.items():
+        asked, sign = getattr(project.settings.requirements, key), "≥" if key in _LOWER_BOUNDS else "≤"
+        if asked is None:
+            yield Relaxation(f"requirements.{key}", f"{sign} {default:g}", "not judged")
+        elif asked < default if key in _LOWER_BOUNDS else asked > default:
+            yield Relaxation(f"requirements.{key}", f"{sign} {default:g}", f"{sign} {asked:g}")
 
 
 def _easier_scenarios(project: Project) -> Iterator[Relaxation]:
@@ -86,6 +113,6 @@ def _from_to(values: Sequence[float]) -> str:
 def _fewer_runs(campaign: CampaignSettings, runs: Mapping[str, int], default: CampaignSettings) -> Iterator[Relaxation]:
     for family, planned in default.runs().items():
         if (made := runs.get(family, 0)) < planned:
-            yield Relaxation(f"runs of {family}", str(planned), str(made))
+            yield Relaxation(f"{_RUNS}{family}", str(planned), str(made))
     if campaign.uncertain_points < default.uncertain_points:
         yield Relaxation("campaign.uncertain_points", str(default.uncertain_points), str(campaign.uncertain_points))

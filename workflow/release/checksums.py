@@ -1,27 +1,25 @@
-"""Telling whether a release's files are still as they were written."""
+"""A release's `SHA256SUMS`."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import sha256, write_atomically
-from swashplate.workflow.store.stamps import is_inside
-
-CHECKSUMS = "SHA256SUMS"
+from swashplate.common.files import write_atomically
+from swashplate.common.ownership import RELEASE_CHECKSUMS
+from swashplate.workflow.store.checksums import checksums_of, first_changed, is_inside
 
 
 def write_checksums(folder: Path) -> None:
     """In the form that `sha256sum --check` reads."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    lines = [f"{sha256(path)}  {path.relative_to(folder).as_posix()}\n" for path in paths]
-    write_atomically(folder / CHECKSUMS, "".join(lines))
+    lines = [f"{checksum}  {name}\n" for name, checksum in checksums_of(folder).items()]
+    write_atomically(folder / RELEASE_CHECKSUMS, "".join(lines))
 
 
 def read_checksums(folder: Path) -> dict[str, str]:
-    path, checksums = folder / CHECKSUMS, {}
+    path, checksums = folder / RELEASE_CHECKSUMS, {}
     if not path.is_file():
-        raise damaged(path, "is missing")
+        raise damaged(path)
     for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
         found = re.fullmatch(r"([0-9a-f]{64})  ([^\0]+)", line)
         if not found or not is_inside(found[2]):
@@ -31,13 +29,10 @@ def read_checksums(folder: Path) -> dict[str, str]:
 
 
 def verify(folder: Path, checksums: Mapping[str, str]) -> None:
-    """A checksum may be only the start of a SHA-256, as in format 1."""
-    for name, checksum in checksums.items():
-        if not (folder / name).is_file():
-            raise damaged(folder / name, "is missing")
-        if not sha256(folder / name).startswith(checksum):
-            raise damaged(folder / name)
+    if changed := first_changed(folder, checksums):
+        raise damaged(changed)
 
 
 def damaged(path: Path, how: str = "was edited or damaged") -> SwashplateError:
+    how = how if path.is_file() else "is missing"
     return SwashplateError(f"{path} {how}, so this is no longer what was released. Restore it from a copy.")

@@ -9,7 +9,7 @@ from swashplate.workflow.store.stamps import Stamp
 
 from .checksums import damaged, verify
 from .frozen import Release, library_files
-from .verdicts import verdicts_in
+from .verdicts import verdict_in
 
 _CONTROLLERS = ("pi", "ann-paper", "ann", "mpc")  # every build of that version had these, in this order
 
@@ -29,13 +29,13 @@ def open_format_1(folder: Path) -> Release:
     prefix = prefixes[0]
     (build_id,) = re.findall(r'= "(\w+)";', files[f"board/{prefix}_catalog.c"])
     library = Library(prefix, build_id, _CONTROLLERS, files, _interface(prefix, files))
-    return Release(folder, library, verdicts_in(folder, build_id))
+    return Release(folder, library, verdict_in([folder], build_id, least_runs={}))
 
 
 def _checksums(path: Path) -> dict[str, str]:
     if stamp := Stamp.read(path):
         return stamp.files
-    raise damaged(path) if path.exists() else damaged(path, "is missing")
+    raise damaged(path)
 
 
 def _interface(prefix: str, files: dict[str, str]) -> Interface:

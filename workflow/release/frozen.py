@@ -9,12 +9,14 @@ from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
 from swashplate.workflow.project.project import Project
 
+from .verdicts import BuildVerdict
+
 
 @dataclass(frozen=True)
 class Release:
     folder: Path
     library: Library
-    verdicts: dict[str, bool]  # whether each controller that was judged passed, on the machine of that time
+    verdict: BuildVerdict  # with its own tuning, on the machine of that time
     controller: str | None = None  # the one that it was made for
 
     def fitted_to(self, project: Project) -> Project:

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
-from swashplate.workflow.store.results_folder import HISTORY
+from swashplate.common.ownership import RELEASE_CHECKSUMS, RELEASE_MANIFEST
+from swashplate.workflow.store.entries import HISTORY
 
-from .checksums import CHECKSUMS
 from .format_1 import holds_format_1_code, open_format_1
 from .frozen import Release
-from .manifest import MANIFEST, open_with_manifest
+from .manifest import open_with_manifest
 
 
 def open_release(folder: Path) -> Release:
-    if (folder / MANIFEST).exists() or (folder / CHECKSUMS).exists():
+    if (folder / RELEASE_MANIFEST).exists() or (folder / RELEASE_CHECKSUMS).exists():
         release = open_with_manifest(folder)
     elif holds_format_1_code(folder):
         release = open_format_1(folder)
@@ -25,9 +25,14 @@ def open_release(folder: Path) -> Release:
     return release
 
 
+def format_1_releases_in(folder: Path) -> list[Path]:
+    """The copies that were made before a results folder was changed, and the folder itself while it has that C."""
+    return [path for path in (*sorted(folder.glob(f"{HISTORY}/format-1-*")), folder) if holds_format_1_code(path)]
+
+
 def _hint(folder: Path) -> str:
-    if kept := [str(path) for path in sorted(folder.glob(f"{HISTORY}/format-1-*")) if holds_format_1_code(path)]:
-        return f"What that version left in it is kept in {' and '.join(kept)}."
+    if kept := format_1_releases_in(folder):
+        return f"What that version left in it is kept in {' and '.join(map(str, kept))}."
     if any(folder.glob("controllers/*.json")) and not (folder / "c").exists():
         return "It has designs, but no C in c/."
     return "Make a release with `swashplate release`."

@@ -1,57 +1,73 @@
 """What verdict a build has."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from swashplate.workflow.qualify.relaxations import Relaxation, relaxations_in_words
+from swashplate.workflow.results import Qualification
+from swashplate.workflow.store.entries import Entry
 
-# Only the keys that are needed, which not every version writes.
+RESULTS = "qualification/results.json"
+JUDGED_C, JUDGED_BY = "the C", "the project"  # among the inputs of a qualification's entry
+
+
+@dataclass(frozen=True)
+class BuildVerdict:
+    build_id: str
+    passed: Mapping[str, bool]  # by controller; empty if it has no verdict
+    relaxations: Sequence[Relaxation] | None = ()  # None from 0.1.0, which did not record them
+
+    def in_words(self) -> str:
+        if not self.passed:
+            return f"Build {self.build_id} has NO VERDICT: it has not had the whole of `qualify`, with these settings."
+        each = [f"{name} {'PASS' if passed else 'FAIL'}" for name, passed in self.passed.items()]
+        if self.relaxations is None:
+            relaxed = ["Its campaign may have asked less than the default one: that version did not record it."]
+        else:
+            relaxed = relaxations_in_words(self.relaxations)
+        return "\n".join([*relaxed, f"Build {self.build_id} has the verdict: {', '.join(each)}."])
+
+    def as_json(self) -> dict[str, object]:
+        relaxed = None if self.relaxations is None else [vars(each) for each in self.relaxations]
+        return {"build_id": self.build_id, "verdicts": dict(self.passed), "relaxations": relaxed}
+
+
+def qualification_in(entry: Entry) -> Qualification:
+    """Whole, since the store serves only what this version wrote."""
+    return Qualification.model_validate_json((entry.folder / RESULTS).read_bytes())
+
+
+# These read what any version wrote, so they hold only keys that every version has.
 class _Verdict(BaseModel):
     passed: bool
 
 
 class _Campaign(BaseModel):
-    runs: dict[str, int] = {}
+    runs: dict[str, int]
     verdicts: dict[str, _Verdict]
-
-    @property
-    def passed(self) -> dict[str, bool]:
-        return {name: verdict.passed for name, verdict in self.verdicts.items()}
 
 
 class _Qualification(BaseModel):
     build_id: str
-    settings_id: str = ""
+    relaxations: list[Relaxation] | None = None
     campaign: _Campaign
 
 
-def _qualification_of(folder: Path, build_id: str) -> _Qualification | None:
-    """A results folder may hold that of another build, which says nothing of this one."""
-    try:
-        results = _Qualification.model_validate_json((folder / "qualification/results.json").read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-    return results if results.build_id == build_id else None
-
-
-def verdicts_in(folder: Path, build_id: str) -> dict[str, bool]:
-    """By controller."""
-    results = _qualification_of(folder, build_id)
-    return results.campaign.passed if results else {}
-
-
-def current_verdicts(folder: Path, build_id: str, settings_id: str, runs: Mapping[str, int]) -> dict[str, bool]:
-    """Only from a campaign under these settings, with at least these runs."""
-    results = _qualification_of(folder, build_id)
-    if not results or results.settings_id != settings_id:
-        return {}
-    whole = all(results.campaign.runs.get(family, 0) >= count for family, count in runs.items())
-    return results.campaign.passed if whole else {}
-
-
-def verdicts_in_words(build_id: str, verdicts: Mapping[str, bool]) -> str:
-    if not verdicts:
-        return f"Build {build_id} has NO VERDICT: it has not had the whole of `qualify`, with these settings."
-    each = [f"{name} {'PASS' if passed else 'FAIL'}" for name, passed in verdicts.items()]
-    return f"Build {build_id} has the verdict: {', '.join(each)}."
+def verdict_in(folders: Iterable[Path], build_id: str, least_runs: Mapping[str, int]) -> BuildVerdict:
+    """From the qualifications of that build in these folders that had these runs. One failure is a failure."""
+    passed: dict[str, bool] = {}
+    relaxations: list[Relaxation] | None = []
+    for folder in folders:
+        try:
+            results = _Qualification.model_validate_json((folder / RESULTS).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            continue
+        whole = all(results.campaign.runs.get(family, 0) >= count for family, count in least_runs.items())
+        if whole and results.build_id == build_id:
+            passed |= {name: each.passed and passed.get(name, True) for name, each in results.campaign.verdicts.items()}
+            if not relaxations or len(results.relaxations or ()) > len(relaxations):
+                relaxations = results.relaxations
+    return BuildVerdict(build_id, passed, relaxations)

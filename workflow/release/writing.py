@@ -6,18 +6,18 @@ from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
+from swashplate.common.ownership import RELEASE_MANIFEST
+from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Qualification
-from swashplate.workflow.stages.stages import Stages
-from swashplate.workflow.store.stamps import stamps_of
+from swashplate.workflow.stages.build import Build, library_id
+from swashplate.workflow.store.entries import Entry
 
 from .checksums import write_checksums
 from .evidence import EVIDENCE, evidence_text, stored_summary
-from .manifest import MANIFEST, Manifest
+from .manifest import Manifest
 from .notices import third_party_notices, tool_versions
 from .project_copy import ProjectCopy
-
-_RELEASED_FOLDERS = ("controllers/", "c/", "firmware/", "qualification/")
-_RELEASED_STAGES = ("codegen", "build", "footprint", "qualify")
+from .verdicts import JUDGED_C, qualification_in
 
 
 def check_unused(folder: Path) -> None:
@@ -27,51 +27,50 @@ def check_unused(folder: Path) -> None:
         raise SwashplateError(f"{folder} is the current folder. A release needs a folder of its own.")
 
 
-def write_release(stages: Stages, project: ProjectCopy, results: Qualification, folder: Path) -> Manifest:
-    library = stages.library
+def cautions(results: Qualification) -> list[str]:
+    """What the verdict on a release's controller does not say."""
+    said = [results.comparison.verdict if results.comparison else "The model is not validated against any log."]
+    verdicts = results.campaign.verdicts
+    if failing := [name for name, each in verdicts.items() if not each.passed and name not in results.judged]:
+        said.append(f"Its C also holds {' and '.join(failing)}, which did not pass.")
+    return said
+
+
+def write_release(build: Build, qualified: Entry, settings: ProjectFile, project: ProjectCopy, folder: Path) -> None:
+    """From the store's entries, and never from the results folder, which other commands may be changing."""
+    library, results = build.library, qualification_in(qualified)
+    assert qualified.inputs[JUDGED_C] == library_id(library)
     manifest = Manifest(
         project=library.prefix,
         project_file=f"project/{project.project_file}",
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         build_id=library.build_id,
-        controller=stages.project.settings.campaign.controller,
+        controller=settings.campaign.controller,
         passed=results.passed,
         verdicts={name: verdict.passed for name, verdict in results.campaign.verdicts.items()},
         controllers=library.controllers,
         interface=library.interface,
         tools=tool_versions(),
         validated=results.validated,
-        comparison=results.comparison,
+        comparison=results.comparison.model_dump(mode="json") if results.comparison else None,
         relaxations=tuple(results.relaxations),
     )
     files: dict[str, str | bytes] = {
-        MANIFEST: manifest.model_dump_json(indent=1),
-        "settings.json": stages.project.settings.model_dump_json(indent=1),
+        RELEASE_MANIFEST: manifest.model_dump_json(indent=1),
+        "settings.json": settings.model_dump_json(indent=1),
         EVIDENCE: evidence_text(library, stored_summary()),
         "THIRD-PARTY-NOTICES.txt": third_party_notices(library),
         **{f"project/{name}": content for name, content in project.files.items()},
     }
+    entries = [*build.design_entries.values(), build.code(), build.firmware(), build.footprint(), qualified]
     place = folder.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=place.parent, prefix=".swashplate-") as scratch:
         fresh = Path(scratch) / place.name
         for name, content in files.items():
             write_atomically(fresh / name, content)
-        _copy_results(stages, fresh)
+        for entry in entries:
+            entry.copy_to(fresh, "controllers", "c", "firmware", "qualification")
         write_checksums(fresh)
         check_unused(folder)
         fresh.rename(place)
-    return manifest
-
-
-def _copy_results(stages: Stages, release: Path) -> None:
-    """By the stamps, so that nothing of the user's comes along, and nothing of another build."""
-    origin, results = stages.origin(stages.library), stages.folder.path
-    stamps = stamps_of(results)
-    for stage in (*stages.design_names(stages.library.controllers), *_RELEASED_STAGES):
-        stamp = stamps[stage]
-        wanted = {name: checksum for name, checksum in stamp.files.items() if name.startswith(_RELEASED_FOLDERS)}
-        stamp = stamp.model_copy(update={"files": wanted})
-        stamp.copy_files(results, release)
-        if not stamp.holds_in(release) or (stage in _RELEASED_STAGES and stamp.origin != origin):
-            raise SwashplateError(f"{results} was changed while it was being released. Run the command again.")

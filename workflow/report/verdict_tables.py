@@ -7,7 +7,7 @@ from swashplate.workflow.qualify.relaxations import Relaxation
 from swashplate.workflow.qualify.requirements import Finding
 from swashplate.workflow.qualify.verdict import Campaign
 
-from .summary import TERMINAL_COLUMNS, Cell, Table, judged, number, wrapped
+from .summary import TERMINAL_COLUMNS, Cell, Table, judged, number
 
 _MOST_BRIEF_ROWS = 23  # with the headings, the notes and a command's last lines, at most 40 lines
 
@@ -103,12 +103,3 @@ def relaxations_table(relaxed: Sequence[Relaxation]) -> Table:
     rows = [[Cell(each.setting), Cell(each.default), Cell(each.used)] for each in relaxed]
     title = "Where this campaign asked less than the default one"
     return Table(title, ["", "default", "used"], rows, most_columns=TERMINAL_COLUMNS)
-
-
-def relaxations_in_brief(relaxed: Sequence[Relaxation]) -> list[str]:
-    """Lines for the terminal."""
-    if not relaxed:
-        return []
-    first, *others = relaxed
-    more = f", and {len(others)} more that the report lists" if others else ""
-    return [wrapped(f"This campaign asked less than the default one: {first.setting}{more}.")]

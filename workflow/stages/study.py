@@ -13,15 +13,20 @@ from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import run_pil
 from swashplate.plant.drive_signals import DriveOutputs
+from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Command
 from swashplate.workflow.project.project import Project
+from swashplate.workflow.qualify.parallel import parallel_map
 from swashplate.workflow.results import Check, CheckedRow
-from swashplate.workflow.store.versions import judge_version
+from swashplate.workflow.store.entries import Inputs, write_value
+from swashplate.workflow.store.keys import fingerprint
 
 from . import twins
+from .build import library_id
 from .stages import Stages
 
 _INTEGRATOR_TOLERANCE = 1e-5
+_RUN = "studied-run"  # a kind of entry in the store
 
 
 @dataclass(frozen=True)
@@ -40,26 +45,32 @@ class StudiedRun:
 
 
 def run_study(stages: Stages) -> list[StudiedRun]:
-    """Only the runs that the results folder has not seen are simulated."""
-    project, library, designs = stages.project, stages.library, stages.designs
-    scenarios, controllers = project.scenario_names, library.controllers
-    code = judge_version()
-    shared = [code, library.build_id, project.settings.model_dump_json(exclude={"scenarios"})]
-    keys = {name: [*shared, project.scenario(name).fingerprint()] for name in scenarios}
-    tuned = designs.tuned(library.interface.tuning)
+    """Only the runs that the store has not seen are simulated."""
+    project, library, cache = stages.project, stages.library, stages.folder.cache
+    shared = fingerprint(library_id(library), project.settings.model_dump(exclude={"scenarios"}))
+    inputs: dict[tuple[str, str], Inputs] = {
+        (name, scenario): {"of": shared, "run": fingerprint(name, scenario, *_tables_of(project, scenario))}
+        for scenario in project.scenario_names
+        for name in library.controllers
+    }
+    entries = {run: cache.find(_RUN, each) for run, each in inputs.items()}
+    runs = {run: entry.value(StudiedRun) for run, entry in entries.items() if entry}
     # The slowest first, so that the workers finish together.
-    jobs = [
-        ([*keys[scenario], name], (project, library, tuned.controller(name), name, scenario))
-        for name in controllers[::-1]
-        for scenario in scenarios
-    ]
-    runs = []
+    new = sorted((run for run in inputs if run not in runs), key=lambda run: -library.controllers.index(run[0]))
+    tuned = stages.designs.tuned(library.interface.tuning)
+    jobs = [(project, library, tuned.controller(name), name, scenario) for name, scenario in new]
     with stages.progress.job("PIL on the emulated Cortex-A8") as advance:
         library.for_host()  # once, before the workers all want it
-        for run in stages.folder.memo("study", StudiedRun).map(_study_one, jobs):
-            runs.append(run)
-            advance(len(runs) / len(jobs))
-    return sorted(runs, key=lambda run: (scenarios.index(run.row.scenario), controllers.index(run.row.controller)))
+        for run, studied in zip(new, parallel_map(_study_one, jobs) if jobs else (), strict=True):
+            runs[run] = studied
+            cache.get(_RUN, inputs[run], partial(write_value, studied))
+            advance(len(runs) / len(inputs))
+    return [runs[run] for run in inputs]
+
+
+def _tables_of(project: Project, scenario: str) -> list[Scenario | None]:
+    """Those of the user's that it may come from: `stochastic` is drawn around `deterministic`."""
+    return [project.stated_scenarios.get(name) for name in (scenario, "deterministic")]
 
 
 def _study_one(project: Project, library: Library, law: Law, controller: str, name: str) -> StudiedRun:

@@ -1,154 +1,141 @@
-"""A folder of results, which knows what each was made from and so never serves a stale one."""
+"""What the user sees in a results folder: copies of the store's entries, one for each stage.
 
-import signal
-import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
+Commands read the entries, and never these copies. Two rules keep a verdict from standing beside what it did not judge:
+a report is marked as out of date before anything newer is shown, and other C is taken away before a report is shown.
+"""
+
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import digest, naming_failures, write_atomically
+from swashplate.common.files import sha256, write_atomically
 from swashplate.workflow.progress import Progress
 
-from .memo import Memo
-from .mixed_builds import mixed_builds
-from .stamps import FORMAT_VERSION, STAMPS, Origin, Stamp, checksum, stamps_of
+from .checksums import checksums_of, first_changed, has_checksum
+from .earlier_formats import keep_earlier_results
+from .entries import FORMAT_VERSION, Cache, Entry, Make, Store
+from .keys import fingerprint
+from .out_of_date import mark_out_of_date
+from .stamps import BUILD, PROJECT, STAMPS, Origin, Stamp, mixed_builds, stamp_file, stamps_of
 
-HISTORY = "history"
 MIXED_BUILDS = "MIXED-BUILDS.txt"
-_FORMAT_1_BUILD_STAGES = ("codegen", "build", "footprint", "run", "qualify")
-_NO_ORIGIN = Origin()
-_Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
 class ResultsFolder:
-    path: Path
-    progress: Progress
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self.path, self.progress = path, progress
+        self.history, self.cache = Store(path), Cache(path)
 
-    def ensure(
-        self, stage: str, inputs: Sequence[str], make: Callable[[Path], None], origin: Origin = _NO_ORIGIN
-    ) -> None:
-        """Unless the stage's files are up to date, have `make` write them into an empty folder, and move them in."""
-        key = digest(*inputs, origin.model_dump_json())
-        with self.locked(stage):
-            old = self.stamp(stage)
-            if old and old.key == key and old.holds_in(self.path):
-                return
-            self.keep_format_1()
-            with self.scratch() as fresh:
-                make(fresh)
-                self._move_in(stage, fresh, Stamp.of(fresh, key, origin))
-        self._note_mixed_builds()
+    def entry(self, stage: str, inputs: Sequence[object], make: Make) -> Entry:
+        """From the store, or else by `make`. `inputs` must hold all that `make` reads, apart from Swashplate's code."""
+        return self.cache.get(stage, {"inputs": fingerprint(*inputs)}, make)
+
+    def ensure(self, stage: str, inputs: Sequence[object], make: Make, origin: Origin | None = None) -> Path:
+        """The folder of that entry, which is also shown."""
+        entry = self.entry(stage, inputs, make)
+        self.show(stage, entry, origin or {})
+        return entry.folder
 
     def stamp(self, stage: str) -> Stamp | None:
-        return Stamp.read(self._stamp_file(stage))
+        return Stamp.read(stamp_file(self.path, stage))
 
-    def memo(self, name: str, kind: type[_Result]) -> Memo[_Result]:
-        return Memo(self.path / ".memo" / name, kind)
+    def show(self, stage: str, entry: Entry, origin: Origin, out_of_date: bool = False) -> None:
+        """Put an entry's files in place of the stage's last. A report is `out_of_date` if the project has moved on."""
+        new = Stamp(format_version=FORMAT_VERSION, inputs=entry.inputs, files=entry.files, belongs_to=origin)
+        if not out_of_date and self.stamp(stage) == new and not first_changed(self.path, new.files):
+            return
+        with self._changing():
+            self._check_free(stage, new)
+            if out_of_date:
+                self._show_marked(stage, new, entry.folder, [PROJECT])
+                return
+            self._outdate_reports(origin, but=stage)
+            if new.is_report:
+                self._take_away_other_builds(origin)
+            self._replace(stage, new, entry.folder)
 
-    def locked(self, name: str) -> FileLock:
-        (self.path / STAMPS).mkdir(parents=True, exist_ok=True)
-        return FileLock(self.path / STAMPS / f"{name}.lock")
+    def outdate_reports(self, origin: Origin) -> None:
+        """Mark those that are not of this origin."""
+        if any(_is_overtaken(stamp, origin) for stamp in stamps_of(self.path).values()):
+            with self._changing():
+                self._outdate_reports(origin)
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """An empty folder on the same disk. It may be renamed into place."""
-        with tempfile.TemporaryDirectory(dir=self.path / STAMPS) as name, naming_failures(self.path):
-            fresh = Path(name) / "fresh"
-            fresh.mkdir()
-            yield fresh
-
-    def keep_format_1(self) -> None:
-        """Before anything that Swashplate 0.1.0 wrote is replaced, copy all of it. The copy serves as a release."""
-        with self.locked("format-1"):
-            old = {stage: stamp for stage, stamp in stamps_of(self.path).items() if stamp.format_version == 1}
-            if not old:
-                return
-            kept = self.path / HISTORY / f"format-1-{digest(*(stamp.model_dump_json() for stamp in old.values()))}"
-            if not kept.exists():
-                with self.scratch() as copy:
-                    for stage, stamp in old.items():
-                        stamp.copy_files(self.path, copy)
-                        stamp.write(copy / STAMPS / f"{stage}.json")
-                    kept.parent.mkdir(exist_ok=True)
-                    copy.rename(kept)
-            with _uninterrupted():
-                self._adopt(old)
-        self.progress.say(f"The results of Swashplate 0.1.0 are kept in {kept}.")
-
-    def _adopt(self, old: dict[str, Stamp]) -> None:
-        files = {name: content for stamp in old.values() for name, content in stamp.files.items()}
-        designs = {name: content for name, content in files.items() if name.startswith("controllers/")}
-        for stage, stamp in old.items():
-            origin = Origin(build_id="0.1.0", designs=designs) if stage in _FORMAT_1_BUILD_STAGES else _NO_ORIGIN
-            adopted = Stamp(format_version=FORMAT_VERSION, key=stamp.key, files=stamp.files, origin=origin)
-            adopted.write(self._stamp_file(stage))
-
-    def _stamp_file(self, stage: str) -> Path:
-        return self.path / STAMPS / f"{stage}.json"
-
-    def _move_in(self, stage: str, fresh: Path, new: Stamp) -> None:
-        if old := self.stamp(stage):
-            written = old.files
-        elif self._stamp_file(stage).exists():  # It is damaged, so any file that differs is kept as if edited.
-            written = new.files
-        else:
-            written = {}
-        self._check_free(written, new.files)
-        with _uninterrupted():
-            new.write(self._stamp_file(stage))
-            self._replace(written, fresh, new.files)
-
-    def _check_free(self, old: dict[str, str], new: dict[str, str]) -> None:
-        for name, content in new.items():
-            if name not in old and checksum(self.path / name) not in (None, content):
-                raise SwashplateError(
-                    f"{self.path / name} is in the way, and Swashplate did not write it. Move it, or use --out."
-                )
-
-    def _replace(self, old: dict[str, str], fresh: Path, new: dict[str, str]) -> None:
-        for name, written in old.items():
-            path = self.path / name
-            content = checksum(path)
-            if content not in (None, written, new.get(name)):
-                kept = path.rename(path.with_name(f"{path.name}.edited-{content}"))
-                self.progress.say(f"{path} had been edited. Your version is kept as {kept.name}.")
-            elif name not in new:
-                path.unlink(missing_ok=True)
-        for name in new:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (fresh / name).replace(self.path / name)
-
-    def _note_mixed_builds(self) -> None:
-        with self.locked("mixed-builds"):
+    def _changing(self) -> Iterator[None]:
+        with FileLock(self.path / STAMPS / "lock"):
+            if kept := keep_earlier_results(self.path, self.history):
+                self.progress.say(kept)
+                self._outdate_reports({PROJECT: ""})  # No earlier report is of a project as it is read today.
+            yield
             if mixed := mixed_builds(self.path):
                 write_atomically(self.path / MIXED_BUILDS, f"{mixed}\n")
             else:
                 (self.path / MIXED_BUILDS).unlink(missing_ok=True)
 
+    def _outdate_reports(self, origin: Origin, but: str = "") -> None:
+        for stage, stamp in stamps_of(self.path).items():
+            if stage != but and _is_overtaken(stamp, origin):
+                self._show_marked(stage, stamp, self.path, stamp.differences(origin) or [PROJECT])
 
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block is done. It only ever reaches the main thread."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pending: list[int] = []
+    def _show_marked(self, stage: str, stamp: Stamp, source: Path, changed: Sequence[str]) -> None:
+        written = stamp.written()
+        ours = [name for name in stamp.files if has_checksum(source / name, *written[name])]
+        with self.cache.scratch(stage) as marked:
+            for name in ours:
+                write_atomically(marked / name, (source / name).read_bytes())
+                mark_out_of_date(marked / name, changed)
+            update = {"files": checksums_of(marked), "out_of_date": True, "unfinished": None}
+            self._replace(stage, stamp.model_copy(update=update), marked)
+        self.progress.say(f"{_listed(self.path, stamp)} is out of date: {' and '.join(changed)} changed since.")
 
-    def note(number: int, _frame: object) -> None:
-        pending.append(number)
+    def _take_away_other_builds(self, origin: Origin) -> None:
+        for stage, stamp in stamps_of(self.path).items():
+            if BUILD in stamp.belongs_to and not stamp.is_report and (stamp.unfinished or stamp.differences(origin)):
+                self._replace(stage, stamp.model_copy(update={"files": {}, "unfinished": None}), self.path)
+                stamp_file(self.path, stage).unlink()
+                self.progress.say(f"{_listed(self.path, stamp)} is not what this report judged, so it was taken away.")
 
-    handlers = {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for each, handler in handlers.items():
-            signal.signal(each, handler)
-        if pending:
-            signal.raise_signal(pending[0])
+    def _written(self, stage: str, new: Stamp) -> dict[str, list[str]]:
+        if old := self.stamp(stage):
+            return old.written()
+        return new.written() if stamp_file(self.path, stage).exists() else {}  # Without it, what differs was edited.
+
+    def _check_free(self, stage: str, new: Stamp) -> None:
+        written = self._written(stage, new)
+        for name, checksum in new.files.items():
+            path = self.path / name
+            if name not in written and path.exists() and not has_checksum(path, checksum):
+                raise SwashplateError(f"{path} is in the way, and Swashplate did not write it. Move it, or use --out.")
+
+    def _replace(self, stage: str, new: Stamp, source: Path) -> None:
+        """If it is killed, files may be missing; but none is taken for edited, and no old one is beside a new one."""
+        written = self._written(stage, new)
+        for name, checksum in new.files.items():
+            written[name] = [*written.get(name, []), checksum]
+        new.model_copy(update={"unfinished": written}).write(stamp_file(self.path, stage))
+        for name, checksums in written.items():
+            path = self.path / name
+            if path.exists() and not has_checksum(path, *checksums):
+                kept = path.replace(path.with_name(f"{path.name}.edited-{sha256(path)[:16]}"))
+                self.progress.say(f"{path} had been edited. Your version is kept as {kept.name}.")
+            elif name not in new.files or not has_checksum(path, new.files[name]):
+                path.unlink(missing_ok=True)
+        for name in new.files:
+            if not (path := self.path / name).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                Path(shutil.copy(source / name, self.path / STAMPS / "partial")).replace(path)
+        new.write(stamp_file(self.path, stage))
+
+
+def _is_overtaken(stamp: Stamp, origin: Origin) -> bool:
+    return stamp.is_report and bool(stamp.unfinished or (not stamp.out_of_date and stamp.differences(origin)))
+
+
+def _listed(folder: Path, stamp: Stamp) -> str:
+    """A stage's files, by the one that users open, or else by their folder."""
+    reports = [name for name in stamp.files if name.endswith(".html")]
+    return str(folder / min(reports or stamp.places, default=""))

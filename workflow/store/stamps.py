@@ -1,57 +1,45 @@
-"""A stamp records what a stage of a results folder was made from, and which files it wrote."""
+"""A stamp says which files a stage has put in the results folder, and what they belong to."""
 
-import shutil
+from collections import defaultdict
 from pathlib import Path
-from typing import Self
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import Field
 
-from swashplate.common.files import sha256, write_atomically
+from .entries import Record
 
 STAMPS = ".stages"
-FORMAT_VERSION = 2
-_CHECKSUM_DIGITS = 16
+# What files hold or judge: a digest of each design, of the tuning and so on, under its name. Results belong together
+# if their origins agree in every name that they share.
+Origin = dict[str, str]
+BUILD = "the build"  # Its value is the build's id.
+PROJECT = "the project"  # Only a report has this: the settings and scenarios that it judged by.
 
 
-class Origin(BaseModel, frozen=True):
-    build_id: str | None = None  # of the C that the files hold or judge
-    designs: dict[str, str] = {}  # the checksum of each design's file in that build
-    inputs: dict[str, JsonValue] = {}  # of a design, by the names that users know
+class Stamp(Record, frozen=True):
+    belongs_to: Origin = Field(default_factory=dict)
+    out_of_date: bool = False  # and its report says so
+    # Only while files are being replaced: all the checksums that each may have, if a command is killed meanwhile.
+    unfinished: dict[str, list[str]] | None = None
+
+    @property
+    def is_report(self) -> bool:
+        return PROJECT in self.belongs_to
+
+    @property
+    def places(self) -> set[str]:
+        """Its files and folders at the top of the results folder."""
+        return {"".join(name.partition("/")[:2]) for name in self.files}
+
+    def written(self) -> dict[str, list[str]]:
+        """The checksums by which its files are known from the user's."""
+        return self.unfinished or {name: [checksum] for name, checksum in self.files.items()}
+
+    def differences(self, origin: Origin) -> list[str]:
+        return [name for name, value in origin.items() if self.belongs_to.get(name, value) != value]
 
 
-class Stamp(BaseModel, frozen=True):
-    format_version: int = 1  # which that format left unsaid
-    key: str
-    files: dict[str, str]  # each with its checksum
-    origin: Origin = Origin()
-
-    @classmethod
-    def of(cls, folder: Path, key: str, origin: Origin) -> Self:
-        """For all that is in `folder`."""
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
-        files = {path.relative_to(folder).as_posix(): sha256(path)[:_CHECKSUM_DIGITS] for path in paths}
-        return cls(format_version=FORMAT_VERSION, key=key, files=files, origin=origin)
-
-    @classmethod
-    def read(cls, path: Path) -> Self | None:
-        """None for one that is missing or damaged."""
-        try:
-            stamp = cls.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return None
-        return stamp if all(map(is_inside, stamp.files)) else None
-
-    def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json(indent=1))
-
-    def holds_in(self, folder: Path) -> bool:
-        return all(checksum(folder / name) == written for name, written in self.files.items())
-
-    def copy_files(self, folder: Path, destination: Path) -> None:
-        for name in self.files:
-            if (folder / name).is_file():
-                write_atomically(destination / name, (folder / name).read_bytes())
-                shutil.copymode(folder / name, destination / name)
+def stamp_file(folder: Path, stage: str) -> Path:
+    return folder / STAMPS / f"{stage}.json"
 
 
 def stamps_of(folder: Path) -> dict[str, Stamp]:
@@ -59,10 +47,23 @@ def stamps_of(folder: Path) -> dict[str, Stamp]:
     return {path.stem: stamp for path in sorted((folder / STAMPS).glob("*.json")) if (stamp := Stamp.read(path))}
 
 
-def checksum(path: Path) -> str | None:
-    return sha256(path)[:_CHECKSUM_DIGITS] if path.exists() else None
-
-
-def is_inside(name: str) -> bool:
-    """Whether a listed file stays within its folder."""
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
+def mixed_builds(folder: Path) -> str | None:
+    """One line that says which files belong to which build, unless all belong to one build of the present designs."""
+    stamps = stamps_of(folder).values()
+    designs = {
+        name: each for stamp in stamps if BUILD not in stamp.belongs_to for name, each in stamp.belongs_to.items()
+    }
+    places: dict[str, set[str]] = defaultdict(set)
+    earlier = set()
+    for stamp in stamps:
+        if build := stamp.belongs_to.get(BUILD):
+            places[build] |= stamp.places
+            if stamp.differences(designs):
+                earlier.add(build)
+    if len(places) <= 1 and not earlier:
+        return None
+    parts = [
+        f"{', '.join(sorted(names))} from build {build}" + (", of earlier designs" if build in earlier else "")
+        for build, names in places.items()
+    ]
+    return f"{folder} mixes builds: {'; '.join(parts)}."

@@ -148,7 +148,7 @@ def test_a_saved_model_predicts_the_same_and_spares_other_files(from_27, tmp_pat
         save(from_27, tmp_path / "model.json")
     assert np.array_equal(load(tmp_path / "model.json").predict(MAP.points), from_27.predict(MAP.points))
     (tmp_path / "mine.json").write_text("{}")
-    with pytest.raises(SwashplateError, match="left alone"):
+    with pytest.raises(SwashplateError, match="left as it is"):
         save(from_27, tmp_path / "mine.json")
 
 

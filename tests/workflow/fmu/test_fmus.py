@@ -235,7 +235,7 @@ def test_the_command_replaces_only_its_own_files(rig, tmp_path):
         archive.writestr("binaries/win32/quick_pi.dll", "the user's own build")
     for content in (controller.read_bytes(), b"not a zip file"):
         controller.write_bytes(content)
-        with pytest.raises(SwashplateError, match=r"quick_pi\.fmu: .* left alone"):
+        with pytest.raises(SwashplateError, match=r"quick_pi\.fmu exists .* left as it is"):
             chain.fmu(tmp_path, "pi", [HOST])
         assert controller.read_bytes() == content and not plant.exists()
 

@@ -98,6 +98,11 @@ def test_mistakes_are_refused(old):
         Chain(release="build")
 
 
+def test_asking_the_project_for_the_papers_net_names_the_way_to_it(old):
+    with pytest.raises(SwashplateError, match=f"add --release {old}"):
+        Chain().sil("ann-paper")
+
+
 def test_its_project_file_opens_with_every_value_kept(old):
     def assert_kept(written, settings):
         for key, value in written.items():
@@ -120,7 +125,7 @@ def test_a_redesign_keeps_the_whole_folder_as_a_release(old, capsys):
     assert f"kept in {kept}" in said and "mpc again: the last was made by an earlier Swashplate" in said
     assert (old / "controllers/mpc.json").read_bytes() != before[Path("controllers/mpc.json")]
     assert all((kept / name).read_bytes() == content for name, content in before.items())
-    assert "from build 0.1.0, of earlier designs" in (old / "MIXED-BUILDS.txt").read_text()
+    assert "out of date" in (old / "results.json").read_text()
 
     shutil.rmtree(old / "c")
     with pytest.raises(SwashplateError, match=f"kept in {kept}"):

@@ -7,7 +7,6 @@ import pytest
 
 from swashplate import Chain, SwashplateError
 from swashplate.workflow.release.checksums import write_checksums
-from swashplate.workflow.release.manifest import read_manifest
 from swashplate.workflow.stages.study import differing_samples
 from tests.workflow.release.test_format_1 import contents
 from tests.workflow.test_cli import SHORT, swashplate
@@ -32,7 +31,7 @@ def home(quick, tmp_path_factory):
 def released(home):
     result = swashplate("release", "rig", "--to", "v1", cwd=home)
     assert result.returncode == 0 and "mpc: PASS" in result.stdout and "Designing" not in result.stderr
-    assert "runs of unseen" in result.stdout and "The model is not validated" in result.stdout
+    assert "runs: unseen 1 of 120" in result.stdout and "The model is not validated" in result.stdout
     return home / "v1"
 
 
@@ -48,7 +47,7 @@ def test_a_release_holds_all_that_is_needed_to_ship_and_to_audit(home, released)
     assert manifest["passed"] and manifest["controller"] == "mpc" and manifest["build_id"] == verdict["build_id"]
     assert manifest["build_id"].encode() in (released / "firmware/quick").read_bytes()
     assert list(manifest["interface"]["command"])[:2] == ["pump_cc", "motor_cc"] and "ziglang" in manifest["tools"]
-    assert (released / "c/selftest/main.c").exists() and (released / "controllers/ann.onnx").exists()
+    assert (released / "c/selftest/main.c").exists() and (released / "controllers/mpc.json").exists()
     assert f"not run on this release** (build {manifest['build_id']})" in (released / "EVIDENCE.md").read_text()
     notices = (released / "THIRD-PARTY-NOTICES.txt").read_text()
     assert "Rich Felker" in notices and "Zig contributors" in notices and "OSQP" not in notices
@@ -62,22 +61,7 @@ def test_a_release_and_its_report_say_that_the_campaign_was_cut_down(home, relea
     assert {"setting": "runs of unseen", "default": "120", "used": "1"} in manifest["relaxations"]
     opening = (released / "qualification/report.html").read_text().partition('<h2 id="machine"')[0]
     assert "<td>runs of unseen</td><td>120</td><td>1</td>" in opening
-    assert "asked less than the default one: runs of unseen" in swashplate("qualify", "rig", cwd=home).stdout
-
-
-def test_a_release_names_the_other_controllers_in_it_that_failed(released):
-    verdicts = {"pi": False, "ann": True, "mpc": False}
-    cautions = read_manifest(released).model_copy(update={"verdicts": verdicts}).cautions
-    assert "Its C also holds pi, which did not pass." in cautions
-
-
-def test_a_release_that_records_no_relaxations_still_opens(quick, copy):
-    manifest = json.loads((copy / "release.json").read_text())
-    del manifest["relaxations"]
-    (copy / "release.json").write_text(json.dumps(manifest))
-    (copy / "SHA256SUMS").unlink()
-    write_checksums(copy)
-    assert Chain(quick.project.source, release=copy).verdicts["mpc"]
+    assert "runs: unseen 1 of 120" in swashplate("qualify", "rig", cwd=home).stdout
 
 
 def test_it_runs_on_a_changed_machine_and_nothing_is_designed(home, released, tmp_path):
@@ -103,8 +87,8 @@ def test_a_failing_controller_is_released_only_on_request_and_says_so(home, rele
     assert refused.returncode == 1 and "--allow-failing" in refused.stdout and not list(tmp_path.iterdir())
     assert swashplate(*command, "--allow-failing", cwd=home).returncode == 0
     assert json.loads((tmp_path / "v2/release.json").read_text())["passed"] is False
-    assert Chain(home / "rig", release=tmp_path / "v2").verdicts["mpc"] is False
-    assert Chain(home / "rig", release=released).verdicts["mpc"] is True
+    assert Chain(home / "rig", release=tmp_path / "v2").verdict.passed["mpc"] is False
+    assert Chain(home / "rig", release=released).verdict.passed["mpc"] is True
 
 
 def test_nothing_writes_into_a_release(home, released):
@@ -139,7 +123,7 @@ def test_an_edited_or_missing_file_is_refused_by_name(quick, copy, name):
 
 def test_added_c_is_refused_and_added_notes_are_not(quick, copy):
     (copy / "sign-off.txt").write_text("approved")
-    assert Chain(quick.project.source, release=copy).verdicts
+    assert Chain(quick.project.source, release=copy).verdict.passed
     (copy / "c/patch.c").write_text("")
     with pytest.raises(SwashplateError, match=r"patch\.c is not in SHA256SUMS"):
         Chain(quick.project.source, release=copy)

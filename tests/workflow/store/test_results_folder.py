@@ -24,12 +24,12 @@ def contents(folder):
     return {path.name.partition("-")[0]: path.read_text() for path in folder.iterdir() if path.is_file()}
 
 
-def test_a_stage_runs_only_when_its_inputs_or_files_changed(tmp_path):
+def test_a_stage_runs_only_when_its_inputs_changed(tmp_path):
     assert ensure(tmp_path, "1", {"a": "one", "b": "one"})
     assert not ensure(tmp_path, "1", {"a": "one", "b": "one"})
     assert ensure(tmp_path, "2", {"a": "two"})
     (tmp_path / "a").unlink()
-    assert ensure(tmp_path, "2", {"a": "two"})
+    assert not ensure(tmp_path, "2", {"a": "two"})
     assert contents(tmp_path) == {"a": "two"}
 
 
@@ -37,7 +37,7 @@ def test_users_files_and_edits_are_kept(tmp_path):
     ensure(tmp_path, "1", {"a": "one"})
     (tmp_path / "a").write_text("my edit")
     (tmp_path / "notes").write_text("mine")
-    assert ensure(tmp_path, "1", {"a": "one"})
+    ensure(tmp_path, "1", {"a": "one"})
     with pytest.raises(SwashplateError, match="notes is in the way"):
         ensure(tmp_path, "2", {"a": "two", "notes": "two"})
     assert contents(tmp_path) == {"a": "one", "a.edited": "my edit", "notes": "mine"}
@@ -70,4 +70,4 @@ def test_an_interrupted_stage_leaves_the_old_result_whole(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         ResultsFolder(tmp_path, Progress()).ensure("stage", ["2"], interrupted)
     assert contents(tmp_path) == {"a": "one"}
-    assert not list(tmp_path.glob(".stages/*/*"))
+    assert not list(tmp_path.glob(".store/*.partial"))

@@ -1,0 +1,78 @@
+"""A project's designs. Each that was ever made is in `history/`, and the present ones are shown in `controllers/`."""
+
+from pathlib import Path
+
+from swashplate.common.files import write_atomically
+from swashplate.controller.designs import LawDesign
+from swashplate.controller.laws.mpc import Mpc, MpcDesign
+from swashplate.controller.parameters.estimators import Estimators
+from swashplate.controller.storage import design_json, load_design
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.store.checksums import first_changed
+from swashplate.workflow.store.entries import Entry, Inputs
+from swashplate.workflow.store.results_folder import ResultsFolder
+from swashplate.workflow.store.stamps import Origin
+
+from .changes import what_changed
+from .inputs import design_inputs, inputs_in_format_2
+from .plans import PLANS, Job
+
+
+def design_in(entry: Entry, name: str) -> LawDesign | Estimators:
+    return load_design(entry.folder / _file(name), PLANS[name].kind)
+
+
+def design_origin(entry: Entry, name: str) -> Origin:
+    return {f"the design of {name}": entry.files[_file(name)][:16]}  # Format 2 has no more of a checksum.
+
+
+def _file(name: str) -> str:
+    return f"controllers/{name}.json"
+
+
+class DesignHistory:
+    def __init__(self, project: Project, folder: ResultsFolder) -> None:
+        self._project, self._folder, self._history = project, folder, folder.history
+
+    def has(self, name: str) -> bool:
+        """Whether it can be had without designing."""
+        return self._find(name, design_inputs(name, self._project)) is not None
+
+    def ensure(self, name: str) -> Entry:
+        """Make it the present design."""
+        inputs, present = design_inputs(name, self._project), self._folder.stamp(name)
+        entry = self._find(name, inputs)
+        if entry is None:
+            entry = self._design(name, inputs, present.inputs if present else None)
+        elif present and present.inputs != entry.inputs:
+            self._folder.progress.say(f"These settings already have their {name}, in {entry.folder}.")
+        self._folder.show(name, entry, design_origin(entry, name))
+        return entry
+
+    def _find(self, name: str, inputs: Inputs) -> Entry | None:
+        present, path = self._folder.stamp(name), self._folder.path
+        if present and present.inputs == inputs and (entry := self._history.find(name, inputs)):
+            return entry
+        if present and present.inputs and not first_changed(path, present.files):
+            # Its entry may have been deleted or damaged, and this the last copy.
+            self._history.get(name, present.inputs, Entry(path, present.inputs, present.files).copy_to)
+        if entry := self._history.find(name, inputs):
+            return entry
+        earlier = inputs_in_format_2(name, self._project)
+        entry = self._history.find(name, earlier) if earlier else None
+        return entry and self._history.get(name, inputs, entry.copy_to)
+
+    def _design(self, name: str, inputs: Inputs, before: Inputs | None) -> Entry:
+        plan, progress = PLANS[name], self._folder.progress
+        teacher = (
+            Mpc(load_design(self.ensure("mpc").folder / _file("mpc"), MpcDesign)) if plan.learns_from_mpc else None
+        )
+
+        def make(folder: Path) -> None:
+            if before is not None:
+                progress.say(f"Designing {name} again: {what_changed(before, inputs)}.")
+            with progress.job(f"Designing {name}") as advance:
+                design = plan.make(Job(self._project, folder, advance, teacher))
+            write_atomically(folder / _file(name), design_json(design))
+
+        return self._history.get(name, inputs, make)

@@ -1,0 +1,94 @@
+"""What each design depends on: its settings, by the names that users know, and the revisions of its methods."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import JsonValue
+
+from swashplate.common.files import digest
+from swashplate.workflow.project.project import Project
+from swashplate.workflow.store.entries import Inputs
+from swashplate.workflow.store.keys import fingerprint, plain
+
+from .plans import PLANS, SURROGATES
+
+METHOD = "the design method"
+_BENCH, _DETERMINISTIC = "the bench data", "the scenario deterministic"
+# Every law depends on every section of the project file but these two groups, so that a new one cannot be forgotten.
+_NOT_FOR_LAWS = {
+    "format_version",
+    "name",
+    "scenarios",
+    "campaign",
+    "requirements",
+    "surrogates",
+    "log",
+    "identified",
+    "tuning",
+}
+_FOR_SOME_LAWS = {section for plan in PLANS.values() for section in plan.sections}
+# Format 2 named a method by a digest of its code. These are the methods of 0.2.0, which are revision 1.
+_FIRST_METHODS = {
+    ("pi", "vehicle"): "372bd5e20e2881ec",
+    ("mpc", "vehicle"): "b7aa1f54929f6084",
+    ("ann", "vehicle"): "82621610ab61242c",
+    (SURROGATES, "vehicle"): "a9dcdb6155f1b4c8",
+    ("pi", "rig"): "76bcb5e8050cd306",
+    ("mpc", "rig"): "31fa17fa08905d46",
+    ("ann", "rig"): "8d2d4c48186d88a6",
+    ("ann-paper", "rig"): "4d996971a17afc4b",
+}
+
+
+def design_inputs(name: str, project: Project) -> Inputs:
+    """With the same inputs, it is not made again."""
+    inputs = _settings(name, project)
+    if name == "ann-paper":
+        inputs[_DETERMINISTIC] = fingerprint(project.stated_scenarios.get("deterministic"))
+    if name == SURROGATES:
+        assert project.estimator_plan
+        materials = project.estimator_plan.efficiency, project.estimator_plan.leakage
+        if any(each.virtual for each in materials):  # The virtual bench's figures follow from the machine.
+            inputs |= _flattened({"machine": _machine(project)})
+        inputs[_BENCH] = fingerprint(project.stated_benches)
+    return {key: plain(value) for key, value in inputs.items()} | {METHOD: list(_revisions(name))}
+
+
+def inputs_in_format_2(name: str, project: Project) -> Inputs | None:
+    """Under which 0.2.0 stored the same design. None once its method has been revised."""
+    if set(_revisions(name)) != {1}:
+        return None
+    inputs = _settings(name, project) | {METHOD: _FIRST_METHODS.get((name, project.machine.kind))}
+    if name == "ann-paper":
+        inputs[_DETERMINISTIC] = project.tables["deterministic"].fingerprint()
+    if name == SURROGATES and project.estimator_plan:
+        inputs[_BENCH] = digest(*project.estimator_plan.fingerprints())
+    return inputs
+
+
+def _revisions(name: str) -> list[int]:
+    plan = PLANS[name]
+    return [plan.revision, PLANS["mpc"].revision] if plan.learns_from_mpc else [plan.revision]
+
+
+def _settings(name: str, project: Project) -> Inputs:
+    if name == SURROGATES:
+        return dict(_flattened(project.settings.model_dump(mode="json", include={"surrogates"})))
+    others = _NOT_FOR_LAWS | (_FOR_SOME_LAWS - set(PLANS[name].sections))
+    inputs = dict(_flattened(project.settings.model_dump(mode="json", exclude=others) | {"machine": _machine(project)}))
+    if name == "ann":
+        inputs["requirements.delay_margin_s"] = project.settings.requirements.delay_margin_s
+    return inputs
+
+
+def _machine(project: Project) -> dict[str, Any]:
+    return project.settings.machine.model_dump(mode="json", exclude={"valves"})  # No design knows of currents.
+
+
+def _flattened(table: dict[str, Any], place: str = "") -> Iterator[tuple[str, JsonValue]]:
+    """Without the keys that are unset, so that a new optional key changes nothing."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{place}{key}.")
+        elif value is not None:
+            yield f"{place}{key}", value

@@ -1,0 +1,22 @@
+"""Telling whether a project is still what it was."""
+
+from pathlib import Path
+
+from swashplate.common.errors import SwashplateError
+from swashplate.common.notes import muted
+from swashplate.workflow.project.project import Project, load_project
+from swashplate.workflow.store.keys import fingerprint
+
+
+def identity(project: Project) -> str:
+    """Of its settings, and what is in the files that they name. Comments, layout and line ends do not count."""
+    return fingerprint(project.settings, project.stated_scenarios, project.stated_benches)
+
+
+def is_unchanged(file: Path, earlier: str) -> bool:
+    """Whether the project in this file still has that identity."""
+    try:
+        with muted():  # They were said when it was opened.
+            return identity(load_project(file)) == earlier
+    except (SwashplateError, OSError):
+        return False

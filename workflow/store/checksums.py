@@ -1,0 +1,28 @@
+"""Telling whether a folder's files are still as they were written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from swashplate.common.files import sha256
+
+Checksums = dict[str, str]  # by each file's path within its folder
+
+
+def checksums_of(folder: Path) -> Checksums:
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: sha256(files[name]) for name in sorted(files)}
+
+
+def has_checksum(path: Path, *checksums: str) -> bool:
+    """Any of these. Earlier formats have only the start of a SHA-256."""
+    return path.is_file() and sha256(path).startswith(checksums)
+
+
+def first_changed(folder: Path, checksums: Mapping[str, str]) -> Path | None:
+    """That is missing, edited or damaged."""
+    return next((folder / name for name, each in checksums.items() if not has_checksum(folder / name, each)), None)
+
+
+def is_inside(name: str) -> bool:
+    """Whether a listed file stays within its folder."""
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
