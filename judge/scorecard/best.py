@@ -1,11 +1,12 @@
 """The best that each figure could be on a machine, within its limits, whatever controls it."""
 
+import math
 from collections.abc import Mapping
 
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .course import MOTION_KMH, REACHED_SHARE, Course, Stretch, course_of
+from .course import MOTION_KMH, REACHED_SHARE, Y_CYCLE_LEG_M, Course, Stretch, course_of
 from .figures import Scores
 from .ideal import IdealVehicle
 
@@ -17,9 +18,11 @@ def bounds(vehicle: Vehicle, limits: Mapping[str, float], tuning: Tuning | None 
     def ideal(stretch: Stretch) -> IdealVehicle:
         return IdealVehicle(stretch, limits)
 
+    braking_s = MOTION_KMH / 3.6 / limits["deceleration_m_s2"]
+    least_l_km = ideal(course.level).least_fuel_l_km(any_speed=True)
     return {
         "pedal_to_motion_s": _pedal_to_motion_s(course.level, limits),
-        "release_to_braking_s": MOTION_KMH / 3.6 / limits["deceleration_m_s2"],
+        "release_to_braking_s": braking_s,
         "launch_s": ideal(course.level).launch_s(REACHED_SHARE),
         "idle_launch_s": ideal(course.idle_level).launch_s(REACHED_SHARE),
         "hill_launch_s": ideal(course.hill).launch_s(REACHED_SHARE),
@@ -32,6 +35,8 @@ def bounds(vehicle: Vehicle, limits: Mapping[str, float], tuning: Tuning | None 
         "least_push_pct": 100.0,
         "held_push_pct": 100.0,
         "quarter_push_pct": None,  # a matter of taste, and not of the machine
+        "y_cycle_s": sum(_leg_s(abs(speed_kmh) / 3.6, limits) for speed_kmh in course.y_cycle_kmh) - braking_s,
+        "y_cycle_l": least_l_km and least_l_km * len(course.y_cycle_kmh) * Y_CYCLE_LEG_M / 1000,
         "eco_fuel_l_km": _eco_fuel_l_km(course, limits),
     }
 
@@ -44,6 +49,13 @@ def _pedal_to_motion_s(level: Stretch, limits: Mapping[str, float]) -> float:
         1 - spare_n / (sheet.vehicle.parking_brake_g * sheet.vehicle.weight_n), 0
     )
     return held_s + MOTION_KMH / 3.6 / limits["acceleration_m_s2"]
+
+
+def _leg_s(demand_m_s: float, limits: Mapping[str, float]) -> float:
+    """From rest to rest, braking only beyond the mark. Above some speed, that takes longer than the speed saves."""
+    lost_s_per_m_s = 1 / (2 * limits["acceleration_m_s2"]) + 1 / limits["deceleration_m_s2"]
+    speed_m_s = min(demand_m_s, math.sqrt(Y_CYCLE_LEG_M / lost_s_per_m_s))
+    return Y_CYCLE_LEG_M / speed_m_s + lost_s_per_m_s * speed_m_s
 
 
 def _eco_fuel_l_km(course: Course, limits: Mapping[str, float]) -> float | None:

@@ -14,6 +14,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 
 REACHED_SHARE = 0.9  # of a demand, at which a launch or reversal is over
 MOTION_KMH = 0.5  # the change of speed that ends a delay
+Y_CYCLE_LEG_M = 12.0
 _DEMAND_SHARE = 0.8  # of top speed
 _REVERSE_SHARE = 0.7  # of top speed: what the default tuning allows
 _MOTOR_SHARE = 0.9  # of the motor's speed limit: the most that any tuning allows
@@ -59,6 +60,7 @@ class Course:
         self.level, self.idle_level = self._brisk(rated), self._brisk(near_idle)
         self.hill, self.idle_hill = self._brisk(_on_a_hill(rated)), self._brisk(_on_a_hill(near_idle))
         self.reverse_kmh = min(_REVERSE_SHARE * self.top_kmh, reverse_kmh)
+        self.y_cycle_kmh = 2 * (self.level.speed_kmh, -self.reverse_kmh)
         self.overload, self.idle_overload = _overloaded(self.level), _overloaded(self.idle_level)
         steepest_pct = min(
             rated.steepest_descent_pct(_DESCENT_SHARE * self.top_kmh),

@@ -41,6 +41,8 @@ _TABLE = (
     Figure("least_push_pct", "Least push in a pile", "% of relief", PILES, more_is_better=True),
     Figure("held_push_pct", "Held push in a pile", "% of relief", PILES, more_is_better=True),
     Figure("quarter_push_pct", "Push at a quarter of the pedal", "% of full", ("pile-quarter", "pile-automotive")),
+    Figure("y_cycle_s", "Y-cycle, time", "s", ("y-cycle",)),
+    Figure("y_cycle_l", "Y-cycle, fuel", "l", ("y-cycle",)),
     Figure("eco_fuel_l_km", "Fuel in eco mode", "l/km", ("eco",)),
 )
 FIGURES = {each.key: each for each in _TABLE}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
@@ -130,6 +130,16 @@ def _quarter_push_pct(quarter: Attempt, full: Attempt) -> float:
     return 100 * _held_push_pct(quarter) / _held_push_pct(full)
 
 
+def _y_cycle_s(cycle: Attempt) -> float:
+    """The driver releases the pedal at the end of the last leg, which is in reverse."""
+    _need(cycle["drive_pedal_pct"][-1] == 0)
+    return cycle.time_to(np.where(cycle["drive_pedal_pct"] == 0, cycle["speed_kmh"], -2 * MOTION_KMH), -MOTION_KMH)
+
+
+def _y_cycle_l(cycle: Attempt) -> float:
+    return float(np.interp(_y_cycle_s(cycle), cycle.time_s, cycle.litres))
+
+
 def _eco_fuel_l_km(eco: Attempt) -> float:
     distance_km = eco.distance_m[-1] / 1000
     _need(distance_km >= REACHED_SHARE * eco.task.after_kmh * eco.time_s[-1] / 3600)
@@ -152,6 +162,8 @@ READERS: dict[str, Callable[..., float]] = {
     "least_push_pct": _least_push_pct,
     "held_push_pct": _held_push_pct,
     "quarter_push_pct": _quarter_push_pct,
+    "y_cycle_s": _y_cycle_s,
+    "y_cycle_l": _y_cycle_l,
     "eco_fuel_l_km": _eco_fuel_l_km,
 }
 
@@ -170,10 +182,7 @@ def measure(loop: ClosedLoop, make_controller: Callable[[], DriveFunction], keys
     vehicle, tuning = loop.machine, make_controller().tuning
     if not (isinstance(vehicle, Vehicle) and tuning):
         return {}
-
-    @cache
-    def attempt(name: str) -> Attempt:
-        task = written(name, vehicle, tuning)
-        return Attempt(task, loop.run(make_controller(), task.scenario), vehicle.sheet)
-
-    return {key: read(key, *map(attempt, FIGURES[key].tasks)) for key in keys}
+    tasks = {name: written(name, vehicle, tuning) for key in keys for name in FIGURES[key].tasks}
+    traces = loop.run_together([loop.prepare(make_controller(), each.scenario) for each in tasks.values()])
+    attempts = {name: Attempt(tasks[name], trace, vehicle.sheet) for name, trace in zip(tasks, traces, strict=True)}
+    return {key: read(key, *(attempts[name] for name in FIGURES[key].tasks)) for key in keys}

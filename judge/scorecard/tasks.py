@@ -9,20 +9,21 @@ from swashplate.common.errors import SwashplateError, suggest
 from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.scenarios.controls import from_controls
-from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.scenarios.switches import ECO, always_on
+from swashplate.plant.scenarios.scenario import Leg, Scenario
+from swashplate.plant.scenarios.switches import ECO, PILE, always_on, on_from
 from swashplate.plant.vehicle.script import DIRECTION, PEDAL, Script
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .course import Stretch, course_of
+from .course import Y_CYCLE_LEG_M, Stretch, course_of
 
 PREFIX = "scorecard:"  # of a task's name as a scenario
 SETTLED_S = 4.0  # at the end of a task, over which a settled figure is averaged
 ECO_PHASE_S = 15.0
 _LEVER_S, _PEDAL_S = 1.0, 2.0
 _OVERLOAD_RISE_S, _DESCENT_RISE_S, _PILE_RISE_S, _ECO_CHANGE_S = 3.0, 20.0, 0.7, 1.0
-_PUSH_S = 10.0
+_OVERLOAD_S, _PUSH_S = 20.0, 10.0  # for which each is held
 _PILE_KMH, _PILE_SHARE = 3.0, 1.3  # of the pull at the relief pressure
+_PILE_DEPTH_M = 0.6  # at which it resists by that much
 _GOOD_GRIP = 3.0
 _DEAD_TRAVEL_PCT = 3.0
 
@@ -60,19 +61,35 @@ class _Driver:
         self._ask(to_kmh, start_s)
         return Task(self._scenario(start_s + level.patience_s + self._braking_s), start_s, from_kmh, to_kmh)
 
-    def load(self, level: Stretch, loaded: Stretch, load: str, rise_s: float) -> Task:
-        start_s = self._drive_off(level)
-        self._script.move(load, loaded.able.loads[load], start_s, rise_s)
-        return Task(self._scenario(start_s + rise_s + 2 * level.patience_s), start_s, level.speed_kmh, level.speed_kmh)
+    def overload(self, level: Stretch, loaded: Stretch) -> Task:
+        return self._load(level, "drawbar_kn", loaded, _OVERLOAD_RISE_S, _OVERLOAD_S)
+
+    def descent(self) -> Task:
+        """A fast machine sheds its speed slowly, with little braking to spare."""
+        level = self.course.level
+        return self._load(level, "slope_pct", self.course.descent, _DESCENT_RISE_S, 2 * level.patience_s)
 
     def pile(self, pushing_pedal_pct: float, automotive: bool) -> Task:
+        """In work mode its pull rises with time, and in automotive mode with the distance driven into it."""
         sheet, level = self._vehicle.sheet, self.course.level
         approach = Stretch(level.able.under(grip=_GOOD_GRIP), min(_PILE_KMH, level.speed_kmh))
         start_s = self._drive_off(approach, automotive)
         pile_kn = _PILE_SHARE * sheet.traction_n(sheet.hydraulics.motor_max_cc) / 1000
-        self._script.move("drawbar_kn", pile_kn, start_s, _PILE_RISE_S)
         self._script.move(PEDAL, pushing_pedal_pct, start_s, _PILE_RISE_S)
-        return Task(self._scenario(start_s + _PUSH_S), start_s, approach.speed_kmh, 0.0)
+        switches = {PILE: on_from(start_s, value=1000 * pile_kn / _PILE_DEPTH_M)} if automotive else {}
+        self._script.move("drawbar_kn", 0 if automotive else pile_kn, start_s, _PILE_RISE_S)
+        return Task(replace(self._scenario(start_s + _PUSH_S), switches=switches), start_s, approach.speed_kmh, 0.0)
+
+    def y_cycle(self) -> Task:
+        level, speeds_kmh = self.course.level, self.course.y_cycle_kmh
+        self._drive_off(Stretch(level.able, 0.0), patience_s=level.patience_s)
+        route = tuple(
+            Leg(1 if speed_kmh > 0 else -1, pedal_pct(speed_kmh, self._tuning, automotive=False), Y_CYCLE_LEG_M)
+            for speed_kmh in speeds_kmh
+        )
+        allowed_s = sum(math.ceil(level.patience_s + Y_CYCLE_LEG_M / abs(each / 3.6)) for each in speeds_kmh)
+        scenario = replace(self._scenario(_PEDAL_S + allowed_s), route=route, route_start_s=_PEDAL_S)
+        return Task(scenario, _PEDAL_S, 0.0, level.speed_kmh)
 
     def eco(self) -> Task:
         phases = self.course.eco
@@ -84,6 +101,11 @@ class _Driver:
             )
         scenario = replace(self._scenario(start_s + len(phases) * ECO_PHASE_S), switches={ECO: always_on()})
         return Task(scenario, start_s, phases[0].speed_kmh, sum(each.speed_kmh for each in phases) / len(phases))
+
+    def _load(self, level: Stretch, load: str, loaded: Stretch, rise_s: float, hold_s: float) -> Task:
+        start_s = self._drive_off(level)
+        self._script.move(load, loaded.able.loads[load], start_s, rise_s)
+        return Task(self._scenario(start_s + rise_s + hold_s), start_s, level.speed_kmh, level.speed_kmh)
 
     @property
     def _braking_s(self) -> int:
@@ -119,14 +141,13 @@ _WRITERS: dict[str, Callable[[_Driver], Task]] = {
     "release-half": lambda driver: driver.change(driver.course.top_kmh / 2, 0.0),
     "release-top": lambda driver: driver.change(math.inf, 0.0),
     "release-automotive": lambda driver: driver.change(math.inf, 0.0, automotive=True),
-    "overload": lambda driver: driver.load(driver.course.level, driver.course.overload, "drawbar_kn", _OVERLOAD_RISE_S),
-    "idle-overload": lambda driver: driver.load(
-        driver.course.idle_level, driver.course.idle_overload, "drawbar_kn", _OVERLOAD_RISE_S
-    ),
-    "descent": lambda driver: driver.load(driver.course.level, driver.course.descent, "slope_pct", _DESCENT_RISE_S),
+    "overload": lambda driver: driver.overload(driver.course.level, driver.course.overload),
+    "idle-overload": lambda driver: driver.overload(driver.course.idle_level, driver.course.idle_overload),
+    "descent": _Driver.descent,
     "pile": lambda driver: driver.pile(100, automotive=False),
     "pile-automotive": lambda driver: driver.pile(100, automotive=True),
     "pile-quarter": lambda driver: driver.pile(25, automotive=True),
+    "y-cycle": _Driver.y_cycle,
     "eco": _Driver.eco,
 }
 TASKS = tuple(_WRITERS)

@@ -89,6 +89,14 @@ def test_a_quarter_of_the_pedal_must_push_at_all(drive):
     assert read("quarter_push_pct", none, full) is None
 
 
+def test_a_y_cycle_ends_at_rest_after_its_last_leg(drive):
+    speeds = {0: 0, 2: 9, 6: -9, 10: 9, 14: -9, 16: -9, 19: 0}
+    cycle = drive(0, 9, speed_kmh=speeds, drive_pedal_pct={15.99: 80, 16: 0}, fuel_l_h={0: 3.6})
+    assert read("y_cycle_s", cycle) == pytest.approx(19 - 0.5 / 3)
+    assert read("y_cycle_l", cycle) == pytest.approx((19 - 0.5 / 3) / 1000)
+    assert read("y_cycle_s", drive(0, 9, speed_kmh=speeds, drive_pedal_pct={0: 80})) is None
+
+
 def test_fuel_is_not_saved_by_driving_slower(drive):
     assert read("eco_fuel_l_km", drive(5, 5, speed_kmh={0: 5}, fuel_l_h={0: 3})) == pytest.approx(0.6)
     assert read("eco_fuel_l_km", drive(5, 5, speed_kmh={0: 4}, fuel_l_h={0: 1})) is None
