@@ -24,7 +24,8 @@ from swashplate.pil.timing import Timing
 from swashplate.workflow.qualify.relaxations import relaxations
 from swashplate.workflow.qualify.requirements import MOST_RUNS
 
-from .logs.validation import LogOptions, compare_with_log, fit_losses, last_comparison
+from .logs.standing_verdict import last_comparison
+from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
 from .project.preset_files import find_project
 from .project.project import load_project

@@ -86,6 +86,8 @@ class Comparison(BaseModel, frozen=True):
     counts: bool = False  # whether the log is one that can validate a model, or show it wrong
     limits: dict[str, float] = {}  # on the RMS errors
     synthetic: bool = False
+    rests_on: dict[str, str] = {}  # digests of what voids the verdict when it changes; format 2 has none
+    log_ids: list[str] = []  # digests of the file and of its speeds
 
     @property
     def verdict(self) -> str:

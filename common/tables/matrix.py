@@ -47,6 +47,8 @@ def find_matrix(layout: Layout) -> Matrix | None:
             cells = _aligned(cells, len(below))
         # A mistyped first level must not make levels of the first column of values.
         down = min(column for column, cell in enumerate(below) if _STARTS_AS_NUMBER.match(cell) or is_number(cell))
+        if down < len(cells) and is_number(cells[down]) and any(cells[:down]) and not any(below[:down]):
+            down -= 1  # Nor must one that is missing.
         across = {column: cell for column, cell in _levels(cells).items() if column > down}
         if len(across) < _FEWEST_LEVELS:
             continue
@@ -55,9 +57,10 @@ def find_matrix(layout: Layout) -> Matrix | None:
         # With a number in the corner, it may be any row of values.
         if is_number(corner) and (sum(map(bool, above)) > 1 or not _is_axis(list(across.values()))):
             continue
-        between = following[0] if following[0] is not below else []
-        labels = [" ".join(below[:down]), *cells[:down], *between[: down + 1]], [" ".join(above), *between[down + 1 :]]
-        titles = [cell for _, row in rows[max(index - 3, 0) : index] for cell in row if cell]
+        between, over = [] if following[0] is below else following[0], rows[max(index - 3, 0) : index][::-1]
+        by_columns = [*between[down + 1 :], *(" ".join(row[down + 1 :]) for _, row in over)]
+        labels = [" ".join(below[:down]), *cells[:down], *between[: down + 1]], by_columns
+        titles = [cell for _, row in over for cell in row if cell]
         units = _level(below[down])[1], _level(across[min(across)])[1]
         return Matrix(line, down, across, cells, labels, titles, units)
     return None

@@ -12,6 +12,7 @@ from .matrix import Matrix
 from .names import known_unit, stem_and_unit
 
 _BETWEEN_LABELS = re.compile(r"\s+/\s+|(?<=[)\]])\s*/|\s+(?:vs\.?|over|by)\s+|\n")
+_CONDITION = re.compile(r"(?<![^_])\d+(?![^_])")  # as in `Oil at 50 °C`, which names no input
 _BY_UNIT, _BY_WORD, _BY_NAME = 1, 2, 3  # how closely a label is like a name
 
 _Label = tuple[str, str]  # a quantity, and its unit
@@ -20,7 +21,7 @@ _Label = tuple[str, str]  # a quantity, and its unit
 def matrix_header(path: Path, matrix: Matrix, names: Sequence[str], notes: list[str]) -> tuple[Header, bool]:
     """For the names of two inputs and the values. Also whether the first input runs across."""
     first, second, target = wanted = [stem_and_unit(name) for name in names]
-    down, across, loose = _labels(matrix)
+    down, across, loose = ([each for each in side if not _CONDITION.search(each[0])] for side in _labels(matrix))
     straight = _likeness(down, first) + _likeness(across, second)
     turned = _likeness(down, second) + _likeness(across, first)
     is_transposed = turned > straight

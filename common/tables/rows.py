@@ -80,7 +80,7 @@ def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
     while entry := ahead.popleft() if ahead else next(numbered, None):
         number, line = entry
         try:
-            raw = line.split(separator) if '"' not in line else next(_reader([line + "\n"], separator))
+            raw: list[str] = line.split(separator) if '"' not in line else next(_reader([line + "\n"], separator))
             if '"' in line and raw[-1].endswith("\n"):
                 ahead.extend(islice(numbered, _MOST_QUOTED_LINES - len(ahead)))
                 raw = _across_lines(line, ahead, separator) or raw[:-1] + raw[-1].split(separator)

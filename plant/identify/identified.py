@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from swashplate.common.errors import suggest
 from swashplate.common.settings import Range, Settings
 from swashplate.common.signal import Interval
+from swashplate.plant.logs.fingerprint import FINGERPRINT
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 
 from .parameters import DEADBAND, ENGINE, THRESHOLD_ERROR, TRANSMISSION, valid_range
@@ -23,6 +24,13 @@ class Identified(Settings):
     synthetic: bool = False  # whether any of them was
     fingerprints: tuple[str, ...] = ()  # of their drives, which cannot validate the model
     intervals: dict[str, Range] = Field(default_factory=dict)
+
+    @field_validator("fingerprints")
+    @classmethod
+    def _are_whole(cls, fingerprints: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(map(FINGERPRINT.fullmatch, fingerprints)):
+            raise ValueError("one is not as `identify` wrote it. Restore it, or fit again")
+        return fingerprints
 
     @field_validator("intervals")
     @classmethod

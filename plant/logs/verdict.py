@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swashplate.common.signal import Interval
+from swashplate.common.units import Array
 from swashplate.plant.model import Plant
 
 from .channel import Channel, joined, rms
@@ -16,13 +18,21 @@ FAST_PRESSURE = "fast_pressure_bar"
 FAST_WINDOW_S = 1.0  # The pressure less its mean over this time shows the stiffness, the lags and the mass.
 _MOVING_SHARE, _EACH_WAY_S = 0.05, 10.0  # of top speed; and for how long
 _LEAST_FAST_BAR = 3.0
+_LEAST_COVER, _LONGEST_SILENCE_S = 0.9, 1.05  # the share of the drive; and between samples that cover it
 # The largest RMS errors, as shares of the standard deviation in the log.
 ERROR_SHARES = {"motor_rpm": 0.05, "pressure_bar": 0.25, FAST_PRESSURE: 0.6}
 _OPPOSITE = -0.35  # a correlation below this is a wrong sign
 _NOISE = 10.0  # in bar or rpm, with a sensor's offset
 
 Cause = Literal[
-    "wrong_sign", "fitted", "too_short", "standing_still", "too_gentle", "no_pressure", "too_large_an_error"
+    "wrong_sign",
+    "fitted",
+    "too_short",
+    "standing_still",
+    "too_gentle",
+    "no_pressure",
+    "incomplete",
+    "too_large_an_error",
 ]
 
 
@@ -121,6 +131,35 @@ def too_little_exercise(log: Log, top_rpm: float, one_way: bool) -> list[Reason]
 def _time_above(log: Log, sign: int, least_rpm: float) -> float:
     speeds = (log.channels["motor_rpm"].within(span) for span in log.spans)
     return sum(float(np.diff(each.times)[sign * each.values[:-1] > least_rpm].sum()) for each in speeds)
+
+
+def incomplete(log: Log, top_rpm: float, largest_cc: float) -> list[Reason]:
+    """The drive is whenever something was logged, and the machine moved or, for all that is known, was told to."""
+    needed = {name: log.channels[name] for name in ("pump_cc", "motor_rpm", "pressure_bar") if name in log.channels}
+    ticks: Array = np.unique(np.concatenate([each.times for each in needed.values()]).round(1))
+    logged = {name: _is_logged(each, ticks) for name, each in needed.items()}
+    is_moving = np.abs(needed["motor_rpm"].at(ticks)) > _MOVING_SHARE * top_rpm
+    is_told = np.abs(needed["pump_cc"].at(ticks)) > _MOVING_SHARE * largest_cc
+    driven = np.where(logged["motor_rpm"], is_moving, is_told)
+    is_replayed = np.searchsorted(np.ravel(log.spans), ticks) % 2 == 1
+    covers = {name: each for name, each in logged.items() if name != "pump_cc"}  # A command may be logged on change.
+    covers["the replay, which needs the commands and a running engine,"] = is_replayed
+    shares = {name: float(each[driven].mean()) for name, each in covers.items() if driven.any()}
+    return [
+        Reason(
+            "incomplete",
+            f"The log is incomplete: {name} covers {share:.0%} of the drive, of the {_LEAST_COVER:.0%} needed.",
+        )
+        for name, share in shares.items()
+        if share < _LEAST_COVER
+    ][:1]
+
+
+def _is_logged(channel: Channel, times: Array) -> NDArray[np.bool_]:
+    """Between two samples that are near enough to each other."""
+    padded = np.concatenate([[-np.inf], channel.times, [np.inf]])
+    is_logged: NDArray[np.bool_] = np.diff(padded)[np.searchsorted(channel.times, times)] <= _LONGEST_SILENCE_S
+    return is_logged
 
 
 def too_large_errors(limits: dict[str, Limit], failure: str | None) -> list[Reason]:

@@ -73,6 +73,7 @@ def test_the_sample_matrices():
     "text",
     [
         ",Pressure (MPa),\nSpeed,5,12\n1000,71,74\n2600,72,79\n",
+        ",Pressure (MPa),\nPump A,,\n,Oil at 50 °C,\n,5,12\n1000,71,74\n2600,72,79\n",
         ",Pressure,\nMPa,5,12\n1000,71,74\n2600,72,79\n",
         "n [1/min] \\ p [MPa],5,12\n1000,71,74\n2600,72,79\n",
         ",,50,120\nPump speed,1000,71,74\n,2600,72,79\n",

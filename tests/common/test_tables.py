@@ -153,7 +153,8 @@ def test_matrices(tmp_path, text):
     [
         (f"{HEADER}\n1000,10,40\n1200,20,50\n1400,30,60\n", "found no matrix"),
         ("rpm,T10,T20\n100,50,60\n200,60,70\n300,70,80\n", "found no matrix"),
-        ("x,10,20,30\n,1,2,3\n100,50,60,70\n", "line 3: a number stands before"),
+        ("x,10,20,30\n,1,2,3\n100,50,60,70\n", "line 2: the row's level is ''"),
+        (",10,20,30\n,1,2,3\n100,50,60,70\n", "line 3: a number stands before"),
         ("x,10 rpm,20 rad/s\n100,50,60\n200,55,65\n", "different units"),
         ("x,10,20\n100,50,5,60,5\n", "5 cells, where the matrix has 3"),
     ],

@@ -1,14 +1,21 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks.synthetic_logs import hills, lever_drive, own_log, write_csv
 from swashplate import Chain
-from swashplate.workflow.logs.validation import last_comparison
+from swashplate.plant.vehicle import equations
+from swashplate.workflow.cli.app import app
+from swashplate.workflow.logs.standing_verdict import last_comparison
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.report.html import render_page
 from swashplate.workflow.report.log_tables import comparison_table
+
+SAMPLES = Path(__file__).parents[1] / "data/validation"
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +37,10 @@ def chain(tmp_path):
 def no_pictures(monkeypatch):
     """Drawing takes most of a comparison's time. `identify`'s test draws."""
     monkeypatch.setattr("swashplate.workflow.report.html.image", lambda figure: "")
+
+
+def blanked(log, name, where):
+    return log | {name: np.where(where, np.nan, log[name])}
 
 
 def causes(results):
@@ -79,6 +90,10 @@ def test_without_a_set_point_the_engine_follows_the_log(chain, good, tmp_path):
         (lambda log: log | {"motor_rpm": abs(log["motor_rpm"])}, "wrong_sign", "with its direction"),
         (lambda log: log | {"pressure_bar": 0 * log["pressure_bar"]}, "too_gentle", "0 bar RMS"),
         (lambda log: {name: each for name, each in log.items() if name != "pressure_bar"}, "no_pressure", "mass"),
+        (lambda log: blanked(log, "pressure_bar", abs(log["time_s"] - 10) > 0.25), "incomplete", "pressure_bar covers"),
+        (lambda log: blanked(log, "pressure_bar", log["time_s"] % 4 > 2), "incomplete", "pressure_bar covers 5"),
+        (lambda log: blanked(log, "motor_rpm", log["time_s"] > 48), "incomplete", "motor_rpm covers"),
+        (lambda log: blanked(log, "pump_cc", log["time_s"] < 14), "incomplete", "needs the commands"),
         (lambda log: log | {"motor_rpm": 1.06 * log["motor_rpm"]}, "too_large_an_error", "in motor_rpm"),
         (lambda log: log | {"pressure_bar": 1.4 * log["pressure_bar"]}, "too_large_an_error", "in pressure_bar"),
     ],
@@ -134,3 +149,71 @@ def test_estimated_loads_explain_hills_and_do_not_validate(chain, tractor, drive
     assert chain.compare(path)["errors"]["pressure_bar"]["rms"] > 10
     results = chain.compare(path, estimate_loads=True)
     assert results["errors"]["pressure_bar"]["rms"] < 3 and causes(results) == {"fitted"}
+
+
+def test_a_later_comparison_of_the_same_log_replaces_its_verdict(chain, good, tmp_path):
+    path = write_csv(tmp_path / "good.csv", good)
+    chain.compare(path)
+    chain.compare(shutil.copy(path, tmp_path / "renamed.csv"), synthetic=True)
+    assert last_comparison(chain).synthetic
+    chain.compare(path)
+    chain.compare(write_csv(path, good | {"pressure_bar": -good["pressure_bar"]}))
+    assert not last_comparison(chain).validated
+
+
+def test_a_change_of_the_log_table_or_its_dbc_voids_the_verdict(good, tmp_path, caplog):
+    def project(table):
+        (tmp_path / "mine.toml").write_text(f'{PRESETS["tractor"].read_text()}\n[log]\ndbc = "bus.dbc"\n{table}')
+        return Chain(tmp_path / "mine.toml", tmp_path / "out")
+
+    (tmp_path / "bus.dbc").write_text("one")
+    project("").compare(path := write_csv(tmp_path / "good.csv", good))
+    assert last_comparison(project("motor_rpm = { scale = -1 }")) is None
+    assert "the verdict of good.csv is void: [log] or its DBC changed" in caplog.text
+    (tmp_path / "bus.dbc").write_text("two")
+    assert last_comparison(project("")) is None
+    (tmp_path / "bus.dbc").write_text("one")
+    assert last_comparison(project("")).validated
+    project("motor_rpm = { scale = -1 }").compare(path)
+    assert last_comparison(project("")) is None
+
+
+def test_a_change_of_the_equations_voids_the_verdict(chain, good, tmp_path, caplog, monkeypatch):
+    chain.compare(write_csv(tmp_path / "good.csv", good))
+    machine = chain.project.machine
+
+    def with_the_equations_written_again():
+        monkeypatch.setattr("swashplate.plant.dynamics._BY_STRUCTURE", {})
+        monkeypatch.setitem(vars(machine), "plant", equations.vehicle_plant(machine.sheet))
+        return last_comparison(chain)
+
+    assert with_the_equations_written_again().validated
+    monkeypatch.setattr(equations, "BAR", 1.001 * equations.BAR)
+    assert with_the_equations_written_again() is None
+    assert "void: the plant's equations changed" in caplog.text
+
+
+def test_a_verdict_of_format_2_opens_and_is_void(chain, tmp_path, caplog):
+    (tmp_path / "out/comparison").mkdir(parents=True)
+    shutil.copy(SAMPLES / "format_2_results.json", tmp_path / "out/comparison/results.json")
+    assert last_comparison(chain) is None and "the verdict of good.csv is void" in caplog.text
+
+
+def test_a_fit_of_format_2_knows_a_rounded_copy_by_the_log_beside_it(tmp_path):
+    first = np.genfromtxt(SAMPLES / "first.csv", delimiter=",", names=True)
+    rounded = write_csv(
+        tmp_path / "int.csv",
+        {name: first[name] for name in first.dtype.names} | {"motor_rpm": first["motor_rpm"].round()},
+    )
+    assert causes(Chain(SAMPLES / "fitted.toml", tmp_path / "out").compare(rounded)) == {"fitted"}
+    alone = Chain(shutil.copy(SAMPLES / "fitted.toml", tmp_path), tmp_path / "out")
+    assert "Put those logs beside the project file" in alone.compare(rounded)["notes"][-1]
+    assert causes(alone.compare(shutil.copy(SAMPLES / "first.csv", tmp_path / "renamed.csv"))) == {"fitted"}
+
+
+def test_the_command_exits_with_1_unless_the_model_is_validated(good, tmp_path):
+    def status(columns):
+        words = ["compare", "tractor", "--log", write_csv(tmp_path / "log.csv", columns), "--out", tmp_path / "out"]
+        return CliRunner().invoke(app, list(map(str, words))).exit_code
+
+    assert (status(good), status(good | {"motor_rpm": 1.1 * good["motor_rpm"]})) == (0, 1)

@@ -14,7 +14,7 @@ from swashplate.pil.host import HostController
 from swashplate.plant.surrogates.leakage import fit_leakage
 from swashplate.plant.surrogates.model import save
 from swashplate.plant.surrogates.synthetic import leakage_samples
-from swashplate.workflow.logs.validation import last_comparison
+from swashplate.workflow.logs.standing_verdict import last_comparison
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.stages.study import differing_samples

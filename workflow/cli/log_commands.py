@@ -31,18 +31,19 @@ def compare(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Replay a machine's log through the plant, and say whether it validates the model."""
-    from swashplate.workflow.logs.validation import LogOptions, compare_with_log, last_comparison
+    """Replay a machine's log through the plant, and say whether it validates the model. Exits with 1 if not."""
+    from swashplate.workflow.logs.standing_verdict import last_comparison
     from swashplate.workflow.report.log_tables import comparison_table
+    from swashplate.workflow.results import Comparison
 
     with opened(project, out) as chain:
-        results = compare_with_log(chain, log, LogOptions(sheet, dbc or (), synthetic), estimate_loads)
+        results = Comparison.model_validate(chain.compare(log, sheet, dbc or (), synthetic, estimate_loads))
     lines = [results.verdict, *(reason.text for reason in results.reasons)]
     if (standing := last_comparison(chain)) and standing != results:
         lines.append(f"Reports keep an earlier verdict. {standing.verdict}")
     last_line = "\n".join([*map(wrapped, lines), f"Report: {chain.folder.path / 'comparison' / 'report.html'}"])
     table = comparison_table(results)
-    finish(as_json, results.model_dump(mode="json"), table, last_line=last_line, passed=not results.failure)
+    finish(as_json, results.model_dump(mode="json"), table, last_line=last_line, passed=results.validated)
 
 
 class ManyLogs(TyperCommand):

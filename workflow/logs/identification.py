@@ -100,7 +100,7 @@ def _shown(log: Log, stretches: Sequence[Stretch], fit: Fit, plant: Plant) -> tu
     limits = error_limits(pairs)
     summary = FittedLog(
         log=log.name,
-        fingerprint=fingerprint(log),
+        fingerprint=fingerprint(log, fitted.spans),
         synthetic=log.synthetic,
         failure=after.failure,
         fitted_s=fitted.duration_s,

@@ -2,22 +2,23 @@
 
 import io
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import ValidationError
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import digest, write_atomically
+from swashplate.common.files import digest, sha256, write_atomically
 from swashplate.plant.logs.channel import rms
-from swashplate.plant.logs.fingerprint import has_fingerprint
+from swashplate.plant.logs.fingerprint import fingerprint, holds, knows_only_samples
 from swashplate.plant.logs.log import Log, read_log
 from swashplate.plant.logs.replay import Replayed, must_follow_engine, replay, together
 from swashplate.plant.logs.verdict import (
     Pair,
     Reason,
     error_limits,
+    incomplete,
     paired,
     too_large_errors,
     too_little_exercise,
@@ -29,9 +30,11 @@ from swashplate.workflow.project.preset_files import find_project
 from swashplate.workflow.project.project import Project
 from swashplate.workflow.results import Comparison, Errors
 from swashplate.workflow.stages.stages import Stages
-from swashplate.workflow.store.keys import code_version
 
-_RESULTS = "comparison/results.json"
+from .standing_verdict import RESULTS, keep_verdict, machine_id, rests_on
+
+_FITTED_DRIVE = Reason("fitted", "The model was fitted to this drive. Compare it with another.")
+_FITTED_LOADS = Reason("fitted", "The loads were fitted to this log. Drive on the level, or log the slope.")
 _FOLLOWED = "The log has no engine set-point, so the model's engine followed pump_rpm, and was not put to the test."
 
 
@@ -57,13 +60,15 @@ def the_vehicle(project: Project, has: str) -> Vehicle:
     return project.machine
 
 
-def _machine_id(project: Project) -> str:
-    return digest(code_version(), project.settings.machine.model_dump_json())
-
-
 def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_loads: bool = False) -> Comparison:
     project = stages.project
     log = open_log(project, path, options)
+    fingerprints, doubts = _fitted_drives(project, path, options)
+    log = replace(log, notes=[*log.notes, *doubts])
+    identity = {
+        "rests_on": rests_on(project),
+        "log_ids": [digest(sha256(path), options.sheet or ""), digest(fingerprint(log))],
+    }
 
     def make(folder: Path) -> None:
         from swashplate.workflow.report.html import render_page
@@ -76,18 +81,36 @@ def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_l
             else:
                 used, replayed = log, replay(log, project.plant, advance)
         pairs = paired(used, replayed, project.plant)
-        results = _judged(project, used, replayed, pairs, estimate_loads)
-        write_atomically(folder / _RESULTS, results.model_dump_json(indent=1))
+        fitted = [_FITTED_DRIVE] * any(holds(log, each) for each in fingerprints) + [_FITTED_LOADS] * estimate_loads
+        results = _judged(project, used, replayed, pairs, fitted).model_copy(update=identity)
+        write_atomically(folder / RESULTS, results.model_dump_json(indent=1))
         write_atomically(folder / "comparison/trace.csv", _trace(used, replayed))
         figure = overlay(used, {"model": replayed.model})
         page = render_page("comparison", results=results, errors=comparison_table(results), overlay=figure)
         write_atomically(folder / "comparison/report.html", page)
 
-    settings = project.settings.model_dump_json(include={"name", "machine", "identified"})
-    inputs = [settings, log.digest(), str(estimate_loads)]
-    results = Comparison.model_validate_json((stages.folder.ensure("compare", inputs, make) / _RESULTS).read_bytes())
-    _keep_verdict(stages, results)
+    inputs = [project.settings.name, identity, fingerprints, log.digest(), estimate_loads]
+    results = Comparison.model_validate_json((stages.folder.ensure("compare", inputs, make) / RESULTS).read_bytes())
+    keep_verdict(stages, results)
     return results
+
+
+def _fitted_drives(project: Project, path: Path, options: LogOptions) -> tuple[list[str], list[str]]:
+    """Their fingerprints, and notes. One of format 2 is taken afresh from its log, beside the project or this log."""
+    identified = project.settings.identified
+    kept, old = list(identified.fingerprints), set(filter(knows_only_samples, identified.fingerprints))
+    folders = find_project(project.source).parent, path.parent
+    for candidate in dict.fromkeys(folder / Path(name).name for folder in folders for name in identified.logs):
+        if old and candidate.is_file():
+            with suppress(SwashplateError):
+                log = open_log(project, candidate, options)
+                if found := {each for each in old if holds(log, each)}:
+                    kept, old = [*kept, fingerprint(log)], old - found
+    doubt = (
+        "Swashplate 0.2.0 fitted the model, and keeps too little to know a rounded or resampled copy of "
+        f"{', '.join(identified.logs)}. Put those logs beside the project file, or fit again."
+    )
+    return kept, [doubt] * bool(old)
 
 
 def _under_estimated_loads(project: Project, log: Log, progress: Callable[[float], None]) -> tuple[Log, Replayed]:
@@ -107,20 +130,21 @@ def errors_of(pairs: dict[str, Pair]) -> dict[str, Errors]:
     return {name: Errors(float(each.mean()), rms(each), float(np.abs(each).max())) for name, each in errors.items()}
 
 
-def _judged(project: Project, log: Log, replayed: Replayed, pairs: dict[str, Pair], estimated: bool) -> Comparison:
+def _judged(project: Project, log: Log, replayed: Replayed, pairs: dict[str, Pair], fitted: list[Reason]) -> Comparison:
     actuators, limits = project.plant.actuators, error_limits(pairs)
     top_rpm = float(np.median(replayed.model["pump_rpm"].values)) * actuators.top_ratio
-    reasons = [*wrong_signs(pairs), *too_little_exercise(log, top_rpm, actuators.one_way)]
-    if has_fingerprint(log, project.settings.identified.fingerprints):
-        reasons.append(Reason("fitted", "The model was fitted to this drive. Compare it with another."))
-    if estimated:
-        reasons.append(Reason("fitted", "The loads were fitted to this log. Drive on the level, or log the slope."))
+    reasons = [
+        *wrong_signs(pairs),
+        *incomplete(log, top_rpm, actuators.pump_cc.high),
+        *too_little_exercise(log, top_rpm, actuators.one_way),
+        *fitted,
+    ]
     counts = not reasons
     if counts or replayed.failure:
         reasons += too_large_errors(limits, replayed.failure)
     return Comparison(
         project=project.settings.name,
-        machine_id=_machine_id(project),
+        machine_id=machine_id(project),
         log=log.name,
         duration_s=log.duration_s,
         failure=replayed.failure,
@@ -141,34 +165,6 @@ def _trace(log: Log, replayed: Replayed) -> str:
     text = io.StringIO()
     np.savetxt(text, np.column_stack(list(columns.values())), "%.8g", ",", header=",".join(columns), comments="")
     return text.getvalue()
-
-
-def _verdict_file(machine_id: str) -> str:
-    return f"comparison/verdicts/{machine_id}.json"
-
-
-def _keep_verdict(stages: Stages, results: Comparison) -> None:
-    """The last log that counts decides, but a synthetic one does not overrule a machine's."""
-    file = _verdict_file(results.machine_id)
-    standing = _read(stages.folder.path / file)
-    if not results.counts or (standing and results.synthetic and not standing.synthetic):
-        return
-    text = results.model_dump_json(indent=1)
-    stages.folder.ensure(f"verdict-{results.machine_id}", [text], lambda folder: write_atomically(folder / file, text))
-
-
-def last_comparison(stages: Stages) -> Comparison | None:
-    """The one that decides, for the machine and its equations as they are now."""
-    machine_id = _machine_id(stages.project)
-    stored = (_read(stages.folder.path / file) for file in (_verdict_file(machine_id), _RESULTS))
-    return next((each for each in stored if each and each.machine_id == machine_id), None)
-
-
-def _read(path: Path) -> Comparison | None:
-    try:
-        return Comparison.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):  # a file of that name may be the user's own
-        return None
 
 
 def fit_losses(project: Project, bench: Path, sheet: str | None = None) -> Calibration:

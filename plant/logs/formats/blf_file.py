@@ -4,6 +4,7 @@ import logging
 import struct
 import zlib
 from pathlib import Path
+from typing import cast
 
 from .frames import FrameKey, Frames, FrameStore
 from .recording import check_frame_count, reading, require_libraries
@@ -21,7 +22,7 @@ def blf_frames(path: Path, notes: list[str]) -> dict[FrameKey, Frames]:
         try:
             for count, frame in enumerate(reader, start=1):
                 if not (frame.is_error_frame or frame.is_remote_frame):
-                    bus = str(frame.channel + 1)  # as Vector counts
+                    bus = str(cast(int, frame.channel) + 1)  # as Vector counts
                     store.add(frame.timestamp, bus, frame.arbitration_id, frame.is_extended_id, frame.data)
                 check_frame_count(path, count)
         except (BLFParseError, struct.error, zlib.error):

@@ -5,7 +5,7 @@ python-can's readers stop at the first untidy line or pass over it unsaid, and k
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
@@ -21,6 +21,7 @@ from .recording import Skipped, check_frame_count
 
 _TOP_LINES = 1000  # which tell the format
 _FD_LENGTHS = (*range(9), 12, 16, 20, 24, 32, 48, 64)  # by the data length code
+_NO_TEXT = re.compile(r"\x1b\[[\d;]*m|\xa0")
 _TIME = r"(?P<time>-?\d+(?:[.,]\d+)?)"
 _BYTES = r"(?P<data>(?:\s+[0-9A-F]{2}\b)*)"
 
@@ -75,14 +76,19 @@ class Dialect:
 
 def find_dialect(path: Path) -> Dialect | None:
     """By the file's content, since `.asc`, `.log` and `.txt` are the names of tables too."""
-    top = list(islice(read_lines(path), _TOP_LINES))
+    top = list(islice(_lines(path), _TOP_LINES))
     candump = Dialect((_CANDUMP_LOG, _CANDUMP_TIME + _ON_SCREEN), _CANDUMP_EVENT, lambda text: len(text) > 3)
-    for dialect in (candump, _asc("".join(top)), *_trc("".join(top))):
+    for dialect in (candump, _asc("\n".join(top)), *_trc("\n".join(top))):
         if any(pattern.match(line) for pattern in dialect.patterns for line in top):
             return _with_candumps_intervals(dialect, top) if dialect is candump else dialect
     if any(re.match(_ON_SCREEN, line) for line in top):
         raise SwashplateError(f"{path}: its CAN frames have no times. Record them with `candump -l`.")
     return None
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """Without the colours of `candump -c`, or the hard spaces of a mail."""
+    return (_NO_TEXT.sub(" ", line) if "\x1b" in line or not line.isascii() else line for line in read_lines(path))
 
 
 def _with_candumps_intervals(dialect: Dialect, top: list[str]) -> Dialect:
@@ -115,7 +121,7 @@ def text_frames(path: Path, dialect: Dialect, notes: list[str]) -> dict[FrameKey
     store, skipped, clock_s = FrameStore(), Skipped(), 0.0
     patterns, event = dialect.patterns, re.compile(dialect.event, re.IGNORECASE)
     any_time = re.compile(rf"[\s(]*{_TIME}")
-    for number, line in enumerate(read_lines(path), start=1):
+    for number, line in enumerate(_lines(path), start=1):
         if dialect.is_relative and (timed := any_time.match(line)):
             clock_s += _seconds(timed["time"])
         try:

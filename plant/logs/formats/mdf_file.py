@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def opened_mdf(path: Path, notes: list[str]) -> Iterator[Any]:
 
 
 @contextmanager
-def _source(path: Path, notes: list[str]) -> Iterator[IO[bytes]]:
+def _source(path: Path, notes: list[str]) -> Iterator[Any]:
     """asammdf finalises a file by writing to it, so it is given a copy."""
     with path.open("rb") as file:
         start = file.read(_FLAGS_AT + 1)

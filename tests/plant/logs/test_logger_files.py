@@ -92,6 +92,7 @@ def test_what_is_refused_names_its_cause(load, log, dbc, table, cause):
 ASC, TRC = "date Sam Sep 30 15:06:13.191 2017\nbase {}  timestamps absolute\n// version 9\n", ";$FILEVERSION={}\n"
 FORMS = {
     "candump -ta -x -a": ("", "({time:.6f})  can0  RX - -  18FF2021   [8]  {hex}   'AB ..'"),
+    "candump -c": ("", " ({time:.6f})  \x1b[31m can0\x1b[0m  18FF2021   [8]  {hex}"),
     "candump -tA": ("", " (2026-01-02 10:00:{time:09.6f})  can0  18FF2021   [8]  {hex}"),
     "candump -td": ("", " ({step:010.6f})  can0  18FF2021   [8]  {hex}"),
     "candump -l, FD": ("", "({time:.6f}) can0 18FF2021##1{packed}00000000 R"),
