@@ -51,6 +51,20 @@ def test_each_way_of_asking_less_is_named(tmp_path):
     }
 
 
+def test_a_presets_requirement_that_is_left_out_or_eased_is_one(tmp_path):
+    text = find_project("tractor").read_text()
+    (tmp_path / "none.toml").write_text(text.partition("[requirements]")[0])
+    found = relaxed(load_project(tmp_path / "none.toml"))
+    assert found["requirements.delay_margin_s"] == ("≥ 0.05", "not judged")
+    assert found["requirements.worn_offset_pct"] == ("≤ 0.5", "not judged")
+    eased = text.replace("delay_margin_s = 0.05", "delay_margin_s = 0").replace("offset_pct = 0.5", "offset_pct = 2")
+    (tmp_path / "eased.toml").write_text(eased)
+    assert relaxed(load_project(tmp_path / "eased.toml")) == {
+        "requirements.delay_margin_s": ("≥ 0.05", "≥ 0"),
+        "requirements.worn_offset_pct": ("≤ 0.5", "≤ 2"),
+    }
+
+
 def test_a_stated_range_also_shows_where_it_narrows_the_machines_life(tmp_path):
     found = relaxed(edited_tractor(tmp_path, "[conditions.load_ranges]\nslope_pct = [0, 0]\n"))
     assert list(found) == ["conditions.load_ranges.slope_pct", "conditions.life_ranges.slope_pct"]

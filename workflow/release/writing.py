@@ -32,7 +32,7 @@ def cautions(results: Qualification) -> list[str]:
     said = [results.comparison.verdict if results.comparison else "The model is not validated against any log."]
     verdicts = results.campaign.verdicts
     if failing := [name for name, each in verdicts.items() if not each.passed and name not in results.judged]:
-        said.append(f"Its C also holds {' and '.join(failing)}, which did not pass.")
+        said.append(f"Its C also holds {', '.join(failing)}, which did not pass.")
     return said
 
 

@@ -103,14 +103,15 @@ def test_asking_the_project_for_the_papers_net_names_the_way_to_it(old):
         Chain().sil("ann-paper")
 
 
-def test_its_project_file_opens_with_every_value_kept(old):
-    def assert_kept(written, settings):
-        for key, value in written.items():
-            if isinstance(value, dict):
-                assert_kept(value, settings[key])
-            else:
-                assert settings[key] == value
+def assert_kept(written, settings):
+    for key, value in written.items():
+        if isinstance(value, dict):
+            assert_kept(value, settings[key])
+        else:
+            assert settings[key] == value
 
+
+def test_its_project_file_opens_with_every_value_kept(old):
     written = tomllib.loads(Path("swashplate.toml").read_text())
     assert written["machine"]["vehicle"]["mass_kg"] == 2500
     assert_kept(written, Chain().project.settings.model_dump(mode="json"))

@@ -7,6 +7,7 @@ import pytest
 
 from swashplate import Chain, SwashplateError
 from swashplate.workflow.release.checksums import write_checksums
+from swashplate.workflow.release.manifest import read_manifest
 from swashplate.workflow.stages.study import differing_samples
 from tests.workflow.release.test_format_1 import contents
 from tests.workflow.test_cli import SHORT, swashplate
@@ -64,6 +65,17 @@ def test_a_release_and_its_report_say_that_the_campaign_was_cut_down(home, relea
     assert "runs: unseen 1 of 120" in swashplate("qualify", "rig", cwd=home).stdout
 
 
+def test_a_release_holds_the_controllers_that_passed_and_their_fall_back(home, released):
+    def verdicts(folder):
+        results = json.loads((folder / "qualification/results.json").read_text())
+        return {name: each["passed"] for name, each in results["campaign"]["verdicts"].items()}
+
+    every, manifest = Chain(home / "rig", home / "build/quick").verdict.passed, read_manifest(released)
+    assert not every["ann"] and list(manifest.controllers) == [name for name in every if every[name] or name == "pi"]
+    assert verdicts(released) == manifest.verdicts == {name: every[name] for name in manifest.controllers}
+    assert not [*released.glob("c/**/quick_ann*"), *released.glob("controllers/ann*")]
+
+
 def test_it_runs_on_a_changed_machine_and_nothing_is_designed(home, released, tmp_path):
     before, text = contents(released), (home / "rig/swashplate.toml").read_text()
     (home / "rig/heavy.toml").write_text(text.replace("wheel_inertia_kg_m2 = 5.02", "wheel_inertia_kg_m2 = 9"))
@@ -85,7 +97,10 @@ def test_a_failing_controller_is_released_only_on_request_and_says_so(home, rele
     command = ["release", "rig/strict.toml", "--to", tmp_path / "v2"]
     refused = swashplate(*command, cwd=home)
     assert refused.returncode == 1 and "--allow-failing" in refused.stdout and not list(tmp_path.iterdir())
-    assert swashplate(*command, "--allow-failing", cwd=home).returncode == 0
+    assert "unseen 1 of 120" in refused.stdout
+    allowed = swashplate(*command, "--allow-failing", cwd=home)
+    assert allowed.returncode == 0 and "Its C also holds pi, ann-paper, ann, which" in allowed.stdout
+    assert len(read_manifest(tmp_path / "v2").controllers) == 4
     assert json.loads((tmp_path / "v2/release.json").read_text())["passed"] is False
     assert Chain(home / "rig", release=tmp_path / "v2").verdict.passed["mpc"] is False
     assert Chain(home / "rig", release=released).verdict.passed["mpc"] is True
