@@ -1,16 +1,9 @@
-import numpy as np
 
 from swashplate.judge.metrics import Metrics
 from swashplate.workflow.qualify.requirements import FIGURES, Requirements, judge
 from swashplate.workflow.qualify.tallies import FamilyTally
 from swashplate.workflow.qualify.verdict import Campaign, Verdict
 from swashplate.workflow.report import figures
-
-
-def test_rounding_at_full_stroke_is_not_drawn_as_chatter():
-    trace = {"time_s": np.arange(4.0), "pump_cc": np.array([85, 84.999992, 85, 84.999992])}
-    low, high = figures.signals({"ann": trace}, ["pump_cc"]).axes[0].get_ylim()
-    assert low <= 0 and high > 85
 
 
 def test_an_axis_between_two_powers_of_ten_has_labels():

@@ -27,7 +27,8 @@ def check_plot_file(path: Path) -> None:
 def write_plot(path: Path, run: "Run", machine: "Machine") -> None:
     from swashplate.workflow.report.run_plot import run_figure
 
-    figure, suffix, picture = run_figure(run.trace, machine), path.suffix.lower(), io.BytesIO()
+    figure = run_figure({run.controller: run.trace}, machine)
+    suffix, picture = path.suffix.lower(), io.BytesIO()
     figure.suptitle(f"{run.controller} on {run.scenario}", parse_math=False)
     figure.savefig(picture, format=suffix[1:], dpi=_DOTS_PER_INCH, metadata={_MARK_KEYS[suffix]: _MAKER})
     write_atomically(path, picture.getvalue())

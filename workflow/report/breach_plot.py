@@ -30,7 +30,7 @@ def breach_figure(subject: Subject, controller: str, run: str, finding: Finding)
     compiled = HostController(subject.library, controller)
     trace = loop.run(compiled, scenario)
     metrics = judge_run(trace, scenario, loop, compiled.fork)
-    figure = run_figure(trace, loop.machine)
+    figure = run_figure({controller: trace}, loop.machine)
     if finding.key in metrics.breached:
         _mark_limit(figure, finding.key, _history(trace, scenario, loop, compiled, finding.key), scenario)
     return figure, _caption(controller, scenario, trace, metrics)

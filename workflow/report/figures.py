@@ -1,17 +1,15 @@
 """The figures of the study's and the campaign's reports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 
-from swashplate.common.units import Array
 from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.pil.timing import Spread
-from swashplate.plant.signals import Mode
 from swashplate.workflow.qualify.requirements import FIGURES
 from swashplate.workflow.qualify.verdict import Campaign
 
@@ -20,72 +18,10 @@ from .html import panels
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = {"pi": "#999999", "ann-paper": "#E69F00", "mpc": "#009E73", "ann": "#0072B2"}
 LIMIT_COLOUR = "#D55E00"
-_LABELS = {
-    "speed_kmh": "speed, km/h",
-    "pressure_bar": "pressure, bar",
-    "pump_rpm": "engine, rpm",
-    "motor_rpm": "motor, rpm",
-    "pump_cc": "pump, cm³",
-    "motor_cc": "motor, cm³",
-}
 
 
 def legend(figure: Figure, axes: Axes) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
-
-
-def _show_zero(panel: Axes) -> None:
-    """Scaled to itself, a displacement at its stop would show its rounding as chatter."""
-    panel.update_datalim([(0, 0)], updatex=False)
-    panel.autoscale_view()
-
-
-def signals(
-    traces: Mapping[str, Trace],
-    columns: Sequence[str],
-    demand: Array | None = None,
-    limits: Mapping[str, Sequence[float]] | None = None,
-    loads: Sequence[str] = (),
-) -> Figure:
-    """A panel for each column, with a line for each controller, and then one for each load.
-
-    `demand` belongs to the first column and the longest trace. `error` is the reference less the ratio.
-    """
-    count = len(columns) + len(loads)
-    figure, axes = panels(count, share_x=True, row_height=2.6 if count <= 2 else 1.5)
-    longest = max(traces.values(), key=len)
-    for panel, column in zip(axes, columns, strict=False):
-        for name in (name for name in COLOURS if name in traces):
-            trace = traces[name]
-            values = trace["ratio_ref"] - trace["ratio"] if column == "error" else trace[column]
-            panel.plot(
-                trace["time_s"], values, color=COLOURS[name], label=name, linewidth=1.2 if name == "ann" else 0.8
-            )
-        for limit in (limits or {}).get(column, ()):
-            panel.axhline(limit, color=LIMIT_COLOUR, linestyle=":", linewidth=1)
-        if column.endswith("_cc"):
-            _show_zero(panel)
-        if column == "mode":
-            panel.set_yticks(list(Mode), [mode.name.lower().replace("_", " ") for mode in Mode])
-        panel.set_ylabel(_LABELS.get(column, column))
-    if demand is not None:
-        axes[0].plot(longest["time_s"], demand, "k--", label="demand", linewidth=0.8)
-    for panel, name in zip(axes[len(columns) :], loads, strict=True):
-        panel.plot(longest["time_s"], longest[name], "k", linewidth=0.8)
-        panel.set_ylabel(name)
-    axes[-1].set_xlabel("time, s")
-    legend(figure, axes[0])
-    return figure
-
-
-def disturbances(trace: Trace, loads: Sequence[str]) -> Figure:
-    shown = [name for name in loads if trace[name].any()] or list(loads[:1])
-    figure, axes = panels(len(shown), share_x=True, row_height=1.5)
-    for panel, name in zip(axes, shown, strict=True):
-        panel.plot(trace["time_s"], trace[name], "k", linewidth=0.7)
-        panel.set_ylabel(name)
-    axes[-1].set_xlabel("time_s")
-    return figure
 
 
 def leakage(traces: Mapping[str, Trace], limit_l_min: float | None) -> Figure:

@@ -18,7 +18,7 @@ from .html import image, render_page
 from .log_tables import comparison_table
 from .machine_facts import machine_facts
 from .result_tables import failed_checks, study_tables
-from .scenario_figures import scenario_figures
+from .run_plot import run_figure
 from .stability import stability_image, unstable_table
 from .summary import Cell, Table, number
 from .verdict_tables import failed_table, machine_limits_table, relaxations_table, verdict_table, worst_cases_table
@@ -42,7 +42,7 @@ def study_report(
 ) -> str:
     """`agreements` compares a surrogate with its C."""
     project = subject.project
-    scenarios = {name: _scenario_images(subject, name, traces) for name in project.scenario_names}
+    scenarios = {name: _scenario_image(subject, name, traces) for name in project.scenario_names}
     with_papers_net = "ann-paper" in project.controllers
     return render_page(
         "study",
@@ -65,9 +65,9 @@ def study_report(
     )
 
 
-def _scenario_images(subject: Subject, scenario: str, traces: Mapping[tuple[str, str], Trace]) -> dict[str, str]:
+def _scenario_image(subject: Subject, scenario: str, traces: Mapping[tuple[str, str], Trace]) -> str:
     own = {controller: trace for (name, controller), trace in traces.items() if name == scenario}
-    return {title: image(figure) for title, figure in scenario_figures(subject.project.machine, own).items()}
+    return image(run_figure(own, subject.project.machine))
 
 
 def _leakage_image(designs: Designs, traces: Mapping[tuple[str, str], Trace]) -> str | None:

@@ -1,4 +1,8 @@
-"""A picture of one run: what was demanded, what the machine did, and how near it came to its limits."""
+"""The plot of runs against time: what was demanded, what the machine did, and how near its limits it came."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,99 +16,110 @@ from swashplate.plant.signals import Mode, Status
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.vehicle import Vehicle
 
+from .figures import COLOURS, LIMIT_COLOUR
 from .html import panels
 from .summary import number
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_BLUE, _GREEN, _VERMILION = "#0072B2", "#009E73", "#D55E00"
-_FIXED_PANELS, _PANEL_HEIGHT_IN = 4, 1.35
+_PANEL_HEIGHT_IN = 1.35
 _CONTROLS = ("drive_pedal_pct", "direction", "inch_pedal_pct")
 _MOST_NAMED_TRIPS = 6  # more labels than these would overlap
 
 
-def run_figure(trace: Trace, machine: Machine) -> Figure:
-    """Panels over one time axis: speed, pressure, engine speed, commands, the inputs that vary, and the mode."""
-    loads = [name for name in machine.plant.loads if name != ENGINE_DEMAND and len(np.unique(trace[name])) > 1]
-    controls = [name for name in _CONTROLS if name in trace.columns and len(np.unique(trace[name])) > 1]
-    loads = controls + loads
-    figure, axes = panels(_FIXED_PANELS + len(loads) + 1, row_height=_PANEL_HEIGHT_IN, share_x=True)
-    motion, pressure, engine, commands = fixed = axes[:_FIXED_PANELS]
-    _actual(pressure, trace, trace["pressure_bar"], "across the motor")
-    pressure.set_ylabel("pressure, bar")
-    _actual(engine, trace, trace["pump_rpm"], "actual")
-    engine.set_ylabel("engine, rpm")
-    _commands(commands, trace, machine)
-    if isinstance(machine, Vehicle):
-        _on_a_vehicle(motion, pressure, engine, trace, machine.sheet)
-    else:
-        _on_the_rig(motion, trace)
-    for panel in fixed:
-        panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
-    for panel, name in zip(axes[_FIXED_PANELS:-1], loads, strict=True):
-        panel.plot(trace["time_s"], trace[name], "k", linewidth=0.8)
+@dataclass(frozen=True)
+class _Panel:
+    label: str
+    signal: Callable[[Trace], Array]  # drawn for each controller
+    demand: Array | None = None
+    limits: tuple[float, ...] = ()
+    limits_name: str = ""
+    from_zero: bool = False  # Scaled to itself, a displacement at its stop would show its rounding as chatter.
+
+
+def run_figure(traces: Mapping[str, Trace], machine: Machine) -> Figure:
+    """Of one scenario, with a line for each controller: speeds, pressure, commands, the inputs that vary, the mode."""
+    longest = max(traces.values(), key=len)
+    times = longest["time_s"]
+    motion = _of_a_vehicle(longest, machine.sheet) if isinstance(machine, Vehicle) else _of_the_rig(longest)
+    signals = [*motion, *_commands(machine)]
+    loads = [name for name in machine.plant.loads if name != ENGINE_DEMAND]
+    varying = [name for name in (*_CONTROLS, *loads) if name in longest.columns and len(np.unique(longest[name])) > 1]
+    figure, axes = panels(len(signals) + len(varying) + 1, row_height=_PANEL_HEIGHT_IN, share_x=True)
+    for panel, each in zip(axes, signals, strict=False):
+        _draw(panel, each, traces, times, named=panel is axes[0])
+    for panel, name in zip(axes[len(signals) : -1], varying, strict=True):
+        panel.plot(times, longest[name], "k", linewidth=0.8)
         panel.set_ylabel(name, fontsize="small")
-    _mode(axes[-1], trace)
+    _modes(axes[-1], traces)
     axes[-1].set_xlabel("time, s")
-    if steady := _steady_loads(trace, machine):
+    # These have no panel, but cold oil, wear or a payload may be why the run went as it did.
+    if steady := [
+        f"{name} {number(longest[name][0])}" for name in loads if name not in varying and longest[name].any()
+    ]:
         figure.supxlabel(f"Throughout: {', '.join(steady)}", fontsize="small")
-    if trace.failure:
-        axes[0].set_title(f"The run ended early: {trace.failure}", loc="right", color=_VERMILION, parse_math=False)
+    if ended := [f"{name} ended early: {trace.failure}" for name, trace in traces.items() if trace.failure]:
+        axes[0].set_title("\n".join(ended), loc="right", color=LIMIT_COLOUR, parse_math=False)
     figure.align_ylabels()
     return figure
 
 
-def _steady_loads(trace: Trace, machine: Machine) -> list[str]:
-    """They have no panel, but cold oil, wear or a payload may be why the run went as it did."""
-    levels = {name: np.unique(trace[name]) for name in machine.plant.loads if name != ENGINE_DEMAND}
-    return [f"{name} {number(values[0])}" for name, values in levels.items() if len(values) == 1 and values[0]]
+def _of_the_rig(trace: Trace) -> list[_Panel]:
+    return [
+        _Panel("ratio", itemgetter("ratio"), trace["ratio_ref"]),
+        _Panel("error in the ratio", lambda each: each["ratio_ref"] - each["ratio"]),
+        _Panel("pressure, bar", itemgetter("pressure_bar")),
+        _Panel("engine, rpm", itemgetter("pump_rpm")),
+        _Panel("motor, rpm", itemgetter("motor_rpm")),
+    ]
 
 
-def _on_the_rig(motion: Axes, trace: Trace) -> None:
-    _demand(motion, trace, trace["ratio_ref"], "demand")
-    _actual(motion, trace, trace["ratio"], "actual")
-    motion.set_ylabel("ratio")
-
-
-def _on_a_vehicle(motion: Axes, pressure: Axes, engine: Axes, trace: Trace, sheet: DataSheet) -> None:
+def _of_a_vehicle(trace: Trace, sheet: DataSheet) -> list[_Panel]:
     # A ratio asks for the ground speed that it gives at the demanded engine speed.
     by_ratio = trace["ratio_ref"] * trace[ENGINE_DEMAND] / sheet.vehicle.rpm_per_kmh
-    _demand(motion, trace, trace.columns.get("speed_ref_kmh", by_ratio), "demand")
-    _actual(motion, trace, trace["speed_kmh"], "actual")
-    motion.set_ylabel("speed, km/h")
-    _limit(pressure, "relief", -sheet.hydraulics.relief_bar, sheet.hydraulics.relief_bar)
     set_point = np.where(trace["engine_set_rpm"] > 0, trace["engine_set_rpm"], trace[ENGINE_DEMAND])
-    _demand(engine, trace, set_point, "set-point")
-    _limit(engine, "stall, overspeed", sheet.engine.stall_rpm, sheet.engine.overspeed_rpm)
+    relief_bar, engine_rpm = sheet.hydraulics.relief_bar, (sheet.engine.stall_rpm, sheet.engine.overspeed_rpm)
+    return [
+        _Panel("speed, km/h", itemgetter("speed_kmh"), trace.columns.get("speed_ref_kmh", by_ratio)),
+        _Panel("pressure, bar", itemgetter("pressure_bar"), None, (-relief_bar, relief_bar), "relief"),
+        _Panel("engine, rpm", itemgetter("pump_rpm"), set_point, engine_rpm, "stall, overspeed"),
+    ]
 
 
-def _commands(panel: Axes, trace: Trace, machine: Machine) -> None:
+def _commands(machine: Machine) -> list[_Panel]:
     actuators = machine.plant.actuators
-    _actual(panel, trace, trace["pump_cc"], "pump")
-    if actuators.has_variable_motor:
-        panel.plot(trace["time_s"], trace["motor_cc"], color=_GREEN, label="motor", linewidth=1)
-    _limit(panel, "pump's stops", *actuators.pump_cc)
-    panel.set_ylabel("command, cm³")
+    pump = _Panel("pump, cm³", itemgetter("pump_cc"), None, tuple(actuators.pump_cc), "stops", from_zero=True)
+    motor = _Panel("motor, cm³", itemgetter("motor_cc"), None, tuple(actuators.motor_cc), "stops", from_zero=True)
+    return [pump, motor] if actuators.has_variable_motor else [pump]
 
 
-def _mode(panel: Axes, trace: Trace) -> None:
-    times, modes, statuses = trace["time_s"], trace["mode"], trace["status"]
-    panel.step(times, modes, where="post", color=_BLUE, linewidth=1)
+def _draw(panel: Axes, shown: _Panel, traces: Mapping[str, Trace], times: Array, named: bool) -> None:
+    if shown.demand is not None:
+        panel.plot(times, shown.demand, "k--", label="demand", linewidth=0.8, zorder=3)
+    for name, trace, colour in _coloured(traces):
+        panel.plot(trace["time_s"], shown.signal(trace), color=colour, label=name if named else None, linewidth=1)
+    for index, limit in enumerate(shown.limits):
+        panel.axhline(limit, color=LIMIT_COLOUR, linestyle=":", linewidth=1, label=None if index else shown.limits_name)
+    if shown.from_zero:
+        panel.update_datalim([(0, 0)], updatex=False)
+        panel.autoscale_view()
+    if panel.get_legend_handles_labels()[1]:
+        panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
+    panel.set_ylabel(shown.label)
+
+
+def _coloured(traces: Mapping[str, Trace]) -> list[tuple[str, Trace, str]]:
+    """`ann` comes last, and so lies on top. One run alone takes its blue."""
+    if len(traces) == 1:
+        return [(name, trace, COLOURS["ann"]) for name, trace in traces.items()]
+    return [(name, traces[name], colour) for name, colour in COLOURS.items() if name in traces]
+
+
+def _modes(panel: Axes, traces: Mapping[str, Trace]) -> None:
+    for _, trace, colour in _coloured(traces):
+        times, modes, statuses = trace["time_s"], trace["mode"], trace["status"]
+        panel.step(times, modes, where="post", color=colour, linewidth=1)
+    trips = np.flatnonzero((np.diff(statuses, prepend=Status.OK) != 0) & (statuses != Status.OK))
+    for index in trips[:_MOST_NAMED_TRIPS]:  # of the run that lies on top
+        cause = Status(int(statuses[index])).name.lower().replace("_", " ")
+        panel.text(times[index], modes[index], f" {cause}", color=LIMIT_COLOUR, fontsize="small", va="bottom")
     panel.set_yticks(list(Mode), [mode.name.lower().replace("_", " ") for mode in Mode])
     panel.set(ylabel="mode", ylim=(-0.5, max(Mode) + 0.9))
-    trips = np.flatnonzero((np.diff(statuses, prepend=Status.OK) != 0) & (statuses != Status.OK))
-    for index in trips[:_MOST_NAMED_TRIPS]:
-        cause = Status(int(statuses[index])).name.lower().replace("_", " ")
-        panel.text(times[index], modes[index], f" {cause}", color=_VERMILION, fontsize="small", va="bottom")
-
-
-def _actual(panel: Axes, trace: Trace, values: Array, label: str) -> None:
-    panel.plot(trace["time_s"], values, color=_BLUE, label=label, linewidth=1)
-
-
-def _demand(panel: Axes, trace: Trace, values: Array, label: str) -> None:
-    panel.plot(trace["time_s"], values, "k--", label=label, linewidth=0.8)
-
-
-def _limit(panel: Axes, label: str, low: float, high: float) -> None:
-    panel.axhline(low, color=_VERMILION, linestyle=":", linewidth=1, label=label)
-    panel.axhline(high, color=_VERMILION, linestyle=":", linewidth=1)
