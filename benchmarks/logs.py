@@ -1,6 +1,6 @@
 """`identify` on synthetic machines, and the reading of a long log.
 
-Usage: python -m benchmarks.logs own [COUNT] | other [COUNT] | reading
+Usage: python -m benchmarks.logs own [COUNT] | other [COUNT] | ten | reading
 """
 
 import argparse
@@ -71,6 +71,26 @@ def machines(kind: str, count: int) -> None:
     print(f"{validated:.0f} validated; the intervals hold {held:.0f} of {intervals:.0f}, {held_told:.0f} of {told:.0f}")
 
 
+def ten_minutes() -> None:
+    """Ten logs of a minute, with the report, of a machine of each preset. The last is not our plant."""
+    for number, preset in enumerate(PRESETS):
+        project = load_project(preset)
+        truth = random_machine(project, FIRST_SEED + number)
+        with tempfile.TemporaryDirectory() as name:
+            folder, paths = Path(name), []
+            for seed in range(FIRST_SEED, FIRST_SEED + 10):
+                times, commands = lever_drive(project, seed, 60)
+                if preset == PRESETS[-1]:
+                    columns = other_log(project, times, commands, truth[MASS], seed, hills(times, seed))
+                else:
+                    columns = own_log(project, truth, times, commands, seed, slope_pct=hills(times, seed))
+                paths.append(write_csv(folder / f"{seed}.csv", columns))
+            started = time.process_time()
+            found = Chain(preset, folder).identify(paths, folder / "fit.toml", synthetic=True)["parameters"]
+        mass_pct = 100 * abs(found[MASS]["value"] / truth[MASS] - 1)
+        print(f"{preset}: {time.process_time() - started:.1f} s of CPU, mass {mass_pct:.1f} % off", flush=True)
+
+
 def reading() -> None:
     """An hour at 1 kHz, of eight columns."""
     project = load_project("forwarder")
@@ -86,11 +106,13 @@ def reading() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=("own", "other", "reading"), help="whose equations make the logs, or reading")
+    parser.add_argument("kind", choices=("own", "other", "ten", "reading"), help="whose logs to fit, or what to time")
     parser.add_argument("count", nargs="?", type=int, default=20, help="of machines")
     options = parser.parse_args()
     if options.kind == "reading":
         reading()
+    elif options.kind == "ten":
+        ten_minutes()
     else:
         machines(options.kind, options.count)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count, product
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from swashplate.common.settings import numbers_in
 from swashplate.common.units import Array
@@ -61,6 +62,7 @@ class Fit:
     replays: list[Replayed]  # of each stretch, under those loads
 
 
+@threadpool_limits.wrap(1)  # Threads slow matrices this small, and would make the result depend on the cores.
 def identify(vehicle: Vehicle, stretches: Sequence[Stretch], progress: Callable[[float], None]) -> Fit:
     """`stretches` are as `compare` would replay them."""
     steps = count(1)
@@ -121,6 +123,7 @@ def _behind_its_engine(stretch: Stretch) -> Stretch:
     return replace(stretch, follows_engine="pump_rpm" in stretch.measured)
 
 
+@threadpool_limits.wrap(1)
 def under_estimated_loads(vehicle: Vehicle, stretch: Stretch) -> Replayed:
     """With the machine as it is described."""
     described = Guess(_described(vehicle, stretch), [{}])
@@ -237,8 +240,8 @@ def _replays(vehicle: Vehicle, stretches: Sequence[Stretch], guess: Guess) -> li
     replays = []
     for stretch, loads in zip(stretches, guess.loads, strict=True):
         trial = trial_of(vehicle.plant, vehicle.sheet.engine.inertia, guess.values, loads)
-        (replayed,) = stretch.run([trial])
+        replayed = stretch.run(trial)
         if replayed.failure:
-            replayed = Replayed(_behind_its_engine(stretch).run([trial])[0].model, replayed.failure)
+            replayed = Replayed(_behind_its_engine(stretch).run(trial).model, replayed.failure)
         replays.append(replayed)
     return replays

@@ -81,6 +81,10 @@ class Knots:
     def suppose(self, ground: Ground) -> None:
         """Start learning afresh."""
         self._terms = self._prior_terms(ground)
+        self._add_up()
+
+    def _add_up(self) -> None:
+        self.precision: Array = np.sum([each.precision for each in self._terms], axis=0)
 
     def _prior_terms(self, ground: Ground) -> list[_Terms]:
         count, course = len(self), self.load.course
@@ -117,15 +121,11 @@ class Knots:
             columns[rows, own[begun[rows]]] = change[rows]
         return columns
 
-    @property
-    def precision(self) -> Array:
-        precision: Array = np.sum([each.precision for each in self._terms], axis=0)
-        return precision
-
     def learn(self, values: Array, covariance: Array) -> None:
         explained = np.linalg.inv(self.precision) - covariance
         for each in self._terms:
             each.learn(values, explained)
+        self._add_up()
 
     @property
     def surprise(self) -> float:

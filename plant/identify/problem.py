@@ -16,6 +16,7 @@ from swashplate.plant.logs.replay import Replayed, Stretch, Trial, reading_error
 from swashplate.plant.model import Plant
 from swashplate.plant.vehicle.data_sheet import GRAVITY
 
+from .batch import replay_together
 from .loads import PULL, SLOPE, STANDING_RPM, Knots, UnknownLoad
 from .parameters import COMMAND_DELAY, ENGINE_INERTIA, MASS, ROLLING, Parameter, valid_range
 
@@ -72,12 +73,15 @@ class Problem:
         self.stretches, self.parameters, self._window_s = stretches, parameters, 0.0
         self.measured = [_counted(stretch, readings) for stretch in stretches]
         self.knots: list[list[tuple[Knots, slice]]] = []
+        self.stretch_places: list[slice] = []  # of all the knots of each
         self.size = len(parameters)
         for stretch, unknown in zip(stretches, loads, strict=True):
             self.knots.append([])
+            first = self.size
             for knots in (Knots(load, stretch.span, stretch.measured["motor_rpm"]) for load in unknown):
                 self.knots[-1].append((knots, slice(self.size, self.size + len(knots))))
                 self.size += len(knots)
+            self.stretch_places.append(slice(first, self.size))
         self.all_knots = [each for own in self.knots for each in own]
         self.low, self.high = np.full(self.size, -np.inf), np.full(self.size, np.inf)
         for index, each in enumerate(parameters):
@@ -121,7 +125,7 @@ class Problem:
         trials = [trial_of(self._plant, self._inertia_kg_m2, each.values, each.loads[index]) for each in guesses]
         return [
             _errors(self.measured[index], each, self._plant, self._window_s)
-            for each in self.stretches[index].run(trials, min(_TOLERANCE * noise, _LOOSEST))
+            for each in replay_together(self.stretches[index], trials, min(_TOLERANCE * noise, _LOOSEST))
         ]
 
     def _jacobian_on(self, index: int, point: Array, noise: float) -> Jacobian:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, inv
+from scipy.linalg import cho_factor, cho_solve
 
 from swashplate.common.units import Array
 from swashplate.plant.logs.channel import Channel
 
 from .loads import PULL, SLOPE, Ground
+from .posterior import Posterior
 from .problem import Errors, Problem
 
 # A model's error is mostly bias, which more samples do not average out. So a log counts as one independent sample
@@ -127,16 +128,24 @@ class Search:
         for knots, _ in every:  # afresh, or what stood in for an early error would stay
             knots.suppose(ground)
         weighted = self._information @ self.point - self._gradient
+        count, places = len(self._problem.parameters), self._problem.stretch_places
         for _ in range(_LEARNING_ROUNDS):
-            covariance = inv(self._information + self._prior())
-            point = covariance @ weighted
-            for knots, place in every:
-                knots.learn(point[place], covariance[place, place])
-        prior = self._prior()
-        posterior = self._information + prior
-        volume = np.linalg.slogdet(prior).logabsdet - np.linalg.slogdet(posterior).logabsdet
+            posterior = Posterior(self._information, count, places, self._knots_precisions())
+            point = posterior.solve(weighted)
+            for own, whole, covariance in zip(self._problem.knots, places, posterior.covariances(), strict=True):
+                for knots, place in own:
+                    within = slice(place.start - whole.start, place.stop - whole.start)
+                    knots.learn(point[place], covariance[within, within])
+        priors = self._knots_precisions()
+        posterior = Posterior(self._information, count, places, priors)
+        volume = sum(np.linalg.slogdet(each).logabsdet for each in priors) - posterior.log_determinant
         surprise = sum(knots.surprise for knots, _ in every)
-        return prior, float(weighted @ np.linalg.solve(posterior, weighted) + volume) / 2 - surprise
+        return self._prior(), float(weighted @ posterior.solve(weighted) + volume) / 2 - surprise
+
+    def _knots_precisions(self) -> list[Array]:
+        """For each stretch."""
+        prior = self._prior()
+        return [prior[place, place] for place in self._problem.stretch_places]
 
     def _step(self) -> float:
         """Returns the fall in the cost."""

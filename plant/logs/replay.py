@@ -12,7 +12,7 @@ from swashplate.common.signal import Interval
 from swashplate.common.units import RPM, Array
 from swashplate.plant.model import ENGINE_DEMAND, Plant
 from swashplate.plant.signals import Displacements
-from swashplate.plant.simulate.compiled import TOLERANCE, advance, start_runs
+from swashplate.plant.simulate.compiled import Runs, advance, start_runs
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS, Piecewise
 from swashplate.plant.simulate.trim import settle
 
@@ -38,6 +38,17 @@ class Trial:
 class Replayed(NamedTuple):
     model: dict[str, Channel]  # what its sensors would read; it ends early after a failure
     failure: str | None
+
+
+class Started(NamedTuple):
+    """Replays at their first sample. Each field has a row for each."""
+
+    plants: list[Plant]
+    loads: list[Piecewise]
+    commands: Array  # held from each sample to the next
+    runs: Runs
+    outputs: Array  # the part of `runs` that is like the log's readings
+    readings: Array  # to fill with those, at each sample
 
 
 def must_follow_engine(log: Log, plant: Plant) -> bool:
@@ -68,28 +79,35 @@ class Stretch:
     def measured(self) -> dict[str, Channel]:
         return {name: self.log.channels[name].within(self.span) for name in self.log.readings}
 
-    def run(
-        self, trials: Sequence[Trial], tolerance: float = TOLERANCE, progress: Callable[[float], None] | None = None
-    ) -> list[Replayed]:
-        """All the trials side by side, which costs little more than their integration."""
-        times, count = self.times, len(trials)
+    @property
+    def step_s(self) -> float:
+        return round(float(self.times[1] - self.times[0]), TIME_DECIMALS)
+
+    def run(self, trial: Trial, progress: Callable[[float], None] = lambda time_s: None) -> Replayed:
+        started, step_s = self.start([trial]), self.step_s
+        for index, held in enumerate(started.commands[0], start=1):
+            advance(started.plants[0], started.runs, held, step_s)
+            started.readings[0, index] = started.outputs[0]
+            if index % _STEPS_BETWEEN_REPORTS == 0:
+                progress(float(self.times[index]))
+        return self.results(started)[0]
+
+    def start(self, trials: Sequence[Trial]) -> Started:
+        times = self.times
         plants = [_following(trial.plant) if self.follows_engine else trial.plant for trial in trials]
         by_delay = {delay_s: self._commands(delay_s) for delay_s in {trial.command_delay_s for trial in trials}}
-        commands = np.stack([by_delay[trial.command_delay_s] for trial in trials], axis=1)
+        commands = np.stack([by_delay[trial.command_delay_s] for trial in trials])
         loads = [Piecewise.through(times - times[0], self._loads(trial)) for trial in trials]
-        points = [settle(*each) for each in zip(plants, commands[0], (each.values[0] for each in loads), strict=True)]
+        points = [
+            settle(plant, own[0], each.values[0]) for plant, own, each in zip(plants, commands, loads, strict=True)
+        ]
         runs = start_runs(plants, np.array([point.state for point in points]), loads)
-        outputs = runs["lagged" if self.log.has_sensors else "readings"]
-        readings = np.empty((len(times), count, len(READINGS)))
-        readings[0] = [point.readings for point in points]
-        step_s = round(times[1] - times[0], TIME_DECIMALS)
-        for index, held in enumerate(commands, start=1):
-            advance(plants[0], runs, held, step_s, tolerance)
-            readings[index] = outputs
-            if progress and index % _STEPS_BETWEEN_REPORTS == 0:
-                progress(float(times[index]))
-        diverged_s = np.where(runs["diverged"], times[0] + runs["time"], np.inf)
-        return [self._replayed(plants[run], readings[:, run], diverged_s[run]) for run in range(count)]
+        readings = np.repeat(np.array([point.readings for point in points])[:, None], len(times), axis=1)
+        return Started(plants, loads, commands, runs, runs["lagged" if self.log.has_sensors else "readings"], readings)
+
+    def results(self, started: Started) -> list[Replayed]:
+        diverged_s = np.where(started.runs["diverged"], self.times[0] + started.runs["time"], np.inf)
+        return list(map(self._replayed, started.plants, started.readings, diverged_s))
 
     def _commands(self, delay_s: float) -> Array:
         def held(name: str, edges: Array) -> Array:
@@ -148,7 +166,7 @@ def replay(log: Log, plant: Plant, progress: Callable[[float], None] = lambda sh
     trial, parts = Trial(plant, log.command_delay_s), []
     for span in log.spans:
         stretch = Stretch(log, span, must_follow_engine(log, plant))
-        parts += stretch.run([trial], progress=lambda time_s: progress(time_s / log.spans[-1].high))
+        parts.append(stretch.run(trial, lambda time_s: progress(time_s / log.spans[-1].high)))
         if parts[-1].failure:
             break
     return together(parts)

@@ -47,11 +47,13 @@ class SampledRun(ctypes.Structure):
     _fields_ = tuple((name, ctypes.c_void_p) for name in ("plant", "command", "loop"))
 
 
-def run_in_lanes(dynamics: Dynamics, runs: Sequence[SampledRun], on_sample: Any, period_s: float) -> None:
+def run_in_lanes(
+    dynamics: Dynamics, runs: Sequence[SampledRun], on_sample: Any, period_s: float, tolerance: float = TOLERANCE
+) -> None:
     """Calls the C function `on_sample` with a run's `loop` at each of its samples, until that returns false."""
     table = (SampledRun * len(runs))(*runs)
-    period, tolerance = ctypes.c_double(period_s), ctypes.c_double(TOLERANCE)
-    library(dynamics).run_in_lanes(table, ctypes.c_int64(len(runs)), on_sample, period, tolerance)
+    period, allowed = ctypes.c_double(period_s), ctypes.c_double(tolerance)
+    library(dynamics).run_in_lanes(table, ctypes.c_int64(len(runs)), on_sample, period, allowed)
 
 
 @lru_cache(maxsize=8)

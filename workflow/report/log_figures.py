@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swashplate.common.signal import Interval
@@ -10,14 +11,14 @@ from swashplate.common.units import Array
 from swashplate.plant.logs.channel import Channel
 from swashplate.plant.logs.log import Log
 
-from .figures import COLOURS, legend
-from .html import panels
+from .figures import COLOURS
+from .html import plain_panel
 
 _COLOURS = {"before": COLOURS["ann-paper"], "after": COLOURS["ann"], "model": COLOURS["ann"]}
 
 
 def overlay(log: Log, models: Mapping[str, Mapping[str, Channel]]) -> Figure:
-    figure, axes = panels(len(log.readings), 2, row_height=2.3, share_x=True)
+    figure, axes = _panels(len(log.readings), 2, row_height=2.3)
     for both, difference, name in zip(axes[::2], axes[1::2], log.readings, strict=True):
         logged = log.channels[name]
         both.plot(*_broken([logged.within(span) for span in log.spans]), "k", label="log", linewidth=1.4)
@@ -31,7 +32,7 @@ def overlay(log: Log, models: Mapping[str, Mapping[str, Channel]]) -> Figure:
         difference.set_ylabel("model less log")
     for panel in axes[-2:]:
         panel.set_xlabel("time_s")
-    legend(figure, axes[0])
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="upper center", ncols=3, frameon=False)
     return figure
 
 
@@ -39,7 +40,7 @@ def estimated_loads(stretches: Sequence[Mapping[str, Channel]]) -> Figure | None
     names = list(dict.fromkeys(name for loads in stretches for name in loads))
     if not names:
         return None
-    figure, axes = panels(1, len(names))
+    figure, axes = _panels(1, len(names), row_height=1.9)
     for panel, name in zip(axes, names, strict=True):
         parts = [loads[name] for loads in stretches if name in loads]
         panel.plot(*_broken(parts), ".-", color=_COLOURS["after"], linewidth=0.9, markersize=2)
@@ -47,6 +48,15 @@ def estimated_loads(stretches: Sequence[Mapping[str, Channel]]) -> Figure | None
         panel.autoscale_view()
         panel.set(xlabel="time_s", ylabel=name)
     return figure
+
+
+def _panels(rows: int, columns: int, row_height: float) -> tuple[Figure, list[Axes]]:
+    """With fixed margins. A report may have 40 figures, and fitting the margins takes longer than drawing."""
+    height = 0.7 + rows * row_height
+    margins = {"left": 0.08, "right": 0.99, "bottom": 0.5 / height, "top": 1 - 0.4 / height, "hspace": 0.08}
+    figure = Figure(figsize=(10, height))
+    axes = figure.subplots(rows, columns, sharex=True, squeeze=False, gridspec_kw=margins | {"wspace": 0.1 * columns})
+    return figure, list(map(plain_panel, axes.flat))
 
 
 def _broken(parts: Sequence[Channel]) -> tuple[Array, Array]:
