@@ -62,7 +62,6 @@ class Fit:
     replays: list[Replayed]  # of each stretch, under those loads
 
 
-@threadpool_limits.wrap(1)  # Threads slow matrices this small, and would make the result depend on the cores.
 def identify(vehicle: Vehicle, stretches: Sequence[Stretch], progress: Callable[[float], None]) -> Fit:
     """`stretches` are as `compare` would replay them."""
     steps = count(1)
@@ -71,8 +70,9 @@ def identify(vehicle: Vehicle, stretches: Sequence[Stretch], progress: Callable[
         progress(next(steps) / (_SLOW_STEPS + _TRANSMISSION_STEPS + _ENGINE_STEPS))
 
     prior, parameters = _prior_guess(vehicle, stretches), _transmission_parameters(vehicle, stretches)
-    guess, deviations = _fit_transmission(vehicle, prior, stretches, parameters, stepped)
-    guess, engine_deviations = _fit_engine(vehicle, guess, stretches, stepped)
+    with threadpool_limits(1):  # Threads slow matrices this small, and would make the result depend on the cores.
+        guess, deviations = _fit_transmission(vehicle, prior, stretches, parameters, stepped)
+        guess, engine_deviations = _fit_engine(vehicle, guess, stretches, stepped)
     deviations |= engine_deviations
 
     unsure = [key for key in SAFETY_LIMITS if deviations.get(key, 1.0) >= _TOLD]
@@ -123,12 +123,12 @@ def _behind_its_engine(stretch: Stretch) -> Stretch:
     return replace(stretch, follows_engine="pump_rpm" in stretch.measured)
 
 
-@threadpool_limits.wrap(1)
 def under_estimated_loads(vehicle: Vehicle, stretch: Stretch) -> Replayed:
     """With the machine as it is described."""
     described = Guess(_described(vehicle, stretch), [{}])
     problem = _problem(vehicle, described, [stretch], _ROAD_READINGS, (), _road_loads)
-    guess = _solved(problem, np.zeros(problem.size), _LOAD_STEPS, lambda: None)[0] if problem.size else described
+    with threadpool_limits(1):
+        guess = _solved(problem, np.zeros(problem.size), _LOAD_STEPS, lambda: None)[0] if problem.size else described
     return _replays(vehicle, [stretch], guess)[0]
 
 
