@@ -10,6 +10,8 @@ from pathlib import Path
 from swashplate.common.errors import SwashplateError
 
 USB_SERIAL = "/dev/ttyGS0"
+J1939_BITRATE = 250_000
+_BITRATES = (125_000, 250_000, 500_000, 1_000_000)
 SERVICE = Path(__file__).parent / "service"
 _SSH_FAILED = 255
 # A dead connection ends in a message, not a hang. Keys and host-key checking stay as the user has them.
@@ -42,12 +44,21 @@ class SshBoard:
             raise SwashplateError(f"--device {device!r} is not a serial port of the board's, such as {USB_SERIAL}.")
         self._as_root("install", device, _service_file("launch.sh"), _service_file("swashplate.service"))
 
+    def set_up_as_ecu(self, interface: str | None = None, bitrate: int = J1939_BITRATE) -> None:
+        """In place of the service for PIL. With no `interface`, the board finds that of its DCAN1."""
+        if interface is not None and not re.fullmatch(r"[A-Za-z]\w{0,14}", interface, re.ASCII):
+            raise SwashplateError(f"--device {interface!r} is not the name of a CAN interface, such as can0.")
+        if bitrate not in _BITRATES:
+            raise SwashplateError(f"--bitrate must be one of: {', '.join(map(str, _BITRATES))}.")
+        unit = _service_file("ecu.service").replace("@BITRATE@", str(bitrate))
+        self._as_root("install-ecu", interface or "", _service_file("launch.sh"), unit)
+
     def undo_set_up(self) -> None:
         self._as_root("undo")
 
-    def flash(self, firmware: bytes) -> str:
-        """Returns the firmware's own word that it is serving."""
-        command = self._ssh("-T", _script("flash.sh", hashlib.sha256(firmware).hexdigest()))
+    def flash(self, firmware: bytes, ecu_bitrate: int | None = None) -> str:
+        """Returns the firmware's own word that it is serving. With `ecu_bitrate`, it is an ECU's."""
+        command = self._ssh("-T", _script("flash.sh", hashlib.sha256(firmware).hexdigest(), str(ecu_bitrate or "")))
         result = subprocess.run(command, input=firmware, capture_output=True, check=False)
         said, complaint = (" ".join(text.decode(errors="replace").split()) for text in (result.stdout, result.stderr))
         if result.returncode == _SSH_FAILED:

@@ -17,6 +17,7 @@ from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
+from swashplate.pil.can_runs import BusRecord, check_runs_on_a_bus, run_hil
 from swashplate.pil.flashing import SshBoard
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import PARTIAL, run_pil
@@ -24,6 +25,7 @@ from swashplate.pil.timing import Timing
 from swashplate.workflow.qualify.relaxations import relaxations
 from swashplate.workflow.qualify.requirements import MOST_RUNS
 
+from .ecus import Ecus
 from .logs.standing_verdict import last_comparison
 from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
@@ -60,6 +62,7 @@ class Run:
     metrics: Metrics
     timing: Timing | None  # None in SIL
     limits: Mapping[str, float]  # of a vehicle, that it was held to
+    bus: BusRecord | None = None  # in HIL
 
     @property
     def partial(self) -> bool:
@@ -71,7 +74,8 @@ class Run:
         return Row(controller=self.controller, scenario=self.scenario, metrics=self.metrics, timing=self.timing)
 
     def summary(self) -> Json:
-        return self.row.model_dump(mode="json") | {"partial": self.partial}
+        bus = {"bus": self.bus.summary()} if self.bus else {}
+        return self.row.model_dump(mode="json") | {"partial": self.partial} | bus
 
 
 class Chain(Stages):
@@ -163,6 +167,52 @@ class Chain(Stages):
         metrics = judge_run(trace, case, self.project.loop, partial(HostController, library, controller))
         return Run(controller, printable(scenario), trace, metrics, timing, case.limits)
 
+    def hil(
+        self,
+        controller: str | None = None,
+        scenario: str = "y-cycle",
+        can: str | None = None,
+        sheet: str | None = None,
+    ) -> Run:
+        """One run over CAN: of the node in lock step, or of the ECU behind `can`, INTERFACE:CHANNEL, in real time."""
+        ecus, controller = self._ecus(), self._for_an_ecu(controller)
+        case = self.project.scenario(scenario, sheet)
+        check_runs_on_a_bus(case, can)
+        library = self._judged_build(controller) if can else self._tested_with([controller])
+        with self.progress.job("HIL") as advance:
+            trace, bus = run_hil(self.project.loop, ecus.node(library, controller), case, can, advance)
+        metrics = judge_run(trace, case, self.project.loop, partial(HostController, library, controller))
+        return Run(controller, printable(scenario), trace, metrics, None, case.limits, bus)
+
+    def ecu(self, to: str | Path, controller: str | None = None, allow_failing: bool = False) -> Json:
+        """Write the J1939 node into the folder `to`: its C, DBC, A2L and sheet, and the BeagleBone's program."""
+        ecus, controller = self._ecus(), self._for_an_ecu(controller)
+        self._check_outside_releases(Path(to), "Name another with --to.")
+        library = self._judged_build(controller)
+        return ecus.write(ecus.node(library, controller), self.verdict_of(library), allow_failing, Path(to))
+
+    def flash_ecu(
+        self, host: str, ssh_port: int | None = None, controller: str | None = None, allow_failing: bool = False
+    ) -> Json:
+        """Put the node on a board that has been set up as an ECU."""
+        board, ecus, controller = SshBoard(host, ssh_port), self._ecus(), self._for_an_ecu(controller)
+        library = self._judged_build(controller)
+        return ecus.flash(ecus.node(library, controller), self.verdict_of(library), allow_failing, board)
+
+    def _ecus(self) -> Ecus:
+        return Ecus(self.project, self._project_file.parent, self.progress)
+
+    def _for_an_ecu(self, controller: str | None) -> str:
+        return self._known(controller or self._released_or(self.project.settings.campaign.controller))
+
+    def _judged_build(self, controller: str) -> Library:
+        """The build of this controller alone, unless only the whole build has a verdict on it."""
+        alone = self._tested_with([controller])
+        judged = any(each.inputs.get(JUDGED_BY) == self._settings_id for each in self.folder.cache.entries("qualify"))
+        if controller in self.verdict_of(alone).passed or not judged:
+            return alone
+        return self.tested if controller in self.verdict_of(self.tested).passed else alone
+
     def compare(
         self,
         log: str | Path,
@@ -198,7 +248,9 @@ class Chain(Stages):
 
     def build(self) -> Path:
         if self.frozen:
-            raise SwashplateError(f"{self.frozen.folder} is frozen: it serves sil, pil, qualify, fmu and flash.")
+            raise SwashplateError(
+                f"{self.frozen.folder} is frozen: it serves sil, pil, hil, qualify, fmu, ecu and flash."
+            )
         with preparing_arm_runtime():
             return self.firmware
 

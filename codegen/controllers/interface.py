@@ -1,13 +1,24 @@
 """What a build of the C expects of its caller. A release keeps its own, whatever later versions add."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum, IntFlag
 from typing import Literal, NamedTuple, Self
 
-from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
+from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, DriveState, FailedControl, ParkingState, Tuning
 from swashplate.plant.machine import Kind
-from swashplate.plant.signals import Command, Measurement, Mode, Status, signals_of
+from swashplate.plant.signals import Command, Failed, Measurement, Mode, Status, WearState, signals_of
 
 Fields = dict[str, Literal["float", "uint32_t"]]  # in the order of the C struct
+# The outputs whose values have names. Each bit of a flag is a fault, which an ECU reports as a trouble code.
+CODES: dict[str, type[IntEnum | IntFlag]] = {
+    "mode": Mode,
+    "status": Status,
+    "wear_state": WearState,
+    "failed_signals": Failed,
+    "drive_state": DriveState,
+    "parking_state": ParkingState,
+    "failed_controls": FailedControl,
+}
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,11 @@ def tunables(vehicle: Vehicle, sample_time_s: float, kp: float, ki_per_s: float)
     return {each.name: each for each in listed}
 
 
+def changes_on_the_move(name: str) -> bool:
+    """The ramps and the pedals' curves may. The other values change only at a standstill."""
+    return name.endswith(("_m_s2", "_half_pedal_pct"))
+
+
 def check_keys(tuning: Tuning, values: Mapping[str, float]) -> None:
     for name in values:
         if name not in tuning:

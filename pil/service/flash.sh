@@ -1,8 +1,9 @@
 #!/bin/sh
-# Runs on the board, as the service's user. Usage: flash.sh SHA256 <FIRMWARE
+# Runs on the board, as the service's user. Usage: flash.sh SHA256 [BITRATE] <FIRMWARE, where a bit rate says that it is an ECU's.
 # Hands a verified upload to launch.sh, and prints what is serving afterwards.
 set -eu
 sum=$1
+bitrate=${2:-}
 
 fail() {
     echo "$*" >&2
@@ -26,9 +27,16 @@ case $(service ActiveState) in
 active | activating) ;;
 *) fail "the board's service is stopped. Start it there with: sudo systemctl start swashplate" ;;
 esac
+description=$(service Description 2>/dev/null || true)
+case $bitrate:$description in
+*:*" ECU at $bitrate bit/s") folder=$HOME/.swashplate/ecu ;;
+:*" ECU at "*) fail "the board is set up as an ECU. Add --ecu, or run swashplate setup-board for PIL." ;;
+:*) folder=$HOME/.swashplate ;;
+*) fail "the board is not set up as an ECU on this bus. Run swashplate setup-board --ecu --bitrate $bitrate." ;;
+esac
 
-mkdir -p "$HOME/.swashplate"
-cd "$HOME/.swashplate"
+mkdir -p "$folder"
+cd "$folder"
 find . -name 'upload.*' -mmin +60 -delete # left by power cuts
 upload=$(mktemp upload.XXXXXX)
 trap 'rm -f "$upload"' EXIT

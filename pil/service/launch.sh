@@ -5,8 +5,9 @@
 set -eu
 device=$1
 shift
-mkdir -p "$HOME/.swashplate"
-cd "$HOME/.swashplate"
+folder=$HOME/.swashplate/${SWASHPLATE_FOLDER:-} # An ECU has its own, so that neither service starts the other's firmware.
+mkdir -p "$folder"
+cd "$folder"
 
 # It must open the port, and still be running when its time is up.
 passes_trial() {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs on the board, as root. Usage: setup.sh install DEVICE LAUNCHER_TEXT UNIT_TEXT, or setup.sh undo
+# Runs on the board, as root. Usage: setup.sh install|install-ecu DEVICE LAUNCHER_TEXT UNIT_TEXT, or setup.sh undo
 set -eu
 trap '' HUP # a dropped connection must not leave it half done
 unit=/etc/systemd/system/swashplate.service
@@ -41,19 +41,40 @@ take_from_getty() {
     chmod 660 "$1"
 }
 
+# The BeagleBone's DCAN1 is can0 or can1, depending on the image, so it is found by its address.
+dcan1() {
+    for each in /sys/class/net/*; do
+        case $(readlink -f "$each/device") in */481d0000.*) echo "${each##*/}" ;; esac
+    done
+}
+
+check_can() {
+    [ -n "$1" ] || fail "the board's DCAN1 is not enabled. Load the overlay BB-CAN1-00A0, or BBORG_COMMS-00A2 for the" \
+        "Comms cape, in /boot/uEnv.txt, and restart. Or name another CAN interface with --device."
+    [ "$(cat "/sys/class/net/$1/type" 2>/dev/null)" = 280 ] || fail "the board has no CAN interface $1."
+    [ -c /dev/watchdog ] || fail "the board has no /dev/watchdog."
+    command -v ip >/dev/null || fail "the board has no ip command. Install iproute2 on it."
+}
+
 [ -d /run/systemd/system ] || fail "the board does not run systemd."
 if [ "$1" = undo ]; then
     [ -d $kept ] || fail "the board is not set up, so there is nothing to undo."
     undo
     exit
 fi
-[ -c "$2" ] || fail "the board has no serial port $2. Name another with --device; a header UART needs its overlay."
+if [ "$1" = install-ecu ]; then
+    device=${2:-$(dcan1)}
+    check_can "$device"
+else
+    device=$2
+    [ -c "$2" ] || fail "the board has no serial port $2. Name another with --device; a header UART needs its overlay."
+fi
 [ -d $kept ] || [ ! -e $unit ] || fail "$unit exists, and Swashplate did not write it."
 undo
 mkdir -p $kept
 printf '%s' "$3" >$kept/launch.sh
-printf '%s' "$4" | sed "s|@USER@|$SUDO_USER|; s|@DEVICE@|$2|" >$unit
+printf '%s' "$4" | sed "s|@USER@|$SUDO_USER|; s|@DEVICE@|$device|" >$unit
 chmod a+rX $kept $kept/launch.sh $unit
-take_from_getty "$(readlink -f "$2")"
+[ "$1" = install-ecu ] || take_from_getty "$(readlink -f "$2")"
 systemctl --quiet enable --now swashplate.service
 sync

@@ -20,6 +20,7 @@ def _listed(given: Any) -> Any:
 
 
 Curve = Annotated[tuple[tuple[float, float], ...], AfterValidator(_rising)]
+DbcFiles = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 TIME = "time_s"
 LONGEST_DELAY_S = 1.0
 _Delay = Annotated[float, Field(ge=-LONGEST_DELAY_S, le=LONGEST_DELAY_S)]
@@ -72,7 +73,7 @@ class LogSettings(Settings):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Source] = Field(init=False)
 
-    dbc: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    dbc: DbcFiles = ()
     synthetic: bool = False
     command_delay_s: Annotated[float, Field(ge=0, le=LONGEST_DELAY_S)] = (
         0.0  # how late the logger has the displacements' commands

@@ -104,10 +104,12 @@ def build(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = Fals
 for command in (
     run_commands.sil,
     run_commands.pil,
+    run_commands.hil,
     board_commands.setup_board,
     board_commands.flash,
     verdict_commands.qualify,
     verdict_commands.release,
+    board_commands.ecu,
     fmu_command.fmu,
     surrogate_commands.plan,
     surrogate_commands.fit,

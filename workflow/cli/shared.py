@@ -18,6 +18,7 @@ FAILED, BAD_INPUT = 1, 2
 Project = Annotated[str, typer.Argument(help="A project file, its folder, or a preset's name.")]
 Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: ./build/NAME]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+ChosenController = Annotated[str | None, typer.Option(help="In place of the project's, or the release's.")]
 ReleaseFolder = Annotated[Path | None, typer.Option(help="Use the frozen C of this release, and design nothing.")]
 
 

@@ -60,8 +60,9 @@ def _rename_files(document: Any, settings: ProjectFile, old: Path, new: Path) ->
         for kind in ("bench", "model"):
             if file := getattr(getattr(settings.surrogates, quantity), kind):
                 _set(document, f"surrogates.{quantity}.{kind}", moved(file))
-    if settings.log.dbc:
-        _set(document, "log.dbc", list(map(moved, settings.log.dbc)))
+    for table in ("log", "can"):
+        if files := getattr(settings, table).dbc:
+            _set(document, f"{table}.dbc", list(map(moved, files)))
 
 
 def _identified(settings: ProjectFile, results: Identification) -> str:

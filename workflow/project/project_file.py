@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from swashplate.codegen.ecu.settings import CanSettings
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.settings import Settings
 from swashplate.controller.design.ann.training import TrainingSettings
@@ -62,6 +63,7 @@ class ProjectFile(Settings):
     campaign: CampaignSettings = CampaignSettings()
     requirements: Requirements = Requirements()
     log: LogSettings = LogSettings()
+    can: CanSettings = CanSettings()
     identified: Identified = Identified()
 
     @field_validator("name")

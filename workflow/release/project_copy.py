@@ -35,7 +35,7 @@ class ProjectCopy:
         contents = {own: own.read_bytes()}
         for key, name in _named_files(project.settings):
             source = place = own.parent / name
-            if not source.is_file():  # a DBC, which only the commands on logs need
+            if not source.is_file():  # a DBC, which only the commands on logs and the ECU need
                 continue
             if Path(name).is_absolute():
                 gathered = f"{_GATHERED}/{'.'.join(map(str, key))}/{source.name}"
@@ -57,8 +57,9 @@ def _named_files(settings: ProjectFile) -> Iterator[tuple[_Key, str]]:
         for kind in ("bench", "model"):
             if file := getattr(getattr(settings.surrogates, quantity), kind):
                 yield ("surrogates", quantity, kind), file
-    for index, file in enumerate(settings.log.dbc):
-        yield ("log", "dbc", index), file
+    for table in ("log", "can"):
+        for index, file in enumerate(getattr(settings, table).dbc):
+            yield (table, "dbc", index), file
 
 
 def _rename(document: Any, key: _Key, name: str) -> None:

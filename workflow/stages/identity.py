@@ -9,8 +9,12 @@ from swashplate.workflow.store.keys import fingerprint
 
 
 def identity(project: Project) -> str:
-    """Of its settings, and what is in the files that they name. Comments, layout and line ends do not count."""
-    return fingerprint(project.settings, project.stated_scenarios, project.stated_benches)
+    """Of its settings, and what is in the files that they name. Comments, layout and line ends do not count.
+
+    Nor does `[can]`, which no run of a campaign reads: a new address must not take a verdict away.
+    """
+    settings = {key: value for key, value in project.settings if key != "can"}
+    return fingerprint(settings, project.stated_scenarios, project.stated_benches)
 
 
 def is_unchanged(file: Path, earlier: str) -> bool:

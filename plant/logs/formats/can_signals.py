@@ -39,7 +39,8 @@ def can_recording(path: Path, frames: Mapping[FrameKey, Frames], dbcs: Sequence[
         return {index: _from_one_sender(*signals[index], frames, notes) for index in indices}
 
     fault = "" if headings else _why_none(frames, messages, dbcs)
-    return Recording(str(path), "signal", headings, read, notes, absent=absent, unread=fault)
+    buses = " ".join({key.bus for key in frames})  # `hil` calls its own "simulated"
+    return Recording(str(path), "signal", headings, read, notes, remarks=buses, absent=absent, unread=fault)
 
 
 def _by_pgn(keys: Sequence[FrameKey]) -> dict[int, list[FrameKey]]:

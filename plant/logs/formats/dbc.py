@@ -20,7 +20,7 @@ _OF_SIGNAL = r"\s+(\d+)\s+([^\s:]+)"  # its message's identifier, and its name
 # What decoding needs. Each statement is known by its start, and then must match in full.
 _START = re.compile(r"\s*(BO_|SG_|VAL_(?=\s+\d)|SIG_VALTYPE_|SG_MUL_VAL_)\s+\S")
 _STATEMENTS = {
-    "BO_": re.compile(r"\s+(\d+)\s+([^\s:]+)\s*:"),
+    "BO_": re.compile(r"\s+(\d+)\s+([^\s:]+)\s*:\s*(\d{0,4})"),
     "SG_": re.compile(
         r"\s+([^\s:]+)(?:\s+(?=[mM])(?:m(\d+))?([mM])?)?\s*:\s*(\d+)\s*\|\s*(\d+)\s*@\s*([01])\s*([-+])"
         rf'\s*\({_NUMBER},{_NUMBER}\)\s*(?:\[{_NUMBER}\|{_NUMBER}\]|\[[^\]]*\])?\s*"([^"]*)"'
@@ -51,6 +51,7 @@ class CanSignal:
     stated_range: Interval | None
     is_float: bool = False
     codes: list[int] = field(default_factory=list)  # raw values that the DBC calls "not available" or "error"
+    states: list[int] = field(default_factory=list)  # those that it calls something else
     selector: str | None = None  # the multiplexer, which says whether a frame holds this signal
     selected_by: list[tuple[int, int]] = field(default_factory=list)  # the first and last of each range of its values
 
@@ -63,6 +64,8 @@ class CanMessage:
     is_j1939: bool
     signals: dict[str, CanSignal] = field(default_factory=dict)  # by the names of at most 32 letters that DBCs use
     multiplexer: str = ""
+    length: int = 8  # in bytes
+    cycle_ms: int = 0  # if the DBC states one
 
 
 def read_dbc(path: Path, notes: list[str]) -> list[CanMessage]:
@@ -106,10 +109,12 @@ class _Parser:
         elif keyword != "BO_":
             self._amend(keyword, *found.groups())
 
-    def _message(self, number: str, name: str) -> CanMessage:
+    def _message(self, number: str, name: str, length: str) -> CanMessage:
         extended = int(number) >= STANDARD_IDS  # Some files leave out the bit that says so.
         name = self._attributes.get(("SystemMessageLongSymbol", number, ""), name)
         message = CanMessage(name, int(number) & ID_BITS, extended, extended and self._is_j1939(number))
+        cycle = self._attributes.get(("GenMsgCycleTime", number, ""), "").partition(".")[0]
+        message.length, message.cycle_ms = int(length or 8), int(cycle) if cycle.isdecimal() else 0
         self.messages.append(message)
         self._by_number[message.identifier].append(message)
         self._number = number
@@ -148,6 +153,7 @@ class _Parser:
             if keyword == "VAL_":
                 pairs = re.findall(r'(-?\d+)\s*"([^"]*)"', fields[0])
                 signal.codes = [int(raw) for raw, words in pairs if _CODE_WORDS.search(words)]
+                signal.states = [int(raw) for raw, words in pairs if not _CODE_WORDS.search(words)]
             elif keyword == "SG_MUL_VAL_":
                 signal.selector = fields[0]
                 signal.selected_by = [(int(low), int(high)) for low, high in re.findall(r"(\d+)\D+(\d+)", fields[1])]
