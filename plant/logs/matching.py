@@ -72,7 +72,8 @@ def _exactly_called(recording: Recording, name: str) -> list[int]:
 
 def _called(recording: Recording, header: Header, name: str) -> list[int]:
     exact = _exactly_called(recording, name)
-    if exact or not plain(name):  # A name such as "..." would be like that of every column that has none.
+    # A name such as "..." would be like that of every column that has none. And nothing stands in for an absent signal.
+    if exact or not plain(name) or any(each.is_called(name) for each in recording.absent):
         return exact
     loose = [index for index, each in enumerate(recording.headings) if plain(name) == plain(each.full_name)]
     return loose or header.columns({plain(name): ""}).get(plain(name), [])

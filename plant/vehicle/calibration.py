@@ -43,9 +43,11 @@ class Calibration:
 
 def read_bench(path: Path, sheet: DataSheet, worksheet: str | None = None) -> dict[str, Array]:
     table = read_table(path, [*INPUTS, EFFICIENCY], [TEMPERATURE], Form(worksheet))
+    notes = table.unused_notes([signal.name for signal in _COLUMNS])
     if TEMPERATURE not in table.names:
-        assumed = f"{TEMPERATURE} is not in the table, and was taken as {sheet.oil.temperature_c:g}."
-        note(path, " ".join([assumed, *table.unused_notes([signal.name for signal in _COLUMNS])]))
+        notes.insert(0, f"{TEMPERATURE} is not in the table, and was taken as {sheet.oil.temperature_c:g}.")
+    if notes:
+        note(path, " ".join(notes))
     for row in table.summary_rows()[:1]:
         raise SwashplateError(f"{path}, line {table.rows[row][0]}: this is a summary, not a measurement. Remove it.")
     columns = {signal.name: read_column(table, signal) for signal in _COLUMNS if signal.name in table.names}

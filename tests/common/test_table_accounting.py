@@ -134,3 +134,8 @@ def test_a_matrix_with_a_doubtful_level_is_refused_by_its_place(written, text, c
 )
 def test_a_temperature_difference_is_not_a_temperature(written, heading, name, unit, expected):
     assert read_table(written(f"{heading}\n18\n"), [name]).numbers(name, unit) == pytest.approx(np.array([expected]))
+
+
+def test_a_scenarios_offset_in_celsius(tractor):
+    (offset,) = tractor.scenario(str(TABLES / "offset_c.csv")).switches.values()
+    assert offset.values.max() == 10

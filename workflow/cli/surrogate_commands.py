@@ -53,7 +53,7 @@ def fit(
     sheet: Sheet = None,
     columns: Names = None,
     matrix: Annotated[
-        bool, typer.Option("--matrix", help="The first --input runs down the table, and the second across.")
+        bool, typer.Option("--matrix", help="One --input runs down and one across, as labelled or in order.")
     ] = False,
     as_json: Json = False,
 ) -> None:

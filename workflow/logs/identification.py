@@ -44,8 +44,7 @@ def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options:
     check_new(to, "Name a new file with --to.")
     if not 0 < len(paths) <= _MOST_LOGS:
         raise SwashplateError(f"--log: give from 1 to {_MOST_LOGS} logs.")
-    # A log that is given twice would count twice.
-    logs = list({fingerprint(log): log for log in (_usable(stages, path, options) for path in paths)}.values())
+    logs = _each_once([_usable(stages, path, options) for path in paths])
     every = [stretch for log in logs for stretch in stretches_of(log, project.plant)]
     stretches = liveliest(every)
 
@@ -77,6 +76,14 @@ def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options:
     except SwashplateError as error:  # such as a range that the user stated, and the fitted machine cannot reach
         note("The new project needs an edit", str(error))
     return results
+
+
+def _each_once(logs: Sequence[Log]) -> list[Log]:
+    kept: dict[str, Log] = {}
+    for log in logs:
+        if (first := kept.setdefault(fingerprint(log), log)) is not log:
+            note(log.name, f"it is the same drive as {first.name}, and was left out.")
+    return list(kept.values())
 
 
 def _usable(stages: Stages, path: Path, options: LogOptions) -> Log:

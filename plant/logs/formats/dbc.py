@@ -34,7 +34,7 @@ _ATTRIBUTE = re.compile(
 )
 _FRAME_FORMATS = re.compile(r'BA_DEF_\s+BO_\s+"VFrameFormat"\s+ENUM([^;]*)')
 _USUAL_FRAME_FORMATS = '"StandardCAN","ExtendedCAN","reserved","J1939PG"'
-_ON_J1939 = re.compile(r"J1939|ISO_?11783|ISOBUS|NMEA", re.IGNORECASE)
+_ON_J1939 = re.compile(r"J1939|ISO_?11783|ISOBUS", re.IGNORECASE)
 _CODE_WORDS = re.compile(r"not.?avail|unavail|(?<!no.)(?<![a-z])(error|fault)|invalid|\bsna\b|\bn/?a\b", re.IGNORECASE)
 
 

@@ -20,6 +20,7 @@ from .frames import STANDARD_IDS, FrameKey, Frames, FrameStore
 from .recording import Skipped, check_frame_count
 
 _TOP_LINES = 1000  # which tell the format
+_LONGEST_INTERVAL_S = 3600
 _FD_LENGTHS = (*range(9), 12, 16, 20, 24, 32, 48, 64)  # by the data length code
 _NO_TEXT = re.compile(r"\x1b\[[\d;]*m|\xa0")
 _TIME = r"(?P<time>-?\d+(?:[.,]\d+)?)"
@@ -35,9 +36,9 @@ _CANDUMP_EVENT = r".*(#R|remote request|ERRORFRAME|\s[23][0-9A-F]{7}#)"
 
 _ASC_BASE = re.compile(r"^\s*base\s+(hex|dec)(?:\s+timestamps\s+(\w+))?", re.IGNORECASE | re.MULTILINE)
 _ASC_FRAMES = (
-    rf"\s*{_TIME}\s+(?P<bus>\d+)\s+(?P<id>[0-9A-F]+x?)\s+[RT]x\s+d\s+(?P<classic>\w+)BYTES(?!.*ID = )",
     # With a DBC loaded, the message's name stands in place of its identifier, which ends the line in decimal.
-    rf"\s*{_TIME}\s+(?P<bus>\d+)\s+\S+\s+[RT]x\s+d\s+(?P<classic>\w+)BYTES.*ID = (?P<decimal_id>\d+x?)",
+    rf"\s*{_TIME}\s+(?P<bus>\d+)\s+(?P<id>\S+)\s+[RT]x\s+d\s+(?P<classic>\w+)BYTES"
+    r"(?:.*ID = (?P<decimal_id>\d+x?)\s)?",
     rf"\s*{_TIME}\s+CANFD\s+(?P<bus>\d+)\s+[RT]x\s+(?P<id>[0-9A-F]+x?)\s+(?:\S+\s+)??[01]\s+[01]\s+\w\w?\s+"
     r"(?P<length>\d+)BYTES",
 )
@@ -93,9 +94,9 @@ def _lines(path: Path) -> Iterator[str]:
 
 def _with_candumps_intervals(dialect: Dialect, top: list[str]) -> Dialect:
     """`candump -t d` looks like `-t z`. A clock reaches a new high on most lines, and intervals seldom do."""
-    times = [_seconds(found["time"]) for line in top if (found := re.match(_CANDUMP_TIME + _ON_SCREEN, line))]
+    times = [_seconds(found["time"]) for line in top if (found := re.match(rf"\s*\({_TIME}\)", line))]
     highs = len(set(np.maximum.accumulate(times).tolist())) if times else 0
-    return replace(dialect, is_relative=highs < math.sqrt(len(times)))
+    return replace(dialect, is_relative=highs < math.sqrt(len(times)) and max(times) < _LONGEST_INTERVAL_S)
 
 
 def _asc(top: str) -> Dialect:
@@ -127,8 +128,8 @@ def text_frames(path: Path, dialect: Dialect, notes: list[str]) -> dict[FrameKey
         try:
             fields = _fields(patterns, line)
             time_s = clock_s if dialect.is_relative else _seconds(fields["time"]) * dialect.seconds
-            written = fields.get("id") or fields["decimal_id"]
-            identifier = int(written.rstrip("xX"), dialect.base if "id" in fields else 10)
+            written = fields.get("decimal_id") or fields["id"]
+            identifier = int(written.rstrip("xX"), 10 if fields.get("decimal_id") else dialect.base)
             extended = identifier >= STANDARD_IDS or dialect.is_extended(written)
             store.add(time_s, fields.get("bus", "1"), identifier, extended, _payload(fields, dialect.base))
         except (ValueError, IndexError):

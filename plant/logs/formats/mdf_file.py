@@ -53,7 +53,7 @@ def _source(path: Path, notes: list[str]) -> Iterator[Any]:
     """asammdf finalises a file by writing to it, so it is given a copy."""
     with path.open("rb") as file:
         start = file.read(_FLAGS_AT + 1)
-        if not any(start[_FLAGS_AT:]):
+        if start.startswith(MDF_STARTS[0]) and not (start[8:9] == b"4" and any(start[_FLAGS_AT:])):
             yield file
             return
         with TemporaryFile() as copy:

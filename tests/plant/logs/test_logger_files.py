@@ -318,3 +318,9 @@ def test_an_unfinalised_mdf_file_that_is_sorted(load, is_chained):
             content += made
         content[data_group + 40 : data_group + 48] = struct.pack("<Q", following)
     assert_is_the_drive(load(bytes(content), None, "mine.mf4"))
+
+
+def test_no_similar_name_stands_in_for_an_absent_signal(load):
+    dbc = DBC.replace("pressure_bar", "Loop") + 'BO_ 5 Other: 8 Ecu\n SG_ loop : 0|8@1+ (1,0) [0|0] "bar" Ecu\n'
+    with pytest.raises(SwashplateError, match=r"Other \(0x5\) is absent"):
+        load("drive.log", dbc, pressure_bar="loop")
