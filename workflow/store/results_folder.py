@@ -6,7 +6,7 @@ a report is marked as out of date before anything newer is shown, and other C is
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -90,14 +90,20 @@ class ResultsFolder:
                 mark_out_of_date(marked / name, changed)
             update = {"files": checksums_of(marked), "out_of_date": True, "unfinished": None}
             self._replace(stage, stamp.model_copy(update=update), marked)
-        self.progress.say(f"{_listed(self.path, stamp)} is out of date: {' and '.join(changed)} changed since.")
+        self.progress.say(f"{_page(self.path, stamp)} is out of date: {' and '.join(changed)} changed since.")
 
     def _take_away_other_builds(self, origin: Origin) -> None:
+        places: set[str] = set()
         for stage, stamp in stamps_of(self.path).items():
             if BUILD in stamp.belongs_to and not stamp.is_report and (stamp.unfinished or stamp.differences(origin)):
                 self._replace(stage, stamp.model_copy(update={"files": {}, "unfinished": None}), self.path)
                 stamp_file(self.path, stage).unlink()
-                self.progress.say(f"{_listed(self.path, stamp)} is not what this report judged, so it was taken away.")
+                places |= stamp.places
+        if places:
+            self.progress.say(
+                f"Removed {' and '.join(sorted(places))} from {self.path}, as this report is of another build or "
+                "tuning. `swashplate build` writes the project's again."
+            )
 
     def _written(self, stage: str, new: Stamp) -> dict[str, list[str]]:
         if old := self.stamp(stage):
@@ -128,6 +134,9 @@ class ResultsFolder:
             if not (path := self.path / name).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 Path(shutil.copy(source / name, self.path / STAMPS / "partial")).replace(path)
+        for emptied in sorted({up for name in written.keys() - new.files for up in Path(name).parents[:-1]})[::-1]:
+            with suppress(OSError):  # It holds other files.
+                (self.path / emptied).rmdir()
         new.write(stamp_file(self.path, stage))
 
 
@@ -135,7 +144,7 @@ def _is_overtaken(stamp: Stamp, origin: Origin) -> bool:
     return stamp.is_report and bool(stamp.unfinished or (not stamp.out_of_date and stamp.differences(origin)))
 
 
-def _listed(folder: Path, stamp: Stamp) -> str:
-    """A stage's files, by the one that users open, or else by their folder."""
+def _page(folder: Path, stamp: Stamp) -> str:
+    """A report, by the file that users open."""
     reports = [name for name in stamp.files if name.endswith(".html")]
     return str(folder / min(reports or stamp.places, default=""))

@@ -10,6 +10,8 @@ import pytest
 
 from swashplate import Chain
 from swashplate.plant.surrogates.model import load
+from swashplate.controller.storage import design_json
+from swashplate.workflow.designing.history import design_in
 from swashplate.workflow.designing.inputs import inputs_in_format_2
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.stages.study import differing_samples
@@ -63,8 +65,9 @@ def test_its_history_is_whole_and_a_design_whose_method_stands_is_taken_over():
     for name in DESIGNS:
         assert chain.store.has(name) == (inputs_in_format_2(name, chain.project) is not None)
         if chain.store.has(name):
-            file = f"controllers/{name}.json"
-            assert chain.store.ensure(name).files[file] == before[file]
+            file, entry = f"controllers/{name}.json", chain.store.ensure(name)
+            assert entry.files[file] == before[file]
+            assert json.loads(design_json(design_in(entry, name))) == json.loads((RELEASE / file).read_text())
     assert {name: each for name, each in before.items() if "history/" in name}.items() <= checksums_of(RESULTS).items()
     Path("heavier.toml").write_text(Path("swashplate.toml").read_text().replace("mass_kg = 2500", "mass_kg = 2600"))
     assert not Chain("heavier.toml").store.has("ann")
