@@ -64,6 +64,7 @@ def test_one_damaged_file_costs_no_training(tmp_path, capsys, damaged):
     [
         ('name = "quick"', 'name = "other"', set()),
         ("worn_ripple_pct = 3", "worn_ripple_pct = 4", set()),
+        ("[pi]", "[can]\nbitrate = 500000\n[pi]", set()),
         ("kp = 0.15", "kp = 0.1", {"pi"}),
         ("seed = 1", "seed = 2", {"ann", "ann-paper"}),
         ("hidden_units = [8]", "hidden_units = [9]", {"ann"}),

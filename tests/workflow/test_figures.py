@@ -1,4 +1,3 @@
-
 from swashplate.judge.metrics import Metrics
 from swashplate.workflow.qualify.requirements import FIGURES, Requirements, judge
 from swashplate.workflow.qualify.tallies import FamilyTally

@@ -23,6 +23,7 @@ _NOT_FOR_LAWS = {
     "requirements",
     "surrogates",
     "log",
+    "can",
     "identified",
     "tuning",
 }

@@ -24,7 +24,7 @@ from swashplate.workflow.store.stamps import BUILD, Origin
 
 TUNING = "the tuning"
 _FOOTPRINT = "firmware/footprint.json"
-_NOT_IN_THE_C = ("scenarios", "campaign", "requirements", "log", "identified", "tuning")
+_NOT_IN_THE_C = ("scenarios", "campaign", "requirements", "log", "can", "identified", "tuning")
 
 
 def library_id(library: Library) -> str:

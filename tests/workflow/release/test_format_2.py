@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from swashplate import Chain
-from swashplate.plant.surrogates.model import load
 from swashplate.controller.storage import design_json
+from swashplate.plant.surrogates.model import load
 from swashplate.workflow.designing.history import design_in
 from swashplate.workflow.designing.inputs import inputs_in_format_2
 from swashplate.workflow.project.project import load_project

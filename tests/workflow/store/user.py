@@ -6,6 +6,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from swashplate import Chain
+from swashplate.controller.design.operating_points import described_points
 from swashplate.workflow.stages.build import Build
 
 CAMPAIGN = """
@@ -30,7 +31,10 @@ RESULTS = Path("build/quick")
 
 
 def without_slow_extras(monkeypatch):
-    """No pictures, no footprint and no workers. Returns a list of things to do during the next qualification."""
+    """No pictures, footprint or workers, and margins at one point.
+
+    Returns a list of things to do during the next qualification.
+    """
     meanwhile = []
 
     def report(_subject, results):
@@ -39,6 +43,9 @@ def without_slow_extras(monkeypatch):
         return f"<html><body>{results.settings_id}</body></html>"
 
     monkeypatch.setattr("swashplate.workflow.report.pages.qualification_report", report)
+    monkeypatch.setattr(
+        "swashplate.workflow.qualify.campaign.described_points", lambda each: [next(described_points(each))]
+    )
     monkeypatch.setattr(Build, "footprint", Build.firmware)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     return meanwhile
