@@ -22,8 +22,8 @@ FIRST_SEED = 5000  # apart from the machines that the fit was developed and is t
 READ = """
 import resource, sys, time
 from pathlib import Path
-from swashplate.workflow.project import load_project
-from swashplate.workflow.validation import LogOptions, open_log
+from swashplate.workflow.project.project import load_project
+from swashplate.workflow.logs.validation import LogOptions, open_log
 log = open_log(load_project("forwarder"), Path(sys.argv[1]), LogOptions())
 usage = resource.getrusage(resource.RUSAGE_SELF)
 print(f"{log.duration_s:.0f} s of log in {time.process_time():.1f} s of CPU and {usage.ru_maxrss / 1024:.0f} MB")

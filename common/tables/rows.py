@@ -97,7 +97,7 @@ def _reader(lines: list[str], separator: str) -> Any:
 def _across_lines(line: str, ahead: deque[tuple[int, str]], separator: str) -> list[str] | None:
     """The row of a line that leaves a quote open. None if the quote is a stray one, which would swallow other rows."""
     reader = _reader([line, *(text for _, text in ahead), ""], separator)
-    cells = next(reader)
+    cells: list[str] = next(reader)
     swallowed = (part for cell in cells for later in cell.splitlines()[1:] for part in later.split(separator))
     if reader.line_num > len(ahead) + 1 or sum(is_number(part.strip(' "')) for part in swallowed) > 1:
         return None

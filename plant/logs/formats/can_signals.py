@@ -23,7 +23,7 @@ def can_recording(path: Path, frames: Mapping[FrameKey, Frames], dbcs: Sequence[
     pgns = {address(each.identifier).pgn for each in messages if each.is_j1939}
     frames = {**frames, **(joined_messages(frames, pgns, notes) if pgns else {})}
     claims, by_pgn = _claims(messages, list(frames)), _by_pgn(list(frames))
-    signals, headings, absent = [], [], {}
+    signals, headings, absent = [], list[Heading](), dict[Heading, str]()
     for index, message in enumerate(messages):
         own = {
             Heading(signal.name, signal.unit, message.name, (short, f"{message.name}.{short}")): signal

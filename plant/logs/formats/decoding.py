@@ -1,5 +1,7 @@
 """A signal's values from its message's frames, a whole column at once."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,7 +52,8 @@ def _bits(signal: CanSignal, frames: Frames) -> tuple[_Bits, _Mask]:
     else:  # The start is the highest bit, and the rest follow down each byte and on to the next.
         first = signal.start ^ 7
         places = [divmod((first + bit) ^ 7, 8) for bit in range(signal.length)]
-    width, bits = max(byte for byte, _ in places) + 1, np.zeros(len(frames.times), np.uint64)
+    width = max(byte for byte, _ in places) + 1
+    bits: NDArray[Any] = np.zeros(len(frames.times), np.uint64)
     if width <= frames.payloads.shape[1]:
         for byte, bit in places:
             bits = (bits << 1) | ((frames.payloads[:, byte] >> bit) & 1)
