@@ -84,10 +84,10 @@ class Walk:
         self._releases[folder] = state
         self._check()
 
-    def qualify_a_release_in_the_projects_folder(self):
-        if self._releases:
-            self._judged_release = self._random.choice(list(self._releases))
-            self._user.do("qualify", ["pi"], release=self._judged_release, out=RESULTS)
+    def qualify_the_releases_in_the_projects_folder(self):
+        for release in list(self._releases):
+            self._user.do("qualify", ["pi"], release=release, out=RESULTS)
+            self._judged_release = release
             self._check()
 
     def edit_during_the_next_campaign(self):
@@ -118,7 +118,7 @@ class Walk:
 STEPS = [name for name in vars(Walk) if not name.startswith("_")]
 
 
-@pytest.mark.parametrize(("project", "seeds", "rounds"), [("quick", range(2), 3), ("quick_forwarder", [3], 2)])
+@pytest.mark.parametrize(("project", "seeds", "rounds"), [("quick", range(6), 3), ("quick_forwarder", [3], 2)])
 def test_no_sequence_leaves_a_verdict_beside_what_it_did_not_judge(
     request, tmp_path, monkeypatch, project, seeds, rounds
 ):
