@@ -50,7 +50,11 @@ def drive(project: Project, speeds: tuple[float, float], wear: float, random: np
         script.move("drawbar_kn", random.uniform(*_PULLS) * duty.spare_kn(ratio / (1 - wear)), start_s + 1, _LOADING_S)
     times, columns = script.table(_LOADED_S)
     scenario = from_breakpoints("work", times, columns["ratio"], project.plant.load_values(columns))
-    return replace(scenario, parameters=ordinary_machine(families, random), noise_seed=int(random.integers(2**63)))
+    return replace(
+        scenario,
+        parameters=ordinary_machine(families.plant, families.conditions, random),
+        noise_seed=int(random.integers(2**63)),
+    )
 
 
 def outcomes(project: Project, runs: int, random: np.random.Generator) -> Iterator[tuple[str, float, bool, float]]:

@@ -1,4 +1,4 @@
-"""Holding a run to its limits. Neither a fault nor a limit of the machine excuses what happened before it."""
+"""Holding a run to the requirements. Neither a fault nor a limit of the machine excuses what came before it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,96 +6,101 @@ from dataclasses import replace
 import numpy as np
 
 from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.loop.run import AnyController
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.signals import Controller, Mode
+from swashplate.plant.signals import Mode
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .brake_requests import unwarned
-from .criteria import CRITERIA, LASTING_FAULT, UNHARMED, Health, health_spans, samples_while
-from .metrics import Metrics, score
-from .motion import Motion
-from .operation import broken_rules, relieving_under_the_brake
+from .metrics import Metrics, judged_run, measures_of, score
+from .requirement import Measure, Outcome
+from .requirements import REQUIREMENTS, SAFETY_KEYS
 from .rescue import rescued
-from .spells import age, longest_spell
+from .signals.health import SEIZURES, UNHARMED, health_of
+from .signals.protection import relieving_under_the_brake
+from .signals.run import JudgedRun
+from .signals.seizure import overpowered
+from .signals.spells import summed_in
 from .stalls import first_sign, why_unavoidable
 
+NewController = Callable[[], AnyController]
 _AFTERWARD_S = 1.0
-_SHORTEST_STOP_M = 1.0  # what a fault adds to a shorter stop is a share of this, or millimetres would decide
+_OVERPOWERED = "with a seized valve, the idling engine drives through the parking brake"
 
 
-def judge_run(trace: Trace, scenario: Scenario, loop: ClosedLoop, same_controller: Callable[[], Controller]) -> Metrics:
-    metrics = score(trace, scenario, loop.machine)
-    vehicle = loop.machine
+def without_faults(scenario: Scenario) -> Scenario | None:
+    """The run that its stops are compared with. None for a seized valve, whose stops have bounds of their own."""
+    faults = scenario.faults
+    return scenario.without(*faults) if set(faults) - set(SEIZURES) else None
+
+
+def judge_run(
+    trace: Trace, scenario: Scenario, loop: ClosedLoop, same_controller: NewController, sound: Trace | None = None
+) -> Metrics:
+    """`sound` is the trace of `without_faults`, if it has been run already."""
+    vehicle, false_trip = loop.machine, _tripped_falsely(trace, scenario)
     if not isinstance(vehicle, Vehicle) or len(trace) == 0:
-        return replace(metrics, false_trip=_tripped_falsely(trace, scenario))
-    if trace.failure:
-        metrics = replace(metrics, machine_limit=why_unavoidable(trace, scenario, loop, same_controller))
-        if metrics.machine_limit is None:
-            return metrics
-        trace = trace.first(first_sign(trace, vehicle.sheet.engine))
-
-    limits = vehicle.limits | dict(scenario.limits)
-    spans = health_spans(scenario, trace["time_s"])
-    figures: dict[str, float] = {}  # the worst of each, over the spans in which it applies
-    for health, end in spans:
-        part = metrics if end == len(trace) and not metrics.failure else score(trace.first(end), scenario, vehicle)
-        if health in Health.GLITCH | LASTING_FAULT and part.stopping_distance_m is not None:
-            sound = loop.run(same_controller(), scenario.without(*scenario.faults))
-            part = replace(part, stopping_ratio=stopping_ratio(trace.first(end), sound, scenario, loop))
-            metrics = replace(metrics, stopping_ratio=part.stopping_ratio)
-        for key, criterion in CRITERIA.items():
-            if health in criterion.applies and (value := getattr(part, criterion.metric)) is not None:
-                figures[key] = max(value, figures.get(key, value))
-
-    motion = Motion(trace, scenario, vehicle, loop.sample_time_s)
-    if figures.get("braking_relief_s", 0) > limits["braking_relief_s"]:
-        unavoidable_s = _unavoidable_relief_s(motion, scenario, loop)
-        if unavoidable_s > limits["braking_relief_s"]:
-            figures["braking_relief_s"] = max(round(figures["braking_relief_s"] - unavoidable_s, 9), 0)
-            slow = f"the swash plates are too slow for that brake: the relief valve must open for {unavoidable_s:g} s"
-            metrics = replace(metrics, machine_limit=metrics.machine_limit or slow)
-
-    figures = {key: figures[key] for key in CRITERIA if key in figures}
-    breaches = {key: CRITERIA[key].breach(value, limits[key]) for key, value in figures.items() if value > limits[key]}
-    if unwarned(motion, spans[-1].health == Health.OUT_OF_CONTROL, limits):
-        breaches["unwarned"] = "the vehicle ran away, and the ECU was not asked to brake"
-    if trace.operation:
-        breaches |= broken_rules(motion, samples_while(Health.SOUND, spans))
+        return replace(score(trace, scenario, vehicle), false_trip=false_trip)
+    if sound is None and (twin := without_faults(scenario)):
+        sound = loop.run(same_controller(), twin)
+    excuse = why_unavoidable(trace, scenario, loop, same_controller)
+    judged = trace.first(max(first_sign(trace, vehicle.sheet.engine), 1)) if excuse else trace
+    run = judged_run(judged, scenario, vehicle, loop.sample_time_s, sound)
+    measures = measures_of(run)
+    metrics = score(trace, scenario, vehicle, run, measures)
+    slow_swash = _allow_for_slow_swash(run, measures, loop)
+    outcomes = {key: each.outcome(measures[key], run.limits[key]) for key, each in REQUIREMENTS.items()}
+    if trace.failure and not excuse:  # The run has failed already, and its limits would only say so again.
+        outcomes = {key: each for key, each in outcomes.items() if key in SAFETY_KEYS}
+    breaches = _breaches(outcomes, scenario)
     return replace(
         metrics,
-        false_trip=_tripped_falsely(trace, scenario),
+        machine_limit=excuse or metrics.machine_limit or slow_swash or _overpowered(run),
+        false_trip=false_trip,
         breach="; ".join(breaches.values()) or None,
         breached=tuple(breaches),
-        judged=figures,
+        judged={key: each.figure for key, each in outcomes.items() if each.figure is not None},
+        requirements=outcomes,
     )
 
 
-def _unavoidable_relief_s(motion: Motion, scenario: Scenario, loop: ClosedLoop) -> float:
-    """In the worst braking of the run, had all currents been cut as soon as the brake was firmly on."""
-    assert isinstance(loop.machine, Vehicle)
-    relieving = relieving_under_the_brake(motion)
-    lasted = age(~relieving)
-    last = int(lasted.argmax())
-    rescue = rescued(motion.trace, scenario, loop, last, until_s=motion.trace["time_s"][last] + _AFTERWARD_S)
-    again = relieving_under_the_brake(Motion(rescue, scenario, loop.machine, loop.sample_time_s))
-    driving = rescue["pressure_bar"] * motion.trace["pressure_bar"][last] > 0
-    return round(longest_spell((again & driving)[last - lasted[last] :]) * loop.sample_time_s, 9)
+def _overpowered(run: JudgedRun) -> str | None:
+    return _OVERPOWERED if not run.trace.failure and overpowered(run).any() else None
 
 
-def stopping_ratio(faulty: Trace, sound: Trace, scenario: Scenario, loop: ClosedLoop) -> float | None:
-    """The worst of a run's stops, each over the same stop without the faults."""
-    assert isinstance(loop.machine, Vehicle)
-    if len(sound) == 0:
+def _breaches(outcomes: dict[str, Outcome], scenario: Scenario) -> dict[str, str]:
+    breaches = {}
+    for key, outcome in outcomes.items():
+        requirement = REQUIREMENTS[key]
+        if outcome.figure is not None and outcome.status == "fail":
+            breaches[key] = requirement.breach(outcome.figure, outcome.bound)
+        elif outcome.status == "not exercised" and key in scenario.own_limits:
+            breaches[key] = f"limit_{key} was never exercised: {requirement.title} is judged {requirement.judged_in}"
+    return breaches
+
+
+def _allow_for_slow_swash(run: JudgedRun, measures: dict[str, Measure | None], loop: ClosedLoop) -> str | None:
+    """Under the driver's brake, the time at relief that cutting all currents would not have spared is the machine's."""
+    key = "braking_relief_s"
+    measure, bound = measures[key], run.limits[key]
+    if measure is None or REQUIREMENTS[key].outcome(measure, bound).status != "fail":
         return None
-    own, usual = (Motion(each, scenario, loop.machine, loop.sample_time_s).stops_m() for each in (faulty, sound))
-    added = [(own[start] - usual[start]) / max(usual[start], _SHORTEST_STOP_M) for start in own.keys() & usual.keys()]
-    return 1 + max(added) if added else None
+    last = int((measure.values * measure.judged).argmax())
+    first = last - round(measure.values[last] / run.period_s)
+    rescue = rescued(run.trace, run.scenario, loop, last, until_s=run["time_s"][last] + _AFTERWARD_S)
+    again = relieving_under_the_brake(JudgedRun(rescue, run.scenario, run.vehicle, run.period_s, run.limits))
+    driving = rescue["pressure_bar"] * run["pressure_bar"][last] > 0
+    unavoidable_s = round(summed_in((again & driving)[max(first, 0) :], run.period_s).max(initial=0), 9)
+    if unavoidable_s <= bound:
+        return None
+    measures[key] = measure._replace(values=measure.values - unavoidable_s)
+    return f"the swash plates are too slow for that brake: the relief valve must open for {unavoidable_s:g} s"
 
 
 def _tripped_falsely(trace: Trace, scenario: Scenario) -> bool:
     """Before any fault that lasts."""
-    end = samples_while(UNHARMED, health_spans(scenario, trace["time_s"]))
-    running = trace["mode"][:end] == Mode.RUNNING
+    running = trace["mode"] == Mode.RUNNING
+    if running.all():
+        return False
     armed = np.maximum.accumulate(running) | (not scenario.faults and not scenario.controls)  # A key-on is no trip.
-    return bool((armed & ~running).any())
+    return bool((armed & ~running & (health_of(scenario, trace["time_s"]) & UNHARMED.value != 0)).any())

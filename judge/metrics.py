@@ -1,27 +1,31 @@
 """The figures by which a run is judged. docs/scenarios.md defines them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.controller.loop.holds import holds
-from swashplate.controller.loop.trace import Trace
+from swashplate.controller.loop.trace import NOT_A_NUMBER, Trace
 from swashplate.plant.machine import SPEED_REF, Machine
+from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Mode, Status
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .brake_requests import needless_brake_s
-from .motion import Motion
-from .operation import braking_relief_s, take_back_m
-from .wear_warnings import false_wear_warning_s, unreported_wear_s
+from .requirement import Measure, Outcome, most
+from .requirements import REQUIREMENTS, SAFETY_KEYS, bounds_of
+from .signals.forces import descent_limit
+from .signals.run import JudgedRun
+from .signals.speed import rms_error_kmh
 
 _SETTLED_WINDOW_S = 5.0
 _SHORTEST_HOLD_S = 20.0  # in a shorter one, the error is still the transient's
 _SMALLEST_REFERENCE = 0.1
+_ZERO_UNLESS_MEASURED = ("acceleration_m_s2", "deceleration_m_s2", "relief_time_s")
+Measures = dict[str, Measure | None]  # by the keys of the requirements
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,13 @@ class Metrics:
     distance_m: float | None = None
     pump_energy_kj: float | None = None
     fuel_l: float | None = None
-    held_engine_rpm: float | None = None  # these two leave out descents that are beyond the machine
+    held_engine_rpm: float | None = None  # these two are less what a descent beyond the machine explains
     held_motor_rpm: float | None = None
     acceleration_m_s2: float | None = None
     jerk_m_s3: float | None = None
     rms_speed_error_kmh: float | None = None
     speed_error_kmh: float | None = None
+    speed_shortfall_kmh: float | None = None
     limp_home_shortfall_kmh: float | None = None
     speed_above_demand_kmh: float | None = None
     crawl_above_demand_kmh: float | None = None
@@ -73,7 +78,21 @@ class Metrics:
     false_trip: bool = False
     breach: str | None = None  # the limits that were passed, in words
     breached: tuple[str, ...] = ()  # their keys
-    judged: Mapping[str, float] = field(default_factory=dict)  # the figure for each limit that applied
+    judged: Mapping[str, float] = field(default_factory=dict)  # the figure for each requirement that was exercised
+    requirements: Mapping[str, Outcome] = field(default_factory=dict)
+
+    @property
+    def usages(self) -> dict[str, float]:
+        """How near each requirement that was exercised came to its bound; above 1 is beyond it."""
+        outcomes = self.requirements.items()
+        return {
+            key: REQUIREMENTS[key].usage(each.figure, each.bound) for key, each in outcomes if each.figure is not None
+        }
+
+    @property
+    def unsafe(self) -> bool:
+        """Whether it broke a safety requirement. Outputs that are not numbers break them all."""
+        return (self.failure is not None and NOT_A_NUMBER in self.failure) or not SAFETY_KEYS.isdisjoint(self.breached)
 
     @property
     def mishaps(self) -> dict[str, str]:
@@ -86,7 +105,19 @@ class Metrics:
         return {kind: what for kind, what in found.items() if what}
 
 
-def score(trace: Trace, scenario: Scenario, machine: Machine) -> Metrics:
+# The field that shows each requirement's figure, by its key. Of two with one signal, the first serves.
+_FIELDS = {each.name for each in fields(Metrics)}
+_SHOWN = {
+    key: name
+    for name, key in {(each.metric or key): key for key, each in reversed(REQUIREMENTS.items())}.items()
+    if name in _FIELDS
+}
+
+
+def score(
+    trace: Trace, scenario: Scenario, machine: Machine, run: JudgedRun | None = None, measures: Measures | None = None
+) -> Metrics:
+    """`run` and its `measures` are the trace's, if they have been worked out already."""
     if trace.failure:
         return Metrics(supervisor=_first_trip(trace), failure=str(trace.failure))
     actuators = machine.plant.actuators
@@ -105,9 +136,11 @@ def score(trace: Trace, scenario: Scenario, machine: Machine) -> Metrics:
             ripples.append(float(np.ptp(settled)) * scale)
 
     overshoot, peak_time = max(peaks, default=(None, None))
-    effort = np.abs(trace.table("pump_cc", "motor_cc")) / actuators.high
+    effort = np.abs([trace["pump_cc"], trace["motor_cc"]]) / actuators.high[:, None]
     driving = ((trace["pump_power_kw"] >= 0) & (trace["motor_power_kw"] >= 0)) | actuators.one_way
     energy_in, energy_out = (trace[column][driving].sum() for column in ("pump_power_kw", "motor_power_kw"))
+    if run is None and isinstance(machine, Vehicle):
+        run = judged_run(trace, scenario, machine, round(float(times[1]), 9) if len(trace) > 1 else scenario.duration_s)
     return Metrics(
         mse=float(np.mean(error**2)),
         max_overshoot_pct=overshoot,
@@ -119,7 +152,7 @@ def score(trace: Trace, scenario: Scenario, machine: Machine) -> Metrics:
         ripple_pct=max(ripples, default=None),
         peak_pressure_bar=float(trace["peak_pressure_bar"].max()),
         supervisor=_first_trip(trace),
-        **(_on_a_vehicle(trace, scenario, machine) if isinstance(machine, Vehicle) else {}),
+        **(_on_a_vehicle(run, measures or measures_of(run)) if run else {}),
     )
 
 
@@ -127,7 +160,9 @@ def tracking_error(trace: Trace, machine: Machine) -> Array:
     """Where ground speed is demanded, its error, as the ratio that it would be at the demanded engine speed."""
     if SPEED_REF.name not in trace.columns:
         return trace["ratio"] - trace["ratio_ref"]
-    return machine.in_ratios(SPEED_REF, trace["speed_kmh"] - trace[SPEED_REF.name], trace.table(*machine.plant.loads))
+    assert isinstance(machine, Vehicle)
+    error_rpm = (trace["speed_kmh"] - trace[SPEED_REF.name]) * machine.sheet.vehicle.rpm_per_kmh
+    return np.divide(error_rpm, trace[ENGINE_DEMAND], out=np.zeros(len(trace)), where=trace[ENGINE_DEMAND] > 0)
 
 
 def _first_trip(trace: Trace) -> str | None:
@@ -135,42 +170,33 @@ def _first_trip(trace: Trace) -> str | None:
     tripped = np.flatnonzero((trace["mode"] != Mode.RUNNING) & ~np.logical_and.accumulate(keyed_on))
     if len(tripped) == 0:
         return None
-    time_s, mode, status = trace.table("time_s", "mode", "status")[tripped[0]]
+    time_s, mode, status = (trace[column][tripped[0]] for column in ("time_s", "mode", "status"))
     action = "fell back to pi" if mode == Mode.FALLBACK else "stopped"
     return f"{action} at {time_s:g} s: {Status(int(status)).name.lower().replace('_', ' ')}"
 
 
-def _on_a_vehicle(trace: Trace, scenario: Scenario, vehicle: Vehicle) -> dict[str, Any]:
-    period_s = round(float(trace["time_s"][1]), 9) if len(trace) > 1 else scenario.duration_s
-    motion = Motion(trace, scenario, vehicle, period_s)
-    limits = vehicle.limits | dict(scenario.limits)
-    return {
-        "relief_time_s": motion.relief_time_s(),
-        "least_engine_rpm": float(trace["pump_rpm"].min()),
-        "most_engine_rpm": float(trace["pump_rpm"].max()),
-        "held_engine_rpm": motion.fastest_rpm("pump_rpm"),
-        "held_motor_rpm": motion.fastest_rpm("motor_rpm"),
-        "deceleration_m_s2": motion.deceleration_m_s2(),
-        "acceleration_m_s2": motion.acceleration_m_s2(),
-        "jerk_m_s3": motion.jerk_m_s3(),
-        "distance_m": float(np.abs(trace["speed_kmh"]).sum() / 3.6 * period_s),
-        "pump_energy_kj": float(np.maximum(trace["pump_power_kw"], 0).sum() * period_s),
-        "fuel_l": float(trace["fuel_l_h"].sum() * period_s / 3600),
-        "rms_speed_error_kmh": motion.rms_error_kmh(),
-        "speed_error_kmh": motion.settled_error_kmh(),
-        "limp_home_shortfall_kmh": motion.limp_home_shortfall_kmh(),
-        "speed_above_demand_kmh": motion.above_demand_kmh(limits["speed_above_demand_pct"] / 100),
-        "crawl_above_demand_kmh": motion.crawl_above_demand_kmh(),
-        "stopping_distance_m": max(motion.stops_m().values(), default=None),
-        "roll_back_m": motion.roll_back_m(),
-        "neutral_speed_kmh": motion.neutral_speed_kmh(),
-        "neutral_creep_m": motion.neutral_creep_m(),
-        "oscillation_kmh": motion.swing("speed_kmh"),
-        "oscillation_bar": motion.swing("pressure_bar"),
-        "needless_brake_s": needless_brake_s(motion),
-        "false_wear_warning_s": false_wear_warning_s(trace, scenario, vehicle.sheet, period_s),
-        "unreported_wear_s": unreported_wear_s(trace, scenario, vehicle.sheet, period_s),
-        "braking_relief_s": braking_relief_s(motion) if trace.operation else None,
-        "take_back_m": take_back_m(motion) if trace.operation else None,
-        "machine_limit": motion.descent_limit(),
+def judged_run(
+    trace: Trace, scenario: Scenario, vehicle: Vehicle, period_s: float, sound: Trace | None = None
+) -> JudgedRun:
+    return JudgedRun(trace, scenario, vehicle, period_s, bounds_of(vehicle, dict(scenario.limits)), sound)
+
+
+def measures_of(run: JudgedRun) -> Measures:
+    return {key: each.measure(run) for key, each in REQUIREMENTS.items()}
+
+
+def _on_a_vehicle(run: JudgedRun, measures: Measures) -> dict[str, Any]:
+    """A requirement's figure is shown whatever has failed, also where it is then not judged."""
+    figures: dict[str, Any] = dict.fromkeys(_ZERO_UNLESS_MEASURED, 0.0)
+    for key, field_name in _SHOWN.items():
+        if (measure := measures[key]) and (figure := most(measure.values, measure.measured)) is not None:
+            figures[field_name] = figure
+    return figures | {
+        "least_engine_rpm": float(run["pump_rpm"].min()),
+        "most_engine_rpm": float(run["pump_rpm"].max()),
+        "distance_m": float(run.metres(np.abs(run.speed)).sum()),
+        "pump_energy_kj": float(np.maximum(run["pump_power_kw"], 0).sum() * run.period_s),
+        "fuel_l": float(run["fuel_l_h"].sum() * run.period_s / 3600),
+        "rms_speed_error_kmh": rms_error_kmh(run),
+        "machine_limit": descent_limit(run),
     }

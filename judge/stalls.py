@@ -4,30 +4,40 @@ from collections.abc import Callable
 
 import numpy as np
 
+from swashplate.common.units import Array
 from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.loop.run import AnyController
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios import switches
 from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.signals import Controller
 from swashplate.plant.vehicle.data_sheet import Engine
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .rescue import rescued
+from .signals.health import SEIZURES
 
 _SUDDEN_LOADS = ("service_brake_pct", "parking_brake", "working_hydraulics_pct", "drawbar_kn", "slope_pct")
 _SUDDEN_S = 3.0
+_LEAST_SAG_SHARE = 0.01  # of rated speed: what a governor with no droop lets go by
+
+
+def _set_rpm(trace: Trace) -> Array:
+    """The lever's, and in automotive mode what the engine was sent."""
+    if "automotive" not in trace.columns:
+        return trace[ENGINE_DEMAND]
+    return np.where(trace["automotive"] > 0, trace["engine_request_rpm"], trace["engine_lever_rpm"])
 
 
 def first_sign(trace: Trace, engine: Engine) -> int:
     """The sample from which the engine stayed below its governor's droop, and below its peak torque."""
-    sagging = trace["pump_rpm"] < trace[ENGINE_DEMAND] - engine.droop_rpm
+    sagging = trace["pump_rpm"] < _set_rpm(trace) - max(engine.droop_rpm, _LEAST_SAG_SHARE * engine.rated_rpm)
     lugged = trace["pump_rpm"] < engine.peak_torque_rpm
     return len(trace) - int(np.argmin((sagging & lugged)[::-1]))
 
 
 def why_unavoidable(
-    trace: Trace, scenario: Scenario, loop: ClosedLoop, same_controller: Callable[[], Controller]
+    trace: Trace, scenario: Scenario, loop: ClosedLoop, same_controller: Callable[[], AnyController]
 ) -> str | None:
     """The machine's stalls are those that still happen when the pump is sent to neutral at the first sign.
 
@@ -36,26 +46,32 @@ def why_unavoidable(
     assert isinstance(loop.machine, Vehicle)
     if not trace.stalled:
         return None
+    sign = first_sign(trace, loop.machine.sheet.engine)
+    if any(scenario.switch(name, trace["time_s"][: sign + 1][-1:]).any() for name in SEIZURES):
+        return "with its swash plates stuck, nothing can take the load off the engine"
     if switches.ECO in scenario.switches:
         plain = scenario.without(switches.ECO)
         return why_unavoidable(loop.run(same_controller(), plain), plain, loop, same_controller)
-    sign = first_sign(trace, loop.machine.sheet.engine)
-    cause = _cause(trace, scenario, sign, before=max(sign - round(_SUDDEN_S / loop.sample_time_s), 0))
+    cause = _cause(trace, scenario, before=max(sign - round(_SUDDEN_S / loop.sample_time_s), 0))
     if cause is None:
         return None
     return cause if rescued(trace, scenario, loop, sign, until_s=trace["time_s"][-1] + _SUDDEN_S).stalled else None
 
 
-def _cause(trace: Trace, scenario: Scenario, sign: int, before: int) -> str | None:
-    if scenario.switch(switches.SWASH_STUCK, trace["time_s"])[: sign + 1][-1]:
-        return "with its swash plates stuck, nothing can take the load off the engine"
+def _cause(trace: Trace, scenario: Scenario, before: int) -> str | None:
+    if scenario.switch(switches.ECU_AWAY, trace["time_s"][before:]).any():
+        return "while the ECU is away, the parking brake stalls the engine before the swash plates can move"
     against = {name: trace[name][before:] for name in _SUDDEN_LOADS}
+    if scenario.controls:  # Only the driver's own parking brake is an outside load.
+        against["parking_brake"] = trace["parking_switch"][before:]
+    else:
+        against["parking_brake"] = against["parking_brake"] * (trace["parking_brake_request"][before:].max() == 0)
     against["slope_pct"] = against["slope_pct"] * np.sign(trace["speed_kmh"][before:].sum())
     risen = {name: load.max() for name, load in against.items() if load.max() > load[0]}
     if not risen:
         return None
     loads = " and ".join(f"{name} of {most:.3g}" for name, most in risen.items())
     return (
-        f"with the lever at {trace[ENGINE_DEMAND][-1]:.0f} rev/min, {loads} stalls the engine "
+        f"with the set-point at {_set_rpm(trace)[-1]:.0f} rev/min, {loads} stalls the engine "
         "before the swash plates can move"
     )

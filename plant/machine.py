@@ -5,21 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from swashplate.common.errors import SwashplateError
 from swashplate.common.signal import Interval, Signal
 from swashplate.common.units import Array
 from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
 
 from .model import Plant
+from .scenarios.conditions import Conditions
 from .sensors import Sensors
 from .signals import Command, Measurement, signals_of
-
-if TYPE_CHECKING:
-    from swashplate.plant.scenarios.families import Conditions, Families
 
 Kind = Literal["rig", "vehicle"]
 RATIO_REF = replace(signals_of(Measurement)["ratio_ref"], valid=Interval.either_way(100))
@@ -41,7 +38,6 @@ class Machine(ABC):
     references: ClassVar[tuple[Signal, ...]] = (RATIO_REF,)  # what a scenario may demand
     has_controls: ClassVar[bool] = False  # whether a scenario may be in the operator's controls instead
     cycle_files: ClassVar[Mapping[str, Path]] = {}  # built-in scenarios that are read like a user's
-    limit_units: ClassVar[Mapping[str, str]] = {}  # by the keys of `limits`
 
     def __init__(self, plant: Plant, sensors: Sensors, ratings: Ratings) -> None:
         self.plant, self.sensors, self.ratings = plant, sensors, ratings
@@ -64,18 +60,13 @@ class Machine(ABC):
         signals = signals_of(Measurement) | signals_of(Command)
         return {name: replace(signal, valid=ranges.get(name, signal.valid)) for name, signal in signals.items()}
 
-    @property
-    def limits(self) -> dict[str, float]:
-        """What its runs are held to, unless the project or a scenario says otherwise."""
-        return {}
-
-    def draw(self, family: str, number: int, families: "Families", random: np.random.Generator) -> Scenario:
-        """Run `number` of a family that only its kind has."""
-        raise SwashplateError(f"{family}: only a vehicle has that family of runs.")
+    def sensors_with(self, parameters: Mapping[str, float]) -> Sensors:
+        """Of a run whose plant has these parameters."""
+        return self.sensors
 
     @abstractmethod
     def uncertain_point(
-        self, families: "Families", random: np.random.Generator
+        self, conditions: Conditions, random: np.random.Generator
     ) -> tuple[float, Array, dict[str, float]]:
         """A ratio, loads and the plant's parameters: steady work on a machine that is not quite as described."""
 
@@ -88,7 +79,7 @@ class Machine(ABC):
         """Refuses one at which the machine cannot be controlled."""
 
     @abstractmethod
-    def cycles(self, conditions: "Conditions") -> dict[str, Scenario]:
+    def cycles(self, conditions: Conditions) -> dict[str, Scenario]:
         """The duty cycles that follow from the machine."""
 
     def scenario(self, name: str, reference: Signal, times: Array, demands: Array, loads: Array) -> Scenario:

@@ -125,4 +125,7 @@ class Plant:
     def load_values(self, named: Mapping[str, Any]) -> Array:
         """The inverse of `named_loads`. A load that is left out has its default."""
         values = [named.get(name, load.default) for name, load in self.loads.items()]
-        return np.stack(np.broadcast_arrays(*values), axis=-1).astype(float)
+        table = np.empty((*np.broadcast(*values).shape, len(values)))
+        for place, value in enumerate(values):
+            table[..., place] = value
+        return table

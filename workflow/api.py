@@ -1,7 +1,7 @@
 """The whole jobs, as the command line and users' programs call them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,8 @@ from swashplate.common.files import printable, write_atomically
 from swashplate.common.notes import note
 from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
+from swashplate.judge import scorecard
+from swashplate.judge.campaign.settings import MOST_RUNS
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.can_runs import BusRecord, check_runs_on_a_bus, run_hil
@@ -22,8 +24,9 @@ from swashplate.pil.flashing import SshBoard
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import PARTIAL, run_pil
 from swashplate.pil.timing import Timing
+from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.qualify.relaxations import relaxations
-from swashplate.workflow.qualify.requirements import MOST_RUNS
 
 from .ecus import Ecus
 from .logs.standing_verdict import last_comparison
@@ -138,7 +141,7 @@ class Chain(Stages):
     def sil(self, controller: str | None = None, scenario: str = "deterministic", sheet: str | None = None) -> Run:
         """One run of the generated C on this computer."""
         controller = self._known(controller or self._released_or(_USUAL_CONTROLLER))
-        case = self.project.scenario(scenario, sheet)
+        case = self._scenario(scenario, sheet, controller)
         new_controller = partial(HostController, self._tested_with([controller]), controller)
         compiled = new_controller()
         with self.progress.job("SIL") as advance:
@@ -156,7 +159,7 @@ class Chain(Stages):
     ) -> Run:
         """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
         controller = self._known(controller or self._released_or(_USUAL_CONTROLLER))
-        case = self.project.scenario(scenario, sheet)
+        case = self._scenario(scenario, sheet, controller)
         if port is None:
             with preparing_arm_runtime():
                 library = self._tested_with([controller])
@@ -176,7 +179,7 @@ class Chain(Stages):
     ) -> Run:
         """One run over CAN: of the node in lock step, or of the ECU behind `can`, INTERFACE:CHANNEL, in real time."""
         ecus, controller = self._ecus(), self._for_an_ecu(controller)
-        case = self.project.scenario(scenario, sheet)
+        case = self._scenario(scenario, sheet, controller)
         check_runs_on_a_bus(case, can)
         library = self._judged_build(controller) if can else self._tested_with([controller])
         with self.progress.job("HIL") as advance:
@@ -198,6 +201,16 @@ class Chain(Stages):
         board, ecus, controller = SshBoard(host, ssh_port), self._ecus(), self._for_an_ecu(controller)
         library = self._judged_build(controller)
         return ecus.flash(ecus.node(library, controller), self.verdict_of(library), allow_failing, board)
+
+    def _scenario(self, name: str, sheet: str | None, controller: str) -> Scenario:
+        """A task of the scorecard is written for the controller's tuning."""
+        vehicle = self.project.machine
+        if not (name.startswith(scorecard.PREFIX) and isinstance(vehicle, Vehicle)):
+            return self.project.scenario(name, sheet)
+        tuning = self._tested_with([controller]).interface.tuning
+        if not tuning:
+            raise SwashplateError(f"{name} is driven by the operator's controls, and this C has no drive function.")
+        return replace(scorecard.task(name, vehicle, tuning), limits=self.project.limits)
 
     def _ecus(self) -> Ecus:
         return Ecus(self.project, self._project_file.parent, self.progress)

@@ -6,12 +6,12 @@ from typing import Any, Self
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from swashplate.codegen.controllers.footprint import Footprint
+from swashplate.judge.campaign.verdict import Campaign
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.timing import Timing
 from swashplate.plant.identify.parameters import Estimate
 from swashplate.plant.logs.verdict import Reason
 from swashplate.workflow.qualify.relaxations import Relaxation
-from swashplate.workflow.qualify.verdict import Campaign
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]

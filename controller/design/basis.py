@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from swashplate.controller.parameters.envelope import Envelope
-from swashplate.plant.scenarios.families import Families
+from swashplate.plant.families import Families
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .curriculum import Curriculum

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swashplate.plant.scenarios.families import Families, often_at_an_end
+from swashplate.plant.families import Families
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.scenarios.streams import often_at_an_end
 from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, reach, trim
 
 from .operating_points import Point

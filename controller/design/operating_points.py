@@ -8,7 +8,7 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.controller.loop.closed_loop import ClosedLoop
-from swashplate.plant.scenarios.families import Families
+from swashplate.plant.families import Families
 from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
 
 SETTLING_S = 40.0
@@ -40,7 +40,7 @@ def described_points(families: Families) -> Iterator[Point]:
 
 def uncertain_points(families: Families, count: int, random: np.random.Generator) -> Iterator[Point]:
     for number in range(count):
-        yield Point(f"ordinary machine {number}", *families.machine.uncertain_point(families, random))
+        yield Point(f"ordinary machine {number}", *families.machine.uncertain_point(families.conditions, random))
 
 
 def holding(loop: ClosedLoop, point: Point) -> Scenario:

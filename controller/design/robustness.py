@@ -7,7 +7,7 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.controller.parameters.envelope import Envelope
-from swashplate.plant.scenarios.families import Purpose, stream
+from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.signals import Displacements
 
 from .basis import DesignBasis

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from swashplate.common.units import Array
+from swashplate.plant.families import Families
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
-from swashplate.plant.scenarios.families import Families
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.life import ordinary_machine
@@ -40,8 +40,8 @@ class VehicleCurriculum(Curriculum):
         if draw < self._AS_DESCRIBED_SHARE:
             return super().operating_point(random)
         if draw < 1 - self._LEAST_DAMPED_SHARE:
-            return Point(ORDINARY, *self.families.machine.uncertain_point(self.families, random))
-        ratio, loads, parameters = self.families.machine.uncertain_point(self._least_damped, random)
+            return Point(ORDINARY, *self.families.machine.uncertain_point(self.families.conditions, random))
+        ratio, loads, parameters = self.families.machine.uncertain_point(self._least_damped.conditions, random)
         if random.random() < self._CRAWLING_SHARE:
             return Point(ORDINARY, ratio * random.uniform(*self._CRAWL_SHARES), loads, parameters)
         top = self.families.conditions.life_ranges["ratio"][1]
@@ -52,7 +52,7 @@ class VehicleCurriculum(Curriculum):
         """Also a crawl up or down a hill: breakaway grows with the pressure."""
         if random.random() >= self._ON_A_HILL_SHARE:
             return self.operating_point(random)
-        ratio, loads, parameters = self.families.machine.uncertain_point(self._least_damped, random)
+        ratio, loads, parameters = self.families.machine.uncertain_point(self._least_damped.conditions, random)
         plant, steepest_pct = self.families.plant, self.families.conditions.life_ranges["slope_pct"][1]
         slope_pct = steepest_pct * random.uniform(-self._HILL_SHARE, self._HILL_SHARE)
         loads = plant.load_values(plant.named_loads(loads) | {"slope_pct": slope_pct})
@@ -89,7 +89,11 @@ class VehicleCurriculum(Curriculum):
             scenario = self.families.stressed(scenario, random)
         elif draw < 0.25:
             scenario = self.families.shaken(scenario, random, period_s=0.02, strength=1.3)
-        machine = {} if random.random() < self._AS_DESCRIBED_SHARE else ordinary_machine(self.families, random)
+        machine = (
+            {}
+            if random.random() < self._AS_DESCRIBED_SHARE
+            else ordinary_machine(self.families.plant, self.families.conditions, random)
+        )
         parameters = {**scenario.parameters, **machine}
         if scenario.name == HARD:
             parameters |= self._strong_engine(parameters.get("engine_inertia", 1.0))

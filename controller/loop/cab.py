@@ -12,8 +12,8 @@ from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios.controls import PARKING_BRAKE, SERVICE_BRAKE
-from swashplate.plant.scenarios.families import often_at_an_end
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.scenarios.streams import often_at_an_end
 from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, settle
 from swashplate.plant.vehicle.valves import Valves
 from swashplate.plant.vehicle.vehicle import Vehicle

@@ -144,7 +144,7 @@ static double pile_kn(closed_loop *run)
         return 0.0;
     }
     const double depth_m = inward * (run->position_m + (0.5 * run->period_s * run->speed_m_s) - run->pile_face_m);
-    const bool backing = ((inward * run->speed_m_s) <= 0.0) && ((inward * NOW(TRUE_pressure_bar)) < 0.0);
+    const bool backing = (inward * run->speed_m_s) < 0.0;
 
     run->pile_depth_m = fmax(run->pile_depth_m, depth_m);
     return (backing || (depth_m < (run->pile_depth_m - PILE_GIVE_M))) ? 0.0

@@ -17,7 +17,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .cab import parked
 from .compiled_loop import LoopStruct, library
-from .run import Advance, AnyController, ControllerLost, Run, at_rest, demands, sensors_in, unwatched
+from .run import Advance, AnyController, ControllerLost, Run, at_rest, demands, unwatched
 from .trace import Trace
 
 __all__ = ["Advance", "ClosedLoop", "ControllerLost", "Playback", "unwatched"]
@@ -42,7 +42,7 @@ class ClosedLoop:
         """What a controller is reset with."""
         point, start = self.first_point(scenario), np.zeros(1)
         given = demands(scenario, start, self.plant.named_loads(scenario.loads.at(start)))
-        return at_rest(point, sensors_in(self.machine, scenario), given), Command(*point.actuation)
+        return at_rest(point, self.machine.sensors_with(scenario.parameters), given), Command(*point.actuation)
 
     def prepare(
         self,

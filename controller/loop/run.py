@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from swashplate.common.settings import with_numbers
 from swashplate.common.units import Array
 from swashplate.plant.drive_signals import DriveFunction, DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.machine import Machine
@@ -39,13 +38,13 @@ from .cab import as_wired, control_columns, no_drive_function, tuning_in, valves
 from .compiled_loop import ENDINGS, Compiled, InputFaultStruct, LoopStruct, RestartCall, StepCall
 from .input_faults import EFFECTS, input_faults
 from .run_table import GROUPS, ROWS, RunTable, rows_of
-from .trace import SENSED, STALLED, Failure, Operation, Records, Trace, as_record
+from .trace import NOT_A_NUMBER, SENSED, STALLED, Failure, Operation, Records, Trace, as_record
 
 Advance = Callable[[float], None]  # told what share of a long job is done
 _CAUSES = {
     "STALLED": STALLED,
     "DIVERGED": "the plant diverged",
-    "NOT_A_NUMBER": "the controller's command was not a number",
+    "NOT_A_NUMBER": NOT_A_NUMBER,
 }
 _COUNTS = ("sensor_count", "demand_count", "control_count")
 _SAMPLES_PER_REPORT = 64
@@ -67,11 +66,6 @@ class Recording(NamedTuple):
 
 
 AnyController = Controller | DriveFunction | Recording
-
-
-def sensors_in(machine: Machine, scenario: Scenario) -> Sensors:
-    sensors: Sensors = with_numbers(machine.sensors, scenario.parameters, ("sensors",))
-    return sensors
 
 
 def demands(scenario: Scenario, times: Array, loads: dict[str, Array]) -> dict[str, Array | float]:
@@ -131,8 +125,7 @@ class Run:
     @cached_property
     def _sheet(self) -> DataSheet:
         assert isinstance(self._machine, Vehicle)
-        sheet: DataSheet = with_numbers(self._machine.sheet, self.scenario.parameters)
-        return sheet
+        return self._machine.sheet_with(self.scenario.parameters)
 
     def _connect_plant(self) -> None:
         struct, plant, state = self.struct, self.point.plant, self.point.state
@@ -160,7 +153,7 @@ class Run:
             self._table.write("PLANT", {PARKING_BRAKE: self._loads[PARKING_BRAKE]})
 
     def _connect_sensors(self) -> None:
-        sensors, samples = sensors_in(self._machine, self.scenario), len(self._times)
+        sensors, samples = self._machine.sensors_with(self.scenario.parameters), len(self._times)
         for name in ("pressure_step_bar", "speed_step_rpm", "lowest_speed_rpm"):
             setattr(self.struct, name, getattr(sensors, name))
         self._table.write("NOISE", Readings(*self.scenario.sensor_noise(sensors, samples).T)._asdict())
@@ -176,7 +169,9 @@ class Run:
             if name in ROWS["SWITCH"]:
                 self._table.write("SWITCH", {name: sizes})
             for signal, effect, constant in input_faults(name, self._machine, self._operated):
-                faults.append((ROWS["IN"][signal], EFFECTS.index(effect), constant, self._address(sizes)))
+                faults.append(
+                    InputFaultStruct(ROWS["IN"][signal], EFFECTS.index(effect), constant, self._address(sizes))
+                )
         self._faults = (InputFaultStruct * len(faults))(*faults)
         self.struct.faults, self.struct.fault_count = ctypes.addressof(self._faults), len(faults)
         if switches.ECU_AWAY in self.scenario.switches:
@@ -207,7 +202,7 @@ class Run:
         if isinstance(controller, Recording):
             self._table.write("OUT", controller.outputs)
             return
-        self._controller: Any = controller
+        self._controller = cast(Any, controller)
         if self._operated:
             self._controller.switch_on(self._tuning, False)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swashplate.common.units import Array
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
@@ -44,7 +45,7 @@ class RunTable:
         self.values = np.zeros((len(_PLACES), samples))
 
     def write(
-        self, group: str, columns: Mapping[str, Array | float], samples: slice | int | Array = slice(None)
+        self, group: str, columns: Mapping[str, Array | float], samples: slice | NDArray[np.bool_] = slice(None)
     ) -> None:
         for name, column in columns.items():
             self.values[ROWS[group][name], samples] = column

@@ -16,6 +16,7 @@ from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.signals import Command, Measurement, Readings, signals_of
 
 STALLED = "the engine stalled"
+NOT_A_NUMBER = "the controller's command was not a number"
 SENSED = tuple(f"sensed_{name}" for name in Readings._fields)
 _Record = TypeVar("_Record", bound=NamedTuple)
 _INTEGERS = {name for name, each in (signals_of(Command) | signals_of(DriveOutputs)).items() if each.is_integer}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from swashplate.common.settings import Range
 from swashplate.plant.machine import Machine
-from swashplate.plant.scenarios.families import Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .allocation import DirectAllocation

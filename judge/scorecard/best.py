@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from swashplate.judge.requirements import default_limits
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -13,7 +14,7 @@ from .ideal import IdealVehicle
 
 def bounds(vehicle: Vehicle, limits: Mapping[str, float], tuning: Tuning | None = None) -> Scores:
     """None where there is no bound. `limits` take the place of the vehicle's own, and `tuning` may limit the speeds."""
-    course, limits = course_of(vehicle, tuning), {**vehicle.limits, **limits}
+    course, limits = course_of(vehicle, tuning), {**default_limits(vehicle), **limits}
 
     def ideal(stretch: Stretch) -> IdealVehicle:
         return IdealVehicle(stretch, limits)

@@ -8,7 +8,7 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.plant.machine import Machine, Ratings
-from swashplate.plant.scenarios.families import Conditions, Families
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.sensors import IDEAL_SENSORS
 
@@ -26,9 +26,12 @@ class Rig(Machine):
     def __init__(self, parameters: RigParameters) -> None:
         super().__init__(rig_plant(parameters), IDEAL_SENSORS, _RATINGS)
 
-    def uncertain_point(self, families: Families, random: np.random.Generator) -> tuple[float, Array, dict[str, float]]:
-        parameters = families.stressed(families.deterministic, random).parameters
-        return random.uniform(*families.conditions.ratio), families.nominal_loads(), dict(parameters)
+    def uncertain_point(
+        self, conditions: Conditions, random: np.random.Generator
+    ) -> tuple[float, Array, dict[str, float]]:
+        spread = conditions.parameter_spread_pct / 100
+        parameters = {name: random.uniform(1 - spread, 1 + spread) for name in self.plant.factors}
+        return random.uniform(*conditions.ratio), self.plant.load_values(conditions.nominal_loads), parameters
 
     def derived_settings(self) -> dict[str, object]:
         return {}

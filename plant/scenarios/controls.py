@@ -54,7 +54,7 @@ def from_controls(name: str, plant: Plant, times: Array, columns: Mapping[str, A
     """`columns` are controls and loads, or else each has its default. A position holds until the next row."""
 
     def column(control: Signal) -> Array:
-        return np.broadcast_to(columns.get(control.name, control.default or 0.0), len(times))[:, None]
+        return np.full(len(times), columns.get(control.name, control.default or 0.0), float)[:, None]
 
     lasting = np.diff(times, append=np.inf) > 0
     controls = {each.name: Piecewise.through(times, column(each)) for each in PEDALS}

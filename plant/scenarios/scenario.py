@@ -37,6 +37,7 @@ class Scenario:
     speed_reference: Piecewise | None = None  # in km/h; `reference` is then its ratio at the demanded engine speed
     switches: Mapping[str, Piecewise] = field(default_factory=dict)  # those of switches.py that are ever on
     limits: Mapping[str, float] = field(default_factory=dict)  # a vehicle's, where they are not its defaults
+    own_limits: Sequence[str] = ()  # the keys of those that its file states, and that it must therefore exercise
     controls: Mapping[str, Piecewise] = field(default_factory=dict)  # those of controls.py, in place of a reference
     tuning_seed: int | None = None  # with one, the drive function has a random tuning, and not the project's
     route: Sequence[Leg] = ()  # the driver follows these in turn with lever and pedal, and then releases the pedal

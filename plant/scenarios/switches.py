@@ -35,8 +35,8 @@ SENSORS = {
 }
 
 
-def always_on() -> Piecewise:
-    return Piecewise.constant(np.ones(1))
+def always_on(value: float = 1.0) -> Piecewise:
+    return Piecewise.constant(np.full(1, value))
 
 
 def on_from(start_s: float, lasting_s: float | None = None, value: float = 1.0) -> Piecewise:

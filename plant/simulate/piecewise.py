@@ -22,9 +22,9 @@ class Piecewise:
     def through(cls, times: Array, rows: Array) -> Self:
         """Join rows by lines. Of rows that share a time, the later holds from that instant."""
         times = _instants(times)
-        spans = np.diff(times, append=np.inf)
+        spans, rises = np.append(times[1:] - times[:-1], np.inf), np.zeros(rows.shape)
+        rises[:-1] = rows[1:] - rows[:-1]
         kept = spans > 0
-        rises = np.diff(rows, axis=0, append=rows[-1:])
         return cls(times[kept], np.ascontiguousarray(rows[kept], dtype=np.float64), rises[kept] / spans[kept, None])
 
     @classmethod
@@ -36,8 +36,10 @@ class Piecewise:
         return cls.held(np.zeros(1), row[None])
 
     def at(self, times: Array) -> Array:
-        segment = np.searchsorted(self.starts, times, side="right") - 1
-        result: Array = self.values[segment] + self.slopes[segment] * (times - self.starts[segment])[:, None]
+        segment = self.starts.searchsorted(times, side="right") - 1
+        result: Array = self.values.take(segment, axis=0)
+        if self.slopes.any():
+            result += self.slopes.take(segment, axis=0) * (times - self.starts.take(segment))[:, None]
         return result
 
 

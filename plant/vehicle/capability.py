@@ -1,13 +1,13 @@
 """What a vehicle can do in the steady state, whatever controls it. Forces are at the wheels, in N."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import casadi as ca
 import numpy as np
 
-from swashplate.common.units import BAR, CC_PER_REV, RPM, Array, Value
+from swashplate.common.units import BAR, CC_PER_REV, RPM, Value
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE, WEAR
 
 from .data_sheet import GRAVITY, DataSheet
@@ -30,26 +30,39 @@ class Capability:
     def under(self, **loads: Value) -> "Capability":
         return Capability(self.sheet, {**self.loads, **loads}, self.factors)
 
-    @property
+    @cached_property
     def mass_kg(self) -> Value:
         return self.factors.get("mass", 1) * self.sheet.vehicle.mass_kg + self.loads["payload_kg"]
 
-    @property
+    @cached_property
     def _normal_n(self) -> Value:
         return self.mass_kg * GRAVITY / np.hypot(1, self.loads["slope_pct"] / 100)
 
-    @property
+    @cached_property
     def uphill_n(self) -> Value:
         return self._normal_n * self.loads["slope_pct"] / 100
 
-    @property
+    @cached_property
     def resistance_n(self) -> Value:
         """Against the motion, either way."""
+        return self._dragging * self._normal_n + self._held_n
+
+    @property
+    def rolling_n(self) -> Value:
+        return self.factors.get("rolling_resistance", 1) * self.sheet.vehicle.rolling_resistance * self._normal_n
+
+    @cached_property
+    def _dragging(self) -> Value:
+        """The part of the resistance that grows with the load on the wheels, over that load."""
         body = self.sheet.vehicle
         rolling = self.factors.get("rolling_resistance", 1) * body.rolling_resistance
-        braking = self.loads["service_brake_pct"] / 100 * body.service_brake_g
-        parking_n = self.loads["parking_brake"] * body.parking_brake_g * body.weight_n
-        return (rolling + braking) * self._normal_n + 1000 * self.loads["drawbar_kn"] + parking_n
+        return rolling + self.loads["service_brake_pct"] / 100 * body.service_brake_g
+
+    @cached_property
+    def _held_n(self) -> Value:
+        """The rest of it."""
+        body = self.sheet.vehicle
+        return 1000 * self.loads["drawbar_kn"] + self.loads["parking_brake"] * (body.parking_brake_g * body.weight_n)
 
     def drag_nm(self, rpm: Value) -> Value:
         """On the engine, in neutral."""
@@ -61,21 +74,32 @@ class Capability:
 
     def pull_n(self, speed_kmh: Value) -> Value:
         """The most, with the engine at its lever's speed."""
-        rpm = self.loads[ENGINE_DEMAND]
-        ratio = self._ratio(speed_kmh, rpm)
-        spare_nm = self.full_load_nm(rpm) - self.drag_nm(rpm)
-        by_engine_nm = _EFFICIENCY * spare_nm / ratio
-        by_relief_nm = _EFFICIENCY * self._relief_nm(ratio)
-        return self._at_the_wheels(np.minimum(by_engine_nm, by_relief_nm) - self._motor_drag_nm(speed_kmh))
+        return self._at_the_wheels(self._motor_pull_nm(speed_kmh))
 
     def braking_n(self, speed_kmh: Value) -> Value:
         """The most, with the engine unfuelled at its overspeed."""
+        return self._at_the_wheels(self._motor_braking_nm(speed_kmh))
+
+    @cached_property
+    def _spare_nm(self) -> Value:
+        rpm = self.loads[ENGINE_DEMAND]
+        return self.full_load_nm(rpm) - self.drag_nm(rpm)
+
+    @cached_property
+    def _engine_braking_nm(self) -> Value:
+        rpm = self.sheet.engine.overspeed_rpm
+        return self.sheet.engine.braking_nm(rpm) + self.drag_nm(rpm)
+
+    def _motor_pull_nm(self, speed_kmh: Value) -> Value:
+        rpm = self.loads[ENGINE_DEMAND]
+        ratio = self._ratio(speed_kmh, rpm)
+        by_engine_nm = _EFFICIENCY * self._spare_nm / ratio
+        return np.minimum(by_engine_nm, _EFFICIENCY * self._relief_nm(ratio)) - self._motor_drag_nm(speed_kmh)
+
+    def _motor_braking_nm(self, speed_kmh: Value) -> Value:
         rpm = self.sheet.engine.overspeed_rpm
         ratio = self._ratio(speed_kmh, rpm)
-        braking_nm = self.sheet.engine.braking_nm(rpm) + self.drag_nm(rpm)
-        return self._at_the_wheels(
-            np.minimum(braking_nm / ratio, self._relief_nm(ratio)) + self._motor_drag_nm(speed_kmh)
-        )
+        return np.minimum(self._engine_braking_nm / ratio, self._relief_nm(ratio)) + self._motor_drag_nm(speed_kmh)
 
     def spare_pull_n(self, speed_kmh: Value) -> Value:
         return self.pull_n(speed_kmh) - self.resistance_n - self.uphill_n
@@ -94,7 +118,7 @@ class Capability:
         sheet, hydraulics = self.sheet, self.sheet.hydraulics
         pushing_n = np.maximum(np.abs(self.uphill_n) - self.resistance_n, 0)
         pressure = hydraulics.relief_bar * BAR * pushing_n / sheet.traction_n(hydraulics.motor_max_cc)
-        viscosity = _numbers(sheet.oil.viscosity(ca.DM(self.loads[TEMPERATURE])))
+        viscosity = sheet.oil.viscosity(self.loads[TEMPERATURE])
         pump_size, motor_size = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
         to_case = sheet.losses.case_leakage(pump_size + motor_size, pressure + hydraulics.charge_bar * BAR, viscosity)
         past_pump = sheet.losses.port_leakage(pump_size, 1.0, 1.0) * self.loads[ENGINE_DEMAND] * RPM * pressure
@@ -103,7 +127,7 @@ class Capability:
         motor_rpm = (leaked + bypassed) / motor_size / RPM
         return np.where(pushing_n > 0, motor_rpm / sheet.vehicle.rpm_per_kmh, 0.0)
 
-    @property
+    @cached_property
     def geared_speed_kmh(self) -> Value:
         """At the largest ratio and the lever's speed, if the pull allows."""
         hydraulics = self.sheet.hydraulics
@@ -115,10 +139,31 @@ class Capability:
         return _largest(lambda speed: self.spare_pull_n(speed) >= 0, 0.0, float(self.geared_speed_kmh))
 
     def steepest_climb_pct(self, speed_kmh: float) -> float:
-        return _largest(lambda slope: self.under(slope_pct=slope).spare_pull_n(speed_kmh) >= 0, 0.0, _STEEPEST_PCT)
+        return self._steepest_pct(self._motor_pull_nm(speed_kmh), uphill=1)
 
     def steepest_descent_pct(self, speed_kmh: float) -> float:
-        return _largest(lambda slope: self.under(slope_pct=-slope).spare_braking_n(speed_kmh) >= 0, 0.0, _STEEPEST_PCT)
+        return self._steepest_pct(self._motor_braking_nm(speed_kmh), uphill=-1)
+
+    def _steepest_pct(self, motor_nm: float, uphill: int) -> float:
+        """Resistance hinders on a climb, and helps on a descent."""
+        weight_n, wheels_n = self.mass_kg * GRAVITY, float(motor_nm) / self.sheet.vehicle.metres_per_radian
+        grip, dragging, held_n = self.loads["grip"], self._dragging, self._held_n
+
+        def holds(slope_pct: float) -> bool:
+            normal_n = weight_n / math.hypot(1, slope_pct / 100)
+            spare_n = min(wheels_n, grip * normal_n) - uphill * (dragging * normal_n + held_n)
+            return bool(spare_n >= normal_n * slope_pct / 100)
+
+        return _largest(holds, 0.0, _STEEPEST_PCT)
+
+    def speed_pulling_kmh(self, force_n: Value) -> Value:
+        """The fastest at which it has this pull, by the engine's power and by the relief pressure. 0 if it has not."""
+        rpm, body, hydraulics = self.loads[ENGINE_DEMAND], self.sheet.vehicle, self.sheet.hydraulics
+        geared_kmh = self.geared_speed_kmh
+        motor_nm = np.maximum(force_n, 0) * body.metres_per_radian + self._motor_drag_nm(geared_kmh)
+        pump_nm = np.minimum(self._spare_nm, self._relief_nm(hydraulics.knee) * hydraulics.knee)
+        kmh = np.clip(_EFFICIENCY * pump_nm / motor_nm * rpm / body.rpm_per_kmh, 0, geared_kmh)
+        return kmh * (force_n <= self.pull_n(0.0))
 
     def coldest_oil_c(self, drag_share: float, coldest_c: float, warm_c: float) -> float:
         """In which the pump's drag is within this share of the unboosted torque, at any engine speed."""
@@ -138,13 +183,12 @@ class Capability:
 
     @cached_property
     def _film_pct(self) -> Value:
-        return _numbers(self.sheet.film_friction_pct(ca.DM(self.loads[TEMPERATURE])))
+        return self.sheet.film_friction_pct(self.loads[TEMPERATURE])
 
     def _friction_nm(self, size_cc: float, rpm: Value) -> Value:
         """What does not grow with the pressure."""
-        speed, film_pct = (ca.DM(each) for each in np.broadcast_arrays(rpm * RPM, self._film_pct))
-        friction = self.sheet.losses.friction(size_cc * CC_PER_REV, 0.0, speed, 0.0, film_pct)
-        return self.factors.get("friction", 1) * _numbers(friction)
+        friction = self.sheet.losses.friction(size_cc * CC_PER_REV, 0.0, rpm * RPM, 0.0, self._film_pct)
+        return self.factors.get("friction", 1) * friction
 
     def _motor_drag_nm(self, speed_kmh: Value) -> Value:
         friction_nm = self._friction_nm(self.sheet.hydraulics.motor_max_cc, speed_kmh * self.sheet.vehicle.rpm_per_kmh)
@@ -156,16 +200,13 @@ class Capability:
 
     def _relief_nm(self, ratio: Value) -> Value:
         hydraulics = self.sheet.hydraulics
-        motor_cc = np.clip(hydraulics.pump_max_cc / ratio, hydraulics.smallest_motor_cc, hydraulics.motor_max_cc)
+        motor_cc = np.minimum(
+            np.maximum(hydraulics.pump_max_cc / ratio, hydraulics.smallest_motor_cc), hydraulics.motor_max_cc
+        )
         return hydraulics.relief_bar * BAR * motor_cc * CC_PER_REV
 
     def _at_the_wheels(self, motor_nm: Value) -> Value:
         return np.minimum(motor_nm / self.sheet.vehicle.metres_per_radian, self.loads["grip"] * self._normal_n)
-
-
-def _numbers(matrix: Value) -> Array | float:
-    values = np.ravel(ca.DM(matrix).nonzeros())
-    return float(values[0]) if len(values) == 1 else values
 
 
 def _largest(holds: Callable[[float], Value], low: float, high: float) -> float:

@@ -4,7 +4,7 @@ What the plant's equations use of it must also work with CasADi symbols for the 
 """
 
 import math
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -124,7 +124,7 @@ class Engine(Settings):
 
     @property
     def peak_torque_nm(self) -> float:
-        peak: float = reduce(ca.fmax, self.torque_nm)
+        peak: float = (max if isinstance(self.torque_nm[0], float | int) else partial(reduce, ca.fmax))(self.torque_nm)
         return peak
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from swashplate.common.errors import SwashplateError
 from swashplate.common.units import Array
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE, Plant
-from swashplate.plant.scenarios.families import Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints, from_speeds
 from swashplate.plant.scenarios.switches import ECO, always_on
 from swashplate.plant.simulate.trim import settle

@@ -13,7 +13,8 @@ from swashplate.plant.simulate.piecewise import Piecewise
 from swashplate.plant.simulate.trim import OperatingPoint, settle
 
 from .data_sheet import DataSheet
-from .driving_limits import BRAKING_RELIEF_S
+
+BRAKING_RELIEF_S = 0.3  # for so long, full braking may open the relief valve
 
 _STROKE_STEP, _LEAST_STROKE = 0.05, 0.3
 _STEP_S = 0.01

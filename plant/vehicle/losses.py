@@ -1,9 +1,10 @@
 """Oil, and the leakage and friction of a pump or motor. Each function takes CasADi expressions or numbers, in SI."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import casadi as ca
+import numpy as np
 from pydantic import Field, model_validator
 
 from swashplate.common.settings import Settings
@@ -16,7 +17,13 @@ STICKING_SPEED = 3 * RPM
 # The added viscous loss that warms a film enough to thin it by a factor of e. An estimate: with it, a unit with the
 # default losses has about five times its warm viscous drag at -30 °C.
 _FILM_HEATING_PCT = 0.7
+_EXPRESSIONS = {ca.SX, ca.MX, ca.DM}
 _Percent = Annotated[float, Field(ge=0, le=40)]
+
+
+def _maths(*values: Value) -> Any:
+    """CasADi for its expressions, and NumPy for numbers and arrays. They name their functions alike."""
+    return np if _EXPRESSIONS.isdisjoint(map(type, values)) else ca
 
 
 class Oil(Settings):
@@ -33,9 +40,10 @@ class Oil(Settings):
 
     def viscosity(self, temperature_c: Value) -> Value:
         """In Pa·s, by Walther's line through the two data-sheet points."""
-        cold, hot = (ca.log(ca.log(cst + 0.7)) for cst in (self.viscosity_40c_cst, self.viscosity_100c_cst))
-        along = ca.log((temperature_c + 273.15) / 313.15) / math.log(373.15 / 313.15)
-        return (ca.exp(ca.exp(cold + (hot - cold) * along)) - 0.7) * 1e-6 * _DENSITY
+        maths = _maths(temperature_c, self.viscosity_40c_cst)
+        cold, hot = (maths.log(maths.log(cst + 0.7)) for cst in (self.viscosity_40c_cst, self.viscosity_100c_cst))
+        along = maths.log((temperature_c + 273.15) / 313.15) / math.log(373.15 / 313.15)
+        return (maths.exp(maths.exp(cold + (hot - cold) * along)) - 0.7) * 1e-6 * _DENSITY
 
 
 class Losses(Settings):
@@ -57,7 +65,7 @@ class Losses(Settings):
 
     def port_leakage(self, size: float, speed: Value, pressure: Value) -> Value:
         """From the high line to the low, as the cylinders carry compressed oil across, at any stroke."""
-        return self.speed_leakage_pct / 100 / _REFERENCE_PRESSURE * size * ca.fabs(speed) * pressure
+        return self.speed_leakage_pct / 100 / _REFERENCE_PRESSURE * size * _maths(speed).fabs(speed) * pressure
 
     def film_friction_pct(self, viscosity: Value, usual_viscosity: Value) -> Value:
         """The viscous loss at the reference speed, with oil of this viscosity in the sump.
@@ -65,17 +73,19 @@ class Losses(Settings):
         Shear warms a film in proportion to its loss, and oil thins exponentially as it warms. So what oil thicker than
         usual adds to the loss grows only with the logarithm of what it would add to a film as cold as the sump.
         """
+        maths = _maths(viscosity, usual_viscosity)
         pct_per_viscosity = self.viscous_friction_pct / _REFERENCE_VISCOSITY
-        warm_pct = pct_per_viscosity * ca.fmin(viscosity, usual_viscosity)
-        unheated_pct = pct_per_viscosity * ca.fmax(viscosity - usual_viscosity, 0)
-        return warm_pct + _FILM_HEATING_PCT * ca.log(1 + unheated_pct / _FILM_HEATING_PCT)
+        warm_pct = pct_per_viscosity * maths.fmin(viscosity, usual_viscosity)
+        unheated_pct = pct_per_viscosity * maths.fmax(viscosity - usual_viscosity, 0)
+        return warm_pct + _FILM_HEATING_PCT * maths.log(1 + unheated_pct / _FILM_HEATING_PCT)
 
     def friction(self, size: float, displacement: Value, speed: Value, pressure: Value, film_pct: Value) -> Value:
         """A torque that always opposes the speed. `film_pct` is from `film_friction_pct`."""
+        maths = _maths(displacement, speed, pressure)
         pace = speed * (1 / _REFERENCE_SPEED)
-        stroke = ca.fabs(displacement) * (1 / size)
-        by_pressure = self.pressure_friction_pct / _REFERENCE_PRESSURE * ca.fabs(pressure)
+        stroke = maths.fabs(displacement) * (1 / size)
+        by_pressure = self.pressure_friction_pct / _REFERENCE_PRESSURE * maths.fabs(pressure)
         dry = self.dry_friction_pct + by_pressure * (0.5 + 0.5 * stroke)
         viscous = film_pct * pace
-        churning = self.flow_friction_pct * stroke**3 * pace * ca.fabs(pace)
-        return size * _REFERENCE_PRESSURE / 100 * (dry * ca.tanh(speed * (1 / STICKING_SPEED)) + viscous + churning)
+        churning = self.flow_friction_pct * stroke**3 * pace * maths.fabs(pace)
+        return size * _REFERENCE_PRESSURE / 100 * (dry * maths.tanh(speed * (1 / STICKING_SPEED)) + viscous + churning)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from swashplate.plant.model import ENGINE_DEMAND
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.controls import PARKING_BRAKE, SERVICE_BRAKE, from_controls
-from swashplate.plant.scenarios.families import Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 
 from .capability import Capability

@@ -43,7 +43,10 @@ class Script:
         """Breakpoints, in which two rows of one time make a step."""
         times = np.unique([time for points in self._points.values() for time, _ in points] + [duration_s])
         times = times[times <= duration_s]
-        return times.round(3), {name: np.interp(times, *np.transpose(points)) for name, points in self._points.items()}
+        return times.round(3), {
+            name: np.interp(times, *np.array(points).T) if len(points) > 1 else np.full(len(times), points[0][1])
+            for name, points in self._points.items()
+        }
 
 
 class DriverScript(Script):

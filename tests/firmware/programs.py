@@ -13,7 +13,7 @@ from swashplate.controller.design.mpc.bank import design_mpc
 from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
 from swashplate.judge.judging import judge_run
-from swashplate.plant.scenarios.files import read_scenario
+from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, layout
 from swashplate.workflow.project.project import load_project
 

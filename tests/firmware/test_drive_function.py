@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from swashplate.judge.families.operator import MANOEUVRES
 from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.plant.drive_signals import DriveState, FailedControl, ParkingState
 from swashplate.plant.scenarios.controls import CONTROL_FAULTS
-from swashplate.plant.vehicle.operator_life import MANOEUVRES
 from tests.firmware.programs import at, untrained
 
 AWAY = "time_s,direction,drive_pedal_pct"

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from swashplate.common.errors import SwashplateError
 from swashplate.controller.loop.trace import STALLED, Failure, Trace
+from swashplate.judge.campaign.settings import DrivingLimits
 from swashplate.judge.scorecard import FIGURES, TASKS, ScorecardRequirements, bounds, measure, required, task
 from swashplate.judge.scorecard.course import course_of
 from swashplate.judge.scorecard.measuring import Attempt, read
 from swashplate.judge.scorecard.tasks import Task
 from swashplate.pil.host import HostController
-from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.workflow.report.scorecard import scorecard_table
 
 TIMES = np.arange(0, 30, 0.01).round(2)

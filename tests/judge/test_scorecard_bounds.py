@@ -36,7 +36,7 @@ def test_a_heavy_vehicle_launches_as_the_relief_pressure_lets_it(tractor):
     numbers |= {"hydraulics.breakaway_pct": 0, "vehicle.mass_kg": 20_000}
     vehicle = Vehicle(with_numbers(tractor.machine.sheet, numbers))
     pull_n = 340e5 * 42.4e-6 / (2 * np.pi) * 42 / 0.55 - 0.05 * 20_000 * 9.81
-    launch_s = IdealVehicle(Stretch(vehicle.capability, 1.8), tractor.machine.limits).launch_s(1)
+    launch_s = IdealVehicle(Stretch(vehicle.capability, 1.8), tractor.limits).launch_s(1)
     assert launch_s == pytest.approx(20_000 * 0.5 / pull_n, rel=1e-3)
 
 

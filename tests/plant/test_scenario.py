@@ -5,7 +5,7 @@ import pytest
 
 from swashplate import SwashplateError
 from swashplate.controller.loop.holds import holds
-from swashplate.plant.scenarios.files import read_scenario
+from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.simulate.piecewise import sample_times
 
 HEADER = "time_s,ratio_ref,engine_torque_nm,load_torque_nm"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from swashplate import SwashplateError
-from swashplate.plant.scenarios.files import read_scenario
+from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.vehicle.bench import EFFICIENCY, INPUTS, measure
 from swashplate.plant.vehicle.calibration import read_bench
 

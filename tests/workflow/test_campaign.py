@@ -9,12 +9,12 @@ from distributed import LocalCluster
 
 from swashplate import Chain
 from swashplate.controller.design.margins import Margin
+from swashplate.judge.campaign.findings import judge
+from swashplate.judge.campaign.settings import CampaignSettings, DrivingLimits, Requirements
+from swashplate.judge.campaign.tallies import FamilyTally
 from swashplate.judge.criteria import CRITERIA
 from swashplate.judge.metrics import Metrics
-from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.workflow.qualify.campaign import run_campaign
-from swashplate.workflow.qualify.requirements import CampaignSettings, Requirements, judge
-from swashplate.workflow.qualify.tallies import FamilyTally
 
 RUNS = {"unseen": 12, "worn": 2, "stress": 2}
 

@@ -1,7 +1,8 @@
+from swashplate.judge.campaign.findings import FIGURES, judge
+from swashplate.judge.campaign.settings import Requirements
+from swashplate.judge.campaign.tallies import FamilyTally
+from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.judge.metrics import Metrics
-from swashplate.workflow.qualify.requirements import FIGURES, Requirements, judge
-from swashplate.workflow.qualify.tallies import FamilyTally
-from swashplate.workflow.qualify.verdict import Campaign, Verdict
 from swashplate.workflow.report import figures
 
 

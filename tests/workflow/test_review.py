@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from swashplate import Chain
-from swashplate.plant.scenarios.files import read_scenario
+from swashplate.judge.campaign.findings import judge
+from swashplate.judge.campaign.settings import Requirements
+from swashplate.judge.campaign.tallies import FamilyTally
+from swashplate.plant.scenario_files import read_scenario
 from swashplate.workflow.qualify.campaign import run_campaign
-from swashplate.workflow.qualify.requirements import Requirements, judge
-from swashplate.workflow.qualify.tallies import FamilyTally
 from swashplate.workflow.report.advice import WHAT_TO_CHANGE
 from swashplate.workflow.report.breach_plot import breach_figure
 from swashplate.workflow.report.coverage import coverage

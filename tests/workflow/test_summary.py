@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from swashplate.judge.campaign.findings import FIGURES, Finding, judge
+from swashplate.judge.campaign.settings import Requirements
+from swashplate.judge.campaign.tallies import FamilyTally
+from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.judge.criteria import CRITERIA
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.timing import Timing
-from swashplate.workflow.qualify.requirements import FIGURES, Finding, Requirements, judge
-from swashplate.workflow.qualify.tallies import FamilyTally
-from swashplate.workflow.qualify.verdict import Campaign, Verdict
 from swashplate.workflow.report.result_tables import checks_in_brief, failed_checks, vehicle_tables
 from swashplate.workflow.report.run_tables import run_tables
 from swashplate.workflow.report.summary import Cell, print_tables

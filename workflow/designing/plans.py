@@ -22,7 +22,7 @@ from swashplate.controller.loop.closed_loop import Advance
 from swashplate.controller.parameters.estimators import REVISION as SURROGATES_REVISION
 from swashplate.controller.parameters.estimators import Estimators
 from swashplate.judge.judging import judge_run
-from swashplate.plant.scenarios.families import Purpose, stream
+from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.project.project import Project
 

@@ -9,12 +9,12 @@ from swashplate.common.settings import Range, with_numbers
 from swashplate.common.signal import Interval
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.parameters.tuning import check_keys, tunables
+from swashplate.judge.campaign.settings import DrivingLimits
 from swashplate.plant.logs.signals import check_log_settings
 from swashplate.plant.machine import RATIO_REF, Machine
 from swashplate.plant.model import WEAR, Plant
-from swashplate.plant.scenarios.families import Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS
-from swashplate.plant.vehicle.driving_limits import DrivingLimits
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .project_file import ProjectFile, check_machine
@@ -59,15 +59,16 @@ def _check_loads(plant: Plant, conditions: Conditions) -> None:
 def _check_vehicle_keys(machine: Machine, settings: ProjectFile) -> None:
     conditions, campaign = settings.conditions, settings.campaign
     limits = settings.requirements.model_dump(include=set(DrivingLimits.model_fields), exclude_none=True)
-    for key in limits.keys() - machine.limits.keys():
+    for key in () if isinstance(machine, Vehicle) else limits:
         raise SwashplateError(f"requirements.{key} is a limit of a vehicle, and this machine is none. Leave it out.")
     if isinstance(machine, Vehicle) and campaign.controller == "ann-paper":
         raise SwashplateError('campaign.controller = "ann-paper" is for the paper\'s plant. Choose pi, ann or mpc.')
     vehicle_runs = campaign.driving_runs + campaign.fault_runs + campaign.leak_runs + campaign.operator_runs
-    if not machine.limits and (vehicle_runs or conditions.life_ranges or conditions.machine_ranges):
+    vehicle_runs += campaign.search_runs or 0
+    if not isinstance(machine, Vehicle) and (vehicle_runs or conditions.life_ranges or conditions.machine_ranges):
         raise SwashplateError(
-            "driving_runs, fault_runs, leak_runs, operator_runs, life_ranges and machine_ranges are for a vehicle. "
-            "Leave them out."
+            "driving_runs, fault_runs, leak_runs, operator_runs, search_runs, life_ranges and machine_ranges are for a "
+            "vehicle. Leave them out."
         )
 
 

@@ -1,7 +1,7 @@
 """A project: its settings, its machine and its scenarios."""
 
-import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from swashplate.codegen.controllers.library import Library
@@ -12,10 +12,12 @@ from swashplate.controller.designs import CONTROLLERS
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.parameters.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
 from swashplate.controller.parameters.stack import ControlStack, design_stack
+from swashplate.judge.families.naming import FAMILIES, RunName, draw
+from swashplate.judge.requirements import LIMIT_UNITS, default_limits
+from swashplate.plant.families import Families
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import Plant
-from swashplate.plant.scenarios.families import FAMILIES, Families
-from swashplate.plant.scenarios.files import read_scenario
+from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.simulate.trim import OutOfReach, reach
 from swashplate.plant.surrogates.model import Surrogate
@@ -44,12 +46,11 @@ class Project:
         """Simplest first. The paper's net belongs to the paper's study."""
         return tuple(name for name in CONTROLLERS if name != "ann-paper" or self.machine.kind == "rig")
 
-    @property
+    @cached_property
     def limits(self) -> dict[str, float]:
         """A vehicle's, with the project's own in place of the defaults."""
-        return self.machine.limits | self.settings.requirements.model_dump(
-            include=set(self.machine.limits), exclude_none=True
-        )
+        defaults = default_limits(self.machine)
+        return defaults | self.settings.requirements.model_dump(include=set(defaults), exclude_none=True)
 
     @property
     def plant(self) -> Plant:
@@ -79,7 +80,7 @@ class Project:
     @property
     def duties(self) -> list[str]:
         """Those that a campaign runs as they are. Without limits, the stress runs say all about `deterministic`."""
-        return [name for name in self.tables if name != "deterministic" or self.machine.limits]
+        return [name for name in self.tables if name != "deterministic" or self.limits]
 
     @property
     def stated_scenarios(self) -> dict[str, Scenario]:
@@ -111,12 +112,12 @@ class Project:
     def _find_scenario(self, name_or_file: str, sheet: str | None) -> Scenario:
         if name_or_file in self.tables:
             return self.tables[name_or_file]
-        if drawn := re.fullmatch(rf"({'|'.join(FAMILIES)})(?::(\d{{1,9}}))?", name_or_file):
-            return self.families.draw(drawn[1], int(drawn[2] or 0), self.settings.campaign.seed)
+        if drawn := RunName.read(name_or_file):
+            return draw(self.families, drawn, self.settings.campaign.seed)
         if not Path(name_or_file).exists():
             known = [*self.scenario_names, *FAMILIES]
             raise SwashplateError(f"{name_or_file}: there is no such scenario or file. {suggest(name_or_file, known)}")
-        return read_scenario(Path(name_or_file), self.machine, None, self.settings.conditions.nominal_loads, sheet)
+        return _read(Path(name_or_file), self.machine, self.settings, sheet=sheet)
 
 
 def load_project(source: str | Path = "swashplate.toml") -> Project:
@@ -141,6 +142,13 @@ def _estimator_plan(machine: Machine, settings: SurrogateSettings, folder: Path)
     return None
 
 
+def _read(
+    file: Path, machine: Machine, settings: ProjectFile, name: str | None = None, sheet: str | None = None
+) -> Scenario:
+    limit_units = LIMIT_UNITS if isinstance(machine, Vehicle) else {}
+    return read_scenario(file, machine, name, settings.conditions.nominal_loads, sheet, limit_units)
+
+
 def _tables(machine: Machine, settings: ProjectFile, folder: Path) -> dict[str, Scenario]:
     files = {**machine.cycle_files, **{name: folder / file for name, file in settings.scenarios.items()}}
     tables = machine.cycles(settings.conditions)
@@ -148,7 +156,7 @@ def _tables(machine: Machine, settings: ProjectFile, folder: Path) -> dict[str, 
         if name in FAMILIES:
             raise SwashplateError(f"scenarios.{name}: that name belongs to a generated scenario. Choose another.")
         with naming(f"scenario {name}"):
-            tables[name] = read_scenario(file, machine, name, settings.conditions.nominal_loads)
+            tables[name] = _read(file, machine, settings, name)
     if tables["deterministic"].controls:
         raise SwashplateError(
             "scenarios.deterministic needs a ratio or a speed, since the stress runs repeat it. "

@@ -16,16 +16,16 @@ from swashplate.controller.design.mpc.bank import MpcSettings
 from swashplate.controller.design.mpc.vehicle import MPC_DEFAULTS
 from swashplate.controller.design.pi.tuning import PiSettings
 from swashplate.controller.parameters.estimators import SurrogateSettings
+from swashplate.judge.campaign.settings import DEFAULTS, CampaignSettings, Requirements
 from swashplate.plant.identify.identified import Identified, centred_ranges
 from swashplate.plant.logs.settings import LogSettings
 from swashplate.plant.machine import Machine
 from swashplate.plant.paper.parameters import RigParameters
 from swashplate.plant.paper.rig import Rig
-from swashplate.plant.scenarios.families import Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.simulate.simulation import Integrator
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.qualify.requirements import CampaignSettings, Requirements
 
 FORMAT_VERSION = 1
 _Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
@@ -94,7 +94,7 @@ def parse_project(text: str) -> ProjectFile:
         raise SwashplateError(f"[{table}] is a part of the machine. Write it as [machine.{table}].")
     if "machine" in content:
         machine = machine_of(_validated(_MachineAlone, content).machine)
-        derived = machine.derived_settings()
+        derived = machine.derived_settings() | DEFAULTS[machine.kind]
         if isinstance(machine, Vehicle):
             derived = _overlaid(derived, {"mpc": MPC_DEFAULTS, "training": TRAINING_DEFAULTS})
             centred = centred_ranges(_validated(_IdentifiedAlone, content).identified, machine.plant.parameters)

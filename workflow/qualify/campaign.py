@@ -2,34 +2,49 @@
 
 import csv
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
-from itertools import chain
+from dataclasses import dataclass, field, fields
+from itertools import chain, islice, product
 from pathlib import Path
+from typing import Any
 
 from swashplate.codegen.controllers.library import Library
 from swashplate.controller.design.margins import Margin
 from swashplate.controller.design.operating_points import Point, described_points, uncertain_points
+from swashplate.judge import scorecard
+from swashplate.judge.campaign.batch import judge_batch
+from swashplate.judge.campaign.findings import confidence_of, judge
+from swashplate.judge.campaign.search import Search, generations
+from swashplate.judge.campaign.tallies import DUTY, SEARCH, FamilyTally
+from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.judge.judging import judge_run
 from swashplate.judge.margins import measure_margin
 from swashplate.judge.metrics import Metrics
+from swashplate.judge.requirements import REQUIREMENTS, SAFETY_KEYS, bounds_of
 from swashplate.pil.host import HostController
-from swashplate.plant.scenarios.families import Purpose, stream
+from swashplate.plant.scenarios.streams import Purpose, stream
+from swashplate.plant.simulate import lanes
 from swashplate.plant.simulate.trim import OutOfReach
+from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.progress import Progress
 from swashplate.workflow.project.project import Project
 
 from .parallel import parallel_map
-from .requirements import judge
 from .subject import Subject
-from .tallies import FamilyTally
-from .verdict import Campaign, Verdict
 
-DUTY = "duty"  # the family of the duty cycles and the user's scenarios
-_RUNS_PER_JOB, _POINTS_PER_JOB = 6, 8
+_RUNS_PER_BATCH, _BATCHES_PER_JOB, _POINTS_PER_JOB = 40, 2, 8
 _MARGIN_STREAM = 1000  # apart from those of the families
-_LOGGED = [field.name for field in fields(Metrics) if field.name not in ("judged", "breached")]
+_LOGGED = [field.name for field in fields(Metrics) if field.name not in ("judged", "breached", "requirements")]
+_Job = tuple[Sequence[str], str, list[str]]  # controllers, a family, and some of its runs
+
+
+@dataclass
+class _Record:
+    """What is kept of one controller's runs."""
+
+    tallies: dict[str, FamilyTally]
+    search: Search = field(default_factory=Search)
 
 
 def run_campaign(
@@ -42,91 +57,135 @@ def run_campaign(
 ) -> Campaign:
     """Each run's metrics go to the CSV file `log` as they arrive."""
     project = subject.project
-    duties = project.duties
-    runs = {**runs, DUTY: len(duties)} if duties else dict(runs)
-    subject.library.for_host()  # once, before the workers all want it
-    tallies = _tally(subject, controllers, runs, duties, log, progress, scheduler)
-    margins = _measure_margins(subject, controllers, progress, scheduler)
-
-    verdicts = {}
-    pi_mse = tallies["pi"]["unseen"].metrics["mse"].mean if "pi" in tallies else None
-    for controller, families in tallies.items():
-        findings = judge(project.settings.requirements, project.limits, families, margins[controller], pi_mse)
-        notable = [run for family in families.values() for run in family.notable_runs()]
-        replays = {run: _replay_command(subject, controller, run) for run in notable}
-        passed = all(finding.passed for finding in findings)
-        verdicts[controller] = Verdict(passed, findings, families, replays, margins[controller])
+    searched = project.settings.campaign.searched(runs)
+    runs = {**runs, DUTY: len(project.duties)} if project.duties else dict(runs)
+    subject.library.for_host()  # These are compiled once, before the workers all want them.
+    lanes.library(project.plant.dynamics)
+    records = _run_all(subject, controllers, runs, searched, log, progress, scheduler)
+    margins, points = _measure_margins(subject, controllers, progress, scheduler)
+    pi_mse = records["pi"].tallies["unseen"].metrics["mse"].mean if "pi" in records else None
+    verdicts = {name: _verdict(subject, name, records[name].tallies, margins[name], points, pi_mse) for name in records}
     recommended = next((controller for controller, verdict in verdicts.items() if verdict.passed), None)
-    return Campaign(project.settings.campaign.seed, runs, verdicts, recommended, margins.get("ann"))
+    best: scorecard.Scores = {}
+    if isinstance(project.machine, Vehicle) and subject.library.interface.tuning:
+        best = scorecard.bounds(project.machine, project.limits, subject.library.interface.tuning)
+    return Campaign(project.settings.campaign.seed, runs, verdicts, recommended, margins.get("ann"), searched, best)
 
 
-def _tally(
+def _verdict(
+    subject: Subject,
+    controller: str,
+    tallies: dict[str, FamilyTally],
+    margins: list[Margin],
+    points: int,
+    pi_mse: float | None,
+) -> Verdict:
+    project, requirements = subject.project, subject.project.settings.requirements
+    bounds = bounds_of(project.machine, project.limits) if isinstance(project.machine, Vehicle) else {}
+    scores = scorecard.measure(project.loop, HostController(subject.library, controller).fork)
+    findings = judge(requirements, bounds, tallies, margins, pi_mse, scores)
+    notable = chain(*(family.notable_runs() for family in tallies.values()), (each.run for each in findings))
+    return Verdict(
+        passed=all(finding.passed for finding in findings),
+        findings=findings,
+        families={family: tally for family, tally in tallies.items() if family != SEARCH},
+        replays={run: _replay_command(subject, controller, run) for run in notable if run},
+        margins=margins,
+        confidence=confidence_of(tallies, requirements.most_failing_pct),
+        search=tallies.get(SEARCH),
+        scorecard=scores,
+        points_out_of_reach=points - len(margins),
+    )
+
+
+def _run_all(
     subject: Subject,
     controllers: Sequence[str],
     runs: Mapping[str, int],
-    duties: list[str],
+    searched: int,
     log: Path,
     progress: Progress,
     scheduler: str | None,
-) -> dict[str, dict[str, FamilyTally]]:
-    tallies = {controller: {family: FamilyTally.of(family) for family in runs} for controller in controllers}
-    total = sum(runs.values())
-    shared = subject.project, subject.library, controllers
-    jobs = ((*shared, batch) for batch in _batches(runs, duties))
+) -> dict[str, _Record]:
+    """The campaign, and then the search, one generation after another."""
+    families = [*runs, *([SEARCH] if searched else [])]
+    records = {name: _Record({family: FamilyTally.of(family) for family in families}) for name in controllers}
+    total, done = sum(runs.values()) + searched, 0
     with progress.job(f"Campaign of {total} runs for each controller") as advance, log.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["controller", "scenario", *_LOGGED])
-        results = chain.from_iterable(parallel_map(_run_some, jobs, scheduler))
-        for done, (controller, run, metrics) in enumerate(results, 1):
-            tallies[controller][DUTY if run in duties else run.partition(":")[0]].add(run, metrics)
-            writer.writerow([controller, run, *(getattr(metrics, name) for name in _LOGGED)])
-            advance(done / total / len(controllers))
-    return tallies
+
+        def work_through(jobs: Iterable[_Job]) -> None:
+            nonlocal done
+            arguments = ((subject.project, subject.library, *job) for job in jobs)
+            for controller, family, run, metrics in chain.from_iterable(parallel_map(_run_some, arguments, scheduler)):
+                records[controller].tallies[family].add(run, metrics)
+                records[controller].search.add(run, metrics)
+                writer.writerow([controller, run, *(getattr(metrics, name) for name in _LOGGED)])
+                done += 1
+                advance(done / total / len(controllers))
+
+        work_through(_campaign_jobs(controllers, runs, subject.project.duties))
+        for count in generations(searched):
+            children = {name: record.search.children(count) for name, record in records.items()}
+            work_through(
+                ([name], SEARCH, some) for name in children for some in _in_lots(children[name], _RUNS_PER_BATCH)
+            )
+    return records
 
 
-def _batches(runs: Mapping[str, int], duties: list[str]) -> Iterator[list[str]]:
+def _in_lots(runs: Iterable[str], size: int) -> Iterator[list[str]]:
+    remaining = iter(runs)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def _campaign_jobs(controllers: Sequence[str], runs: Mapping[str, int], duties: list[str]) -> Iterator[_Job]:
     for family, count in runs.items():
-        if family == DUTY:
-            yield from ([name] for name in duties)
-            continue
-        for first in range(0, count, _RUNS_PER_JOB):
-            yield [f"{family}:{number}" for number in range(first, min(first + _RUNS_PER_JOB, count))]
+        names = duties if family == DUTY else (f"{family}:{number}" for number in range(count))
+        yield from ((controllers, family, some) for some in _in_lots(names, _RUNS_PER_BATCH * _BATCHES_PER_JOB))
 
 
 def _run_some(
-    project: Project, library: Library, controllers: Sequence[str], runs: list[str]
-) -> list[tuple[str, str, Metrics]]:
-    compiled = {name: HostController(library, name) for name in controllers}
-    results = []
-    for run in runs:
-        scenario = project.scenario(run)
-        for name, controller in compiled.items():
-            try:
-                metrics = judge_run(project.loop.run(controller, scenario), scenario, project.loop, controller.fork)
-            except OutOfReach as cause:
-                metrics = Metrics(failure=f"it could not start: {cause}")
-            results.append((name, run, metrics))
+    project: Project, library: Library, controllers: Sequence[str], family: str, runs: list[str]
+) -> list[tuple[str, str, str, Metrics]]:
+    loop, results = project.loop, list[tuple[str, str, str, Metrics]]()
+    forks: dict[str, Callable[[], Any]] = {name: HostController(library, name).fork for name in controllers}
+    if family == DUTY:  # They must pass outright, so they are run just as `sil` runs them.
+        for run, (name, fork) in product(runs, forks.items()):
+            results.append((name, family, run, _judge_alone(project, fork, run)))
+        return results
+    for some in _in_lots(runs, _RUNS_PER_BATCH):
+        scenarios = [project.scenario(run) for run in some]
+        judged = judge_batch(loop, forks, scenarios, SAFETY_KEYS if family == SEARCH else REQUIREMENTS)
+        results += [(name, family, scenario.name, metrics) for name, scenario, metrics in judged]
     return results
+
+
+def _judge_alone(project: Project, new_controller: Callable[[], Any], run: str) -> Metrics:
+    scenario, loop = project.scenario(run), project.loop
+    try:
+        return judge_run(loop.run(new_controller(), scenario), scenario, loop, new_controller)
+    except OutOfReach as cause:
+        return Metrics(failure=f"it could not start: {cause}")
 
 
 def _measure_margins(
     subject: Subject, controllers: Sequence[str], progress: Progress, scheduler: str | None
-) -> dict[str, list[Margin]]:
+) -> tuple[dict[str, list[Margin]], int]:
+    """And how many points were tried."""
     project = subject.project
     margins = {name: list[Margin]() for name in controllers}
     random = stream(Purpose.SCORING, project.settings.campaign.seed, _MARGIN_STREAM)
     uncertain = uncertain_points(project.families, project.settings.campaign.uncertain_points, random)
     points = [*described_points(project.families), *uncertain]
     batches = [points[first : first + _POINTS_PER_JOB] for first in range(0, len(points), _POINTS_PER_JOB)]
-    shared = project, subject.library, controllers
-    jobs = ((*shared, batch) for batch in batches)
+    jobs = ((project, subject.library, controllers, batch) for batch in batches)
     with progress.job(f"Margins at {len(points)} operating points") as advance:
-        results = parallel_map(_measure_some, jobs, scheduler)
-        for done, measured in enumerate(results, 1):
+        for done, measured in enumerate(parallel_map(_measure_some, jobs, scheduler), 1):
             for name, margin in measured:
                 margins[name].append(margin)
             advance(done / len(batches))
-    return margins
+    return margins, len(points)
 
 
 def _measure_some(

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from swashplate.judge.campaign.settings import DEFAULTS, CampaignSettings, Requirements
+from swashplate.judge.campaign.tallies import SEARCH
+from swashplate.judge.requirements import default_limits
 from swashplate.plant.identify.identified import centred_ranges
-from swashplate.plant.scenarios.families import Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import Project
-
-from .requirements import CampaignSettings
 
 _USUAL_PRESETS = {"rig": "paper", "vehicle": "tractor"}
 _LOWER_BOUNDS = ("unseen_efficiency_pct", "delay_margin_s", "gain_margin_db")
@@ -31,7 +32,7 @@ class Relaxation:
 
 def relaxations(project: Project, runs: Mapping[str, int]) -> list[Relaxation]:
     """`runs` are those that were made, by family."""
-    derived: dict[str, Any] = project.machine.derived_settings()
+    derived: dict[str, Any] = project.machine.derived_settings() | DEFAULTS[project.machine.kind]
     return [
         *_looser_requirements(project, derived.get("requirements", {})),
         *_easier_scenarios(project),
@@ -58,11 +59,12 @@ def _is_of_runs(relaxation: Relaxation) -> bool:
 
 def _looser_requirements(project: Project, derived: Mapping[str, float]) -> Iterator[Relaxation]:
     """Those that have no default of their own are held against the preset's."""
-    for key, default in project.machine.limits.items():
+    for key, default in default_limits(project.machine).items():
         if (used := project.limits[key]) > default:
             yield Relaxation(f"requirements.{key}", f"≤ {default:g}", f"≤ {used:g}")
     preset = tomllib.loads(PRESETS[_USUAL_PRESETS[project.machine.kind]].read_text(encoding="utf-8"))
-    for key, default in {**preset.get("requirements", {}), **derived}.items():
+    usual = Requirements().model_dump(exclude_none=True)
+    for key, default in {**usual, **preset.get("requirements", {}), **derived}.items():
         asked, sign = getattr(project.settings.requirements, key), "≥" if key in _LOWER_BOUNDS else "≤"
         if asked is None:
             yield Relaxation(f"requirements.{key}", f"{sign} {default:g}", "not judged")
@@ -72,14 +74,15 @@ def _looser_requirements(project: Project, derived: Mapping[str, float]) -> Iter
 
 def _easier_scenarios(project: Project) -> Iterator[Relaxation]:
     machine = project.machine
+    limits = default_limits(machine)
     built_in = {*machine.cycle_files, *machine.cycles(project.settings.conditions)}
     for name, file in project.settings.scenarios.items():
         if name in built_in:
             yield Relaxation(f"scenarios.{name}", "built in", file)
     for name, scenario in project.tables.items():
         for key, used in scenario.limits.items():
-            if used > machine.limits[key]:
-                yield Relaxation(f"limit_{key} of the scenario {name}", f"≤ {machine.limits[key]:g}", f"≤ {used:g}")
+            if used > limits[key]:
+                yield Relaxation(f"limit_{key} of the scenario {name}", f"≤ {limits[key]:g}", f"≤ {used:g}")
 
 
 def _milder_conditions(conditions: Conditions, derived: Mapping[str, Any]) -> Iterator[Relaxation]:
@@ -111,7 +114,9 @@ def _from_to(values: Sequence[float]) -> str:
 
 
 def _fewer_runs(campaign: CampaignSettings, runs: Mapping[str, int], default: CampaignSettings) -> Iterator[Relaxation]:
-    for family, planned in default.runs().items():
+    usual = default.runs() | {SEARCH: default.searched(default.runs())}
+    runs = {**runs, SEARCH: campaign.searched(runs)}
+    for family, planned in usual.items():
         if (made := runs.get(family, 0)) < planned:
             yield Relaxation(f"{_RUNS}{family}", str(planned), str(made))
     if campaign.uncertain_points < default.uncertain_points:

@@ -6,13 +6,14 @@ from matplotlib.figure import Figure
 
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.trace import Trace
-from swashplate.judge.criteria import CRITERIA
-from swashplate.judge.judging import judge_run, stopping_ratio
-from swashplate.judge.metrics import Metrics, score
+from swashplate.judge.campaign.findings import Finding
+from swashplate.judge.judging import judge_run, without_faults
+from swashplate.judge.metrics import Metrics, judged_run
+from swashplate.judge.requirements import REQUIREMENTS
 from swashplate.pil.host import HostController
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.switches import ECO
-from swashplate.workflow.qualify.requirements import Finding
+from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.qualify.subject import Subject
 
 from .figures import LIMIT_COLOUR
@@ -20,7 +21,6 @@ from .html import plain_panel
 from .run_plot import run_figure
 from .summary import number
 
-_COARSE_POINTS = 12  # each scores the run anew; bisection then finds the very sample
 _PANEL_HEIGHT_IN = 1.35
 
 
@@ -32,7 +32,12 @@ def breach_figure(subject: Subject, controller: str, run: str, finding: Finding)
     metrics = judge_run(trace, scenario, loop, compiled.fork)
     figure = run_figure({controller: trace}, loop.machine)
     if finding.key in metrics.breached:
-        _mark_limit(figure, finding.key, _history(trace, scenario, loop, compiled, finding.key), scenario)
+        _mark_limit(
+            figure,
+            finding.key,
+            _history(trace, scenario, loop, compiled, finding.key),
+            metrics.requirements[finding.key].bound,
+        )
     return figure, _caption(controller, scenario, trace, metrics)
 
 
@@ -50,34 +55,20 @@ def _caption(controller: str, scenario: Scenario, trace: Trace, metrics: Metrics
 def _history(
     trace: Trace, scenario: Scenario, loop: ClosedLoop, controller: HostController, key: str
 ) -> dict[float, float]:
-    """The figure that the run would have had if it had ended at each of some times."""
-    metric, times, limit = CRITERIA[key].metric, trace["time_s"], scenario.limits[key]
-    sound = loop.run(controller, scenario.without(*scenario.faults)) if metric == "stopping_ratio" else None
-
-    def until(sample: int) -> float:
-        part = trace.first(sample + 1)
-        if sound:
-            return stopping_ratio(part, sound, scenario, loop) or 0.0
-        return getattr(score(part, scenario, loop.machine), metric) or 0.0
-
-    coarse = np.linspace(0, len(trace) - 1, _COARSE_POINTS + 1).astype(int).tolist()
-    values = {0: 0.0} | {sample: until(sample) for sample in coarse if sample}
-    within = max((sample for sample in coarse[:-1] if values[sample] <= limit), default=0)
-    beyond = min((sample for sample in coarse if sample > within), default=within)
-    while beyond - within > 1:
-        middle = (within + beyond) // 2
-        values[middle] = until(middle)
-        within, beyond = (within, middle) if values[middle] > limit else (middle, beyond)
-    return {float(times[sample]): values[sample] for sample in sorted(values)}
+    """The requirement's signal less its allowance, at the times at which it is judged."""
+    assert isinstance(loop.machine, Vehicle)
+    sound = loop.run(controller.fork(), twin) if (twin := without_faults(scenario)) else None
+    measure = REQUIREMENTS[key].measure(judged_run(trace, scenario, loop.machine, loop.sample_time_s, sound))
+    values = np.where(measure.judged, np.maximum(measure.values, 0), 0) if measure else np.zeros(len(trace))
+    return dict(zip(trace["time_s"].tolist(), values.tolist(), strict=True))
 
 
-def _mark_limit(figure: Figure, key: str, history: dict[float, float], scenario: Scenario) -> None:
-    criterion, limit, panel = CRITERIA[key], scenario.limits[key], _panel_on_top(figure)
-    panel.plot(list(history), list(history.values()), "k.-", linewidth=1, markersize=3, label="had it ended here")
+def _mark_limit(figure: Figure, key: str, history: dict[float, float], bound: float) -> None:
+    criterion, limit, panel = REQUIREMENTS[key], bound, _panel_on_top(figure)
+    panel.plot(list(history), list(history.values()), "k", linewidth=1)
     panel.axhline(limit, color=LIMIT_COLOUR, linestyle=":", label=f"limit, {number(limit)} {criterion.unit}")
     panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
-    last_within_s = max(time for time, value in history.items() if value <= limit)
-    passed_s = min((time for time in history if time > last_within_s), default=last_within_s)
+    passed_s = next((time for time, value in history.items() if value > limit), 0.0)
     panel.set_title(f"{criterion.title}: beyond its limit from {passed_s:g} s", loc="left", color=LIMIT_COLOUR)
     panel.set_ylabel(criterion.unit)
     for each in figure.axes:

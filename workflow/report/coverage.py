@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from swashplate.plant.vehicle.life import FAULTS
+from swashplate.judge.campaign.tallies import DUTY
+from swashplate.judge.campaign.verdict import Campaign
+from swashplate.judge.families.faults import FAULTS
 from swashplate.plant.vehicle.ordinary import UNDULATION_PCT
 from swashplate.workflow.project.project import Project
-from swashplate.workflow.qualify.campaign import DUTY
-from swashplate.workflow.qualify.verdict import Campaign
 
 from .summary import Cell, Table, number
 

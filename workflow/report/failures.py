@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from swashplate.judge.campaign.findings import Finding
+from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.plant.simulate.trim import OutOfReach
-from swashplate.workflow.qualify.requirements import Finding
 from swashplate.workflow.qualify.subject import Subject
-from swashplate.workflow.qualify.verdict import Campaign, Verdict
 
 from .advice import WHAT_TO_CHANGE
 from .breach_plot import breach_figure
@@ -47,7 +47,9 @@ def _described(subject: Subject, verdicts: Mapping[str, Verdict], findings: Mapp
         figure, caption = _replayed(subject, name, verdicts[name], finding)
     rows = [_row(each, verdicts[each], own) for each, own in findings.items()]
     table = Table(f"Required: {required(finding)}", ["controller", "figure", "runs", "replay it with"], rows)
-    return FailedRequirement(finding.key, finding.title, name, table, figure, caption, WHAT_TO_CHANGE[finding.key])
+    return FailedRequirement(
+        finding.key, finding.title, name, table, figure, caption, WHAT_TO_CHANGE.get(finding.key, "")
+    )
 
 
 def _run_of(verdict: Verdict, finding: Finding) -> str | None:

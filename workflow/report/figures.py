@@ -9,9 +9,9 @@ from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 
 from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
+from swashplate.judge.campaign.findings import FIGURES
+from swashplate.judge.campaign.verdict import Campaign
 from swashplate.pil.timing import Spread
-from swashplate.workflow.qualify.requirements import FIGURES
-from swashplate.workflow.qualify.verdict import Campaign
 
 from .html import panels
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from swashplate.judge.criteria import CRITERIA
 from swashplate.judge.metrics import Metrics
+from swashplate.judge.requirements import REQUIREMENTS
 from swashplate.workflow.results import Row
 
 from .result_tables import metrics_table
@@ -31,8 +31,8 @@ def run_tables(row: Row, limits: Mapping[str, float]) -> list[Table]:
 def _vehicle_table(metrics: Metrics, limits: Mapping[str, float]) -> Table:
     rows = [
         [
-            Cell(f"{CRITERIA[key].title}, {CRITERIA[key].unit}"),
-            Cell(f"≤ {number(limits[key])}"),
+            Cell(f"{REQUIREMENTS[key].title}, {REQUIREMENTS[key].unit}"),
+            Cell(f"≤ {number(metrics.requirements[key].bound)}"),
             judged(round(value, _DECIMALS), key not in metrics.breached),
         ]
         for key, value in metrics.judged.items()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from swashplate.controller.design.margins import Margin
-from swashplate.workflow.qualify.verdict import Verdict
+from swashplate.judge.campaign.verdict import Verdict
 
 from .figures import COLOURS, legend
 from .html import image, panels

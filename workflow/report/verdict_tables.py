@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from swashplate.judge.campaign.findings import Finding
+from swashplate.judge.campaign.verdict import Campaign
 from swashplate.workflow.qualify.relaxations import Relaxation
-from swashplate.workflow.qualify.requirements import Finding
-from swashplate.workflow.qualify.verdict import Campaign
 
 from .summary import TERMINAL_COLUMNS, Cell, Table, judged, number
 

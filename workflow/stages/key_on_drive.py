@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from swashplate.plant.families import Families
 from swashplate.plant.scenarios.controls import SERVICE_BRAKE, from_controls
-from swashplate.plant.scenarios.families import Families
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.switches import ECO, LINK, POWER_LOSS, always_on, on_from
 from swashplate.plant.vehicle.script import INCH, DriverScript

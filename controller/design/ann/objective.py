@@ -16,8 +16,9 @@ from swashplate.controller.laws.ann import AnnLaw, AnnMemory
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
 from swashplate.controller.parameters.arithmetic import SYMBOLS
+from swashplate.plant.families import SMALL_STEPS
 from swashplate.plant.model import ENGINE_DEMAND, WEAR, Plant
-from swashplate.plant.scenarios.families import SMALL_STEPS, Conditions
+from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
 from swashplate.plant.simulate.trim import OperatingPoint

@@ -17,8 +17,8 @@ from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, weight_count
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
-from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.simulate.piecewise import TIME_DECIMALS
 
 from .episodes import Episodes

@@ -14,8 +14,8 @@ from swashplate.controller.design.robustness import uncertain_plants
 from swashplate.controller.laws.pi import PiDesign
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
-from swashplate.plant.scenarios.families import Purpose, stream
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.signals import Controller
 from swashplate.plant.simulate.trim import settle
 

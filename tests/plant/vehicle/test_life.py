@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from swashplate.judge.families.driving import SITUATIONS
+from swashplate.judge.families.faults import FAULTS
 from swashplate.plant.scenarios import switches
-from swashplate.plant.vehicle.life import FAULTS, SITUATIONS
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project

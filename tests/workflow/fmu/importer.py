@@ -107,7 +107,7 @@ def closed_loop(plant_folder, controller_folder, project, scenario):
         rows.append(seen | issued)
         if "parking_brake" in now:
             step = period_s / project.machine.sheet.valves.parking_brake_s
-            brake = float(np.clip(issued["parking_brake_request"], brake - step, brake + step))
+            brake = float(np.clip(issued.get("parking_brake_request", 0), brake - step, brake + step))
             now["parking_brake"] = max(now["parking_brake"], brake)
         slopes = scenario.loads.slopes[np.searchsorted(scenario.loads.starts, time[0], side="right") - 1]
         plant.ramp(**dict(zip(loads, slopes, strict=True)))

@@ -1,69 +1,25 @@
 """Seeded random scenarios: the benchmark's families, and the pieces that training scenarios are made of."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
-from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from swashplate.common.settings import NonNegative, Range, Settings
+from swashplate.common.settings import Range
 from swashplate.common.signal import Interval
 from swashplate.common.units import Array
-from swashplate.plant.machine import Machine
-from swashplate.plant.model import WEAR, Plant
-from swashplate.plant.simulate.piecewise import Piecewise, sample_times
+from swashplate.plant.scenarios.conditions import Conditions
+from swashplate.plant.scenarios.streams import often_at_an_end
 
-from .scenario import Scenario, from_breakpoints
+from .machine import Machine
+from .model import WEAR, Plant
+from .scenarios.scenario import Scenario, from_breakpoints
+from .simulate.piecewise import Piecewise, sample_times
 
-# Their places seed them.
-FAMILIES = ("unseen", "worn", "stress", "stochastic", "driving", "faults", "leaks", "operator")
 SMALL_STEPS = Interval(0.8, 1.5)  # of the least change in service
 _RUN_S = 180.0
 _WORN_HOLD_S = 40.0
 _WORN_CRAWL = Interval(0.03, 0.3)  # of the top ratio
 _NOISE_PERIOD_S = 0.001
-
-
-class Purpose(IntEnum):
-    """Each has random streams of its own, so that no seed makes training meet a case that is scored."""
-
-    SCORING = 0
-    TEACHING = 1
-    TRAINING = 2
-    VALIDATION = 3
-
-
-def stream(purpose: Purpose, seed: int, *keys: int) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, *keys)))
-
-
-class Conditions(Settings):
-    """What the machine meets in service. Controllers are trained over these ranges, and qualified over them."""
-
-    ratio: Range
-    ratio_change: Range
-    nominal_loads: dict[str, float]
-    load_ranges: dict[str, Range]
-    worn_ratios: Annotated[tuple[float, ...], Field(min_length=1, max_length=20)]
-    pump_wear: Annotated[float, Field(ge=0, le=0.5)] = 0.1
-    parameter_spread_pct: Annotated[float, Field(ge=0, le=60)] = 20
-    pressure_noise_bar: NonNegative = 1.0
-    speed_noise_rpm: NonNegative = 5.0
-    delay_samples: Annotated[int, Field(ge=0, le=3)] = 1
-    # On a vehicle, for `driving`, `faults` and the margins:
-    life_ranges: dict[str, Range] = Field(default_factory=dict)  # of the ratio and the loads
-    machine_ranges: dict[str, Range] = Field(default_factory=dict)  # of the plant's parameters
-
-    @property
-    def top_ratio(self) -> float:
-        return max(-self.ratio[0], self.ratio[1])
-
-    @model_validator(mode="after")
-    def _changes_fit(self) -> Self:
-        if not 0 < self.ratio_change[0] <= self.ratio_change[1] <= (self.ratio[1] - self.ratio[0]) / 2:
-            raise ValueError("ratio_change must be above 0, and at most half of the width of ratio")
-        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,23 +40,6 @@ class Families:
         nominal = self.plant.named_loads(self.nominal_loads(wear)).items()
         low, high = np.transpose([self.conditions.load_ranges.get(name, (value, value)) for name, value in nominal])
         return low, high
-
-    def draw(self, family: str, number: int, seed: int) -> Scenario:
-        """Run `number` of a family."""
-        random = stream(Purpose.SCORING, seed, FAMILIES.index(family), number)
-        if family == "unseen":
-            scenario = self.wandering(random)
-        elif family == "stress":
-            scenario = self.stressed(self.deterministic, random)
-        elif family == "stochastic":
-            scenario = self.shaken(self.deterministic, random)
-        elif family != "worn":
-            scenario = self.machine.draw(family, number, self, random)
-        elif number == 0:
-            scenario = self.holds(np.array(self.conditions.worn_ratios), self.conditions.pump_wear)
-        else:
-            scenario = self.worn(random)
-        return replace(scenario, name=f"{family}:{number}")
 
     def wandering(
         self,
@@ -194,9 +133,3 @@ class Families:
         width = strength * (high - low) * np.sqrt(_NOISE_PERIOD_S / period_s)
         noise = random.uniform(-0.5, 0.5, (len(times), len(low))) * width
         return replace(scenario, loads=Piecewise.held(times, (low + high) / 2 + noise))
-
-
-def often_at_an_end(least: Array, most: Array, random: np.random.Generator, beyond: float = 0.5) -> Array:
-    """Uniform over a range that is wider by `beyond` of itself each way, and then held to the range."""
-    margin = (most - least) * beyond
-    return np.clip(random.uniform(least - margin, most + margin), least, most)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from swashplate.controller.design.margins import Margin
+from swashplate.judge.scorecard import Scores
 
-from .requirements import Finding
+from .findings import Confidence, Finding
 from .tallies import FamilyTally
 
 
@@ -15,6 +16,10 @@ class Verdict:
     families: dict[str, FamilyTally]
     replays: dict[str, str]  # a command for each worst or first failed run
     margins: list[Margin] = field(default_factory=list)
+    confidence: Confidence | None = None
+    search: FamilyTally | None = None  # its runs gate safety, and only inform on the limits
+    scorecard: Scores = field(default_factory=dict)  # empty without a drive function
+    points_out_of_reach: int = 0  # operating points that the machine does not have, and so no margin was measured at
 
 
 @dataclass(frozen=True)
@@ -24,3 +29,5 @@ class Campaign:
     verdicts: dict[str, Verdict]  # simplest controller first
     recommended: str | None
     margins: list[Margin] | None  # of the loop with `ann`
+    search_runs: int = 0  # for each controller, on top of `runs`
+    best_possible: Scores = field(default_factory=dict)  # the scorecard's figures, for the machine within its limits

@@ -14,14 +14,14 @@ from swashplate.common.tables.columns import read_column
 from swashplate.common.tables.reader import Form, read_table
 from swashplate.common.tables.table import Table
 from swashplate.common.units import Array
-from swashplate.plant.machine import RATIO_REF, SPEED_REF, Machine
-from swashplate.plant.model import WEAR, Plant
-from swashplate.plant.simulate.piecewise import Piecewise
-from swashplate.plant.simulate.trim import OutOfReach, reach, trim
 
-from .controls import CAB_SWITCHES, DIRECTION, DRIVE_PEDAL, PEDALS, POSITIONS, from_controls
-from .scenario import LONGEST_S, Scenario
-from .switches import ECO, SWITCHES, VEHICLE_SWITCHES
+from .machine import RATIO_REF, SPEED_REF, Machine
+from .model import WEAR, Plant
+from .scenarios.controls import CAB_SWITCHES, DIRECTION, DRIVE_PEDAL, PEDALS, POSITIONS, from_controls
+from .scenarios.scenario import LONGEST_S, Scenario
+from .scenarios.switches import ECO, SWITCHES, VEHICLE_SWITCHES
+from .simulate.piecewise import Piecewise
+from .simulate.trim import OutOfReach, reach, trim
 
 _TIME = Signal("time_s", "s", valid=Interval(0, LONGEST_S))
 _KEY_ON_S = 0.8  # by when the interlock has opened, at any sample time
@@ -34,10 +34,11 @@ def read_scenario(
     name: str | None = None,
     nominal: Mapping[str, float] | None = None,
     sheet: str | None = None,
+    limit_units: Mapping[str, str] | None = None,
 ) -> Scenario:
-    """Read a table of breakpoints, and refuse one that this machine cannot run."""
+    """Read a table of breakpoints, and refuse one that this machine cannot run. It may state the limits so named."""
     plant, name = machine.plant, name or printable(path.stem)
-    limits = {key: Signal(f"limit_{key}", unit, valid=Interval(0, np.inf)) for key, unit in machine.limit_units.items()}
+    limits = {key: Signal(f"limit_{key}", unit, valid=Interval(0, np.inf)) for key, unit in (limit_units or {}).items()}
     by_the_driver = (*PEDALS, *POSITIONS, *CAB_SWITCHES) if machine.has_controls else ()
     held = (*SWITCHES, *VEHICLE_SWITCHES) if machine.has_controls else SWITCHES
     signals = _TIME, *machine.references, *plant.loads.values(), _OVERLOAD, *held, *limits.values(), *by_the_driver
@@ -69,12 +70,12 @@ def read_scenario(
         scenario = machine.scenario(name, reference, times, demands, loads)
         _check_reach(table, plant, scenario, machine.in_ratios(reference, demands, loads), loads, overload)
     lasting = np.diff(times, append=np.inf) > 0
+    stated = {key: float(read_column(table, limit).min()) for key, limit in limits.items() if limit.name in table.names}
     return replace(
         scenario,
         switches={name: Piecewise.held(times[lasting], on[lasting, None]) for name, on in switches.items() if on.any()},
-        limits={
-            key: float(read_column(table, limit).min()) for key, limit in limits.items() if limit.name in table.names
-        },
+        limits=stated,
+        own_limits=tuple(stated),
     )
 
 

@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from swashplate.common.signal import Interval
+from swashplate.judge.signals.wear import WORN_OUT
+from swashplate.plant.families import Families
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE, WEAR
-from swashplate.plant.scenarios.families import Families
 from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
+from swashplate.plant.vehicle import bench
+from swashplate.plant.vehicle.duty import Duty
+from swashplate.plant.vehicle.script import Script
 
-from . import bench
-from .duty import Duty
-from .script import Script
-
-WORN_OUT = 0.2  # of the pump's flow: from here on, the monitor must warn
 _RATIO = "ratio"
 _PARKED_S, _LOADING_S, _RUN_S = 1.0, 5.0, 140.0
 _LEG_S = 20.0

@@ -5,7 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from swashplate.judge.metrics import Metrics
+from swashplate.judge.requirement import Outcome
 
+DUTY = "duty"  # the family of the duty cycles and the user's scenarios
+SEARCH = "search"  # that of the search's runs
 _TALLIED = {
     "unseen": ("mse", "max_overshoot_pct", "efficiency_pct"),
     "worn": ("offset_pct", "ripple_pct"),
@@ -39,24 +42,32 @@ class MetricTally:
 
 @dataclass
 class LimitTally:
-    """Of one of a vehicle's limits. A scenario may have its own, so a run that breaches it is worse than any other."""
+    """Of one of a vehicle's requirements. A scenario may have its own bound, so the worst run is the nearest to it."""
 
-    runs: int = 0
+    runs: int = 0  # that exercised it
     breaches: int = 0
-    worst: float = 0.0
-    worst_run: str = ""
+    worst: float | None = None
+    worst_run: str | None = None
+    bound: float | None = None  # in that run
+    usage: float = 0.0
+    judged_shares: float = 0.0  # the sum, over the runs, of the share of samples that were judged
 
-    def add(self, run: str, value: float, breached: bool) -> None:
-        if not self.runs or (breached, value) > (self.breaches > 0, self.worst):
-            self.worst, self.worst_run = value, run
-        self.runs += 1
+    def add(self, run: str, outcome: Outcome, usage: float, breached: bool) -> None:
+        """A scenario that never exercises a limit of its own breaches it, with no figure."""
+        if self.worst_run is None or (breached, usage) > (self.breaches > 0, self.usage):
+            self.worst, self.worst_run, self.bound, self.usage = outcome.figure, run, outcome.bound, usage
+        self.runs += outcome.figure is not None
         self.breaches += breached
+        self.judged_shares += outcome.judged_share
 
 
 @dataclass
 class FamilyTally:
     metrics: dict[str, MetricTally]
     runs: int = 0
+    failing_runs: int = 0  # with any mishap
+    unsafe_runs: int = 0
+    first_unsafe_run: str | None = None
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(MISHAPS, 0))
     first_mishaps: dict[str, str] = field(default_factory=dict)  # a run for each kind, and what happened in it
     first_runs: dict[str, str] = field(default_factory=dict)  # the same runs, by kind
@@ -70,8 +81,13 @@ class FamilyTally:
         return cls({metric: MetricTally(more_is_better=metric == "efficiency_pct") for metric in tallied})
 
     def add(self, run: str, metrics: Metrics) -> None:
+        mishaps, usages = metrics.mishaps, metrics.usages
         self.runs += 1
-        for kind, what in metrics.mishaps.items():
+        self.failing_runs += bool(mishaps)
+        if metrics.unsafe:
+            self.unsafe_runs += 1
+            self.first_unsafe_run = self.first_unsafe_run or run
+        for kind, what in mishaps.items():
             self.counts[kind] += 1
             if self.first_runs.setdefault(kind, run) == run:
                 self.first_mishaps.setdefault(run, what)
@@ -82,11 +98,12 @@ class FamilyTally:
         for name, tally in self.metrics.items():
             if (value := getattr(metrics, name)) is not None:
                 tally.add(run, value)
-        for key, value in metrics.judged.items():
-            self.limits.setdefault(key, LimitTally()).add(run, value, key in metrics.breached)
+        for key in {**usages, **dict.fromkeys(metrics.breached)}:
+            limit = self.limits.get(key) or self.limits.setdefault(key, LimitTally())
+            limit.add(run, metrics.requirements[key], usages.get(key, 0.0), key in metrics.breached)
 
     def notable_runs(self) -> list[str]:
         """The first mishaps, and the worst run of each metric and of each limit."""
         worst = [tally.worst_run for tally in self.metrics.values()]
         worst += [tally.worst_run for tally in self.limits.values()]
-        return [*self.first_mishaps, *self.machine_limits, *filter(None, worst)]
+        return [*self.first_mishaps, *self.machine_limits, *filter(None, [self.first_unsafe_run, *worst])]

@@ -1,0 +1,1 @@
+"""Many runs of one controller, and the verdict on them."""

@@ -1,0 +1,1 @@
+"""The runs of a campaign, drawn at random."""
