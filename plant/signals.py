@@ -28,6 +28,7 @@ class Status(IntEnum):
     SOLVE_FAILED = 8  # or the law's command is not a number
     UNFAMILIAR_INPUTS = 9  # outside the net's training range
     DIVERGING = 10
+    MONITOR = 11  # it has taken over; `monitor_findings` says why
 
 
 class Failed(IntFlag):
@@ -41,6 +42,25 @@ class Failed(IntFlag):
     OIL_TEMPERATURE = 32
     SENSOR_COUNT = 64
     DEMAND_COUNT = 128
+    CONTROLLER = 256  # no input: the monitor has taken over
+
+
+class Finding(IntFlag):
+    """The bits of `monitor_findings`. docs/safety.md has the rule behind each."""
+
+    OUTPUT = 1  # not finite, out of range, or both pump coils on
+    ACCELERATION = 2
+    DECELERATION = 4
+    COMMANDED_SPEED = 8
+    MEASURED_SPEED = 16
+    UNASKED_DRIVE = 32  # a stroke in a direction that has no demand
+    DRIVE_OFF = 64
+    INTERLOCK = 128
+    PARKING_AT_SPEED = 256
+    NOT_PARKED = 512
+    ENGINE_REQUEST = 1024
+    OVERSPEED = 2048  # with no request for the brake
+    MEMORY = 4096  # the monitor's copy of the tuning is damaged
 
 
 class Mode(IntEnum):
@@ -118,6 +138,9 @@ class Command(NamedTuple):
     parking_brake_request: Annotated[int, _output("", "1 while the vehicle should stand, and may roll")] = 0
     wear_pct: Annotated[float, _output("%", "of the pump's flow, that slips beyond the expected leakage")] = 0.0
     wear_state: Annotated[int, _output("", "0 not yet known, 1 wear_pct is valid, 2 worn")] = WearState.UNKNOWN
+    monitor_findings: Annotated[int, _output("", "a bit for each rule that has made the monitor step in")] = 0
+    enable: Annotated[int, _output("", "0 once the monitor has shut the drive down: cut the coils' supply")] = 0
+    alive_count: Annotated[int, _output("", "rises by 1 in each step, for a watchdog")] = 0
 
     @property
     def displacements(self) -> "Displacements":

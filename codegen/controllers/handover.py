@@ -9,7 +9,7 @@ from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.controller.parameters.checks import ARMING_S
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
-from swashplate.plant.signals import Command, Failed, Measurement, Mode, Status, WearState, layout
+from swashplate.plant.signals import Command, Failed, Finding, Measurement, Mode, Status, WearState, layout
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import default_tuning_file, drive_sheet
@@ -61,6 +61,7 @@ def handover_files(
         },
         codes={"mode": list(Mode), "status": list(Status)} | ({"wear": list(WearState)} if tuning else {}),
         failed_bits=list(Failed),
+        finding_bits=list(Finding),
         osqp=any(name.startswith("osqp/") for name in library.files),
         samples=count,
         vector_kb=round(count * struct.calcsize(layout(Measurement) + layout(Command)) / 1000),

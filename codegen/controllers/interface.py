@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, DriveState, FailedControl, ParkingState, Tuning
 from swashplate.plant.machine import Kind
-from swashplate.plant.signals import Command, Failed, Measurement, Mode, Status, WearState, signals_of
+from swashplate.plant.signals import Command, Failed, Finding, Measurement, Mode, Status, WearState, signals_of
 
 Fields = dict[str, Literal["float", "uint32_t"]]  # in the order of the C struct
 # The outputs whose values have names. Each bit of a flag is a fault, which an ECU reports as a trouble code.
@@ -15,6 +15,7 @@ CODES: dict[str, type[IntEnum | IntFlag]] = {
     "status": Status,
     "wear_state": WearState,
     "failed_signals": Failed,
+    "monitor_findings": Finding,
     "drive_state": DriveState,
     "parking_state": ParkingState,
     "failed_controls": FailedControl,

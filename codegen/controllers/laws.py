@@ -20,7 +20,6 @@ from .parameters import parameter_files
 def law_files(name: str, design: LawDesign, solver: BoardSolver, max_iterations: int | None) -> dict[str, str]:
     """`name` is as in C."""
     files = hand_written("laws", f"sp_{name}.h", f"sp_{name}.c")
-    files[f"sp_{name}_controller.c"] = render("controller.c", name=name)
     match design:
         case PiDesign():
             return files | parameter_files("sp_pi_parameters", {"pi": design.parameters})

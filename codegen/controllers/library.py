@@ -15,7 +15,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 from .drive import drive_files
 from .interface import Interface
 from .laws import law_files
-from .stack import eco_files, stack_files, wear_files
+from .stack import eco_files, monitor_files, stack_files, wear_files
 
 
 def c_name(controller: str) -> str:
@@ -62,8 +62,10 @@ def generate(
         assert designs.estimators
         files |= eco_files(machine.sheet, designs.estimators, designs.stack.envelope.sample_time_s)
         files |= wear_files(machine.sheet, designs.stack, designs.estimators)
+        files |= monitor_files(machine.sheet, designs.stack.envelope.sample_time_s)
         files |= drive_files(drives, designs.tuning)
     for name, design in zip(names, designs.laws.values(), strict=True):
+        files[f"sp_{name}_controller.c"] = render("controller.c", name=name, monitored=bool(drives))
         files |= law_files(name, design, solver, max_iterations)
     if "mpc" in designs.laws:  # Its large products run on the nets' kernels, also where there is no net.
         files |= hand_written("kernels", "sp_dense.h", "sp_dense.c", "sp_ftz.h")

@@ -8,10 +8,21 @@ from swashplate.common.signal import ANY
 from swashplate.common.tables.conversion import Conversion
 from swashplate.controller.parameters.demand import Eco
 from swashplate.controller.parameters.estimators import SIGNALS, Estimators
+from swashplate.controller.parameters.monitor import Monitor
 from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
 from swashplate.controller.parameters.stack import ControlStack
 from swashplate.controller.parameters.wear import Wear
-from swashplate.plant.signals import LEAST_PUMP_RPM, Command, Failed, Measurement, Mode, Status, WearState, signals_of
+from swashplate.plant.signals import (
+    LEAST_PUMP_RPM,
+    Command,
+    Failed,
+    Finding,
+    Measurement,
+    Mode,
+    Status,
+    WearState,
+    signals_of,
+)
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
 from .parameters import parameter_files
@@ -39,10 +50,21 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             least_pump_rpm=LEAST_PUMP_RPM,
             neutral_ratio=NEUTRAL_RATIO,
             neutral_kmh=NEUTRAL_KMH,
-            codes={"MODE": list(Mode), "STATUS": list(Status), "FAILED": list(Failed), "WEAR": list(WearState)},
+            codes={
+                "MODE": list(Mode),
+                "STATUS": list(Status),
+                "FAILED": list(Failed),
+                "WEAR": list(WearState),
+                "FINDING": list(Finding),
+            },
             records={"measurement": signals_of(Measurement).values(), "command": signals_of(Command).values()},
         ),
     }
+
+
+def monitor_files(sheet: DataSheet, sample_time_s: float) -> dict[str, str]:
+    parameters = parameter_files("sp_monitor_parameters", {"monitor": Monitor.of(sheet, sample_time_s)}, includes=())
+    return hand_written("monitor") | parameters
 
 
 def eco_files(sheet: DataSheet, estimators: Estimators, sample_time_s: float) -> dict[str, str]:

@@ -25,12 +25,13 @@ class Operator:
     dead_travel_pct: Annotated[float, "%", "at each end of a pedal, so that it surely reaches both"]
     seat_samples: Annotated[int, "samples", "for so long, a driver may only be bouncing"]
     engine_rpm: Annotated[Interval, "rev/min", "from idle to rated speed"]
-    engine_rise_rpm: Annotated[float, "rev/min a sample", "of the set-point in automotive mode"]
+    engine_rise_rpm: Annotated[float, "rev/min a sample", "of the set-point, in automotive mode and on the move"]
     engine_fall_rpm: Annotated[float, "rev/min a sample", "slower, so that the ratio can keep up"]
     engine_per_motor_rpm: Annotated[float, "", "the engine is kept fast enough for the vehicle's speed"]
     labouring_rpm: Annotated[float, "rev/min", "an engine that droops by more is not slowed before the vehicle"]
     least_kmh: Annotated[float, "km/h", "the slowest crawl that is qualified; a slower one would stick and slip"]
     least_cruise_kmh: Annotated[float, "km/h", "slower than this, the driver cannot have meant to cruise"]
+    further_pedal: Annotated[float, "", "of its travel: after a change of mode, more than a shaken foot adds"]
     per_idle_band_rpm: Annotated[float, "min/rev", "the limit at idle is gone a third of the way to rated speed"]
     per_oil_band_k: Annotated[float, "1/K", "brings a limit for the oil's temperature in gradually"]
 
@@ -49,6 +50,7 @@ class Operator:
             labouring_rpm=0.25 * engine.droop_rpm,
             least_kmh=CRAWL_KMH.low,
             least_cruise_kmh=0.5,
+            further_pedal=0.1,
             per_idle_band_rpm=3 / (engine.rated_rpm - engine.speed_rpm[0]),
             per_oil_band_k=1 / OIL_BAND_K,
         )
@@ -67,6 +69,8 @@ class Handling:
     holding_rpm: Annotated[float, "rev/min a sample", "a brake this hard holds a hill, so the pump need not"]
     bracing_rpm: Annotated[float, "rev/min", "on the engine's set-point at full braking, until the pump is back"]
     at_once_share: Annotated[float, "", "of the ramp down; half now and half later starts no swing"]
+    unseen_share: Annotated[float, "", "of what the brake gives, by which the ramp falls whatever the sensors read"]
+    least_down_share: Annotated[float, "", "of the ramp down: with less, the monitor would take a stop for a failure"]
     easing_bar: Annotated[float, "bar", "a transmission that brakes by this much is ahead of the brake"]
     strained_bar: Annotated[float, "bar", "above this it hurries whatever the speed reads; fully so at twice this"]
     valve_cc: Annotated[float, "cm³/rev", "the deadband, its errors, the play and the neutral valve's band"]
@@ -86,6 +90,8 @@ class Handling:
             rpm_per_bar=compliance / (2 * reaction),
             bracing_rpm=sheet.engine.droop_rpm,
             at_once_share=0.5,
+            unseen_share=0.8,
+            least_down_share=0.55,
             easing_bar=0.25 * sheet.hydraulics.relief_bar,
             strained_bar=0.35 * sheet.hydraulics.relief_bar,
             valve_cc=(sheet.swash.deadband_pct + 8) / 100 * sheet.hydraulics.pump_max_cc,
@@ -97,7 +103,6 @@ class Handling:
 @dataclass(frozen=True)
 class Parking:
     hand_over_samples: Annotated[int, "samples", "on the level, a shorter stop is part of the work"]
-    abandoned_samples: Annotated[int, "samples", "the slowest swash plates are in neutral by then, and a driver warned"]
     applying_samples: Annotated[int, "samples", "until the brake surely holds; the hill hold goes on for so long"]
     preload_samples: Annotated[int, "samples", "the longest that a driver is kept waiting for the pressure"]
     load_gain: Annotated[float, "1/sample", "of the load's memory; slow, since a stop disturbs the estimate"]
@@ -113,7 +118,6 @@ class Parking:
         least_bar = min(_UNKNOWN_HILL * bar_per_weight, most_bar)
         return cls(
             hand_over_samples=samples_in(2.0, sample_time_s),
-            abandoned_samples=samples_in(3.0, sample_time_s),
             applying_samples=samples_in(2 * sheet.valves.parking_brake_s, sample_time_s),
             preload_samples=samples_in(2.5, sample_time_s),
             load_gain=filter_gain(0.5, sample_time_s),

@@ -80,6 +80,12 @@ class Requests:
         float, "rev/min", "more than leakage lets a vehicle roll at; no parking brake is asked for above"
     ]
     lasting_samples: Annotated[int, "samples", "a request outlasts its cause, and a stop's swinging starts none"]
+    walking_rpm: Annotated[float, "rev/min", "below this, neither the parking brake nor a runaway is a hazard"]
+    walking_samples: Annotated[int, "samples", "by then the slowest swash plates have followed the ramp there"]
+    overdue_samples: Annotated[int, "samples", "after the ramp's end; a faulty reading or valve may never let it stand"]
+    runaway_share: Annotated[float, "", "of the commanded speed: more than a valve's gain and a descent's leakage give"]
+    stopping_fall_rpm: Annotated[float, "rev/min a sample", "of the engine's set-point, to stop a runaway"]
+    ahead_share: Annotated[float, "", "of the vehicle's speed, that a safe stop may command: the rest is slip"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
@@ -88,4 +94,10 @@ class Requests:
             motor_rpm=0.98 * sheet.motor_max_rpm,
             moving_rpm=1.0 * sheet.vehicle.rpm_per_kmh,
             lasting_samples=samples_in(1.0, sample_time_s),
+            walking_rpm=2.0 * sheet.vehicle.rpm_per_kmh,
+            walking_samples=samples_in(1.25, sample_time_s),
+            overdue_samples=samples_in(2.0, sample_time_s),
+            runaway_share=1.15,
+            stopping_fall_rpm=0.6 * sheet.engine.rated_rpm * sample_time_s,
+            ahead_share=1.1,
         )

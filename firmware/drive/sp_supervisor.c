@@ -37,7 +37,7 @@ static void enter(sp_command *command, uint32_t mode, uint32_t status)
 static uint32_t seal_of(const sp_command *command)
 {
     const float values[] = {command->pump_cc, command->motor_cc, command->engine_set_rpm};
-    uint32_t seal = SEAL_BASIS;
+    uint32_t seal = SEAL_BASIS ^ command->failed_signals;
 
     for (size_t i = 0u; i < (sizeof(values) / sizeof(values[0])); i++) {
         seal = (seal ^ sp_float_bits(values[i])) * SEAL_PRIME;
@@ -164,7 +164,7 @@ static void choose_mode(sp_supervisor *supervisor, uint32_t fault, sp_command *c
 
 void sp_supervisor_init(sp_supervisor *supervisor)
 {
-    *supervisor = (sp_supervisor){.last = {.motor_cc = allocation->motor_cc.max}};
+    *supervisor = (sp_supervisor){.last = {.motor_cc = allocation->motor_cc.max, .enable = 1u}};
     enter(&supervisor->last, SP_MODE_STOPPED, SP_STATUS_POWERED_UP);
     sp_machine_init(&supervisor->machine, &supervisor->situation.gains);
 }
@@ -182,6 +182,7 @@ bool sp_supervisor_resume(sp_supervisor *supervisor)
         supervisor->last.pump_cc = kept.pump_cc;
         supervisor->last.motor_cc = kept.motor_cc;
         supervisor->last.engine_set_rpm = kept.engine_set_rpm;
+        supervisor->last.failed_signals = kept.failed_signals;
         supervisor->last.mode = SP_MODE_STOPPING;
         supervisor->seal = seal_of(&kept);
     }
@@ -195,9 +196,12 @@ void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memo
     sp_machine *machine = &supervisor->machine;
     bool law_has_a_say = false;
 
+    sp_machine_wake(machine, measurement, &supervisor->last);
     *command = (sp_command){.pump_cc = last->pump_cc,
                             .motor_cc = last->motor_cc,
-                            .engine_set_rpm = last->engine_set_rpm};
+                            .engine_set_rpm = last->engine_set_rpm,
+                            .enable = 1u,
+                            .alive_count = last->alive_count + 1u};
     enter(command, last->mode, last->status);
     choose_mode(supervisor, sp_machine_check(machine, measurement, last), command);
 

@@ -23,7 +23,7 @@ QPS = {
 }
 # The mean on tests/quick.toml, and the worst from pedal to valve on tests/quick_forwarder.toml.
 STEPS = {A8: {"pi": 725, "ann": 936, "mpc": 1561}, M4F: {"pi": 818, "ann": 1493, "mpc": 3176}}
-VEHICLE_STEPS = {A8: {"pi": 6069, "ann": 6260, "mpc": 12176}, M4F: {"pi": 6365, "ann": 7191, "mpc": 17319}}
+VEHICLE_STEPS = {A8: {"pi": 8617, "ann": 8757, "mpc": 14716}, M4F: {"pi": 8900, "ann": 9700, "mpc": 19900}}
 # The safety code is written to be read, and may grow by this much before a figure above must change.
 SAFETY_CODE_SLACK = 1.1
 

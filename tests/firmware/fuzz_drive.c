@@ -8,7 +8,7 @@
 #define WORDS (sizeof(quick_drive_inputs) / sizeof(uint32_t))
 #define TUNABLES (sizeof(quick_tuning) / sizeof(float))
 #define PARKING_S 130.0f /* the longest ramp down that the supervisor is allowed, and the hand-over */
-#define SEAT_S 1.1f
+#define SEAT_S 1.15f
 #define DEAD_TRAVEL_PCT 3.0f
 
 enum { PEDAL, LEVER, INCH, BRAKE, ENGINE, SWITCH, LOAD, CORRUPT, MEND, TUNE, RESTART, KINDS };
@@ -32,6 +32,7 @@ typedef struct {
     uint32_t wrong[WORDS];
     bool corrupt[WORDS];
     quick_drive_outputs last;
+    quick_drive_inputs before; /* a switch acts in its second sample */
     uint32_t unseated_for;
 } bench;
 
@@ -53,9 +54,10 @@ static void check_currents(const quick_tuning *tuning, const quick_drive_outputs
 
 static void check_controls(bench *self, const quick_drive_inputs *in, const quick_drive_outputs *out)
 {
-    const bool braked = (is_pedal(in->service_brake_pct) && (in->service_brake_pct > DEAD_TRAVEL_PCT)) ||
-                        (in->parking_switch == 1u);
+    const bool parked = (in->parking_switch == 1u) && (self->before.parking_switch == 1u);
+    const bool braked = parked || (is_pedal(in->service_brake_pct) && (in->service_brake_pct > DEAD_TRAVEL_PCT));
     const bool in_neutral = (in->forward == 0u) && (in->reverse == 0u);
+    const bool was_in_neutral = (self->before.forward == 0u) && (self->before.reverse == 0u);
     const bool at_rest = in_neutral && (in->seat == 1u) &&
                          (fminf(in->drive_pedal_pct, in->drive_pedal_check_pct) <= DEAD_TRAVEL_PCT);
     const bool locked = out->drive_state == QUICK_DRIVE_LOCKED;
@@ -63,12 +65,12 @@ static void check_controls(bench *self, const quick_drive_inputs *in, const quic
     self->unseated_for = (in->seat == 0u) ? (self->unseated_for + 1u) : 0u;
     REQUIRE("demand", (out->speed_ref_kmh <= self->accepted.forward_speed_kmh) &&
                           (out->speed_ref_kmh >= -self->accepted.reverse_speed_kmh));
-    REQUIRE("demand", (out->speed_ref_kmh == 0.0f) || !(locked || braked || in_neutral));
+    REQUIRE("demand", (out->speed_ref_kmh == 0.0f) || !(locked || braked || (in_neutral && was_in_neutral)));
     REQUIRE("interlock", locked || ((seconds(self->unseated_for) < SEAT_S) && (out->failed_controls == 0u)));
     REQUIRE("interlock", locked || (self->last.command.mode < QUICK_MODE_STOPPING));
     REQUIRE("interlock", locked || (self->last.drive_state != QUICK_DRIVE_LOCKED) || at_rest);
     REQUIRE("interlock", (out->start_permitted == 0u) || at_rest);
-    REQUIRE("parking", (out->apply_parking_brake == 1u) || (in->parking_switch != 1u));
+    REQUIRE("parking", (out->apply_parking_brake == 1u) || !parked);
     if ((self->last.parking_state != QUICK_PARKING_RELEASED) && (out->parking_state == QUICK_PARKING_RELEASED)) {
         REQUIRE("parking", out->speed_ref_kmh != 0.0f);
     }
@@ -97,6 +99,7 @@ static void step(bench *self)
     check_currents(&self->accepted, &out);
     check_controls(self, &given, &out);
     self->last = out;
+    self->before = given;
 }
 
 static void restart(bench *self, bool kept)

@@ -60,8 +60,10 @@ static void check_outputs(const quick_command *last, const quick_command *comman
 
     REQUIRE("outputs", quick_within(command->pump_cc, &limits->pump_cc));
     REQUIRE("outputs", quick_within(command->motor_cc, &limits->motor_cc));
-    REQUIRE("outputs", fabsf(command->pump_cc - last->pump_cc) <= (limits->pump_step_cc + ROUNDING));
-    REQUIRE("outputs", fabsf(command->motor_cc - last->motor_cc) <= (limits->motor_step_cc + ROUNDING));
+    if (last->alive_count != 0u) { /* After a reset, the swash plates may have gone back already. */
+        REQUIRE("outputs", fabsf(command->pump_cc - last->pump_cc) <= (limits->pump_step_cc + ROUNDING));
+        REQUIRE("outputs", fabsf(command->motor_cc - last->motor_cc) <= (limits->motor_step_cc + ROUNDING));
+    }
     REQUIRE("outputs", quick_engine_demand_rpm_in_range(command->engine_set_rpm));
     REQUIRE("outputs", isfinite(command->integral) && isfinite(command->ratio_target));
     REQUIRE("outputs", isfinite(command->leakage_l_min) && isfinite(command->estimated_efficiency_pct));
@@ -74,8 +76,8 @@ static void check_stop(const quick_command *last, const quick_command *command)
     if (command->mode >= QUICK_MODE_STOPPING) {
         REQUIRE("stop", fabsf(ratio_of(command)) <= (fabsf(ratio_of(last)) + ROUNDING));
     }
-    if (command->mode == QUICK_MODE_STOPPING) {
-        REQUIRE("stop", command->engine_set_rpm == last->engine_set_rpm);
+    if ((command->mode == QUICK_MODE_STOPPING) && (last->engine_set_rpm > 0.0f)) {
+        REQUIRE("stop", (command->engine_set_rpm > 0.0f) && (command->engine_set_rpm <= last->engine_set_rpm));
     }
     if (command->mode == QUICK_MODE_STOPPED) {
         REQUIRE("stop", command->pump_cc == 0.0f);

@@ -18,8 +18,6 @@ from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, l
 from swashplate.workflow.project.project import load_project
 
 HERE = Path(__file__).parent
-# Of firmware/drive/vehicle. The tests in drive/ reach these.
-DRIVE_MODULES = ("controls", "operator", "parking", "handling", "valves", "tuning", "drive")
 # In the order of laws.h.
 LAWS = ("pi", "ann", "mpc", "stuck", "nan", "failing", "lost")
 LAWS += ("unwatched stuck", "unwatched nan", "flat out", "contrary", "any bits")

@@ -131,7 +131,7 @@ def test_each_failed_control_is_named_and_stops_and_parks_it(machine):
 @pytest.mark.parametrize("fault", ["fault_motor_speed_stuck", "fault_swash_stuck", "fault_stale"])
 def test_it_parks_with_an_empty_seat_though_a_fault_says_that_it_moves(machine, fault):
     trace = machine.run(f"{AWAY},seat,{fault} 0,0,0,1,0 1,1,25,1,0 6,1,25,1,1 8,1,0,0,1 16,1,0,0,1")
-    assert at(trace, "parking_brake", 8, 15.9) == [0, 1]
+    assert at(trace, "parking_brake", 6, 15.9) == [0, 1]
 
 
 def test_the_plant_has_its_own_thresholds(machine):

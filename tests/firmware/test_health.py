@@ -55,7 +55,9 @@ def test_a_failed_sensor_latches_a_limp_home_that_obeys_the_driver(vehicle, fiel
     assert set(zip(*trace.table("mode", "status", "failed_signals")[since].T, strict=True)) == {
         (Mode.FALLBACK, status, signal)
     }
-    assert at(trace, "speed_kmh", 3.9, 7.9, 16.9) == pytest.approx(np.multiply(sign, [6, 3, -4]), rel=0.12)
+    creep_kmh = 3.5 if status == Status.IMPLAUSIBLE and signal == Failed.MOTOR_SPEED else np.inf
+    expected_kmh = np.clip(np.multiply(sign, [6, 3, -4]), -creep_kmh, creep_kmh)
+    assert at(trace, "speed_kmh", 3.9, 7.9, 16.9) == pytest.approx(expected_kmh, rel=0.12)
     assert at(trace, "pump_cc", 11.9) == [0]
 
 

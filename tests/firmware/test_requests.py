@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from swashplate.plant.signals import Mode
-from tests.firmware.programs import at, between
+from tests.firmware.programs import at, between, distance_m
 
 REQUESTS = ("overspeed", "service_brake_request", "parking_brake_request")
 
@@ -54,7 +54,7 @@ def test_the_parking_brake_is_asked_for_at_key_on_and_after_a_safe_stop(vehicle)
     assert at(trace, "parking_brake_request", 0, 4.9, 5.4, 9.9) == [1, 0, 0, 1]
 
 
-def test_a_stuck_swash_plate_asks_for_the_service_brake_and_not_the_parking_brake(vehicle):
+def test_a_stuck_swash_plate_idles_the_engine_and_then_asks_for_the_parking_brake(vehicle):
     trace = vehicle.run("pi", "time_s,speed_ref_kmh,fault_swash_stuck 0,6,0 1,6,1 2,6,1 2,0,1 9,0,1")
-    assert trace["speed_kmh"][-1] > 5 and trace["pump_cc"][-1] == 0
-    assert [trace[name][-1] for name in REQUESTS] == [0, 1, 0]
+    idling, parking = (np.argmax(each) for each in (trace["engine_set_rpm"] > 0, trace["parking_brake_request"] > 0))
+    assert 0 < idling <= parking and trace["service_brake_request"][idling] and distance_m(trace, 2) < 10

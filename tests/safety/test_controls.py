@@ -38,7 +38,7 @@ def live(travel_pct):
 def test_a_pedal_reads_from_minus_5_to_105_percent_and_has_dead_travel_at_both_ends(vehicle, pedal):
     (tracks, bit), controls = PEDALS[pedal], vehicle.new("controls")
     for travel_pct in (-5, 2, 105, 98, 40):
-        assert step(vehicle, controls, **dict.fromkeys(tracks, travel_pct)) == (0, 0)
+        assert step(vehicle, controls, 2, **dict.fromkeys(tracks, travel_pct)) == (0, 0)
         assert close(getattr(controls, pedal), live(travel_pct))
     for travel_pct in (-5.1, 105.1):
         assert step(vehicle, controls, **dict.fromkeys(tracks, travel_pct)) == (bit, 0)
@@ -53,20 +53,42 @@ def test_the_drive_pedals_tracks_must_agree_within_10_percent_and_the_lower_coun
 
 
 @pytest.mark.parametrize("switch", SWITCHES)
-def test_a_switch_is_0_or_1_and_otherwise_stays_as_it_was(vehicle, switch):
+def test_a_switch_is_where_two_of_its_last_three_samples_were(vehicle, switch):
+    for readings in itertools.product([0, 1], repeat=5):
+        controls, history = vehicle.new("controls"), [readings[0]] * 2
+        for reading in readings:
+            history.append(reading)
+            assert step(vehicle, controls, **{switch: reading}) == (0, 0)
+            assert [name for name in SWITCHES if getattr(controls, name)] == [switch] * (sum(history[-3:]) >= 2)
+            assert controls.direction == 0
+            assert controls.steady == (switch != "seat" or controls.seat == reading)
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_switch_that_reads_neither_0_nor_1_stays_as_it_was(vehicle, switch, position):
     controls = vehicle.new("controls")
-    for reading, position in ((1, True), (2, True), (0, False), (3, False)):
-        assert step(vehicle, controls, **{switch: reading}) == (SWITCHES[switch] * (reading > 1), 0)
-        assert getattr(controls, switch) == position
+    step(vehicle, controls, **{switch: position})
+    assert step(vehicle, controls, 3, **{switch: 2 + position}) == (SWITCHES[switch], 0)
+    assert getattr(controls, switch) == position
 
 
-def test_the_lever_has_three_positions_and_otherwise_stays_as_it_was(vehicle):
+def test_the_lever_has_three_positions_and_moves_in_two_samples_or_otherwise_stays_as_it_was(vehicle):
     positions = {(1, 0): 1, (0, 0): 0, (0, 1): -1}
-    for before, (forward, reverse) in itertools.product([-1, 1], itertools.product(range(3), repeat=2)):
-        controls = vehicle.new("controls", direction=before)
-        bad, _ = step(vehicle, controls, forward=forward, reverse=reverse)
-        assert (bad == 0) == ((forward, reverse) in positions)
-        assert controls.direction == positions.get((forward, reverse), before)
+    for before, contacts in itertools.product(positions, itertools.product(range(3), repeat=2)):
+        controls, after = vehicle.new("controls"), positions.get(contacts, positions[before])
+        step(vehicle, controls, forward=before[0], reverse=before[1], seat=1)
+        for expected in (positions[before], after):
+            bad, _ = step(vehicle, controls, forward=contacts[0], reverse=contacts[1], seat=1)
+            assert bad == FailedControl.DIRECTION * (contacts not in positions) and controls.seat
+            assert (controls.direction, controls.steady) == (expected, expected == after)
+
+
+def test_the_brake_acts_at_once_and_is_released_by_two_samples(vehicle):
+    controls = vehicle.new("controls")
+    for travel_pct, expected_pct in ((0, 0), (100, 100), (0, 100), (100, 100), (40, 40), (0, 40), (0, 0)):
+        step(vehicle, controls, service_brake_pct=travel_pct)
+        assert close(controls.service_brake, live(expected_pct))
 
 
 def test_the_engines_lever_keeps_its_last_good_reading(vehicle):

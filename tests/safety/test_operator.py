@@ -16,14 +16,22 @@ ENDS_OF_CRUISE += [{"parking_switch": True}, {"inch_pedal": 0.01}, {"failed_sign
 
 def step(c, driver, may_drive=True, failed_signals=0, speed_kmh=5, **controls):
     vehicle = {"may_drive": may_drive, "failed_signals": failed_signals, "speed_kmh": speed_kmh}
-    given = c.new("controls", **{"seat": True, "engine_lever_rpm": 1800} | controls)
+    given = c.new("controls", **{"seat": True, "steady": True, "engine_lever_rpm": 1800} | controls)
     c.operator_step(driver, given, c.at(c.default_tuning), c.new("vehicle_state", oil_temperature_c=50, **vehicle))
     return driver.state
 
 
 @pytest.mark.parametrize(
     "hindrance",
-    [{"seat": False}, {"direction": -1}, {"drive_pedal": 0.01}, {"bad": 1}, {"failed": 1}, {"may_drive": False}],
+    [
+        {"seat": False},
+        {"direction": -1},
+        {"drive_pedal": 0.01},
+        {"bad": 1},
+        {"failed": 1},
+        {"steady": False},
+        {"may_drive": False},
+    ],
 )
 def test_only_a_seated_driver_who_asks_for_nothing_unlocks_it(vehicle, hindrance):
     driver = vehicle.new("operator")
@@ -32,7 +40,7 @@ def test_only_a_seated_driver_who_asks_for_nothing_unlocks_it(vehicle, hindrance
 
 
 def test_a_control_that_has_failed_permits_no_start(vehicle):
-    assert not vehicle.operator_at_rest(vehicle.new("controls", seat=True, failed=1))
+    assert not vehicle.operator_at_rest(vehicle.new("controls", seat=True, steady=True, failed=1))
 
 
 @pytest.mark.parametrize("state", [READY, CRUISING])
@@ -142,7 +150,7 @@ def test_the_speed_is_the_pedals_or_cruises_within_the_limits_less_inching(vehic
         assert close(driver.speed_kmh, 0 if stops else controls.direction * max(kmh, 0.3))
 
 
-def test_the_engine_follows_its_lever_at_once_and_the_pedal_or_a_change_of_mode_at_a_rate(vehicle):
+def test_at_rest_the_engine_follows_its_lever_at_once_and_the_pedal_or_a_change_of_mode_at_a_rate(vehicle):
     p = vehicle.operator_data
     idle, rated = p.engine_rpm.min, p.engine_rpm.max
     for random in cases(2000):

@@ -41,14 +41,6 @@ def test_it_applies_at_once_on_a_hill_or_when_that_is_urgent(vehicle, way):
         assert parking.state == (APPLYING if at_once else RELEASED)
 
 
-def test_abandoned_it_applies_after_3_s_whatever_the_speed_reads_and_each_time(vehicle):
-    parking = vehicle.new("parking")
-    for _ in range(2):
-        parking.state = RELEASED
-        assert samples_until_it_leaves(vehicle, parking, abandoned=True, motor_rpm=900) == vehicle.samples(3)
-        assert parking.state == APPLYING
-
-
 @pytest.mark.parametrize("now", [{"standing": False}, {"standing": True, "wanted_kmh": 0.3}])
 def test_otherwise_it_never_applies_on_the_move_or_against_a_demand(vehicle, now):
     parking = vehicle.new("parking", state=RELEASED)

@@ -210,7 +210,7 @@ def test_a_stop_holds_the_engines_set_point_until_neutral(vehicle):
     bench = Bench(vehicle).take_over()
     bench.supervisor.last.mode, bench.supervisor.last.engine_set_rpm = Mode.STOPPING, 1500
     for _ in range(vehicle.samples(10)):
-        mode, _ = bench.step()
+        mode, _ = bench.step(motor_rpm=0.9 * vehicle.numbers(bench.supervisor.machine.ramp)[0])
         assert bench.command.engine_set_rpm == {Mode.STOPPING: 1500, Mode.STOPPED: 0}[mode]
     assert mode == Mode.STOPPED
 

@@ -2,6 +2,15 @@
 
 #include "sp_debounce.h"
 
+#define FORWARD 1u
+#define REVERSE 2u
+#define PARKING 4u
+#define SEAT 8u
+#define AUTOMOTIVE 16u
+#define ECO 32u
+#define CREEP 64u
+#define CRUISE 128u
+
 static float live_share(float travel_pct)
 {
     const float dead_pct = sp_operator_data.dead_travel_pct;
@@ -20,12 +29,12 @@ static uint32_t screen_pedal(float *pedal, float travel_pct, uint32_t bit)
     return good ? 0u : bit;
 }
 
-static uint32_t screen_switch(bool *position, uint32_t reading, uint32_t bit)
+static uint32_t screen_switch(uint32_t *switches, uint32_t which, uint32_t reading, uint32_t bit)
 {
     const bool good = reading <= 1u;
 
     if (good) {
-        *position = reading == 1u;
+        *switches = (*switches & ~which) | (reading * which);
     }
     return good ? 0u : bit;
 }
@@ -42,12 +51,12 @@ static uint32_t screen_drive_pedal(float *pedal, float first_pct, float second_p
     return good ? 0u : SP_FAILED_CONTROL_DRIVE_PEDAL;
 }
 
-static uint32_t screen_direction(float *direction, uint32_t forward, uint32_t reverse)
+static uint32_t screen_direction(uint32_t *switches, uint32_t forward, uint32_t reverse)
 {
     const bool good = ((forward | reverse) <= 1u) && ((forward & reverse) == 0u);
 
     if (good) {
-        *direction = (float)forward - (float)reverse;
+        *switches = (*switches & ~(FORWARD | REVERSE)) | (forward * FORWARD) | (reverse * REVERSE);
     }
     return good ? 0u : SP_FAILED_CONTROL_DIRECTION;
 }
@@ -80,20 +89,49 @@ static void count_bad_samples(sp_controls *controls)
     }
 }
 
+/* Each switch is where it has been in two of the last three samples. So one wrong sample changes nothing. */
+static void vote(sp_controls *controls, uint32_t now)
+{
+    const uint32_t last = controls->seen ? controls->switches[0] : now;
+    const uint32_t before = controls->seen ? controls->switches[1] : now;
+    const uint32_t most = (now & last) | (before & (now | last));
+
+    controls->switches[0] = now;
+    controls->switches[1] = last;
+    controls->seen = true;
+    controls->direction = (float)sp_flag((most & FORWARD) != 0u) - (float)sp_flag((most & REVERSE) != 0u);
+    controls->parking_switch = (most & PARKING) != 0u;
+    controls->seat = (most & SEAT) != 0u;
+    controls->automotive = (most & AUTOMOTIVE) != 0u;
+    controls->eco = (most & ECO) != 0u;
+    controls->creep = (most & CREEP) != 0u;
+    controls->cruise = (most & CRUISE) != 0u;
+    controls->steady = ((most ^ now) & (FORWARD | REVERSE | SEAT)) == 0u;
+}
+
 void sp_controls_step(sp_controls *controls, const sp_drive_inputs *inputs)
 {
+    const float pressed_before = controls->drive_pedal;
+    const float braked_before = controls->brake_pedal;
+    uint32_t switches = controls->switches[0];
     uint32_t bad = screen_drive_pedal(&controls->drive_pedal, inputs->drive_pedal_pct, inputs->drive_pedal_check_pct);
 
-    bad |= screen_direction(&controls->direction, inputs->forward, inputs->reverse);
+    bad |= screen_direction(&switches, inputs->forward, inputs->reverse);
     bad |= screen_pedal(&controls->inch_pedal, inputs->inch_pedal_pct, SP_FAILED_CONTROL_INCH_PEDAL);
-    bad |= screen_pedal(&controls->service_brake, inputs->service_brake_pct, SP_FAILED_CONTROL_SERVICE_BRAKE);
-    bad |= screen_switch(&controls->parking_switch, inputs->parking_switch, SP_FAILED_CONTROL_PARKING_BRAKE);
-    bad |= screen_switch(&controls->seat, inputs->seat, SP_FAILED_CONTROL_SEAT);
+    bad |= screen_pedal(&controls->brake_pedal, inputs->service_brake_pct, SP_FAILED_CONTROL_SERVICE_BRAKE);
+    bad |= screen_switch(&switches, PARKING, inputs->parking_switch, SP_FAILED_CONTROL_PARKING_BRAKE);
+    bad |= screen_switch(&switches, SEAT, inputs->seat, SP_FAILED_CONTROL_SEAT);
     bad |= screen_engine_lever(&controls->engine_lever_rpm, inputs->engine_lever_rpm);
-    bad |= screen_switch(&controls->automotive, inputs->automotive, SP_FAILED_CONTROL_SWITCHES);
-    bad |= screen_switch(&controls->eco, inputs->eco, SP_FAILED_CONTROL_SWITCHES);
-    bad |= screen_switch(&controls->creep, inputs->creep, SP_FAILED_CONTROL_SWITCHES);
-    bad |= screen_switch(&controls->cruise, inputs->cruise, SP_FAILED_CONTROL_SWITCHES);
+    bad |= screen_switch(&switches, AUTOMOTIVE, inputs->automotive, SP_FAILED_CONTROL_SWITCHES);
+    bad |= screen_switch(&switches, ECO, inputs->eco, SP_FAILED_CONTROL_SWITCHES);
+    bad |= screen_switch(&switches, CREEP, inputs->creep, SP_FAILED_CONTROL_SWITCHES);
+    bad |= screen_switch(&switches, CRUISE, inputs->cruise, SP_FAILED_CONTROL_SWITCHES);
+    vote(controls, switches);
+    if (!controls->steady) { /* The pedal may be meant for the other direction. */
+        controls->drive_pedal = sp_min(controls->drive_pedal, pressed_before);
+    }
+    /* The brake may be a switch too. It acts at once, and is released by two samples. */
+    controls->service_brake = (controls->brake_pedal > 0.0f) ? controls->brake_pedal : braked_before;
     controls->bad = bad;
     count_bad_samples(controls);
     if ((controls->failed & SP_FAILED_CONTROL_DRIVE_PEDAL) != 0u) {

@@ -20,8 +20,12 @@ typedef struct {
     bool eco;
     bool creep;
     bool cruise;
-    uint32_t bad;    /* a bit for each control whose last sample was bad */
-    uint32_t failed; /* and for each that has failed */
+    bool steady;          /* this sample of the direction and the seat agrees with the above */
+    bool seen;            /* it has had a sample */
+    float brake_pedal;    /* the service brake's last good sample */
+    uint32_t switches[2]; /* the last two, with a bit for each switch */
+    uint32_t bad;         /* a bit for each control whose last sample was bad */
+    uint32_t failed;      /* and for each that has failed */
     uint32_t counts[SP_CONTROLS];
 } sp_controls;
 

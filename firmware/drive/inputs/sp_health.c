@@ -104,6 +104,24 @@ void sp_health_start(sp_health *health, const sp_measurement *measurement, const
     sp_plausibility_start(&health->plausibility, measurement->engine_demand_rpm, last);
 }
 
+static void keep_failed(sp_signal_health *signal, uint32_t failed_signals, uint32_t bit)
+{
+    if ((failed_signals & bit) != 0u) {
+        *signal = (sp_signal_health){.status = SP_STATUS_IMPLAUSIBLE, .latched = true};
+    }
+}
+
+void sp_health_wake(sp_health *health, const sp_command *last, float engine_rpm, float seen_ratio)
+{
+    sp_range *possible = &health->plausibility.possible_ratio;
+
+    sp_plausibility_start(&health->plausibility, engine_rpm, last);
+    *possible = (sp_range){sp_min(seen_ratio, 0.0f), sp_max(seen_ratio, 0.0f)};
+    keep_failed(&health->pressure, last->failed_signals, SP_FAILED_PRESSURE);
+    keep_failed(&health->pump_speed, last->failed_signals, SP_FAILED_PUMP_SPEED);
+    keep_failed(&health->motor_speed, last->failed_signals, SP_FAILED_MOTOR_SPEED);
+}
+
 void sp_health_step(sp_health *health, const sp_measurement *measurement, const sp_command *last, bool driving)
 {
     health->stale = sp_heartbeat_lost(&health->sensors, measurement->sensor_count, checks->debounce_samples);

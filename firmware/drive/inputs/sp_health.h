@@ -37,6 +37,21 @@ static inline bool sp_has_failed(const sp_signal_health *signal)
     return signal->status != SP_STATUS_OK;
 }
 
+/* The motor's speed does not fit the command. Either its sensor has failed, or a valve. */
+static inline bool sp_health_not_following(const sp_health *health)
+{
+    return health->motor_speed.status == SP_STATUS_IMPLAUSIBLE;
+}
+
+static inline bool sp_health_speeds_are_sound(const sp_health *health)
+{
+    return !sp_has_failed(&health->motor_speed) && !sp_has_failed(&health->pump_speed) && !health->stale;
+}
+
+/* Before the first sample after key-on or a reset. The swash plates may be anywhere between neutral and the ratio that
+ * the speeds show, and the sensors that `last` names as failed stay so. */
+void sp_health_wake(sp_health *health, const sp_command *last, float engine_rpm, float seen_ratio);
+
 /* On a machine that has been steady under the last command. */
 void sp_health_start(sp_health *health, const sp_measurement *measurement, const sp_command *last);
 

@@ -110,7 +110,7 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
 
     plausibility->engine_seen = plausibility->engine_seen || readable;
     if (pump_failed || !pump_plausible || !readable || motor_failed) {
-        /* With one witness gone, the other is not cross-examined. A failed motor speed is still heard out. */
+        /* Skip the cross-check if a speed sensor has failed. A failed motor speed may still recover. */
         const bool motor_fits = unexplained_rpm(plausibility, measurement->motor_rpm, screened->pump_rpm, screened) <=
                                 0.0f;
 

@@ -1,5 +1,5 @@
 /* With stiff oil the motor turns with the pump's flow, and the engine turns as its set-point asks. So each of the two
- * speeds has two witnesses. A pile is no fault: at the relief pressure, the motor may be as slow as it likes. */
+ * speeds has two witnesses. Blocked wheels are not a sensor fault: at the relief pressure, any lower speed fits. */
 #ifndef SP_PLAUSIBILITY_H
 #define SP_PLAUSIBILITY_H
 

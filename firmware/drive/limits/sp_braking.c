@@ -6,9 +6,7 @@ static const sp_braking_parameters *const parameters = &sp_braking_data;
 
 float sp_braking_on_a_descent(const sp_observer *observer, sp_work work)
 {
-    const float driving = sp_engine_driving(observer);
-    const float pushing_nm = sp_max(-work.direction * observer->load_nm * (1.0f - driving),
-                                    parameters->least_descent_nm);
+    const float pushing_nm = sp_max(-work.direction * observer->load_nm, parameters->least_descent_nm);
     const float coldness = parameters->half_cold_fluidity / (parameters->half_cold_fluidity + observer->fluidity);
     const float held_nm_rpm = sp_between(&parameters->holding_nm_rpm, coldness);
 

@@ -2,9 +2,10 @@
 
 #include "sp_slip.h"
 
-sp_steps sp_handling_shares(const sp_handling *handling, float law_share)
+sp_steps sp_handling_shares(const sp_handling *handling, float law_share, bool limping)
 {
-    const float down_share = handling->destroking ? 1.0f : (law_share * handling->ramp_shares.down);
+    const float gentle_share = sp_max(law_share * handling->ramp_shares.down, sp_handling_data.least_down_share);
+    const float down_share = (handling->destroking || limping) ? 1.0f : gentle_share;
 
     return (sp_steps){.down = down_share, .up = law_share * handling->ramp_shares.up};
 }
@@ -35,7 +36,8 @@ sp_steps sp_handling_destroke(const sp_handling *handling, const sp_observer *ob
 
     if (handling->destroking && (surplus_rpm > 0.0f)) {
         const float step_rpm = sp_max(following_rpm(handling, observer, work),
-                                      sp_handling_data.at_once_share * limits.down);
+                                      sp_max(sp_handling_data.at_once_share * limits.down,
+                                             sp_handling_data.unseen_share * handling->braking_rpm));
 
         forced.up = sp_min(limits.up, -sp_min(step_rpm, surplus_rpm));
     }

@@ -4,9 +4,10 @@
 
 #include "sp_work.h"
 
-/* With the controller's own interface, all but the shares stay zero. */
+/* With the controller's own interface, all but the first two stay zero. */
 typedef struct {
     sp_steps ramp_shares; /* of the steepest ramps */
+    float creep_rpm;      /* the most in limp-home, while the vehicle does not follow its command */
     bool destroking;      /* the driver brakes or inches */
     float braking_rpm;    /* what the brakes take off the speed in a sample */
     bool parked;          /* the parking brake holds, so the pump need not */
@@ -14,7 +15,7 @@ typedef struct {
 } sp_handling;
 
 /* Of the ramps, for a law that wants this share of them. */
-sp_steps sp_handling_shares(const sp_handling *handling, float law_share);
+sp_steps sp_handling_shares(const sp_handling *handling, float law_share, bool limping);
 
 /* The limits, with the ramp forced down toward the demand while the driver brakes or inches. */
 sp_steps sp_handling_destroke(const sp_handling *handling, const sp_observer *observer, sp_work work, sp_steps limits,

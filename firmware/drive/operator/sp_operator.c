@@ -13,8 +13,8 @@ static float along_curve(float pedal, float half_pedal_pct)
 
 bool sp_operator_at_rest(const sp_controls *controls)
 {
-    return ((controls->bad | controls->failed) == 0u) && controls->seat && (controls->direction == 0.0f) &&
-           (controls->drive_pedal == 0.0f);
+    return ((controls->bad | controls->failed) == 0u) && controls->steady && controls->seat &&
+           (controls->direction == 0.0f) && (controls->drive_pedal == 0.0f);
 }
 
 bool sp_operator_braking(const sp_controls *controls)
@@ -35,7 +35,8 @@ static bool may_cruise(const sp_controls *controls, const sp_vehicle_state *vehi
 
 static void choose_state(sp_operator *driver, const sp_controls *controls, const sp_vehicle_state *vehicle)
 {
-    const bool unseated = sp_count_while(&driver->unseated_for, !controls->seat, sp_operator_data.seat_samples);
+    const bool unseated = sp_count_up_and_down(&driver->unseated_for, !controls->seat, 1u,
+                                               sp_operator_data.seat_samples);
 
     if (unseated || (controls->failed != 0u) || !vehicle->may_drive) {
         driver->state = SP_DRIVE_LOCKED;
@@ -89,18 +90,38 @@ static float speed_limit_kmh(const sp_tuning *tuning, const sp_vehicle_state *ve
     return sp_min(sp_min(cold_kmh, hot_kmh), sp_min(idle_kmh, tuning->motor_speed_rpm / sp_demand_data.rpm_per_kmh));
 }
 
-static float wanted_kmh(const sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,
+/* The other mode may ask for much more at the same pedal. It gets that only once the pedal is pressed further. */
+static float after_a_change_of_mode(sp_operator *driver, const sp_controls *controls, float size_kmh)
+{
+    if (controls->automotive != driver->was_automotive) {
+        driver->mode_kmh = driver->size_kmh;
+        driver->mode_pedal = controls->drive_pedal;
+    }
+    driver->was_automotive = controls->automotive;
+    driver->mode_pedal = sp_min(driver->mode_pedal, controls->drive_pedal);
+    if ((size_kmh == 0.0f) || (controls->drive_pedal > (driver->mode_pedal + sp_operator_data.further_pedal))) {
+        driver->mode_kmh = 0.0f;
+    }
+    driver->size_kmh = (driver->mode_kmh > 0.0f) ? sp_min(size_kmh, driver->mode_kmh) : size_kmh;
+    return driver->size_kmh;
+}
+
+static float wanted_kmh(sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,
                         const sp_vehicle_state *vehicle)
 {
     const float half_pedal_pct = controls->automotive ? tuning->automotive_half_pedal_pct : tuning->work_half_pedal_pct;
     const float full_kmh = full_pedal_kmh(controls, tuning);
+    const float limit_kmh = sp_min(speed_limit_kmh(tuning, vehicle, driver->engine_rpm), full_kmh);
     const float left_by_inching = 1.0f - along_curve(controls->inch_pedal, tuning->inch_half_pedal_pct);
-    float size_kmh = full_kmh * along_curve(controls->drive_pedal, half_pedal_pct);
+    float size_kmh = after_a_change_of_mode(driver, controls,
+                                            sp_min(full_kmh * along_curve(controls->drive_pedal, half_pedal_pct),
+                                                   limit_kmh));
 
-    if (driver->state == SP_DRIVE_CRUISING) {
-        size_kmh = sp_clamp(sp_abs(driver->cruise_kmh), size_kmh, full_kmh);
+    if (driver->state == SP_DRIVE_CRUISING) { /* What a limit has taken away does not come back by itself. */
+        driver->cruise_kmh = sp_clamp(driver->cruise_kmh, -limit_kmh, limit_kmh);
+        size_kmh = sp_max(sp_abs(driver->cruise_kmh), size_kmh);
     }
-    size_kmh = left_by_inching * sp_min(size_kmh, speed_limit_kmh(tuning, vehicle, driver->engine_rpm));
+    size_kmh *= left_by_inching;
     const bool stopping = (driver->state == SP_DRIVE_LOCKED) || sp_operator_braking(controls);
 
     return (stopping || (size_kmh < SP_NEUTRAL_KMH))
@@ -114,8 +135,8 @@ static float automotive_rpm(const sp_operator *driver, const sp_controls *contro
 {
     const sp_operator_parameters *parameters = &sp_operator_data;
     const float motor_rpm = sp_max(sp_abs(driver->speed_kmh), sp_abs(vehicle->speed_kmh)) * sp_demand_data.rpm_per_kmh;
-    const float pedal_rpm = sp_between(&parameters->engine_rpm,
-                                       along_curve(controls->drive_pedal, tuning->engine_half_pedal_pct));
+    const float pedal = (driver->state == SP_DRIVE_LOCKED) ? 0.0f : controls->drive_pedal;
+    const float pedal_rpm = sp_between(&parameters->engine_rpm, along_curve(pedal, tuning->engine_half_pedal_pct));
     float wanted_rpm = sp_max(pedal_rpm, motor_rpm * parameters->engine_per_motor_rpm);
 
     if (driver->state == SP_DRIVE_CRUISING) {
@@ -127,17 +148,19 @@ static float automotive_rpm(const sp_operator *driver, const sp_controls *contro
     return wanted_rpm;
 }
 
-/* The lever acts at once, but not a change of mode: the set-point glides until it has met the lever. */
+/* At a standstill the lever acts at once. On the move the set-point glides, so that the ratio can keep up with it. */
 static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,
                            const sp_vehicle_state *vehicle)
 {
     const sp_operator_parameters *parameters = &sp_operator_data;
     const float asked_rpm = controls->automotive ? automotive_rpm(driver, controls, tuning, vehicle)
                                                  : controls->engine_lever_rpm;
-    const float wanted_rpm = sp_clamp(asked_rpm, parameters->engine_rpm.min, parameters->engine_rpm.max);
+    const bool held = (driver->state == SP_DRIVE_LOCKED) && vehicle->stroked; /* A safe stop never raises it. */
+    const float most_rpm = held ? driver->engine_rpm : parameters->engine_rpm.max;
+    const float wanted_rpm = sp_max(sp_min(asked_rpm, most_rpm), parameters->engine_rpm.min);
     float next_rpm = wanted_rpm;
 
-    if (controls->automotive || driver->gliding) {
+    if (controls->automotive || driver->gliding || vehicle->stroked) {
         const float from_rpm = sp_max(driver->engine_rpm, parameters->engine_rpm.min);
         /* Cold swash plates could not take the ratio down as fast, and the vehicle would surge. */
         const float rise_rpm = parameters->engine_rise_rpm / sp_max(vehicle->slowdown, 1.0f);

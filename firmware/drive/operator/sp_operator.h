@@ -14,6 +14,7 @@
 /* What it needs to know of the vehicle. */
 typedef struct {
     bool may_drive; /* the supervisor is in control, and a tuning has been accepted */
+    bool stroked;   /* the pump is off neutral */
     uint32_t failed_signals;
     float speed_kmh; /* the ramp's; positive forward */
     float oil_temperature_c;
@@ -29,7 +30,11 @@ typedef struct {
     bool gliding;     /* the engine's set-point has yet to meet the lever */
     float cruise_kmh; /* positive forward */
     float cruise_engine_rpm;
-    float speed_kmh; /* what it asks for */
+    bool was_automotive;
+    float size_kmh;   /* what the pedal asks for */
+    float mode_kmh;   /* the most since a change of mode, or 0 */
+    float mode_pedal; /* the least that the pedal has been pressed since */
+    float speed_kmh;  /* what it asks for */
     float engine_rpm;
 } sp_operator;
 

@@ -13,6 +13,7 @@ void sp_tuning_apply(const sp_tuning *tuning, sp_machine *machine, sp_pi_gains *
 {
     machine->handling.ramp_shares.up = tuning->acceleration_m_s2 / sp_most_tuning.acceleration_m_s2;
     machine->handling.ramp_shares.down = tuning->deceleration_m_s2 / sp_most_tuning.deceleration_m_s2;
+    machine->handling.creep_rpm = tuning->creep_speed_kmh * sp_demand_data.rpm_per_kmh;
     gains->kp = tuning->pi_kp;
     gains->ki = tuning->pi_ki_per_s * SP_SAMPLE_TIME_S;
 }

@@ -28,6 +28,13 @@ static inline void sp_machine_take_over(sp_machine *machine, const sp_measuremen
     machine->screened = *measurement;
 }
 
+static inline void sp_machine_wake(const sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
+{
+    (void)machine;
+    (void)measurement;
+    (void)last;
+}
+
 static inline uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
 {
     const sp_checks_parameters *checks = &sp_checks_data;

@@ -8,7 +8,6 @@ static void move_to(sp_parking *parking, uint32_t state)
 {
     parking->state = state;
     parking->samples = 0u;
-    parking->abandoned_for = 0u;
 }
 
 /* The ground may have changed unseen, so it takes some hill for granted, unless it is known to drive off downhill. */
@@ -27,13 +26,11 @@ static void while_released(sp_parking *parking, const sp_parking_situation *now)
     const bool standing = now->standing && (now->wanted_kmh == 0.0f);
     const bool lasting = sp_count_while(&parking->samples, standing, parameters->hand_over_samples);
     const bool at_once = standing && (now->urgent || (sp_abs(parking->load_bar) > parameters->hill_bar));
-    /* A failed sensor or a stuck swash plate may never let it stand, and there may be nobody to brake. */
-    const bool overdue = sp_count_while(&parking->abandoned_for, now->abandoned, parameters->abandoned_samples);
 
     if (!now->braked) {
         sp_filter(&parking->load_bar, now->load_bar, parameters->load_gain);
     }
-    if (lasting || at_once || overdue) {
+    if (lasting || at_once) {
         move_to(parking, SP_PARKING_APPLYING);
     }
 }

@@ -1,7 +1,6 @@
 /* The hill hold hands the vehicle over to the parking brake, and takes it back.
  *
- *   RELEASED --(it stands: on a hill or locked at once, otherwise after a while)--> APPLYING --(its time)--> APPLIED
- *   RELEASED --(locked, and the ramp ended a while ago, whatever the speed reads)--> APPLYING
+ *   RELEASED --(it stands: on a hill, locked or overdue at once, otherwise after a while)--> APPLYING --(its time)--> APPLIED
  *   APPLYING, APPLIED --(a demand)--> PRELOADING --(the pressure is there or overdue, or it moves)--> RELEASED
  *   PRELOADING --(the demand goes)--> APPLIED
  *
@@ -18,8 +17,7 @@ typedef struct {
     float motor_rpm;
     float load_bar;   /* what the ground takes, as far as it is seen; positive if that needs a forward drive */
     bool standing;    /* the supervisor asks for the parking brake */
-    bool urgent;      /* it is rolling back, or the drive is locked */
-    bool abandoned;   /* the drive is locked, and its ramp has ended */
+    bool urgent;      /* it is rolling back, the drive is locked, or the stop is overdue */
     bool braked;      /* by the driver, which hides the load */
     bool may_preload; /* the sensors are sound */
 } sp_parking_situation;
@@ -28,7 +26,6 @@ typedef struct {
 typedef struct {
     uint32_t state; /* SP_PARKING_... */
     uint32_t samples;
-    uint32_t abandoned_for;
     float load_bar; /* as it was last seen */
 } sp_parking;
 

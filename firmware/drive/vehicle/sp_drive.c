@@ -7,13 +7,16 @@ uint32_t sp_drive_start(sp_drive *drive, sp_supervisor *supervisor, const sp_tun
     const bool in_range = sp_tuning_in_range(tuning);
     /* A restart in motion needs currents for its ramp to neutral, whatever the tuning. */
     const sp_tuning taken = in_range ? *tuning : sp_default_tuning;
-    /* It must neither throw the parking brake in, nor open it. The pump is off neutral only if the state was kept. */
-    const bool under_way = (supervisor->last.pump_cc != 0.0f) && (drive->parking.state == SP_PARKING_RELEASED);
+    const bool kept = supervisor->last.mode == SP_MODE_STOPPING;
+    const bool parked = kept && (drive->parking.state != SP_PARKING_RELEASED);
+    const float last_rpm = drive->engine_request_rpm;
+    const float engine_rpm = (kept && sp_within(last_rpm, &sp_operator_data.engine_rpm)) ? last_rpm : 0.0f;
 
-    *drive = (sp_drive){.tuning = taken, .tuned = in_range};
-    if (under_way) {
-        drive->parking.state = SP_PARKING_RELEASED;
-    }
+    *drive = (sp_drive){.tuning = taken,
+                        .tuned = in_range,
+                        .driver = {.engine_rpm = engine_rpm},
+                        .engine_request_rpm = engine_rpm};
+    drive->parking.state = parked ? SP_PARKING_APPLIED : SP_PARKING_RELEASED;
     sp_tuning_apply(&taken, &supervisor->machine, &supervisor->situation.gains);
     return in_range ? SP_TUNING_ACCEPTED : SP_TUNING_OUT_OF_RANGE;
 }
@@ -29,11 +32,20 @@ uint32_t sp_drive_tune(sp_drive *drive, sp_supervisor *supervisor, const sp_tuni
     return result;
 }
 
+/* After key-on or a reset, the parking brake is applied unless the vehicle is seen to be under way. */
+static void wake(sp_drive *drive, const sp_drive_inputs *inputs)
+{
+    if (!sp_motor_rpm_in_range(inputs->motor_rpm) || (sp_abs(inputs->motor_rpm) <= sp_requests_data.moving_rpm)) {
+        drive->parking.state = SP_PARKING_APPLIED;
+    }
+}
+
 static void ask_the_driver(sp_drive *drive, const sp_supervisor *supervisor)
 {
     const uint32_t mode = supervisor->last.mode;
     const sp_vehicle_state vehicle = {.may_drive = drive->tuned &&
                                                    ((mode == SP_MODE_RUNNING) || (mode == SP_MODE_FALLBACK)),
+                                      .stroked = supervisor->last.pump_cc != 0.0f,
                                       .failed_signals = supervisor->last.failed_signals,
                                       .speed_kmh = supervisor->machine.ramp.speed_rpm / sp_demand_data.rpm_per_kmh,
                                       .oil_temperature_c = supervisor->machine.health.screened.oil_temperature_c,
@@ -57,9 +69,8 @@ static void work_the_brakes(sp_drive *drive, sp_supervisor *supervisor)
                                       .load_bar = machine->observer.load_nm /
                                                   (sp_observer_data.nm_per_cc_bar * sp_allocation_data.motor_cc.max),
                                       .standing = supervisor->last.parking_brake_request != 0u,
-                                      .urgent = controls->parking_switch || locked ||
+                                      .urgent = controls->parking_switch || locked || machine->requests.overdue ||
                                                 (machine->standstill.state == SP_STANDSTILL_HOLDING),
-                                      .abandoned = locked && (machine->ramp.speed_rpm == 0.0f),
                                       .braked = braked,
                                       .may_preload = sp_machine_must_limp(machine) == SP_STATUS_OK};
 
@@ -87,7 +98,7 @@ static sp_measurement measurement_of(const sp_drive *drive, const sp_drive_input
                             .demand_count = inputs->control_count};
 }
 
-static void tell_the_ecu(const sp_drive *drive, sp_drive_outputs *outputs)
+static void tell_the_ecu(sp_drive *drive, sp_drive_outputs *outputs)
 {
     const sp_command *command = &outputs->command;
     const bool controls_are_fresh = (command->failed_signals & SP_FAILED_DEMAND_COUNT) == 0u;
@@ -96,8 +107,13 @@ static void tell_the_ecu(const sp_drive *drive, sp_drive_outputs *outputs)
     if (command->engine_set_rpm > 0.0f) {
         outputs->engine_request_rpm = sp_min(command->engine_set_rpm, drive->driver.engine_rpm);
     }
+    if ((drive->driver.state == SP_DRIVE_LOCKED) && (command->pump_cc != 0.0f)) { /* Eco mode too may not raise it. */
+        outputs->engine_request_rpm = sp_min(outputs->engine_request_rpm, drive->engine_request_rpm);
+    }
+    outputs->engine_request_rpm = sp_max(outputs->engine_request_rpm, sp_operator_data.engine_rpm.min);
+    drive->engine_request_rpm = outputs->engine_request_rpm;
     /* The governor would give full fuel only once a brake had dragged the engine down through its droop. */
-    if (sp_abs(command->pump_cc) > sp_standstill_data.valve_cc) {
+    if ((sp_abs(command->pump_cc) > sp_standstill_data.valve_cc) && (drive->driver.state != SP_DRIVE_LOCKED)) {
         const float raised_rpm = outputs->engine_request_rpm +
                                  (sp_handling_data.bracing_rpm * sp_operator_brake_share(&drive->controls));
 
@@ -116,6 +132,9 @@ static void tell_the_ecu(const sp_drive *drive, sp_drive_outputs *outputs)
 void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law, void *memory,
                    const sp_drive_inputs *inputs, sp_drive_outputs *outputs)
 {
+    if (!drive->controls.seen) {
+        wake(drive, inputs);
+    }
     sp_controls_step(&drive->controls, inputs);
     ask_the_driver(drive, supervisor);
     work_the_brakes(drive, supervisor);

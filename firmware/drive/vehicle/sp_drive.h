@@ -15,6 +15,7 @@ typedef struct {
     sp_controls controls;
     sp_operator driver;
     sp_parking parking;
+    float engine_request_rpm; /* the last, before it was raised under a brake */
 } sp_drive;
 
 /* Call it after the supervisor's init or resume. Returns SP_TUNING_ACCEPTED or SP_TUNING_OUT_OF_RANGE. */

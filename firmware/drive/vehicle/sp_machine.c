@@ -48,11 +48,27 @@ void sp_machine_take_over(sp_machine *machine, const sp_measurement *measurement
     machine->standstill.state = neutral ? SP_STANDSTILL_HOLDING : SP_STANDSTILL_DRIVING;
 }
 
-uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
+/* A reading can only lower the command: one that is stuck high would launch a parked vehicle. */
+void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_command *last)
 {
     if (!machine->observing) {
-        sp_plausibility_start(&machine->health.plausibility, 0.0f, last);
+        const float kept = ratio_of(last);
+        const float engine_rpm = sp_pump_rpm_in_range(measurement->pump_rpm)
+                                     ? sp_max(measurement->pump_rpm, sp_checks_data.stalled_rpm)
+                                     : sp_operator_data.engine_rpm.max;
+        const float seen = sp_motor_rpm_in_range(measurement->motor_rpm) ? (measurement->motor_rpm / engine_rpm) : 0.0f;
+        const float ratio = sp_clamp(seen, sp_min(kept, 0.0f), sp_max(kept, 0.0f));
+
+        last->motor_cc = sp_allocation_data.motor_cc.max / sp_motor_gearing(ratio);
+        sp_allocation_displacements(&ratio, last);
+        sp_health_wake(&machine->health, last, engine_rpm, seen);
+        /* The coils' outage was a jolt already, and the next reset may come before a ramp has built up. */
+        machine->ramp.step_rpm = (ratio == 0.0f) ? 0.0f : (-sp_direction(ratio) * sp_ramp_data.deceleration_rpm);
     }
+}
+
+uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
+{
     sp_health_step(&machine->health, measurement, last, machine->ramp.speed_rpm != 0.0f);
     if (!machine->observing) {
         start_observing(machine, last);
@@ -88,6 +104,19 @@ static sp_work work_of(const sp_machine *machine, float direction, float wanted_
                      .speeds_agree = machine->health.plausibility.drifting == 0u};
 }
 
+/* Ratios are worked out for an engine that is not lugged. One that recovers would hold up a vehicle that is to slow. */
+static void shed_the_engines_recovery(sp_machine *machine, float goal_rpm)
+{
+    const sp_observer *observer = &machine->observer;
+    const bool lugged = observer->pump_rpm < observer->least_rpm;
+
+    if (lugged && (goal_rpm < sp_abs(observer->motor_rpm)) && (goal_rpm < sp_abs(machine->ramp.speed_rpm))) {
+        const float recovered = observer->pump_change_rpm / sp_max(observer->pump_rpm, sp_checks_data.stalled_rpm);
+
+        machine->ramp.speed_rpm *= 1.0f - sp_clamp(recovered, 0.0f, 1.0f);
+    }
+}
+
 /* Returns the limits that it kept to. */
 static sp_steps follow(sp_machine *machine, float wanted_rpm, bool by_ratio, sp_steps shares, float last_ratio)
 {
@@ -98,6 +127,7 @@ static sp_steps follow(sp_machine *machine, float wanted_rpm, bool by_ratio, sp_
     const float carried_rpm = by_ratio ? carried_by_engine_rpm(machine, wanted_rpm, work.direction) : 0.0f;
     const float most_rpm = sp_allocation_data.ranges[SP_RATIO].max * engine_rpm;
 
+    shed_the_engines_recovery(machine, work.direction * wanted_rpm);
     sp_ramp_step(&machine->ramp, wanted_rpm, carried_rpm, limits, shares, sp_motor_gearing(last_ratio));
     machine->ramp.speed_rpm = sp_clamp(machine->ramp.speed_rpm, -most_rpm, most_rpm);
     machine->ramped_ratio = machine->ramp.speed_rpm / engine_rpm;
@@ -201,6 +231,7 @@ static void stand(sp_machine *machine, float leakage, float last_ratio, sp_comma
     machine->ramped_ratio = 0.0f;
     machine->open_loop = false;
     machine->held_back = false;
+    machine->unbraked_rpm = 0.0f;
     sp_standstill_step(&machine->standstill, &machine->observer, screened->pressure_bar,
                        sp_handling_held_leakage(&machine->handling, leakage), command);
     command->pump_cc = sp_handling_stand(&machine->handling, &machine->observer, screened->pressure_bar, last_cc,
@@ -208,6 +239,23 @@ static void stand(sp_machine *machine, float leakage, float last_ratio, sp_comma
     if (limits.up < 0.0f) {
         command->pump_cc = sp_clamp(command->pump_cc, -most_cc, most_cc);
     }
+}
+
+/* Under a brake the ramp runs ahead of the vehicle. As the brake is released it goes back, or the drive would brake on. */
+static void catch_the_vehicle(sp_machine *machine)
+{
+    const float direction = sp_direction(machine->unbraked_rpm);
+    const float caught_rpm = sp_min(direction * machine->observer.motor_rpm / sp_requests_data.ahead_share,
+                                    direction * machine->unbraked_rpm);
+
+    if (machine->handling.braking_rpm == 0.0f) {
+        if ((caught_rpm > (direction * machine->ramp.speed_rpm)) && machine->was_braked &&
+            sp_health_speeds_are_sound(&machine->health)) {
+            machine->ramp.speed_rpm = direction * caught_rpm;
+        }
+        machine->unbraked_rpm = machine->ramp.speed_rpm;
+    }
+    machine->was_braked = machine->handling.braking_rpm > 0.0f;
 }
 
 bool sp_machine_drive(sp_machine *machine, const sp_law *law, sp_situation *now, sp_command *command)
@@ -226,13 +274,18 @@ bool sp_machine_drive(sp_machine *machine, const sp_law *law, sp_situation *now,
     machine->standstill.state = SP_STANDSTILL_DRIVING;
     if (limping) {
         open_the_loop(machine, last_ratio);
+        if (sp_health_not_following(&machine->health)) { /* A stuck valve may free itself at any time. */
+            wanted_rpm = sp_clamp(wanted_rpm, -machine->handling.creep_rpm, machine->handling.creep_rpm);
+        }
         if ((wanted_rpm * leakage) > 0.0f) { /* or a crawl up a hill would roll back */
             wanted_rpm += sp_authority_data.limp_leakage_share * leakage * machine->observer.engine_rpm;
         }
     }
+    catch_the_vehicle(machine);
     const float before = machine->ramped_ratio;
     const float direction = sp_ramp_direction(&machine->ramp, wanted_rpm);
-    const sp_steps shares = sp_handling_shares(&machine->handling, (law->ramp_share != NULL) ? *law->ramp_share : 1.0f);
+    const sp_steps shares = sp_handling_shares(&machine->handling, (law->ramp_share != NULL) ? *law->ramp_share : 1.0f,
+                                               limping);
     const sp_steps limits = follow(machine, wanted_rpm, screened->by_speed == 0u, shares, last_ratio);
 
     command->ratio_target = machine->ramped_ratio;
@@ -263,18 +316,18 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     if (sp_abs(machine->ramped_ratio) > sp_abs(last_ratio)) {
         start_ramp_at(machine, last_ratio);
     }
+    /* Nor does it stay above a vehicle that has been slowed, as by an outage of the coils: it would drive it on. */
+    if (sp_health_speeds_are_sound(&machine->health)) {
+        const float direction = sp_direction(last_ratio);
+        const float most_rpm = sp_requests_data.ahead_share * sp_max(direction * machine->observer.motor_rpm, 0.0f);
+
+        if (sp_abs(machine->ramp.speed_rpm) > most_rpm) {
+            start_ramp_at(machine, direction * most_rpm / machine->observer.engine_rpm);
+        }
+    }
     machine->standstill.state = SP_STANDSTILL_NEUTRAL;
     command->ratio_target = machine->ramped_ratio;
     sp_allocation_displacements(&machine->ramped_ratio, command);
-}
-
-/* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
-static bool is_moving(const sp_machine *machine, const sp_measurement *measurement)
-{
-    const bool doubted = sp_has_failed(&machine->health.motor_speed) && sp_motor_rpm_in_range(measurement->motor_rpm);
-    const float motor_rpm = doubted ? measurement->motor_rpm : 0.0f;
-
-    return sp_max(sp_abs(motor_rpm), sp_abs(machine->observer.motor_rpm)) > sp_requests_data.moving_rpm;
 }
 
 /* Without the lag of the observer's filter, in which a steep hill takes the engine past its limit. */
@@ -295,22 +348,36 @@ static float overrun_by_motor_rpm(const sp_machine *machine)
     return sp_abs(machine->observer.motor_rpm) / ratio;
 }
 
+/* Even a reading that has failed is believed as far as the motor's speed confirms it. */
+static float overrun_rpm(const sp_machine *machine, const sp_measurement *measurement, const sp_command *command)
+{
+    const float read_rpm = sp_pump_rpm_in_range(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f;
+    const float screened_rpm = sp_has_failed(&machine->health.pump_speed)
+                                   ? overrun_by_motor_rpm(machine)
+                                   : overrun_now_rpm(&machine->observer, command);
+
+    return sp_max(screened_rpm, sp_braking_overrun_rpm(&machine->observer, read_rpm, sp_abs(ratio_of(command))));
+}
+
 void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, sp_command *command)
 {
-    const sp_requests_parameters *requests = &sp_requests_data;
-    const float overrun_rpm = sp_has_failed(&machine->health.pump_speed) ? overrun_by_motor_rpm(machine)
-                                                                         : overrun_now_rpm(&machine->observer, command);
-    const float motor_rpm = sp_abs(machine->observer.motor_rpm);
-    const bool too_fast = (overrun_rpm > requests->engine_rpm) || (motor_rpm > requests->motor_rpm);
-    const bool should_stand = (machine->ramp.speed_rpm == 0.0f) && (machine->standstill.state != SP_STANDSTILL_DRIVING);
-    const bool moving = is_moving(machine, measurement);
-    const bool runaway = sp_count_while(&machine->not_standing_for, should_stand && moving, requests->lasting_samples);
+    const sp_health *health = &machine->health;
+    const sp_range *possible = &health->plausibility.possible_ratio;
+    /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
+    const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale;
+    const sp_requests_situation now = {.engine_rpm = overrun_rpm(machine, measurement, command),
+                                       .motor_rpm = sp_abs(machine->observer.motor_rpm),
+                                       .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
+                                       .possible_rpm = sp_max(possible->max, -possible->min) *
+                                                       sp_max(machine->observer.pump_rpm, machine->observer.set_rpm),
+                                       .ramp_rpm = sp_abs(machine->ramp.speed_rpm),
+                                       .set_rpm = machine->observer.set_rpm,
+                                       .told_to_stop = sp_demand_in_neutral(&health->screened) ||
+                                                       (command->mode >= SP_MODE_STOPPING),
+                                       .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
+                                       .blind = health->stale};
 
-    (void)sp_count_up_and_down(&machine->overspeed_count, too_fast, requests->lasting_samples,
-                               requests->lasting_samples);
-    command->failed_signals = sp_health_failed_signals(&machine->health);
-    command->overspeed = sp_flag(machine->overspeed_count > 0u);
-    command->service_brake_request = sp_flag((command->overspeed != 0u) || runaway);
-    command->parking_brake_request = sp_flag(should_stand && !moving);
-    sp_wear_step(&machine->wear, &machine->health, &machine->observer, command);
+    command->failed_signals = sp_health_failed_signals(health);
+    sp_requests_step(&machine->requests, &now, command);
+    sp_wear_step(&machine->wear, health, &machine->observer, command);
 }

@@ -10,6 +10,7 @@
 #include "sp_health.h"
 #include "sp_law.h"
 #include "sp_ramp.h"
+#include "sp_requests.h"
 #include "sp_standstill.h"
 #include "sp_wear.h"
 
@@ -23,12 +24,13 @@ typedef struct {
     sp_ramp ramp;
     sp_standstill standstill;
     float ramped_ratio;
-    bool held_back; /* a limit keeps the ramp behind the demand */
+    bool held_back;     /* a limit keeps the ramp behind the demand */
+    float unbraked_rpm; /* the ramp, before the driver braked */
+    bool was_braked;
     bool open_loop;
     bool observing;
     uint32_t dwell_left; /* samples, before eco mode may lower the set-point again */
-    uint32_t overspeed_count;
-    uint32_t not_standing_for;
+    sp_requests requests;
 } sp_machine;
 
 /* Gives a machine that is all zero its default tuning. */
@@ -37,7 +39,11 @@ void sp_machine_init(sp_machine *machine, sp_pi_gains *gains);
 /* On a machine that has been steady under the last command. The measurement must be in range. */
 void sp_machine_take_over(sp_machine *machine, const sp_measurement *measurement, const sp_command *last);
 
-/* Call it first in every sample. Returns SP_STATUS_OK, or why the machine must stop. */
+/* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says
+ * is left of it, and takes over which sensors had failed. */
+void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_command *last);
+
+/* Call it next. Returns SP_STATUS_OK, or why the machine must stop. */
 uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement, const sp_command *last);
 
 static inline const sp_measurement *sp_machine_screened(const sp_machine *machine)

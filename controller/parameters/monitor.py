@@ -1,0 +1,68 @@
+"""The parameters of firmware/monitor/. They follow from the data sheet alone, and from no other record."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from swashplate.common.units import BAR, CC_PER_REV, RPM
+from swashplate.plant.vehicle.data_sheet import GRAVITY, DataSheet
+from swashplate.plant.vehicle.ordinary import HOTTEST_C
+
+_KMH = 3.6  # in 1 m/s
+_LEAKAGE_FACTOR = 2.0  # on the data sheet's, for wear and the swash plate's push-back
+_VALVE_ERROR = 0.085  # of the stroke: an ordinary valve's threshold and centre, and the neutral valve's band
+
+
+@dataclass(frozen=True)
+class Monitor:
+    kmh_per_rpm: Annotated[float, "km/h for each rev/min", "of the motor"]
+    pump_cc: Annotated[float, "cm³/rev", "the pump's largest displacement"]
+    motor_cc: Annotated[float, "cm³/rev", "the motor's largest displacement"]
+    least_motor: Annotated[float, "", "its smallest, as a share of that"]
+    knee: Annotated[float, "", "the ratio with both at their largest"]
+    deadband: Annotated[float, "", "the share of the pump's command that its valve ignores"]
+    plate_gain: Annotated[float, "1/sample", "of what is left of a swash plate's way, by its lag"]
+    pump_step: Annotated[float, "1/sample", "the most that the pump's swash plate moves"]
+    motor_step: Annotated[float, "1/sample", "the most that the motor's swash plate moves"]
+    valve_error: Annotated[float, "", "of the stroke, that a command may add for the valve's threshold and play"]
+    slip_kmh: Annotated[float, "km/h", "that it may add for leakage at the relief pressure, in hot oil"]
+    relief_bar: Annotated[float, "bar", "the most that the circuit can hold"]
+    idle_rpm: Annotated[float, "rev/min", "the least that the engine may be asked for"]
+    rated_rpm: Annotated[float, "rev/min", "the most that it may be asked for"]
+    overspeed_rpm: Annotated[float, "rev/min", "the most that it may be driven to"]
+    overspeed_kmh: Annotated[float, "km/h", "at which the motor reaches its own limit"]
+    acceleration_kmh: Annotated[float, "km/h a sample", "the vehicle's limit on acceleration"]
+    deceleration_kmh: Annotated[float, "km/h a sample", "its limit on deceleration"]
+    brake_kmh: Annotated[float, "km/h a sample", "what the full service brake gives"]
+    absorbed_kmh2: Annotated[float, "km/h squared, a sample", "what the engine's braking gives, times the speed"]
+
+    @classmethod
+    def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
+        body, engine, hydraulics, swash = sheet.vehicle, sheet.engine, sheet.hydraulics, sheet.swash
+        pump, motor = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
+        relief, viscosity = hydraulics.relief_bar * BAR, float(sheet.oil.viscosity(HOTTEST_C))
+        leaked = sheet.losses.case_leakage(pump + motor, relief, viscosity)
+        leaked += sheet.losses.port_leakage(2 * pump, engine.rated_rpm * RPM, relief)
+        braking_rpm = (engine.rated_rpm + engine.overspeed_rpm) / 2
+        braking_w = (engine.braking_nm(braking_rpm) + sheet.pump_drag_nm(braking_rpm, HOTTEST_C)) * braking_rpm * RPM
+        return cls(
+            kmh_per_rpm=1 / body.rpm_per_kmh,
+            pump_cc=hydraulics.pump_max_cc,
+            motor_cc=hydraulics.motor_max_cc,
+            least_motor=hydraulics.smallest_motor_cc / hydraulics.motor_max_cc,
+            knee=hydraulics.knee,
+            deadband=swash.deadband_pct / 100,
+            plate_gain=sample_time_s / (sample_time_s + swash.lag_s),
+            pump_step=sample_time_s / swash.pump_stroke_time_s,
+            motor_step=sample_time_s * sheet.motor_stroke_rate,
+            valve_error=_VALVE_ERROR + swash.hysteresis_pct / 200,
+            slip_kmh=_LEAKAGE_FACTOR * float(leaked) / motor / RPM / body.rpm_per_kmh,
+            relief_bar=hydraulics.relief_bar,
+            idle_rpm=engine.speed_rpm[0],
+            rated_rpm=engine.rated_rpm,
+            overspeed_rpm=engine.overspeed_rpm,
+            overspeed_kmh=sheet.motor_max_rpm / body.rpm_per_kmh,
+            acceleration_kmh=_KMH * sample_time_s * body.max_acceleration_m_s2,
+            deceleration_kmh=_KMH * sample_time_s * body.max_deceleration_m_s2,
+            brake_kmh=_KMH * sample_time_s * body.service_brake_g * GRAVITY,
+            absorbed_kmh2=_KMH**2 * sample_time_s * braking_w / body.mass_kg,
+        )

@@ -1,0 +1,37 @@
+/* What the controller asks of the brakes and the engine, when the swash plates are not enough.
+ *
+ *   the engine or the motor is near its limit; no sensor data on the move   the service brake
+ *   the vehicle is faster than its command, or does not stand               that, and the engine to idle
+ *   it stands; or it should, and has had its time                           the parking brake
+ */
+#ifndef SP_REQUESTS_H
+#define SP_REQUESTS_H
+
+#include "sp_parameters.h"
+
+/* Speeds have no sign. */
+typedef struct {
+    float engine_rpm;
+    float motor_rpm;    /* as screened */
+    float read_rpm;     /* the same as it reads, or 0 */
+    float possible_rpm; /* the most that the command gives, behind the slowest swash plates */
+    float ramp_rpm;
+    float set_rpm; /* the engine's set-point */
+    bool told_to_stop;
+    bool at_standstill; /* the law has no say */
+    bool blind;
+} sp_requests_situation;
+
+/* Starts as all zero. */
+typedef struct {
+    uint32_t overspeed_count;
+    uint32_t not_standing_for;
+    uint32_t too_fast_for;
+    uint32_t walking_for;
+    uint32_t ended_for;
+    bool overdue; /* the parking brake is asked for whatever the speed reads */
+} sp_requests;
+
+void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, sp_command *command);
+
+#endif
