@@ -14,10 +14,12 @@ TORCH := torch==2.13.0
 PYTEST_PARALLEL := --numprocesses auto --maxprocesses 8
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability --inline-suppr
 HAND_WRITTEN_C = $(shell find common plant controller firmware pil judge tests -name '*.[ch]')
+NODE_C = $(addprefix $(LINT)/ecu/c/,$(patsubst firmware/ports/can/sp_%,quick_%,$(wildcard firmware/ports/can/*.c)) \
+	quick_node_data.c linux/main.c lock_step/main.c)
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
 .PHONY: run init train codegen firmware build sil pil qualify surrogates bench test lint format
-.PHONY: release fmu setup-board flash test-lowest test-debian fuzz evidence
+.PHONY: release fmu ecu hil arm-kernel setup-board flash test-lowest test-debian fuzz evidence
 
 run train codegen qualify: .venv/installed
 	$(SWASHPLATE) $@ "$(PROJECT)"
@@ -31,6 +33,9 @@ release: .venv/installed
 fmu: .venv/installed
 	$(SWASHPLATE) fmu "$(PROJECT)" --to "$${TO:?Name the folder: make fmu TO=FOLDER}"
 
+ecu: .venv/installed
+	$(SWASHPLATE) ecu "$(PROJECT)" --to "$${TO:?Name the folder: make ecu TO=FOLDER}"
+
 firmware build: .venv/installed
 	$(SWASHPLATE) build "$(PROJECT)"
 
@@ -40,15 +45,19 @@ sil: .venv/installed
 pil: .venv/installed
 	$(SWASHPLATE) pil $(ONE_RUN) $(if $(PORT),--port "$(PORT)") $(if $(REALTIME),--realtime)
 
+hil: .venv/installed
+	$(SWASHPLATE) hil "$(PROJECT)" --controller "$(CONTROLLER)" $(if $(filter file,$(origin SCENARIO)),,--scenario "$(SCENARIO)") \
+		$(if $(CAN),--can "$$CAN")
+
 # Some shells export HOST as this computer's name, so only one given to make counts. The shell reads it as text.
 BOARD = $(if $(filter command,$(origin HOST)),--host "$$HOST",$(error Name the board: make $@ HOST=USER@ADDRESS)) \
 	$(if $(SSH_PORT),--ssh-port "$$SSH_PORT")
 
 setup-board: .venv/installed
-	$(SWASHPLATE) setup-board $(BOARD) $(if $(DEVICE),--device "$$DEVICE") $(if $(UNDO),--undo)
+	$(SWASHPLATE) setup-board $(BOARD) $(if $(DEVICE),--device "$$DEVICE") $(if $(UNDO),--undo) $(if $(ECU),--ecu)
 
 flash: .venv/installed
-	$(SWASHPLATE) flash "$(PROJECT)" $(BOARD)
+	$(SWASHPLATE) flash "$(PROJECT)" $(BOARD) $(if $(ECU),--ecu)
 
 surrogates: .venv/installed
 	$(SWASHPLATE) fit efficiency synthetic --factorial --out build/surrogates/efficiency.json
@@ -74,9 +83,12 @@ test-debian: .venv/installed-dev build/debian/disk
 build/debian/disk: tests/pil/debian/make_image.sh
 	fakeroot sh $< $(@D)
 
+arm-kernel:
+	sh tests/ecu/fetch_kernel.sh
+
 FUZZ_SECONDS ?= 600
 fuzz: .venv/installed-dev
-	SWASHPLATE_FUZZ_SECONDS="$(FUZZ_SECONDS)" $(BIN)/pytest --capture=no tests/firmware/test_fuzz.py $(if $(ONLY),-k "$(ONLY)")
+	SWASHPLATE_FUZZ_SECONDS="$(FUZZ_SECONDS)" $(BIN)/pytest --capture=no tests/firmware/test_fuzz.py tests/ecu/test_fuzz.py $(if $(ONLY),-k "$(ONLY)")
 
 evidence: .venv/installed-dev
 	$(BIN)/python -m evidence $(if $(ONLY),--only $(ONLY)) $(if $(FILES),--files $(FILES))
@@ -91,7 +103,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@$(BIN)/clang-format --dry-run --Werror $(HAND_WRITTEN_C)
-	shellcheck pil/service/*.sh tests/pil/debian/*.sh
+	shellcheck pil/service/*.sh tests/pil/debian/*.sh tests/ecu/*.sh
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,common plant controller codegen pil judge workflow)
 	PYTHONPATH=.venv/typed $(BIN)/lint-imports --no-cache --no-logo
@@ -109,6 +121,11 @@ lint: .venv/installed-dev
 			$(CPPCHECK) -DQUICK_SIMULATION $$c/fmi2.c; \
 		done; \
 	done
+	$(SWASHPLATE) ecu tests/quick_forwarder.toml --out $(LINT)/quick_forwarder --controller pi --allow-failing --to $(LINT)/ecu
+	mkdir -p $(LINT)/ecu/c/lock_step
+	sed 's/\bsp_/quick_/g; s/\bSP_/QUICK_/g' firmware/ports/lock_step/main.c > $(LINT)/ecu/c/lock_step/main.c
+	$(CPPCHECK) -I $(LINT)/ecu/c $(NODE_C)
+	$(CC) $(C_WARNINGS) -fsyntax-only $(NODE_C)
 	printf '[mpc]\nboard_solver = "osqp"\n' | cat tests/quick.toml - > $(LINT)/osqp.toml
 	$(SWASHPLATE) codegen $(LINT)/osqp.toml --out $(LINT)/quick
 	$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$(LINT)/quick/c/osqp/*" -I $(LINT)/quick/c $(LINT)/quick/c/quick_osqp.c

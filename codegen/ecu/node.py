@@ -78,6 +78,8 @@ def carries(message: Message) -> int:
 
 def read_dbcs(settings: CanSettings, folder: Path, notes: list[str]) -> list[CanMessage]:
     with naming("can.dbc"):
+        for path in (folder / name for name in settings.dbc if not (folder / name).is_file()):
+            raise SwashplateError(f"{path}: there is no such DBC file.")
         return list({repr(each): each for name in settings.dbc for each in read_dbc(folder / name, notes)}.values())
 
 

@@ -38,7 +38,7 @@ _SCALES = {
     "": (1 / 4096, -7.75),
 }
 _LENGTHS = {NODE_ID: 32, "solver_iterations": 16}
-_PEDAL = Field("", 0, 12, Interval(0, 4000), 1 / 32, -10, codes=(0xFFF, 0xFFE))
+_PEDAL = Field("", 0, 13, Interval(0, 8000), 1 / 64, -10, codes=(0x1FFF, 0x1FFE))
 _ENGINE_RPM = Field("", 0, 16, _WORD, 1 / 8, codes=_WORD_CODES)
 _ANY_FLOAT = Field("", 0, 32, Interval.either_way(3e38), kind="float", codes=(0xFFFFFFFF,))
 

@@ -1,9 +1,10 @@
 """The project file's `[can]` table."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from swashplate.common.errors import suggest
 from swashplate.common.settings import Settings
 from swashplate.plant.logs.settings import DbcFiles, Source
 
@@ -17,6 +18,13 @@ class MessageSettings(Settings):
     address: _Address | None = None  # of the other node, where the DBC has 0xFE
     cycle_ms: Annotated[int, Field(ge=5, le=10_000)] | None = None
     constants: dict[str, float] = Field(default_factory=dict)  # its other signals, if the node sends it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_its_keys(cls, given: Any) -> Any:
+        for key in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
+            raise ValueError(f"{key} is not a known key. {suggest(key, cls.model_fields).rstrip('.')}")
+        return given
 
 
 class CanSettings(Settings):
@@ -45,6 +53,16 @@ class CanSettings(Settings):
     @property
     def sources(self) -> dict[str, Source]:
         return self.__pydantic_extra__
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_its_keys(cls, given: Any) -> Any:
+        """No signal takes a bare number, so such a key is a misspelt setting."""
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if key not in cls.model_fields and isinstance(value, int | float):
+                constant = "A signal's constant is written as { value = 1 }"
+                raise ValueError(f"{key} is not a known key. {suggest(key, cls.model_fields)} {constant}")
+        return given
 
     @model_validator(mode="after")
     def _has_its_address_to_itself(self) -> Self:

@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import re
 import select
 import shutil
 import socket
@@ -223,6 +224,34 @@ def test_set_up_is_one_sudo_and_its_unit_is_valid(board, tmp_path):
     (board.home / "bin/sudo").write_bytes(script("exit 1"))
     with pytest.raises(SwashplateError, match="the set-up step failed"):
         board.ssh.undo_set_up()
+
+
+@pytest.mark.needs("systemd-analyze")
+def test_set_up_as_an_ecu_has_a_valid_unit_with_the_bit_rate(board, tmp_path):
+    where = ["--host", board.ssh.host, "--ssh-port", str(board.ssh.ssh_port)]
+    assert CliRunner().invoke(app, ["setup-board", *where, "--ecu", "--bitrate", "500000"]).exit_code == 0
+    *_, action, device, _, unit, _ = (board.home / "sudo").read_text().split("\0")
+    assert (action, device) == ("install-ecu", "") and "type can bitrate 500000 " in unit
+    (tmp_path / "a.service").write_text(unit.replace("@USER@", "debian").replace("@DEVICE@", "can0"))
+    verified = subprocess.run(["systemd-analyze", "verify", tmp_path / "a.service"], capture_output=True, check=True)
+    assert b"a.service" not in verified.stdout + verified.stderr
+    for interface, bitrate in (("can0;a", 250_000), ("-a", 250_000), ("can0", 250)):
+        with pytest.raises(SwashplateError, match="not the name of a CAN interface|--bitrate must be"):
+            board.ssh.set_up_as_ecu(interface, bitrate)
+
+
+def test_an_ecu_and_the_firmware_for_pil_each_go_only_to_their_own_service(board, monkeypatch):
+    board.install(working("pil"))
+    with pytest.raises(SwashplateError, match="setup-board --ecu --bitrate 250000"):
+        board.ssh.flash(working("ecu"), ecu_bitrate=250_000)
+    unit = (SERVICE / "ecu.service").read_text().replace("@BITRATE@", "250000")
+    (board.home / "Description").write_text(re.search("Description=(.*)", unit)[1])
+    monkeypatch.setenv(*re.search("Environment=(.*)=(.*)", unit).groups())
+    for bitrate, message in ((None, "Add --ecu"), (500_000, "--bitrate 500000")):
+        with pytest.raises(SwashplateError, match=message):
+            board.ssh.flash(working("other"), bitrate)
+    assert board.ssh.flash(working("ecu"), ecu_bitrate=250_000) == "serving build ecu"
+    assert (board.read("ecu/current"), board.read("current")) == (working("ecu"), working("pil"))
 
 
 @pytest.mark.parametrize("host", ["", "-oProxyCommand=true", "a b", "a;b", "$(a)", "me@-a", "a\n"])
