@@ -112,6 +112,8 @@ def _conversion(ours: Signal, source: Source, channel: str, dbc_unit: str) -> Co
     stated, wanted = known_unit(said) or said, known_unit(ours.unit) or ours.unit
     if source.takes_raw_numbers or stated in ("", PLAIN_NUMBER) or not wanted:
         return Conversion()
+    if (stated, wanted) == ("A", "mA"):  # A table's reader takes a lone A for a name, which a DBC's unit is not.
+        return Conversion(1000)
     if (change := conversion(stated, wanted)) is None:
         raise SwashplateError(f"{channel} {why_not(stated, wanted)}. Give it a unit, a scale or a curve.")
     return change

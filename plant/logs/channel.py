@@ -53,6 +53,14 @@ class Channel:
     def shifted(self, by_s: float) -> "Channel":
         return Channel(self.times + by_s, self.values)
 
+    def ramped(self, stroke_s: float) -> "Channel":
+        """A command of 0 or 1, as the position of something that takes this long to follow it."""
+        steps = np.diff(self.times, prepend=self.times[0] - self.period_s) / stroke_s
+        positions = [float(self.values[0])]
+        for wanted, step in zip(self.values.tolist(), steps.tolist(), strict=True):
+            positions.append(min(max(wanted, positions[-1] - step), positions[-1] + step))
+        return Channel(self.times, np.array(positions[1:]))
+
     def gaps(self, whole: Interval | None = None) -> list[Interval]:
         """Given the whole log's span, a late start and an early end are gaps too."""
         times = np.concatenate([[whole.low], self.times, [whole.high]]) if whole and len(self) > 1 else self.times

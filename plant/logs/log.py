@@ -12,8 +12,10 @@ from swashplate.common.files import digest, printable
 from swashplate.common.signal import Interval
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND, WEAR
+from swashplate.plant.scenarios.controls import PARKING_BRAKE
 from swashplate.plant.scenarios.scenario import LONGEST_S
 from swashplate.plant.signals import Displacements
+from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .channel import Channel
 from .cleaning import Cleaner
@@ -72,6 +74,9 @@ def read_log(
     for name, source in sources.items():
         if source.value is not None:
             channels[name] = Channel(np.zeros(1), np.array([source.value]))
+    brake = channels.get(PARKING_BRAKE)
+    if brake and isinstance(machine, Vehicle) and np.isin(brake.values, (0, 1)).all():  # its command, and not its state
+        channels[PARKING_BRAKE] = brake.ramped(machine.sheet.valves.parking_brake_s)
 
     plant = machine.plant
     usual = {name: nominal.get(name, load.default or 0.0) for name, load in plant.loads.items()}

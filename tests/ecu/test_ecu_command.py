@@ -77,7 +77,7 @@ def test_another_tuning_has_no_verdict_until_it_is_allowed(released, tmp_path, m
     assert chain.flash_ecu("nobody")["passed"] and flashed == [(Path(released[1]["program"]).read_bytes(), 250_000)]
 
     project = tmp_path / "swashplate.toml"
-    project.write_text(project.read_text().replace("[tuning]", "[tuning]\nhot_oil_c = 101", 1))
+    project.write_text(project.read_text().replace("\n[tuning]", "\n[tuning]\nhot_oil_c = 101"))
     chain = Chain(tmp_path, tmp_path / "out", release=chain.frozen.folder)
     with pytest.raises(SwashplateError, match="NO VERDICT"):
         chain.flash_ecu("nobody")

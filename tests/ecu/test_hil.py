@@ -48,7 +48,7 @@ def hil(chain, *options):
 def test_its_log_is_candumps_and_validates_the_model_as_a_synthetic_one(quick_forwarder, node, tmp_path):
     log, dbc, scenario = tmp_path / "drive.log", tmp_path / "node.dbc", tmp_path / "drive.csv"
     rows = [(0, 0, 0), (1, 0, 1), (2, 0, 1), (3, 50, 1), (8, 50, 1), (8, 80, 1), (14, 80, 1), (14, 0, 1), (19, 0, -1)]
-    rows += [(20, 0, -1), (20, 60, -1), (27, 60, -1), (27, 0, -1), (31, 0, -1)]
+    rows += [(20, 0, -1), (20, 60, -1), (31, 60, -1), (31, 0, -1), (35, 0, -1)]
     scenario.write_text("\n".join(["time_s,drive_pedal_pct,direction", *(",".join(map(str, each)) for each in rows)]))
     dbc.write_text(files.dbc(node))
     for _ in range(2):  # It replaces its own log.

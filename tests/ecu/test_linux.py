@@ -40,7 +40,8 @@ class Machine:
     def until(self, pattern):
         while not (found := re.search(pattern, self._unread)):
             assert select.select([self.qemu.stdout], [], [], PATIENCE_S)[0], self._unread
-            assert (more := os.read(self.qemu.stdout.fileno(), 4096)), self._unread
+            more = os.read(self.qemu.stdout.fileno(), 4096)
+            assert more, self._unread
             self._unread += more
         said, self._unread = self._unread[: found.end()], self._unread[found.end() :]
         return said.decode(errors="replace")

@@ -199,9 +199,19 @@ def test_a_value_that_is_cut_in_two_takes_effect_only_whole(tool, a2l):
     tool.setMta(a2l.addresses[first])
     tool.download(struct.pack("<2f", *wanted)[:6])
     assert tool.read(f"{second}_in_force") == before
-    tool.getCommModeInfo()
-    tool.push(a2l.addresses[first], 0, struct.pack("<2f", *wanted))
+    tool.setMta(a2l.addresses[first] + 6)
+    tool.download(struct.pack("<2f", *wanted)[6:])
     assert [tool.read(f"{name}_in_force") for name in (first, second)] == wanted
+
+
+def test_a_page_that_is_sent_without_waiting_for_the_answers_arrives_whole(tool, bench, a2l):
+    lowest = [low for low, _ in a2l.limits.values()]
+    page = struct.pack(f"<{len(lowest)}f", *lowest)
+    tool.setMta(min(a2l.addresses.values()))
+    pieces = [page[at : at + 6] for at in range(0, len(page), 6)]
+    bench.tick(*(Frame(a2l.master, bytes([0xF0, len(each)]) + each) for each in pieces))
+    bench.wait(0.4)
+    assert [tool.read(f"{name}_in_force") for name in a2l.limits] == pytest.approx(lowest)
 
 
 def test_the_reference_page_is_the_projects_and_can_be_gone_back_to(tool, a2l):

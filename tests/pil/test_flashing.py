@@ -236,7 +236,7 @@ def test_set_up_as_an_ecu_has_a_valid_unit_with_the_bit_rate(board, tmp_path):
     verified = subprocess.run(["systemd-analyze", "verify", tmp_path / "a.service"], capture_output=True, check=True)
     assert b"a.service" not in verified.stdout + verified.stderr
     for interface, bitrate in (("can0;a", 250_000), ("-a", 250_000), ("can0", 250)):
-        with pytest.raises(SwashplateError, match="not the name of a CAN interface|--bitrate must be"):
+        with pytest.raises(SwashplateError, match=r"not the name of a CAN interface|--bitrate must be"):
             board.ssh.set_up_as_ecu(interface, bitrate)
 
 

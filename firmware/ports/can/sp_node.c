@@ -39,6 +39,7 @@ void sp_node_start(sp_node *node, const sp_tuning *reference, bool kept)
     /* After a reset the address is still the node's, and the valve driver is waiting. */
     state->start_wait_ms = kept ? SP_SAMPLE_MS : SP_START_MS;
     state->settling_ms = kept ? 0u : SETTLING_MS;
+    state->bus_is_up = kept;
     state->j1939.claim_is_due = true;
     state->alive = true;
 }
@@ -80,6 +81,11 @@ static void step(sp_node *node)
     sp_bus_read(&state->bus, &state->memory);
     if (state->stopping) { /* The drive function makes its safe stop, as it does when the controls fall silent. */
         named->inputs.control_count = control_count;
+    }
+    /* The other nodes may start later. What the drive function has made of their silence is then forgotten. */
+    if (!state->bus_is_up && (named->inputs.control_count > 0u) && (named->inputs.sensor_count > 0u)) {
+        (void)sp_node_drive_start(&node->drive, &named->in_force, false);
+        state->bus_is_up = true;
     }
     state->alive = sp_node_drive_step(&node->drive, &named->inputs, &named->outputs);
     state->has_stepped = true;

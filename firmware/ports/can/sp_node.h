@@ -26,6 +26,7 @@ typedef struct {
     uint32_t step_wait_ms;
     uint32_t settling_ms; /* until trouble codes are set */
     bool has_stepped;
+    bool bus_is_up; /* the controls and the sensors have been heard */
     bool alive;
     bool stopping;
     bool stopped;

@@ -20,6 +20,7 @@ typedef struct {
     sp_xcp *xcp;
     sp_node_memory *memory;
     sp_store *store;
+    uint32_t length;
     const uint8_t *given;
     uint8_t *answer;
 } request;
@@ -155,7 +156,7 @@ static uint32_t download(const request *it)
     const uint32_t size = it->given[1];
     uint32_t offset = 0u;
 
-    if ((size > 6u) || ((size + 2u) > xcp->command.length)) {
+    if ((size > 6u) || ((size + 2u) > it->length)) {
         return SP_XCP_OUT_OF_RANGE;
     }
     const uint32_t start = xcp->address;
@@ -261,10 +262,8 @@ static const struct {
     {0xE4u, 5u, true, copy_cal_page},
 };
 
-static uint32_t carry_out(const request *it)
+static uint32_t carry_out(const request *it, const sp_can_frame *command)
 {
-    const sp_can_frame *command = &it->xcp->command;
-
     for (size_t i = 0u; i < (sizeof(commands) / sizeof(commands[0])); i++) {
         if (commands[i].code == command->data[0]) {
             if (command->length < commands[i].length) {
@@ -279,8 +278,13 @@ static uint32_t carry_out(const request *it)
 
 void sp_xcp_receive(sp_xcp *xcp, const sp_can_frame *frame)
 {
-    if ((frame->id == SP_XCP_COMMAND_ID) && (frame->length > 0u) && (xcp->connected || (frame->data[0] == CONNECT))) {
-        xcp->command = *frame;
+    if ((frame->id == SP_XCP_COMMAND_ID) && (frame->length > 0u)) {
+        if (xcp->waiting == SP_XCP_QUEUE) { /* Commands are lost, so the rest of a block would go to the wrong place. */
+            xcp->waiting = 0u;
+            xcp->address = NOWHERE;
+        }
+        xcp->commands[(xcp->first + xcp->waiting) % SP_XCP_QUEUE] = *frame;
+        xcp->waiting++;
     }
 }
 
@@ -300,17 +304,22 @@ void sp_xcp_tick(sp_xcp *xcp, sp_node_memory *memory, sp_store *store)
             send_two_bytes(PID_EVENT, EVENT_STORED);
         }
     }
-    if (xcp->command.length > 0u) {
+    const sp_can_frame *command = &xcp->commands[xcp->first];
+
+    if ((xcp->waiting > 0u) && (xcp->connected || (command->data[0] == CONNECT))) {
         sp_can_frame answer = sp_xcp_packet(PID_ANSWER);
-        const request it = {xcp, memory, store, xcp->command.data, answer.data};
-        const uint32_t result = carry_out(&it);
+        const request it = {xcp, memory, store, command->length, command->data, answer.data};
+        const uint32_t result = carry_out(&it, command);
 
         if (result == SP_XCP_OK) {
             sp_port_send(&answer);
         } else {
             send_two_bytes(PID_ERROR, result);
         }
-        xcp->command.length = 0u;
+    }
+    if (xcp->waiting > 0u) {
+        xcp->first = (xcp->first + 1u) % SP_XCP_QUEUE;
+        xcp->waiting--;
     }
     sp_daq_send(&xcp->daq);
 }

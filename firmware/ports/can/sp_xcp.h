@@ -6,8 +6,12 @@
 #include "sp_daq.h"
 #include "sp_store.h"
 
+#define SP_XCP_QUEUE 32u /* Some tools send a whole page without waiting for the answers. */
+
 typedef struct {
-    sp_can_frame command; /* of no length, if none is waiting */
+    sp_can_frame commands[SP_XCP_QUEUE];
+    uint32_t first;
+    uint32_t waiting;
     bool connected;
     uint32_t address; /* of the next transfer */
     uint32_t tool_page;
