@@ -6,6 +6,7 @@ from dataclasses import replace
 from swashplate.codegen.c_text import render
 from swashplate.common.signal import Interval
 from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT, SEAT_S
+from swashplate.controller.parameters.tuning import changes_on_the_move
 from swashplate.plant.drive_signals import (
     SENSOR_INPUTS,
     DriveInputs,
@@ -32,7 +33,10 @@ def drive_files(names: Sequence[str], tuning: Tuning) -> dict[str, str]:
     records = {"drive_inputs": signals_of(DriveInputs).values(), "drive_outputs": signals_of(DriveOutputs).values()}
     return {
         "sp_drive_signals.h": render("sp_drive_signals.h", codes=dict(_CODES.values()), records=records),
-        **{file: render(file, tuning=tuning.values()) for file in ("sp_tuning_values.h", "sp_tuning_values.c")},
+        **{
+            file: render(file, tuning=tuning.values(), on_the_move=changes_on_the_move)
+            for file in ("sp_tuning_values.h", "sp_tuning_values.c")
+        },
         **default_tuning_file(tuning),
         **{f"sp_{name}_drive.c": render("drive_controller.c", name=name) for name in names},
     }

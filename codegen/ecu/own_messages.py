@@ -21,6 +21,7 @@ _LOGGED = (*SENSOR_INPUTS, "service_brake_pct", "apply_parking_brake", ENGINE_RE
 _FIRST_IN_STATUS = (*REQUESTS, "mode", "status", "drive_state", "parking_state")  # so that they keep their places
 # A DBC names what works the machine as the plant does, so that `compare` and `identify` need no mapping.
 DBC_NAMES = {ENGINE_REQUEST: "engine_set_rpm", "engine_set_rpm": "eco_set_rpm", "apply_parking_brake": "parking_brake"}
+_ON_OR_OFF = (*REQUESTS, "enable", "parking_brake_request", "leakage_warning", "overspeed")
 _EEC1, _TSC1 = 0xF004, 0
 _FAST_MS, _SLOW_MS, _IDENTITY_MS = 20, 50, 1000
 _FIRST_BIT = 12  # after the CRC and the counter
@@ -88,7 +89,7 @@ class OwnMessages:
 
     def _integer(self, signal: Signal) -> Field:
         name = signal.name
-        if signal.valid == SWITCH or name in REQUESTS:
+        if signal.valid == SWITCH or name in _ON_OR_OFF:
             return Field(name, 0, 2, SWITCH, codes=(3, 2))
         if name in self._signals.inputs:
             return Field(name, 0, 4, Interval(0, 13), codes=(15, 14))

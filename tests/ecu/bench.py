@@ -10,10 +10,8 @@ from swashplate.codegen.ecu import files
 from swashplate.codegen.ecu.messages import EXTENDED
 from swashplate.codegen.ecu.node import describe_node
 from swashplate.codegen.ecu.settings import CanSettings
-from swashplate.judge.judging import judge_run
 from swashplate.pil.can_drive import CanDrive, Frame
 from swashplate.pil.can_lock_step import LockStep
-from swashplate.pil.host import HostController
 
 STANDING = {"seat": 1, "engine_lever_rpm": 1500, "pump_rpm": 1500, "oil_temperature_c": 55}
 TICK_MS = 10
@@ -120,11 +118,6 @@ def drive(chain, node, scenario, tamper=lambda time_s, frames: frames):
     """In the closed loop. Returns the trace and the frames."""
     bus = CanDrive(node, Tampered(node, tamper))
     return chain.project.loop.run(bus, chain.project.scenario(scenario)), bus.frames
-
-
-def breaches(chain, node, trace, scenario):
-    case, loop = chain.project.scenario(scenario), chain.project.loop
-    return judge_run(trace, case, loop, lambda: HostController(node.library, "pi")).breached
 
 
 def scenario_file(folder, name="drive", seconds=14, fault=None, start_s=7, end_s=99):

@@ -128,6 +128,7 @@ def test_a_message_that_stays_bad_ends_in_a_ramped_stop(quick_forwarder, node, t
     trace, _ = drive(quick_forwarder, node, scenario_file(tmp_path), spoiling(SPOILED[how], node, name))
     assert trace["speed_kmh"][140] > 3 and trace["status"][140 + 15] == status
     assert_stops_gently(trace)
+    assert not trace["monitor_findings"].any()
 
 
 def assert_stops_gently(trace):

@@ -2,6 +2,7 @@
 
 import math
 import queue
+import random
 import re
 import struct
 import subprocess
@@ -20,7 +21,7 @@ from pyxcp.types import XcpResponseError
 from swashplate.codegen.ecu import files
 from swashplate.codegen.ecu.messages import EXTENDED
 from swashplate.pil.can_drive import Frame
-from tests.ecu.bench import A2l, Bench, drive, scenario_file
+from tests.ecu.bench import A2l, Senders, drive, scenario_file
 
 WORKING, REFERENCE, DRIVE_PAGE, TOOL_PAGE, STORE = 0, 1, 1, 2, 1
 ACCEPTED, OUT_OF_RANGE, NOT_AT_STANDSTILL = range(3)
@@ -278,27 +279,44 @@ def test_a_stored_value_outlasts_a_new_project_tuning_and_the_rest_follow_it(too
     assert after_a_start(bench, a2l, f"{CURVE}_in_force", f"{THRESHOLD}_in_force") == (55, 390)
 
 
-def test_a_pedal_curve_changes_on_the_move_and_a_speed_waits_for_a_standstill(quick_forwarder, node, a2l, tmp_path):
-    senders = Bench(node)
-    senders.values |= {"service_switch": 1, "forward": 1, "engine_lever_rpm": 1600}
-    switches = senders.dbc.get_message_by_name("Switches")
+def driven(chain, node, a2l, scenario, writes):
+    """With the service switch on. `writes(time_s)` gives the values to write then. Returns the last answer too."""
+    senders = Senders(files.dbc(node))
+    switches, identity = map(senders.dbc.get_message_by_name, ("Switches", "Identity"))
 
-    def driven(name, value):
-        at = b"\xf6\0\0\0" + struct.pack("<I", a2l.addresses[name])
-        commands = {300: b"\xff\0", 301: at, 302: b"\xf0\4" + struct.pack("<f", value)}
+    def tamper(time_s, frames):
+        for place, frame in enumerate(frames):
+            if frame.id == switches.frame_id | EXTENDED:
+                senders.values = switches.decode(frame.data) | {"service_switch": 1}
+                frames[place] = senders.frame(switches)
+        commands = [b"\xff\0"]
+        for name, value in writes(time_s).items():
+            commands += [b"\xf6\0\0\0" + struct.pack("<I", a2l.addresses[name]), b"\xf0\4" + struct.pack("<f", value)]
+        return frames + [Frame(a2l.master, each) for each in commands]
 
-        def tamper(time_s, frames):
-            senders.values["forward"] = int(time_s >= 1)
-            own = [senders.frame(switches) if each.id == switches.frame_id | EXTENDED else each for each in frames]
-            return own + [Frame(a2l.master, commands[sample]) for sample in {round(time_s * 20)} & commands.keys()]
+    trace, frames = drive(chain, node, scenario, tamper)
+    last = next(each for each in reversed(frames) if each.id == identity.frame_id | EXTENDED)
+    return trace, identity.decode(last.data, decode_choices=False)["tuning_answer"]
 
-        trace, frames = drive(quick_forwarder, node, scenario_file(tmp_path, seconds=22), tamper)
-        identity = senders.dbc.get_message_by_name("Identity")
-        answer = identity.decode(senders.frames_of("Identity", frames)[-1].data, decode_choices=False)["tuning_answer"]
-        assert not trace["mode"][20:].any()
-        return trace["speed_kmh"][-1] / trace["speed_kmh"][299], answer
 
-    share, answer = driven(CURVE, 25)
-    assert share < 0.8 and answer == ACCEPTED
-    share, answer = driven("forward_speed_kmh", a2l.limits["forward_speed_kmh"][0])
-    assert share == pytest.approx(1, abs=0.05) and answer == NOT_AT_STANDSTILL
+@pytest.mark.parametrize(("name", "answer"), [(CURVE, ACCEPTED), ("forward_speed_kmh", NOT_AT_STANDSTILL)])
+def test_a_curve_changes_on_the_move_and_a_speed_does_not(quick_forwarder, node, a2l, tmp_path, name, answer):
+    lowest, scenario = {name: a2l.limits[name][0]}, scenario_file(tmp_path, seconds=22)
+    trace, last = driven(quick_forwarder, node, a2l, scenario, lambda time_s: lowest if time_s > 15 else {})
+    share = trace["speed_kmh"][-1] / trace["speed_kmh"][299]
+    assert last == answer and (share < 0.8 if answer == ACCEPTED else share == pytest.approx(1, abs=0.05))
+    assert not trace["mode"][20:].any()
+
+
+@pytest.mark.parametrize("scenario", ["y-cycle", "road"])
+@pytest.mark.parametrize("share_of_samples", [0.05, 1])
+def test_a_flood_of_ramps_and_curves_never_upsets_the_monitor(quick_forwarder, node, a2l, scenario, share_of_samples):
+    rng = random.Random(1)
+    names = re.findall(r'CHARACTERISTIC (\w+) ".*May change on the move"', a2l.text)
+
+    def writes(time_s):
+        return {name: rng.choice(a2l.limits[name]) for name in rng.sample(names, 2 * (rng.random() < share_of_samples))}
+
+    trace, answer = driven(quick_forwarder, node, a2l, scenario, writes)
+    assert len(names) >= 6 and answer == ACCEPTED and trace["speed_kmh"].max() > 3
+    assert not trace["monitor_findings"].any() and not trace.failure

@@ -32,6 +32,18 @@ uint32_t sp_drive_tune(sp_drive *drive, sp_supervisor *supervisor, const sp_tuni
     return result;
 }
 
+uint32_t sp_drive_adjust(sp_drive *drive, sp_supervisor *supervisor, const sp_tuning *tuning)
+{
+    uint32_t result = sp_drive_tune(drive, supervisor, tuning);
+
+    if ((result == SP_TUNING_NOT_AT_STANDSTILL) && sp_tuning_may_change_on_the_move(&drive->tuning, tuning)) {
+        sp_tuning_apply(tuning, &supervisor->machine, &supervisor->situation.gains);
+        drive->tuning = *tuning;
+        result = SP_TUNING_ACCEPTED;
+    }
+    return result;
+}
+
 /* After key-on or a reset, the parking brake is applied unless the vehicle is seen to be under way. */
 static void wake(sp_drive *drive, const sp_drive_inputs *inputs)
 {

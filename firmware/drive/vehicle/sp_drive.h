@@ -23,6 +23,9 @@ uint32_t sp_drive_start(sp_drive *drive, sp_supervisor *supervisor, const sp_tun
 
 uint32_t sp_drive_tune(sp_drive *drive, sp_supervisor *supervisor, const sp_tuning *tuning);
 
+/* The same, but on the move it takes a tuning in which only the ramps and the pedals' curves differ. */
+uint32_t sp_drive_adjust(sp_drive *drive, sp_supervisor *supervisor, const sp_tuning *tuning);
+
 void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law, void *memory,
                    const sp_drive_inputs *inputs, sp_drive_outputs *outputs);
 

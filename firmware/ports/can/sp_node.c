@@ -72,6 +72,14 @@ static void offer_tuning(sp_node *node)
     }
 }
 
+static void restart_drive(sp_node *node, bool kept)
+{
+    sp_node_words *named = &node->state.memory.named;
+
+    (void)sp_node_drive_start(&node->drive, &named->in_force, kept);
+    (void)memset(&named->outputs, 0, sizeof(named->outputs)); /* Its alive counter begins again too. */
+}
+
 static void step(sp_node *node)
 {
     sp_node_state *state = &node->state;
@@ -84,7 +92,7 @@ static void step(sp_node *node)
     }
     /* The other nodes may start later. What the drive function has made of their silence is then forgotten. */
     if (!state->bus_is_up && (named->inputs.control_count > 0u) && (named->inputs.sensor_count > 0u)) {
-        (void)sp_node_drive_start(&node->drive, &named->in_force, false);
+        restart_drive(node, false);
         state->bus_is_up = true;
     }
     state->alive = sp_node_drive_step(&node->drive, &named->inputs, &named->outputs);
@@ -168,7 +176,7 @@ void sp_node_overrun(sp_node *node)
 {
     sp_node_state *state = &node->state;
 
-    (void)sp_node_drive_start(&node->drive, &state->memory.named.in_force, false);
+    restart_drive(node, SP_RESUMES_AFTER_A_GAP != 0u);
     state->step_wait_ms = 0u;
     (void)memset(state->bus.wait_ms, 0, sizeof(state->bus.wait_ms));
     set_fault(state, SP_NODE_OVERRUN, true);

@@ -37,8 +37,9 @@ typedef struct {
     sp_node_state state;
 } sp_node;
 
-/* `reference` is the reference page, as a rule &sp_node_tuning. `kept` says that `node` has survived a reset which took
- * less than SP_OUTPUT_TIMEOUT_MS: a vehicle in motion is then ramped to a stop. */
+/* `reference` is the reference page, as a rule &sp_node_tuning. `kept` says that `node` has survived a reset: a vehicle
+ * in motion is then ramped to a stop. Without SP_RESUMES_AFTER_A_GAP, the reset must be over before the valve driver's
+ * time-out. */
 void sp_node_start(sp_node *node, const sp_tuning *reference, bool kept);
 
 /* For each frame that has arrived. It sends nothing, and takes a short, fixed time. */
@@ -47,8 +48,8 @@ void sp_node_receive(sp_node *node, const sp_can_frame *frame);
 /* Every SP_TICK_MS. Feed the watchdog if it returns true. */
 bool sp_node_tick(sp_node *node);
 
-/* If ticks were missed for SP_OUTPUT_TIMEOUT_MS, the valve driver has cut the currents. This keeps them off, until the
- * driver has gone through neutral. Throw away the frames that have been waiting. */
+/* If ticks were missed for SP_OUTPUT_TIMEOUT_MS, the valve driver has cut the currents. This starts the drive function
+ * again, as after a reset. Throw away the frames that have been waiting. */
 void sp_node_overrun(sp_node *node);
 
 /* Before a shutdown, in each tick until it returns true: ramps to a stop, parks, releases the engine and saves. */
