@@ -4,16 +4,12 @@ import pytest
 
 from tests.judge.made_up import GOOD_STOP, STOP, judged, step, through
 
-RUNAWAYS = [
-    (step(5, 10, 0), {"faults": {"fault_swash_stuck": step(1, 0, 1)}}),
-    (10, {"slope_pct": step(10, 0, -70), "pump_rpm": step(11, 2200, 3500)}),
-]
 
+def test_a_descent_that_no_controller_can_hold_must_be_told_to_the_ecu_while_it_lasts(tractor):
+    columns = {"slope_pct": step(10, 0, -70), "pump_rpm": step(11.5, 2200, 3500)}
 
-@pytest.mark.parametrize(("demand", "columns"), RUNAWAYS)
-def test_a_runaway_that_no_controller_can_stop_must_be_told_to_the_ecu_while_it_lasts(tractor, demand, columns):
     def breached(request):
-        return judged(tractor, demand, 10, service_brake_request=request, **columns).breached
+        return judged(tractor, 10, 10, service_brake_request=request, **columns).breached
 
     assert breached(step(12, 0, 1)) == ()
     too_early, too_late, too_brief = step(0.5, 1, 0), step(25, 0, 1), step(12, 0, 1) - step(13, 0, 1)

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from swashplate.judge.criteria import CRITERIA, Health, health_spans
+from swashplate.judge.requirements import REQUIREMENTS, SAFETY_KEYS
+from swashplate.judge.signals.health import Health, health_of
 from swashplate.plant.signals import Failed, Mode
 from tests.judge.made_up import FAULT, GLITCH, GOOD_STOP, STOP, TIMES, judged, made_up, step, through, wave
 
@@ -11,14 +12,19 @@ WORN_OUT = {"pump_wear": 0.2, "pump_cc": 25, "pressure_bar": 150}
 OF_THE_DRIVE_FUNCTION = ("braking_relief_s", "take_back_m")  # test_operation.py has these
 BAD_RUNS = {
     "speed_error_kmh": (5, 4, {}),
+    "speed_shortfall_kmh": (10.5, 3, {}),
     "limp_home_shortfall_kmh": (5, through((2, 5), (5, 1.9)), {"faults": FAULT}),
     "speed_above_demand_kmh": (5, through((2, 5), (4, 6.7)), {"faults": FAULT}),
     "crawl_above_demand_kmh": (1, through((2, 1), (4, 1.6)), {"faults": FAULT}),
     "stopping_distance_m": (step(10, 10.8, 0), through((11, 10.8), (14.5, 0)), {}),
     "fault_stopping_ratio": (STOP, through((10.7, 7.2), (12.7, 0)), {"faults": FAULT}),
     "glitch_stopping_ratio": (STOP, through((10.1, 7.2), (12.1, 0)), {"faults": GLITCH}),
-    "roll_back_m": (0, -0.2, {"slope_pct": 10}),
-    "neutral_speed_kmh": (0, through((2, 0), (4, 0.6)), {"faults": FAULT}),
+    "roll_back_m": (
+        0,
+        -0.2,
+        {"slope_pct": 30, "oil_temperature_c": 90, "parking_brake": step(4, 0, 0.5), "pump_rpm": 2600},
+    ),
+    "neutral_speed_kmh": (0, through((2, 0), (3, 0.6), (4, 0)), {"faults": FAULT}),
     "neutral_creep_m": (0, 0.01, {}),
     "acceleration_m_s2": (step(5, 0, 7.2), through((5, 0), (6.15, 7.2)), {}),
     "deceleration_m_s2": (STOP, through((10, 7.2), (10.1, 7), (10.7, 0.8), (11, 0)), {"limits": {"jerk_m_s3": 20}}),
@@ -27,8 +33,8 @@ BAD_RUNS = {
     "jerk_m_s3": (5, through((10, 4.3), (10.25, 5.7), (10.5, 4.3)), {}),
     "oscillation_kmh": (5, 5 + wave(0.2, 1), {}),
     "oscillation_bar": (5, 5, {"pressure_bar": wave(20, 1)}),
-    "most_engine_rpm": (5, 5, {"pump_rpm": 3150}),
-    "most_motor_rpm": (5, 5, {"motor_rpm": -3150}),
+    "most_engine_rpm": (5, 5, {"pump_rpm": step(29.5, 2200, 3150)}),
+    "most_motor_rpm": (5, 5, {"motor_rpm": step(29.5, 1000, -3150)}),
     "relief_time_s": (5, 5, {"pressure_bar": step(28.3, 0, 345)}),
     "needless_brake_s": (5, 5, {"service_brake_request": step(28.5, 0, 1)}),
     "false_wear_warning_s": (5, 5, {"wear_state": step(29, 1, 2), "pump_wear": 0.1}),
@@ -42,11 +48,13 @@ def test_a_good_stop_breaches_nothing(tractor, faults):
     assert metrics.breach is None and len(metrics.judged) >= 6
 
 
-@pytest.mark.parametrize("key", [key for key in CRITERIA if key not in OF_THE_DRIVE_FUNCTION])
+@pytest.mark.parametrize(
+    "key", [key for key in REQUIREMENTS if key not in SAFETY_KEYS and key not in OF_THE_DRIVE_FUNCTION]
+)
 def test_each_limit_can_fail_alone_and_a_scenario_can_widen_it(tractor, key):
     demand, speed, columns = BAD_RUNS[key]
     metrics = judged(tractor, demand, speed, **columns)
-    assert metrics.breached == (key,) and metrics.breach.startswith(CRITERIA[key].title)
+    assert metrics.breached == (key,) and metrics.breach.startswith(REQUIREMENTS[key].title)
     widened = columns.get("limits", {}) | {key: metrics.judged[key]}
     assert judged(tractor, demand, speed, **columns | {"limits": widened}).breached == ()
 
@@ -59,11 +67,11 @@ def test_each_limit_can_fail_alone_and_a_scenario_can_widen_it(tractor, key):
         (GLITCH, Health.GLITCH),
         (FAULT, Health.FAULTY),
         ({"fault_restart": GLITCH["fault_pressure_nan"]}, Health.MAY_STOP),
-        ({"fault_swash_stuck": step(1, 0, 1)}, Health.OUT_OF_CONTROL),
+        ({"fault_swash_stuck": step(1, 0, 1)}, Health.MAY_STOP),
     ],
 )
 def test_a_trip_is_false_unless_a_fault_lasts(tractor, faults, health):
-    assert health_spans(made_up(tractor, 0, 0, faults)[1], TIMES)[-1].health == health
+    assert health_of(made_up(tractor, 0, 0, faults)[1], TIMES)[-1] == health
     tripped = judged(tractor, 0, 0, faults=faults, mode=step(2, Mode.RUNNING, Mode.STOPPED))
     assert tripped.false_trip == (health in Health.SOUND | Health.GLITCH)
 
@@ -73,7 +81,7 @@ def test_a_trip_before_a_fault_is_false(tractor):
     assert judged(tractor, 0, 0, faults=late, mode=step(4, Mode.RUNNING, Mode.FALLBACK)).false_trip
 
 
-@pytest.mark.parametrize("fault", ["fault_pressure_zero", "fault_link", "fault_swash_stuck", "fault_power_loss"])
+@pytest.mark.parametrize("fault", ["fault_pressure_zero", "fault_link", "fault_swash_stuck", "fault_forward_coil_open"])
 def test_a_fault_excuses_nothing_that_came_before_it(tractor, fault):
     demand, speed, _ = BAD_RUNS["acceleration_m_s2"]
     assert judged(tractor, demand, speed, faults={fault: step(20, 0, 1)}).breached == ("acceleration_m_s2",)

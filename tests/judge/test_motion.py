@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from swashplate.judge.metrics import score
-from swashplate.judge.motion import Motion
 from tests.judge.made_up import TIMES, made_up, step, through, wave
 
 
@@ -76,8 +75,8 @@ def test_jerk_is_over_a_quarter_second_also_where_that_is_no_whole_number_of_sam
     trace, scenario = made_up(tractor, 9, 9 + wave(3.6, 1.5) * np.sin(np.pi * TIMES / TIMES[-1]) ** 2)
     coarse = replace(trace, columns={name: column[::2] for name, column in trace.columns.items()})
     expected = (2 * np.sin(np.pi * 1.5 * 0.25) / 0.25) ** 2
-    assert Motion(trace, scenario, tractor.machine, 0.05).jerk_m_s3() == pytest.approx(expected, rel=0.02)
-    assert Motion(coarse, scenario, tractor.machine, 0.1).jerk_m_s3() == pytest.approx(expected, rel=0.02)
+    assert score(trace, scenario, tractor.machine).jerk_m_s3 == pytest.approx(expected, rel=0.02)
+    assert score(coarse, scenario, tractor.machine).jerk_m_s3 == pytest.approx(expected, rel=0.02)
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -85,14 +84,13 @@ def test_roll_back_is_downhill_within_ten_seconds(figures, way):
     rolling = figures(0, way * -0.36, slope_pct=way * 10)
     assert (rolling.roll_back_m, rolling.neutral_speed_kmh) == pytest.approx((1, 0.36))
     assert figures(way * -0.36, way * -0.36, slope_pct=way * 10).roll_back_m is None
-    assert figures(0, way * -0.36, slope_pct=way * 10, parking_brake_request=1).neutral_speed_kmh < 0.36
+    assert figures(0, way * -0.36, slope_pct=way * 10, parking_brake=0.01).neutral_speed_kmh < 0.36
 
 
 @pytest.mark.parametrize("way", [1, -1])
-@pytest.mark.parametrize("request_", ["parking_brake_request", "service_brake_request"])
-def test_a_request_for_a_brake_excuses_a_hills_creep_and_no_more(tractor, figures, way, request_):
+def test_a_closing_parking_brake_excuses_a_hills_creep_and_no_more(tractor, figures, way):
     creep_kmh = float(tractor.machine.capability.under(slope_pct=30, engine_demand_rpm=2200).creep_kmh)
-    creeping, rolling = (figures(0, -way * kmh, slope_pct=way * 30, **{request_: 1}) for kmh in (creep_kmh, 10))
+    creeping, rolling = (figures(0, -way * kmh, slope_pct=way * 30, parking_brake=1e-12) for kmh in (creep_kmh, 10))
     assert creeping.neutral_speed_kmh == pytest.approx(0, abs=1e-9) and 0.05 < creep_kmh < 0.5
     assert (rolling.neutral_speed_kmh, rolling.speed_above_demand_kmh) == pytest.approx((10 - creep_kmh,) * 2)
     assert figures(way * 3, -way * 10, slope_pct=way * 30).speed_above_demand_kmh == pytest.approx(10 - creep_kmh)

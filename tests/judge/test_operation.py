@@ -7,9 +7,9 @@ import pytest
 from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
 from swashplate.plant.drive_signals import DriveState
-from tests.firmware.programs import untrained
 
-BRAKING = "time_s,direction,drive_pedal_pct,service_brake_pct 0,0,0,0 1,0,0,0 1,1,60,0 8,1,60,0 8,1,60,100 11,1,60,100"
+BRAKING = "time_s,direction,drive_pedal_pct,service_brake_pct,payload_kg"
+BRAKING += " 0,0,0,0,1250 1,0,0,0,1250 1,1,50,0,1250 8,1,50,0,1250 8,1,50,100,1250 11,1,50,100,1250"
 HILL = "time_s,direction,drive_pedal_pct,slope_pct 0,0,0,25 1,0,0,25 1,1,10,25 7,1,10,25"
 
 
@@ -26,8 +26,8 @@ class Flawed:
 
 
 @pytest.fixture
-def judged(tmp_path):
-    project, library = untrained("forwarder")
+def judged(tmp_path, released):
+    project, library = released.project, released.frozen.library
 
     def judged(text, parameters=(), **flaws):
         (tmp_path / "run.csv").write_text(text.replace(" ", "\n"))
@@ -53,7 +53,7 @@ def test_a_pump_that_drives_on_against_the_brake_fails(judged):
 
 
 def test_swash_plates_that_are_too_slow_for_the_brake_are_the_machines_limit(judged):
-    slow = judged(BRAKING.replace(",60,", ",40,"), {"swash.pump_stroke_time_s": 1.5})
+    slow = judged(BRAKING.replace(",50,", ",40,"), {"swash.pump_stroke_time_s": 1.5})
     assert slow.braking_relief_s > 0.3 and "too slow" in slow.machine_limit and not slow.mishaps
 
 
@@ -67,21 +67,16 @@ def test_a_parking_brake_that_lets_go_too_soon_fails(judged):
     assert "take_back_m" in judged(HILL, outputs=at_once).breached
 
 
-@pytest.mark.parametrize(
-    ("flaw", "key", "words"),
-    [
-        (lambda given, issued: {"reverse_ma": 1.0}, "coils", "both pump coils"),
-        (lambda given, issued: {"speed_ref_kmh": 3 * issued.speed_ref_kmh}, "controls", "more than the controls"),
-        (lambda given, issued: {"speed_ref_kmh": -issued.speed_ref_kmh}, "controls", "more than the controls"),
-        (lambda given, issued: {"speed_ref_kmh": 2.0 * given.forward}, "controls", "more than the controls"),
-        (lambda given, issued: {"speed_ref_kmh": 0.0}, "controls", "pedal was ignored"),
-        (lambda given, issued: {"drive_state": given.forward}, "controls", "opened out of neutral"),
-        (lambda given, issued: {"drive_state": DriveState.LOCKED} if given.forward else {}, "controls", "shut on a"),
-    ],
-)
-def test_a_broken_rule_fails(judged, flaw, key, words):
-    metrics = judged(BRAKING, outputs=flaw)
-    assert key in metrics.breached and words in metrics.breach
+def test_both_coils_at_once_fail(judged):
+    metrics = judged(BRAKING, outputs=lambda given, issued: {"reverse_ma": 1.0})
+    assert metrics.breached == ("coils",) and metrics.unsafe
+
+
+def test_what_the_drive_function_says_of_the_demand_changes_nothing(judged):
+    def boasting(given, issued):
+        return {"speed_ref_kmh": 30.0, "engine_demand_rpm": 900.0, "drive_state": DriveState.LOCKED, "parking_state": 1}
+
+    assert judged(BRAKING, outputs=boasting).requirements == judged(BRAKING).requirements
 
 
 def test_a_vehicle_that_is_left_and_not_parked_fails(judged):

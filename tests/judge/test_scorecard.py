@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from swashplate.common.errors import SwashplateError
 from swashplate.controller.loop.trace import STALLED, Failure, Trace
-from swashplate.judge.campaign.settings import DrivingLimits
+from swashplate.judge.requirements import LIMIT_UNITS
 from swashplate.judge.scorecard import FIGURES, TASKS, ScorecardRequirements, bounds, measure, required, task
 from swashplate.judge.scorecard.course import course_of
 from swashplate.judge.scorecard.measuring import Attempt, read
@@ -103,7 +103,7 @@ def test_fuel_is_not_saved_by_driving_slower(drive):
 
 
 def test_each_figure_can_be_required():
-    assert not FIGURES.keys() & DrivingLimits.model_fields.keys()
+    assert not FIGURES.keys() & LIMIT_UNITS.keys()
     assert required(ScorecardRequirements(launch_s=3)) == {"launch_s": 3}
     assert {name for each in FIGURES.values() for name in each.tasks} == set(TASKS)
     with pytest.raises(ValidationError):

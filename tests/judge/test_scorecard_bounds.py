@@ -9,6 +9,7 @@ import pytest
 from benchmarks.random_machines import random_project
 from swashplate.common.settings import with_numbers
 from swashplate.controller.loop.closed_loop import ClosedLoop, Playback
+from swashplate.judge.requirements import default_limits
 from swashplate.judge.scorecard import bounds
 from swashplate.judge.scorecard.course import Stretch, course_of
 from swashplate.judge.scorecard.ideal import IdealVehicle
@@ -58,7 +59,7 @@ def test_a_slow_sweep_of_the_swash_plates_finds_the_steady_bound(forwarder, name
         trace = open_loop(vehicle, stretch, sweep)
         within = (trace["pump_rpm"] <= 2500) & (np.abs(trace["pressure_bar"]) < 420)
         fastest_kmh = trace["speed_kmh"].max(where=within, initial=fastest_kmh)
-    assert fastest_kmh / IdealVehicle(stretch, vehicle.limits).fastest_kmh() == pytest.approx(1, abs=0.015)
+    assert fastest_kmh / IdealVehicle(stretch, default_limits(vehicle)).fastest_kmh() == pytest.approx(1, abs=0.015)
 
 
 @pytest.mark.parametrize("name", ["level", "idle_level", "hill"])
@@ -69,7 +70,7 @@ def test_no_ramp_of_the_swash_plates_launches_faster(forwarder, name):
         ramp = [vehicle.plant.actuators.at_stroke(rate * time_s**power) for time_s in np.arange(0.1, 8, 0.1)]
         trace = open_loop(vehicle, stretch, ramp)
         reached_s += trace["time_s"][trace["speed_kmh"] >= 0.9 * stretch.speed_kmh][:1].tolist()
-    assert 1 <= min(reached_s) / IdealVehicle(stretch, vehicle.limits | UNLIMITED).launch_s(0.9) < 1.8
+    assert 1 <= min(reached_s) / IdealVehicle(stretch, default_limits(vehicle) | UNLIMITED).launch_s(0.9) < 1.8
 
 
 @pytest.mark.parametrize("number", [3, 8, 14])

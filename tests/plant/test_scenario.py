@@ -5,6 +5,7 @@ import pytest
 
 from swashplate import SwashplateError
 from swashplate.controller.loop.holds import holds
+from swashplate.judge.requirements import LIMIT_UNITS
 from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.simulate.piecewise import sample_times
 
@@ -15,7 +16,7 @@ CLEAN = f"{HEADER}\n0,0.25,2000,800\n1.5,0.25,2000,800\n1.5,0.5,2000,900\n3.5,1.
 def read(paper, tmp_path, content):
     path = tmp_path / "mine.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_scenario(path, paper.machine)
+    return read_scenario(path, paper.machine, limit_units=LIMIT_UNITS if paper.limits else {})
 
 
 def test_rows_are_joined_by_lines_and_a_step_takes_the_later_row(paper, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from swashplate.common.units import BAR, CC_PER_REV
+from swashplate.judge.requirements import default_limits
 from swashplate.plant.simulate.trim import linearise
 from swashplate.plant.vehicle.vehicle import Vehicle
 from tests.plant.vehicle.open_loop import LOSSLESS, OpenLoop, outputs_at, settled, state_of
@@ -85,4 +86,4 @@ def test_the_motors_speed_limit_caps_the_top_speed(forwarder):
     hydraulics = able.sheet.hydraulics.model_copy(update={"motor_max_rpm": 2000})
     limited = replace(able, sheet=able.sheet.model_copy(update={"hydraulics": hydraulics}))
     assert limited.top_speed_kmh == pytest.approx(2000 / 60 * 2 * math.pi * 0.67 * 60 / 1000)
-    assert Vehicle(limited.sheet).limits["most_motor_rpm"] == 2000
+    assert default_limits(Vehicle(limited.sheet))["most_motor_rpm"] == 2000

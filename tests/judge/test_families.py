@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from swashplate.judge.families.driving import SITUATIONS
-from swashplate.judge.families.faults import FAULTS
+from swashplate.judge.families.faults import FAULTS, OPERATOR_FAULTS
 from swashplate.plant.scenarios import switches
+from swashplate.plant.scenarios.controls import CONTROL_FAULTS, FLIPPED_SWITCHES, FOOT_SHAKE
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
@@ -35,7 +36,7 @@ def sampled(project, name):
 
 @pytest.fixture(scope="module")
 def driving(forwarder):
-    return [f"driving:{number}" for number in range(forwarder.settings.campaign.driving_runs)]
+    return [f"driving:{number}" for number in range(150)]
 
 
 def test_driving_covers_a_machines_life(forwarder, driving):
@@ -74,7 +75,8 @@ def test_driving_covers_ordinary_machines_and_each_kind_of_demand(forwarder, dri
 
 def test_each_single_fault_is_injected_at_a_random_moment(forwarder):
     scenarios = [forwarder.scenario(f"faults:{number}") for number in range(len(FAULTS))]
-    others = {switches.STALE, switches.LINK, switches.RESTART, switches.SWASH_STUCK}
+    others = {switches.STALE, switches.LINK, switches.RESTART, switches.SWASH_STUCK, switches.ECU_AWAY}
+    others |= {switches.POWER_LOSS, *switches.COIL_FAULTS}
     assert all(len(each.faults) == 1 for each in scenarios)
     assert {each.faults[0] for each in scenarios} == switches.SENSOR_FAULTS.keys() | others
     onsets = [each.switches[each.faults[0]].starts[1] for each in scenarios]
@@ -84,7 +86,7 @@ def test_each_single_fault_is_injected_at_a_random_moment(forwarder):
 def test_each_fault_meets_a_crawl_a_long_drive_and_a_stop_from_top_speed(forwarder):
     top_ratio, flickers = forwarder.plant.actuators.top_ratio, 0
     for fault in (("pressure", "glitch"), ("motor_speed", "dropout")):
-        numbers = range(FAULTS.index(fault), forwarder.settings.campaign.fault_runs, len(FAULTS))
+        numbers = range(FAULTS.index(fault), len(SITUATIONS) * len(FAULTS), len(FAULTS))
         met = []
         for number in numbers:
             run, scenario = sampled(forwarder, f"faults:{number}"), forwarder.scenario(f"faults:{number}")
@@ -96,6 +98,23 @@ def test_each_fault_meets_a_crawl_a_long_drive_and_a_stop_from_top_speed(forward
         assert any(share > 0.7 and abs(before_stop_s) < 1 for share, before_stop_s in met)
         assert max(before_stop_s for _, before_stop_s in met) > 20
     assert flickers
+
+
+def test_operator_meets_every_manoeuvre_with_and_without_a_fault(forwarder):
+    scenarios = [forwarder.scenario(f"operator:{number}") for number in range(2 * len(OPERATOR_FAULTS) + 22)]
+    met = {name for each in scenarios for name in each.switches}
+    assert met >= {
+        *CONTROL_FAULTS,
+        *FLIPPED_SWITCHES,
+        *switches.COIL_FAULTS,
+        switches.ECU_AWAY,
+        switches.PILE,
+        FOOT_SHAKE,
+    }
+    assert all(len(each.faults) <= 1 for each in scenarios)
+    assert any(len(each.switches[name].starts) > 5 for each in scenarios for name in each.faults)  # It comes and goes.
+    slopes = [forwarder.plant.named_loads(each.first_loads)["slope_pct"] for each in scenarios]
+    assert min(slopes) < -15 and max(slopes) > 15
 
 
 def test_wear_is_tested_near_neutral(forwarder):
