@@ -98,7 +98,9 @@ def _allow_for_slow_swash(run: JudgedRun, measures: dict[str, Measure | None], l
 
 
 def _tripped_falsely(trace: Trace, scenario: Scenario) -> bool:
-    """Before any fault that lasts."""
+    """Before any fault that lasts. The monitor must never have to step in, whatever has failed."""
+    if trace["monitor_findings"].any():
+        return True
     running = trace["mode"] == Mode.RUNNING
     if running.all():
         return False

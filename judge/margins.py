@@ -22,6 +22,7 @@ LARGEST_GAIN_DB, _GAIN_STEP_DB = 12.0, 0.5
 _RESPONSE_SAMPLES, _FREQUENCIES = 512, 2048
 _IMPULSE = np.array(Readings(pressure_bar=1.5, pump_rpm=3.0, motor_rpm=3.0))  # above float32's grain, below any limit
 _LINEAR_SHARE = 2e-3  # of a displacement's range; an impulse that moves it more may meet a stop, and is scaled down
+_NONLINEAR_SHARE = 0.05  # by which two responses may differ, and the loop still count as linear
 _GROWING_IMPULSE = _IMPULSE / 3  # for a swing that grows, so that it is seen for longer
 _DAMPING_IMPULSE = _IMPULSE * 3  # a gentle controller's swing is a small part of its response, and nearer the grain
 _ABOVE_NOISE = 4  # times the median singular value of a response, which is that of its rounding noise
@@ -74,11 +75,15 @@ def measure_margin(loop: ClosedLoop, new_controller: Callable[[], Forkable], poi
     # The fit sees only the first samples. The whole response has shown that it decays at least this fast.
     decay_per_s = max(-rate.real, -np.log(_UNDECAYED_SHARE) / (_RESPONSE_SAMPLES * period_s))
     damping = float(decay_per_s / np.hypot(decay_per_s, rate.imag))
-    margins = [_margins(responses, model, period_s)]
-    if moved > _LINEAR_SHARE:  # A stop spoils a large impulse and a QP's rounding a small one, and either reads low.
-        margins.append(_margins(full, model, period_s))
-    delay_margin_s, gain_margin_db = map(max, zip(*margins, strict=True))
+    # A QP's rounding spoils a small impulse, so the large one serves wherever it has met no stop.
+    is_linear = moved <= _LINEAR_SHARE or _agree(full, probe.responses(-_IMPULSE / 2))
+    delay_margin_s, gain_margin_db = _margins(full if is_linear else responses, model, period_s)
     return Margin(point.condition, point.ratio, damping, delay_margin_s, gain_margin_db)
+
+
+def _agree(one_way: Array, other_way: Array) -> bool:
+    """Of impulses that differ in sign and size, as a linear loop's do."""
+    return bool(np.abs((one_way - other_way) * _IMPULSE).sum() <= _NONLINEAR_SHARE * np.abs(one_way * _IMPULSE).sum())
 
 
 class _Probe:

@@ -12,7 +12,7 @@ from swashplate.controller.loop.trace import NOT_A_NUMBER, Trace
 from swashplate.plant.machine import SPEED_REF, Machine
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.signals import Mode, Status
+from swashplate.plant.signals import Finding, Mode, Status
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .requirement import Measure, Outcome, most
@@ -166,6 +166,11 @@ def tracking_error(trace: Trace, machine: Machine) -> Array:
 
 
 def _first_trip(trace: Trace) -> str | None:
+    for sample in np.flatnonzero(trace["monitor_findings"])[:1]:
+        findings = ", ".join(
+            str(each.name).lower().replace("_", " ") for each in Finding(int(trace["monitor_findings"][sample]))
+        )
+        return f"had the monitor step in at {trace['time_s'][sample]:g} s: {findings}"
     keyed_on = (trace["status"] == Status.POWERED_UP) & (trace["mode"] == Mode.STOPPED) & bool(trace.operation)
     tripped = np.flatnonzero((trace["mode"] != Mode.RUNNING) & ~np.logical_and.accumulate(keyed_on))
     if len(tripped) == 0:

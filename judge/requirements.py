@@ -179,6 +179,11 @@ _LIMITS = (
         may_be_zero=False,
     ),
     Requirement(
+        "brake_release_m_s2", "deceleration after the brake is released", "m/s²", "A dab of the brake snatches it back",
+        comfort.snatch_m_s2, lambda vehicle: _deceleration(vehicle, _SOUND_SHARE), when=comfort.just_released,
+        allowance=comfort.rebound_m_s2, applies=UNHARMED, moved_by=_SWASH, may_be_zero=False,
+    ),
+    Requirement(
         "jerk_m_s3", "jerk", "m/s³", "It jolts the driver",
         # From the one limit to the other in a third of a second.
         comfort.jerk_m_s3, lambda vehicle: _acceleration(vehicle, 3) + _deceleration(vehicle, 3),

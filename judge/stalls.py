@@ -47,7 +47,9 @@ def why_unavoidable(
     if not trace.stalled:
         return None
     sign = first_sign(trace, loop.machine.sheet.engine)
-    if any(scenario.switch(name, trace["time_s"][: sign + 1][-1:]).any() for name in SEIZURES):
+    if any(
+        scenario.switch(name, trace["time_s"][: sign + 1][-round(1 / loop.sample_time_s) :]).any() for name in SEIZURES
+    ):
         return "with its swash plates stuck, nothing can take the load off the engine"
     if switches.ECO in scenario.switches:
         plain = scenario.without(switches.ECO)

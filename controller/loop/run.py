@@ -214,6 +214,7 @@ class Run:
             self.struct.compiled_step, self.struct.controller, self._codes = step.function, step.state, step.codes
             self._lay_out("input", "IN", step.inputs)
             self._lay_out("output", "OUT", step.outputs)
+            self._table.write("OUT", _lacking(step.outputs))
         else:
             self.struct.call_step = StepCall(self._guarded(self._drive if self._operated else self._step))
 
@@ -318,6 +319,12 @@ _VALVES = np.array(rows_of("VALVE", Actuation))
 @cache
 def _fields(*records: type[NamedTuple]) -> tuple[tuple[str, bool], ...]:
     return tuple((name, signal.is_integer) for record in records for name, signal in signals_of(record).items())
+
+
+@cache
+def _lacking(outputs: tuple[tuple[str, bool], ...]) -> dict[str, float]:
+    """The outputs that an earlier build does not have, with their defaults."""
+    return {name: value for name, value in Command._field_defaults.items() if value and name not in dict(outputs)}
 
 
 @cache

@@ -6,12 +6,12 @@ from scipy.ndimage import shift
 from swashplate.common.units import Array
 from swashplate.plant.scenarios.controls import PARKING_BRAKE
 
-from .demand import demand
-from .forces import beyond_braking, outside_m_s2, outside_parking_brake, shaking_m_s2
+from .demand import braked, demand
+from .forces import RINGING_S, able, beyond_braking, outside_m_s2, outside_parking_brake, shaking_m_s2
 from .health import obeyed, powered
 from .protection import last_resort
 from .run import STANDING_KMH, WINDOW_S, JudgedRun, once
-from .spells import Mask, earlier, peak_to_peak, recent_sum, running_mean
+from .spells import Mask, at_last, begins, earlier, peak_to_peak, recent_sum, running_mean
 
 _JERK_WINDOW_S = 0.25
 _OSCILLATION_WINDOWS_S, _WINDOWS = (2.0, 5.0), 3  # the longer finds what is too slow for the shorter
@@ -50,6 +50,32 @@ def braking(run: JudgedRun) -> Mask:
     """While the transmission, or a parking brake that the controller chose to apply, brakes."""
     parking = run.lingering(run[PARKING_BRAKE] > outside_parking_brake(run), WINDOW_S)
     return (~_gives_power(run) | parking) & powered(run) & ~(parking & last_resort(run))
+
+
+@once
+def _released(run: JudgedRun) -> Mask:
+    return begins(~braked(run))
+
+
+def just_released(run: JudgedRun) -> Mask:
+    """For 2 s after the driver's brake, while the controls ask to drive on and the transmission brakes."""
+    if not braked(run).any():
+        return run.never
+    driving_on = run.lasted(~braked(run) & (demand(run).least * run.speed > 0), _JERK_WINDOW_S + run.period_s)
+    braking_now = recent_sum(run["motor_power_kw"], run.samples(_JERK_WINDOW_S)) < 0
+    return run.lingering(_released(run), RINGING_S) & driving_on & braking_now
+
+
+def snatch_m_s2(run: JudgedRun) -> Array:
+    """Over a window so short that the brake has no part in it."""
+    return np.asarray(-np.sign(run.speed) * run.rate(run.speed, _JERK_WINDOW_S) / 3.6)
+
+
+def rebound_m_s2(run: JudgedRun) -> Array:
+    """Oil and tyres give back the force that they held against the brake as it let go, and a hill adds its own."""
+    force_n = run.sheet.traction_n(1.0) * run["motor_cc"] * run["pressure_bar"] / run.sheet.hydraulics.relief_bar
+    held_m_s2 = np.maximum(np.sign(run.speed) * force_n - able(run).rolling_n, 0) / able(run).mass_kg
+    return np.asarray(at_last(_released(run), held_m_s2) + np.maximum(able(run).uphill_n / able(run).mass_kg, 0))
 
 
 def jerk_m_s3(run: JudgedRun) -> Array:

@@ -50,6 +50,7 @@ def made_up(tractor, demand_kmh, speed_kmh, faults=None, **columns):
         **loads,
         **dict.fromkeys(["mode", "status", "service_brake_request", "parking_brake_request", "fuel_l_h"], 0),
         "engine_set_rpm": 0,
+        "monitor_findings": 0,
         "failed_signals": 0,
         "wear_state": 0,
         "plant_leakage_l_min": 1,

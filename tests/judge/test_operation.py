@@ -10,6 +10,7 @@ from swashplate.plant.drive_signals import DriveState
 
 BRAKING = "time_s,direction,drive_pedal_pct,service_brake_pct,payload_kg"
 BRAKING += " 0,0,0,0,1250 1,0,0,0,1250 1,1,50,0,1250 8,1,50,0,1250 8,1,50,100,1250 11,1,50,100,1250"
+STRONG_BRAKE = {"vehicle.service_brake_g": 0.8, "engine_inertia": 5}
 HILL = "time_s,direction,drive_pedal_pct,slope_pct 0,0,0,25 1,0,0,25 1,1,10,25 7,1,10,25"
 
 
@@ -47,13 +48,15 @@ def test_sound_runs_pass_with_their_figures(judged):
 
 def test_a_pump_that_drives_on_against_the_brake_fails(judged):
     late = judged(
-        BRAKING, inputs=lambda given: {"service_brake_pct": given.service_brake_pct * (given.control_count > 168)}
+        BRAKING,
+        STRONG_BRAKE,
+        inputs=lambda given: {"service_brake_pct": given.service_brake_pct * (given.control_count > 168)},
     )
     assert "braking_relief_s" in late.breached and late.machine_limit is None
 
 
 def test_swash_plates_that_are_too_slow_for_the_brake_are_the_machines_limit(judged):
-    slow = judged(BRAKING.replace(",50,", ",40,"), {"swash.pump_stroke_time_s": 1.5})
+    slow = judged(BRAKING.replace(",50,", ",40,"), STRONG_BRAKE | {"swash.pump_stroke_time_s": 2.5})
     assert slow.braking_relief_s > 0.3 and "too slow" in slow.machine_limit and not slow.mishaps
 
 
@@ -65,6 +68,14 @@ def test_a_parking_brake_that_lets_go_too_soon_fails(judged):
         }
 
     assert "take_back_m" in judged(HILL, outputs=at_once).breached
+
+
+def test_a_transmission_that_goes_on_braking_after_a_dab_of_the_brake_fails(judged):
+    dab = "time_s,direction,drive_pedal_pct,service_brake_pct 0,0,0,0 1,0,0,0 1,1,90,0 8,1,90,0 8,1,90,10 8.1,1,90,10"
+    dab += " 8.1,1,90,0 11,1,90,0"
+    assert not judged(dab).mishaps
+    cut = judged(dab, outputs=lambda given, issued: {"forward_ma": 0} if 160 < given.control_count < 175 else {})
+    assert "brake_release_m_s2" in cut.breached
 
 
 def test_both_coils_at_once_fail(judged):

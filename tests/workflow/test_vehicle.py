@@ -182,8 +182,10 @@ def test_the_cradle_sensor_runs_with_constants_and_an_unmapped_input_is_refused(
 def test_compare_finds_no_error_in_its_own_log_and_finds_a_heavier_machine(quick_forwarder, tmp_path):
     project, run = quick_forwarder.project, quick_forwarder.sil("mpc", "shuttle")
     heavier = replace(project.scenario("shuttle"), parameters={"mass": 1.3})
-    (tmp_path / "same.csv").write_text(run.trace.to_csv())
-    (tmp_path / "heavy.csv").write_text(project.loop.run(Playback(run.trace.commands()), heavier).to_csv())
+    # A log's loads are read as straight lines, and the loop works the parking brake in steps.
+    commands = [each._replace(parking_brake_request=0) for each in run.trace.commands()]
+    (tmp_path / "same.csv").write_text(project.loop.run(Playback(commands), project.scenario("shuttle")).to_csv())
+    (tmp_path / "heavy.csv").write_text(project.loop.run(Playback(commands), heavier).to_csv())
 
     chain = Chain(project.source, tmp_path / "out")
     assert last_comparison(chain) is None
