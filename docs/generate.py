@@ -15,7 +15,8 @@ FOLDER = Path(__file__).parent
 _REQUIREMENTS = """\
 # A vehicle's requirements
 
-This page is generated from [the table](../judge/requirements.py). [Qualification](qualification.md) says how they are judged.
+This page is generated from [the table](../judge/requirements.py).
+[Qualification](qualification.md) says how they are judged.
 A bound marked * follows from the data sheet, and is the tractor's.
 
 ## Safety
