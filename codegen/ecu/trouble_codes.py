@@ -1,4 +1,4 @@
-"""The node's trouble codes. A code's SPN follows from its signal and its bit, and so is the same in every build."""
+"""The node's trouble codes. An SPN follows from a signal and its bit, and so does not move when others are added."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -151,7 +151,7 @@ static int open_watchdog(const char *device)
     const int watchdog = open(device, O_WRONLY);
 
     need(watchdog >= 0, "open the watchdog ", device);
-    if (ioctl(watchdog, (int)WDIOC_SETTIMEOUT, &timeout_s) != 0) {
+    if (ioctl(watchdog, WDIOC_SETTIMEOUT, &timeout_s) != 0) {
         (void)fprintf(stderr, "%s keeps its own time-out: %s\n", device, strerror(errno));
     }
     return watchdog;
