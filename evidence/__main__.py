@@ -7,7 +7,12 @@ from pathlib import Path
 
 from swashplate import Chain, SwashplateError
 from swashplate.codegen.controllers.library import Library
+from swashplate.codegen.ecu.files import node_c
+from swashplate.codegen.ecu.node import describe_node
+from swashplate.codegen.ecu.settings import CanSettings
 from swashplate.common.files import write_atomically
+from swashplate.plant.vehicle.vehicle import Vehicle
+from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.evidence import SUMMARY, Summary
 from tests.safety.binding import PROJECTS
 
@@ -25,6 +30,13 @@ def library(project: str) -> Library:
     return Chain(project, Path("build/lint") / Path(project).stem, quiet=False).library
 
 
+def node_files(project: str) -> dict[str, str]:
+    machine, built = load_project(project).machine, library(project)
+    assert isinstance(machine, Vehicle)
+    files = node_c(describe_node(built, "ann", machine, CanSettings()))
+    return {name: text for name, text in files.items() if name not in built.files}
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser("python -m evidence", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CHECKS, help="run these, and leave the stored summary as it is")
@@ -34,7 +46,10 @@ def main() -> bool:
     arguments = parser.parse_args()
     checks: dict[str, Callable[[], Outcome]] = {
         "eva": lambda: check_eva(library(PROJECTS["vehicle"]), PROJECTS["vehicle"]),
-        "misra": lambda: check_misra({project: library(project) for project in PROJECTS.values()}),
+        "misra": lambda: check_misra(
+            {project: library(project) for project in PROJECTS.values()},
+            {PROJECTS["vehicle"]: node_files(PROJECTS["vehicle"])},
+        ),
         "branches": check_branches,
         "mutants": lambda: check_mutants(arguments.files),
     }

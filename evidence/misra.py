@@ -36,8 +36,11 @@ def violations(files: Sources, prefix: str) -> set[Finding]:
     return {Finding(unprefixed(file, prefix), source_line(int(line)), rule) for file, line, rule in found}
 
 
-def check_misra(libraries: Mapping[str, Library]) -> Outcome:
-    found = {each for library in libraries.values() for each in violations(production_files(library), library.prefix)}
+def check_misra(libraries: Mapping[str, Library], more: Mapping[str, Sources]) -> Outcome:
+    """`more` has other files that go with some of the libraries: a vehicle's J1939 node."""
+    found = set[Finding]()
+    for project, library in libraries.items():
+        found |= violations({**production_files(library), **more.get(project, {})}, library.prefix)
     explanations = read_explanations("misra")
     check = Check(
         title="MISRA C:2012, as far as cppcheck checks it",

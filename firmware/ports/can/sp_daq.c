@@ -17,7 +17,7 @@ typedef struct {
     sp_daq_list *list; /* that the command names, if it names one */
     const uint8_t *given;
     uint8_t *answer;
-} request;
+} daq_request;
 
 bool sp_daq_is_running(const sp_daq *daq)
 {
@@ -47,13 +47,13 @@ void sp_daq_stop(sp_daq *daq)
     }
 }
 
-static uint32_t free_daq(const request *it)
+static uint32_t free_daq(const daq_request *it)
 {
     (void)memset(it->daq, 0, sizeof(*it->daq));
     return SP_XCP_OK;
 }
 
-static uint32_t alloc_daq(const request *it)
+static uint32_t alloc_daq(const daq_request *it)
 {
     const uint32_t count = sp_get_bytes(&it->given[2], 2u);
 
@@ -80,13 +80,13 @@ static uint32_t allocate(sp_daq_span *span, uint8_t count, uint32_t *used, uint3
     return SP_XCP_OK;
 }
 
-static uint32_t alloc_odt(const request *it)
+static uint32_t alloc_odt(const daq_request *it)
 {
     return (it->daq->entry_count > 0u) ? SP_XCP_SEQUENCE
                                        : allocate(&it->list->odts, it->given[4], &it->daq->odt_count, SP_DAQ_ODTS);
 }
 
-static uint32_t alloc_odt_entry(const request *it)
+static uint32_t alloc_odt_entry(const daq_request *it)
 {
     if (it->given[4] >= it->list->odts.count) {
         return SP_XCP_OUT_OF_RANGE;
@@ -95,7 +95,7 @@ static uint32_t alloc_odt_entry(const request *it)
                     SP_DAQ_ENTRIES);
 }
 
-static uint32_t clear_daq_list(const request *it)
+static uint32_t clear_daq_list(const daq_request *it)
 {
     run(it->daq, it->list, false);
     for (uint32_t i = 0u; i < it->list->odts.count; i++) {
@@ -108,7 +108,7 @@ static uint32_t clear_daq_list(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t set_daq_ptr(const request *it)
+static uint32_t set_daq_ptr(const daq_request *it)
 {
     if (it->given[4] >= it->list->odts.count) {
         return SP_XCP_OUT_OF_RANGE;
@@ -122,7 +122,7 @@ static uint32_t set_daq_ptr(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t write_daq(const request *it)
+static uint32_t write_daq(const daq_request *it)
 {
     sp_daq_span *pointer = &it->daq->pointer;
     const uint8_t size = it->given[2];
@@ -141,7 +141,7 @@ static uint32_t write_daq(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t set_daq_list_mode(const request *it)
+static uint32_t set_daq_list_mode(const daq_request *it)
 {
     if (it->given[1] != 0u) { /* stimulation, time stamps, or frames without their number */
         return SP_XCP_MODE_NOT_VALID;
@@ -153,7 +153,7 @@ static uint32_t set_daq_list_mode(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t get_daq_list_mode(const request *it)
+static uint32_t get_daq_list_mode(const daq_request *it)
 {
     it->answer[1] = (uint8_t)((it->list->selected ? 0x01u : 0u) | (it->list->running ? 0x40u : 0u));
     it->answer[6] = it->list->prescaler;
@@ -176,7 +176,7 @@ static bool fits_its_frames(const sp_daq *daq, const sp_daq_list *list)
     return fits;
 }
 
-static uint32_t start_stop_daq_list(const request *it)
+static uint32_t start_stop_daq_list(const daq_request *it)
 {
     const uint32_t mode = it->given[1];
 
@@ -196,7 +196,7 @@ static uint32_t start_stop_daq_list(const request *it)
 }
 
 /* 0 stops all lists, 1 starts the selected ones, and 2 stops those. */
-static uint32_t start_stop_synch(const request *it)
+static uint32_t start_stop_synch(const daq_request *it)
 {
     const uint32_t mode = it->given[1];
 
@@ -211,7 +211,7 @@ static uint32_t start_stop_synch(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t get_daq_processor_info(const request *it)
+static uint32_t get_daq_processor_info(const daq_request *it)
 {
     it->answer[1] = 0x83u; /* dynamic, with a prescaler, and an event for an overload */
     it->answer[2] = SP_DAQ_LISTS;
@@ -219,7 +219,7 @@ static uint32_t get_daq_processor_info(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t get_daq_resolution_info(const request *it)
+static uint32_t get_daq_resolution_info(const daq_request *it)
 {
     it->answer[1] = 1u; /* the granularity of an entry, in bytes */
     it->answer[2] = ODT_BYTES;
@@ -227,7 +227,7 @@ static uint32_t get_daq_resolution_info(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t get_daq_event_info(const request *it)
+static uint32_t get_daq_event_info(const daq_request *it)
 {
     it->answer[1] = 0x84u; /* for DAQ, and consistent over the whole event */
     it->answer[2] = SP_DAQ_LISTS;
@@ -241,7 +241,7 @@ static const struct {
     uint8_t length;
     bool names_a_list;
     bool changes_the_lists;
-    uint32_t (*carry_out)(const request *it);
+    uint32_t (*carry_out)(const daq_request *it);
 } commands[] = {
     {0xE3u, 4u, true, false, clear_daq_list},
     {0xE2u, 6u, true, true, set_daq_ptr},
@@ -262,7 +262,10 @@ static const struct {
 uint32_t sp_daq_command(sp_daq *daq, const sp_can_frame *command, uint8_t *answer)
 {
     const uint32_t list = sp_get_bytes(&command->data[2], 2u);
-    const request it = {.daq = daq, .list = &daq->lists[list % SP_DAQ_LISTS], .given = command->data, .answer = answer};
+    const daq_request it = {.daq = daq,
+                            .list = &daq->lists[list % SP_DAQ_LISTS],
+                            .given = command->data,
+                            .answer = answer};
     uint32_t result = SP_XCP_UNKNOWN;
 
     for (size_t i = 0u; i < (sizeof(commands) / sizeof(commands[0])); i++) {

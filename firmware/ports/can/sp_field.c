@@ -81,7 +81,8 @@ static uint32_t bits_of(const sp_field *field, float value)
     const float raw = (at_least < field->most) ? at_least : field->most;
     const float size = ((raw < 0.0f) ? -raw : raw) + 0.5f;
     const uint32_t whole = (size < 4294967296.0f) ? (uint32_t)size : UINT32_MAX;
-    const uint32_t rounded = (raw < 0.0f) ? (0u - whole) : whole;
+    const uint32_t negated = 0u - whole;
+    const uint32_t rounded = (raw < 0.0f) ? negated : whole;
 
     return (field->type == SP_FIELD_FLOAT) ? sp_word_of_float(raw) : rounded;
 }

@@ -113,7 +113,7 @@ static void acknowledge(const sp_j1939 *j1939, uint32_t control)
     }
 }
 
-static void begin_report(sp_transport *transport, uint32_t report, uint32_t to, const sp_trouble *trouble)
+static void send_report(sp_transport *transport, uint32_t report, uint32_t to, const sp_trouble *trouble)
 {
     sp_transport_begin(transport, reports[report].pgn, to, reports[report].write(trouble, transport->bytes));
 }
@@ -130,7 +130,7 @@ static void answer(sp_j1939 *j1939, sp_trouble *trouble)
     } else if (j1939->to_one.busy) {
         acknowledge(j1939, CANNOT_RESPOND);
     } else {
-        begin_report(&j1939->to_one, report_of(pgn), j1939->requester, trouble);
+        send_report(&j1939->to_one, report_of(pgn), j1939->requester, trouble);
     }
     j1939->requested = false;
 }
@@ -152,12 +152,12 @@ void sp_j1939_diagnose(sp_j1939 *j1939, sp_trouble *trouble)
     j1939->dm1_wait_ms -= SP_TICK_MS;
     if (!was_busy && (j1939->due_to_all != 0u)) {
         /* After a DM1 the others go first, or one that takes a second would leave them no turn. */
-        uint32_t report = (j1939->to_all.pgn == PGN_DM1) ? 1u : 0u;
+        uint32_t report = (j1939->to_all.pgn == PGN_DM1) ? (uint32_t)1u : 0u;
 
         while ((j1939->due_to_all & ((uint32_t)1u << report)) == 0u) {
             report = (report + 1u) % REPORTS;
         }
         j1939->due_to_all &= ~((uint32_t)1u << report);
-        begin_report(&j1939->to_all, report, SP_GLOBAL_ADDRESS, trouble);
+        send_report(&j1939->to_all, report, SP_GLOBAL_ADDRESS, trouble);
     }
 }

@@ -37,8 +37,8 @@ void sp_node_start(sp_node *node, const sp_tuning *reference, bool kept)
     named->in_force = named->working;
     named->status.tuning_answer = sp_node_drive_start(&node->drive, &named->in_force, kept);
     /* After a reset the address is still the node's, and the valve driver is waiting. */
-    state->start_wait_ms = kept ? SP_SAMPLE_MS : SP_START_MS;
-    state->settling_ms = kept ? 0u : SETTLING_MS;
+    state->start_wait_ms = kept ? (uint32_t)SP_SAMPLE_MS : SP_START_MS;
+    state->settling_ms = kept ? 0u : (uint32_t)SETTLING_MS;
     state->bus_is_up = kept;
     state->j1939.claim_is_due = true;
     state->alive = true;

@@ -13,8 +13,8 @@
 #define ABORT 255u
 #define REASON_TIMEOUT 3u
 #define PACKET_BYTES 7u
-#define BROADCAST_GAP_MS 50u
-#define ANSWER_TIMEOUT_MS 1250u
+#define BROADCAST_GAP_MS ((uint32_t)50u)
+#define ANSWER_TIMEOUT_MS ((uint32_t)1250u)
 
 sp_can_frame sp_j1939_frame(uint32_t priority, uint32_t pgn, uint32_t to)
 {

@@ -164,7 +164,9 @@ void sp_trouble_to_record(const sp_trouble *trouble, sp_record *record)
         uint32_t *words = &record->words[i * ENTRY_WORDS];
 
         words[0] = with_occurrences(trouble, trouble->remembered[i].code);
-        (void)memcpy(&words[1], trouble->remembered[i].freeze_frame, SP_FREEZE_BYTES);
+        for (uint32_t k = 1u; k < ENTRY_WORDS; k++) {
+            words[k] = sp_get_bytes(&trouble->remembered[i].freeze_frame[4u * (k - 1u)], 4u);
+        }
     }
     record->count = trouble->count * ENTRY_WORDS;
 }
@@ -179,6 +181,8 @@ void sp_trouble_from_record(sp_trouble *trouble, const sp_record *record)
 
         trouble->remembered[i].code = words[0] & 0xFFFFFFu;
         trouble->remembered[i].occurrences = (uint8_t)(words[0] >> 24u);
-        (void)memcpy(trouble->remembered[i].freeze_frame, &words[1], SP_FREEZE_BYTES);
+        for (uint32_t k = 0u; k < SP_FREEZE_BYTES; k++) {
+            trouble->remembered[i].freeze_frame[k] = sp_byte_of(&words[1], k);
+        }
     }
 }

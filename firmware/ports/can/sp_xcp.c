@@ -23,7 +23,7 @@ typedef struct {
     uint32_t length;
     const uint8_t *given;
     uint8_t *answer;
-} request;
+} xcp_request;
 
 bool sp_xcp_may_write(const sp_node_memory *memory)
 {
@@ -32,7 +32,7 @@ bool sp_xcp_may_write(const sp_node_memory *memory)
 
 bool sp_xcp_is_in_force(const sp_node_memory *memory, uint32_t page)
 {
-    const uint32_t first = (page == SP_WORKING_PAGE) ? SP_WORKING_WORD : SP_REFERENCE_WORD;
+    const uint32_t first = (page == SP_WORKING_PAGE) ? (uint32_t)SP_WORKING_WORD : (uint32_t)SP_REFERENCE_WORD;
     bool same = true;
 
     for (uint32_t i = 0u; i < SP_TUNING_WORDS; i++) {
@@ -41,7 +41,7 @@ bool sp_xcp_is_in_force(const sp_node_memory *memory, uint32_t page)
     return same;
 }
 
-static uint32_t open_session(const request *it)
+static uint32_t open_session(const xcp_request *it)
 {
     it->xcp->connected = true;
     it->answer[1] = 0x05u; /* calibration and DAQ */
@@ -53,34 +53,34 @@ static uint32_t open_session(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t close_session(const request *it)
+static uint32_t close_session(const xcp_request *it)
 {
     it->xcp->connected = false;
     sp_daq_stop(&it->xcp->daq);
     return SP_XCP_OK;
 }
 
-static uint32_t get_status(const request *it)
+static uint32_t get_status(const xcp_request *it)
 {
     it->answer[1] = (uint8_t)((it->xcp->storing ? STORE_CAL : 0u) |
                               (sp_daq_is_running(&it->xcp->daq) ? DAQ_RUNNING : 0u));
     return SP_XCP_OK;
 }
 
-static uint32_t synch(const request *it)
+static uint32_t synch(const xcp_request *it)
 {
     (void)it;
     return SP_XCP_SYNCH;
 }
 
-static uint32_t get_comm_mode_info(const request *it)
+static uint32_t get_comm_mode_info(const xcp_request *it)
 {
     it->answer[7] = 0x10u; /* version 1.0, with no block transfers */
     return SP_XCP_OK;
 }
 
 /* Type 1 is the name of the A2L file, with which the EPK begins. Types 0 and 5 are the whole EPK. */
-static uint32_t get_id(const request *it)
+static uint32_t get_id(const xcp_request *it)
 {
     const uint32_t type = it->given[1];
 
@@ -92,7 +92,7 @@ static uint32_t get_id(const request *it)
 }
 
 /* Only what the drive function has accepted is ever stored. */
-static uint32_t set_request(const request *it)
+static uint32_t set_request(const xcp_request *it)
 {
     if ((it->given[1] != STORE_CAL) || !sp_xcp_is_in_force(it->memory, SP_WORKING_PAGE)) {
         return SP_XCP_OUT_OF_RANGE;
@@ -102,7 +102,7 @@ static uint32_t set_request(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t set_mta(const request *it)
+static uint32_t set_mta(const xcp_request *it)
 {
     it->xcp->address = (it->given[3] == 0u) ? sp_get_bytes(&it->given[4], 4u) : NOWHERE;
     return SP_XCP_OK;
@@ -118,7 +118,7 @@ static uint32_t next_block(sp_xcp *xcp, uint32_t size, bool writing, uint32_t *o
     return result;
 }
 
-static uint32_t upload(const request *it)
+static uint32_t upload(const xcp_request *it)
 {
     const uint32_t size = it->given[1];
     uint32_t offset = 0u;
@@ -130,13 +130,13 @@ static uint32_t upload(const request *it)
     return result;
 }
 
-static uint32_t short_upload(const request *it)
+static uint32_t short_upload(const xcp_request *it)
 {
     (void)set_mta(it);
     return upload(it);
 }
 
-static uint32_t build_checksum(const request *it)
+static uint32_t build_checksum(const xcp_request *it)
 {
     const uint32_t size = sp_get_bytes(&it->given[4], 4u);
     uint32_t offset = 0u;
@@ -150,7 +150,7 @@ static uint32_t build_checksum(const request *it)
 }
 
 /* A block comes six bytes at a time, and so a value may be cut in two. Its first bytes wait for the rest. */
-static uint32_t download(const request *it)
+static uint32_t download(const xcp_request *it)
 {
     sp_xcp *xcp = it->xcp;
     const uint32_t size = it->given[1];
@@ -181,7 +181,7 @@ static uint32_t download(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t set_cal_page(const request *it)
+static uint32_t set_cal_page(const xcp_request *it)
 {
     const uint32_t mode = it->given[1];
     const uint32_t page = it->given[3];
@@ -204,7 +204,7 @@ static uint32_t set_cal_page(const request *it)
     return SP_XCP_OK;
 }
 
-static uint32_t get_cal_page(const request *it)
+static uint32_t get_cal_page(const xcp_request *it)
 {
     const uint32_t mode = it->given[1];
 
@@ -215,13 +215,13 @@ static uint32_t get_cal_page(const request *it)
     return (it->given[2] == 0u) ? SP_XCP_OK : SP_XCP_SEGMENT_NOT_VALID;
 }
 
-static uint32_t get_pag_processor_info(const request *it)
+static uint32_t get_pag_processor_info(const xcp_request *it)
 {
     it->answer[1] = 1u; /* segments */
     return SP_XCP_OK;
 }
 
-static uint32_t copy_cal_page(const request *it)
+static uint32_t copy_cal_page(const xcp_request *it)
 {
     if ((it->given[1] != 0u) || (it->given[3] != 0u)) {
         return SP_XCP_SEGMENT_NOT_VALID;
@@ -242,7 +242,7 @@ static const struct {
     uint8_t code;
     uint8_t length;
     bool writes;
-    uint32_t (*carry_out)(const request *it);
+    uint32_t (*carry_out)(const xcp_request *it);
 } commands[] = {
     {CONNECT, 1u, false, open_session},
     {0xFEu, 1u, false, close_session},
@@ -262,7 +262,7 @@ static const struct {
     {0xE4u, 5u, true, copy_cal_page},
 };
 
-static uint32_t carry_out(const request *it, const sp_can_frame *command)
+static uint32_t carry_out(const xcp_request *it, const sp_can_frame *command)
 {
     for (size_t i = 0u; i < (sizeof(commands) / sizeof(commands[0])); i++) {
         if (commands[i].code == command->data[0]) {
@@ -308,7 +308,7 @@ void sp_xcp_tick(sp_xcp *xcp, sp_node_memory *memory, sp_store *store)
 
     if ((xcp->waiting > 0u) && (xcp->connected || (command->data[0] == CONNECT))) {
         sp_can_frame answer = sp_xcp_packet(PID_ANSWER);
-        const request it = {xcp, memory, store, command->length, command->data, answer.data};
+        const xcp_request it = {xcp, memory, store, command->length, command->data, answer.data};
         const uint32_t result = carry_out(&it, command);
 
         if (result == SP_XCP_OK) {

@@ -44,7 +44,7 @@ static inline uint32_t sp_xcp_locate(uint32_t address, uint32_t size, uint32_t p
 
         if ((into < area->size) && (size <= (area->size - into))) {
             *offset = area->offset[page] + into;
-            result = (writing && !area->writable[page]) ? SP_XCP_WRITE_PROTECTED : SP_XCP_OK;
+            result = (writing && !area->writable[page]) ? (uint32_t)SP_XCP_WRITE_PROTECTED : SP_XCP_OK;
         }
     }
     return result;
