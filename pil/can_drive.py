@@ -41,7 +41,8 @@ class CanLink(Protocol):
 
 
 class CanDrive:
-    """The plant gives one reading in a sample, so each message is sent at most once in it."""
+    """The plant gives one reading in a sample, so each message is sent once in it. One of the user's that is slower
+    keeps its cycle."""
 
     def __init__(self, node: Node, link: CanLink) -> None:
         self.tuning = node.library.interface.tuning
@@ -98,7 +99,8 @@ class CanDrive:
         silent = sum(group for group, count in counts.items() if self._counts.get(group) == count)
         frames = []
         for message, count in self._sent.items():
-            if not carries(message) & silent and self._sample % max(message.period_ms // bus.sample_ms, 1) == 0:
+            samples = 1 if message.sender else max(message.period_ms // bus.sample_ms, 1)
+            if not carries(message) & silent and self._sample % samples == 0:
                 frames.append(Frame(message.id, protected(message, self._encoder.encode(message, values), count)))
                 self._sent[message] += 1
         self._counts, self._sample = counts, self._sample + 1

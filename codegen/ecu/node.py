@@ -111,7 +111,6 @@ def _xcp_ids(settings: CanSettings) -> tuple[int, int]:
 
 
 def _check_identifiers(messages: Sequence[Message], settings: CanSettings, known: Sequence[CanMessage]) -> None:
-    """Two messages may share an identifier only if both are received, as two views of one frame."""
     for message in messages:
         for other in known:
             identifier = other.identifier | EXTENDED * other.extended
@@ -123,5 +122,5 @@ def _check_identifiers(messages: Sequence[Message], settings: CanSettings, known
                 )
     identifiers = [(each.name, each.id) for each in messages] + [("XCP", each) for each in _xcp_ids(settings)]
     for (one, first), (other, second) in combinations(identifiers, 2):
-        if first == second and not one == other == "EEC1":
+        if first == second:
             raise SwashplateError(f"[can] gives {one} and {other} the same identifier, 0x{first & ~EXTENDED:X}.")

@@ -32,7 +32,8 @@ bool sp_xcp_may_write(const sp_node_memory *memory)
 
 bool sp_xcp_is_in_force(const sp_node_memory *memory, uint32_t page)
 {
-    const uint32_t first = (page == SP_WORKING_PAGE) ? (uint32_t)SP_WORKING_WORD : (uint32_t)SP_REFERENCE_WORD;
+    const uint32_t working = SP_WORKING_WORD;
+    const uint32_t first = working + (page * SP_TUNING_WORDS); /* The reference page follows it. */
     bool same = true;
 
     for (uint32_t i = 0u; i < SP_TUNING_WORDS; i++) {
