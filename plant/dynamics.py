@@ -91,12 +91,19 @@ class Dynamics:
         return Kernel(symbols, [self.outputs(*symbols)])
 
 
-_BY_STRUCTURE: dict[tuple[WriteEquations, Names], Dynamics] = {}
+_BY_STRUCTURE: dict[tuple[WriteEquations, Names, Names], Dynamics] = {}
+
+
+def _words_in(settings: object) -> Names:
+    if isinstance(settings, Settings):
+        return tuple(word for _, part in settings for word in _words_in(part))
+    return (settings,) if isinstance(settings, str) else ()
 
 
 def shared_dynamics(write: WriteEquations, settings: Settings, states: Names, loads: Names, factors: Names) -> Dynamics:
-    """The numbers' names tell the structure: how many points a curve has, and which keys are left out."""
-    structure = write, tuple(numbers_in(settings))
+    """The numbers' names tell the structure: how many points a curve has, and which keys are left out. The words
+    choose the components."""
+    structure = write, tuple(numbers_in(settings)), _words_in(settings)
     if structure not in _BY_STRUCTURE:
         _BY_STRUCTURE[structure] = Dynamics(write, settings, states, loads, factors)
     return _BY_STRUCTURE[structure]

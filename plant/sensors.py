@@ -21,6 +21,14 @@ class Sensors(Settings):
     teeth: Annotated[int, Field(ge=1, le=10_000)] = 60  # a turn of the motor; its speed is from the last tooth's period
     speed_filter_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02  # on the motor's speed
     engine_speed_delay_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02  # as it comes over CAN
+    pressure: bool = True  # whether that sensor is fitted; if not, it reads 0
+    direction: bool = True  # whether the motor's speed has a sign
+
+    def as_fitted(self, readings: Readings) -> Readings:
+        """What is left of them without the sensors that this machine lacks."""
+        pressure_bar = readings.pressure_bar if self.pressure else 0 * abs(readings.pressure_bar)
+        motor_rpm = readings.motor_rpm if self.direction else abs(readings.motor_rpm)
+        return Readings(pressure_bar, readings.pump_rpm, motor_rpm)
 
     def noise(self, more_bar: float, more_rpm: float, seed: int, samples: int) -> Array:
         """A row of errors in the readings for each sample: the sensors' own, and a scenario's noise on top."""
@@ -30,4 +38,4 @@ class Sensors(Settings):
         return np.random.default_rng(seed).normal(offsets, deviations, (samples, len(deviations)))
 
 
-IDEAL_SENSORS = Sensors(**dict.fromkeys(Sensors.model_fields.keys() - {"teeth"}, 0))
+IDEAL_SENSORS = Sensors(**dict.fromkeys(Sensors.model_fields.keys() - {"teeth", "pressure", "direction"}, 0))

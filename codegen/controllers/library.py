@@ -9,6 +9,7 @@ from swashplate.codegen.kernels.qp import third_party_files
 from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, build_key, compile_c
 from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import Designs
+from swashplate.controller.parameters.coverage import check_driven
 from swashplate.controller.parameters.tuning import tuned
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -60,6 +61,7 @@ def generate(
     files["sp_controllers.h"] = render("sp_controllers.h", controllers=names, drives=drives)
     if isinstance(machine, Vehicle):
         assert designs.estimators
+        check_driven(machine.sheet)
         files |= eco_files(machine.sheet, designs.estimators, designs.stack.envelope.sample_time_s)
         files |= wear_files(machine.sheet, designs.stack, designs.estimators)
         files |= monitor_files(machine.sheet, designs.stack.envelope.sample_time_s)

@@ -6,6 +6,7 @@ import casadi as ca
 
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.common.kernel import function
+from swashplate.common.settings import numbers_in
 from swashplate.common.signal import Signal
 from swashplate.common.units import Array
 from swashplate.plant.drive_signals import Currents, DriveOutputs
@@ -96,7 +97,11 @@ def _currents() -> list[Variable]:
 
 def _valves(machine: Machine) -> dict[str, object]:
     assert isinstance(machine, Vehicle)
-    numbers = {name.upper(): float(value) for name, value in machine.sheet.valves}
+    valves = machine.sheet.valves
+    numbers = {name.upper(): value for name, value in numbers_in(valves).items()}
+    numbers["UNPOWERED_MOTOR_CC"], numbers["POWERED_MOTOR_CC"] = map(
+        float, valves.motor_ends(machine.plant.actuators.motor_cc)
+    )
     return {"BY_CURRENTS": 1, "DEADBAND": machine.sheet.swash.deadband_pct / 100, **numbers}
 
 
@@ -121,9 +126,15 @@ def _constants(plant: Plant) -> dict[str, object]:
 
 def _sensors(sensors: Sensors) -> list[dict[str, str]]:
     kinds = Readings(
-        pressure_bar={"offset": sensors.pressure_offset_bar, "resolution": sensors.pressure_step_bar},
+        pressure_bar={"offset": sensors.pressure_offset_bar, "resolution": sensors.pressure_step_bar}
+        if sensors.pressure
+        else {"absent": 1},
         pump_rpm={"resolution": sensors.speed_step_rpm},
-        motor_rpm={"resolution": sensors.speed_step_rpm, "lowest": sensors.lowest_speed_rpm},
+        motor_rpm={
+            "resolution": sensors.speed_step_rpm,
+            "lowest": sensors.lowest_speed_rpm,
+            "without_sign": not sensors.direction,
+        },
     )
     return [{field: repr(float(value)) for field, value in kind.items()} for kind in kinds]
 

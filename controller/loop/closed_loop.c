@@ -58,6 +58,8 @@ typedef struct closed_loop {
     double pressure_step_bar;
     double speed_step_rpm;
     double lowest_speed_rpm;
+    int64_t has_pressure;
+    int64_t has_direction;
     input_fault *faults;
     int64_t fault_count;
     double last_inputs[INPUT_ROWS];
@@ -65,8 +67,8 @@ typedef struct closed_loop {
     coil coils[COILS];
     double deadband;
     double pump_max_cc;
-    double motor_max_cc;
-    double motor_min_cc;
+    double unpowered_motor_cc;
+    double powered_motor_cc;
     int64_t delay_samples;
     double first_command[COMMANDS];
     double parking_step; /* of its travel, in a sample */
@@ -203,6 +205,8 @@ static void read_sensors(closed_loop *run)
     NOW(IN_pump_rpm) = quantised(lagged[READING_pump_rpm] + NOW(NOISE_pump_rpm), run->speed_step_rpm);
     NOW(IN_motor_rpm) = turning ? quantised(lagged[READING_motor_rpm] + NOW(NOISE_motor_rpm), run->speed_step_rpm)
                                 : 0.0;
+    NOW(IN_pressure_bar) = run->has_pressure ? NOW(IN_pressure_bar) : 0.0;
+    NOW(IN_motor_rpm) = run->has_direction ? NOW(IN_motor_rpm) : fabs(NOW(IN_motor_rpm));
     for (int64_t i = 0; i < run->fault_count; i++) {
         input_fault *fault = &run->faults[i];
 
@@ -287,14 +291,14 @@ static void drive_valves(closed_loop *run)
 
         forward_cc = run->pump_max_cc * pump_push(run, &run->coils[COIL_forward], NOW(OUT_forward_ma));
         reverse_cc = run->pump_max_cc * pump_push(run, &run->coils[COIL_reverse], NOW(OUT_reverse_ma));
-        motor_cc = run->motor_max_cc - (motor * (run->motor_max_cc - run->motor_min_cc));
+        motor_cc = run->unpowered_motor_cc - (motor * (run->unpowered_motor_cc - run->powered_motor_cc));
     }
     NOW(VALVE_pump_cc) = coil_gives(forward_cc, NOW(SWITCH_fault_forward_coil_open),
                                     NOW(SWITCH_fault_forward_coil_shorted), 0.0, run->pump_max_cc) -
                          coil_gives(reverse_cc, NOW(SWITCH_fault_reverse_coil_open),
                                     NOW(SWITCH_fault_reverse_coil_shorted), 0.0, run->pump_max_cc);
     NOW(VALVE_motor_cc) = coil_gives(motor_cc, NOW(SWITCH_fault_motor_coil_open), NOW(SWITCH_fault_motor_coil_shorted),
-                                     run->motor_max_cc, run->motor_min_cc);
+                                     run->unpowered_motor_cc, run->powered_motor_cc);
     NOW(VALVE_engine_set_rpm) = run->operated ? NOW(OUT_engine_request_rpm) : NOW(OUT_engine_set_rpm);
 }
 

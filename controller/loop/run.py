@@ -84,7 +84,7 @@ def demands(scenario: Scenario, times: Array, loads: dict[str, Array]) -> dict[s
 def at_rest(point: OperatingPoint, sensors: Sensors, given: dict[str, Array | float]) -> Measurement:
     """Without noise, as if averaged over the time before the run. `given` are its `demands`."""
     readings = point.readings._replace(pressure_bar=point.readings.pressure_bar + sensors.pressure_offset_bar)
-    first = {name: np.ravel(column)[0] for name, column in given.items()} | readings._asdict()
+    first = {name: np.ravel(column)[0] for name, column in given.items()} | sensors.as_fitted(readings)._asdict()
     return as_record(Measurement, [float(first.get(name, 0)) for name in Measurement._fields])
 
 
@@ -137,7 +137,7 @@ class Run:
             setattr(struct, name, start + fields[name][1])
         struct.state_count, struct.stall_rpm = len(state), plant.stall_rpm
         struct.pump_max_cc = plant.actuators.pump_cc.high
-        struct.motor_min_cc, struct.motor_max_cc = plant.actuators.motor_cc
+        struct.powered_motor_cc, struct.unpowered_motor_cc = plant.actuators.motor_cc
         struct.delay_samples = self.scenario.delay_samples
         struct.command[:] = struct.first_command[:] = list(self.point.actuation)
         if isinstance(self._machine, Vehicle):
@@ -145,6 +145,7 @@ class Run:
             struct.body_speed = struct.state + state.itemsize * body_speed
             for name in (PARKING_BRAKE, "drawbar_kn"):
                 setattr(struct, f"added_{name}", start + fields["added_loads"][1] + state.itemsize * loads.index(name))
+            struct.unpowered_motor_cc, struct.powered_motor_cc = self._sheet.valves.motor_ends(plant.actuators.motor_cc)
             struct.metres_per_radian = self._sheet.vehicle.metres_per_radian
             struct.speed_m_s = state[body_speed] * struct.metres_per_radian
             struct.position_m = -struct.speed_m_s * struct.period_s  # so that it is 0 in the first sample
@@ -156,6 +157,7 @@ class Run:
         sensors, samples = self._machine.sensors_with(self.scenario.parameters), len(self._times)
         for name in ("pressure_step_bar", "speed_step_rpm", "lowest_speed_rpm"):
             setattr(self.struct, name, getattr(sensors, name))
+        self.struct.has_pressure, self.struct.has_direction = bool(sensors.pressure), bool(sensors.direction)
         self._table.write("NOISE", Readings(*self.scenario.sensor_noise(sensors, samples).T)._asdict())
         self._demands = demands(self.scenario, self._times, self._loads)
         self._table.write("IN", self._demands | dict.fromkeys(_COUNTS, np.arange(1.0, samples + 1)))
@@ -176,7 +178,7 @@ class Run:
         self.struct.faults, self.struct.fault_count = ctypes.addressof(self._faults), len(faults)
         if switches.ECU_AWAY in self.scenario.switches:
             # The parking brake is sprung, and so holds with no current.
-            off = {"motor_cc": self.struct.motor_max_cc, "mode": Mode.STOPPED, "status": Status.POWERED_UP}
+            off = {"motor_cc": self.struct.unpowered_motor_cc, "mode": Mode.STOPPED, "status": Status.POWERED_UP}
             off |= {"parking_brake_request": 1, "apply_parking_brake": 1}
             self._table.write("OUT", off, self.scenario.switch(switches.ECU_AWAY, self._times) != 0)
 

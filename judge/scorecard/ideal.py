@@ -25,6 +25,7 @@ _STEPS = 24  # of each phase of a manoeuvre
 _ROUNDING = 0.01  # of a quantity's full scale, over which a corner is rounded
 _SLIDING = 10 * RPM  # added to the motor's speed, so that its dry friction acts from rest
 _OPTIONS = {"print_time": False, "ipopt": {"print_level": 0, "sb": "yes", "tol": 1e-6, "max_iter": 300}}
+_STIFFEST_RPM = 5.0  # the droop that stands for an isochronous governor
 
 
 class Point(NamedTuple):
@@ -181,7 +182,7 @@ class IdealVehicle:
         engine, lever_rpm = self._sheet.engine, self._able.loads[ENGINE_DEMAND]
         rpm = point.engine * engine.rated_rpm
         friction = engine.braking_nm(rpm) / engine.peak_torque_nm
-        governed = (lever_rpm - rpm) / engine.droop_rpm + friction
+        governed = (lever_rpm - rpm) / max(engine.droop_rpm, _STIFFEST_RPM) + friction
         problem.within(0, (governed + _size(governed)) / 2 - point.fuelled)
         boosted = engine.unboosted_pct / 100 + (1 - engine.unboosted_pct / 100) * boost
         for slope, offset in self._full_load_lines:

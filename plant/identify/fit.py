@@ -34,6 +34,7 @@ from .parameters import (
     Parameter,
     Told,
     command_delay,
+    fitted_on,
     valid_range,
 )
 from .problem import Guess, Problem, trial_of
@@ -75,12 +76,12 @@ def identify(vehicle: Vehicle, stretches: Sequence[Stretch], progress: Callable[
         guess, engine_deviations = _fit_engine(vehicle, guess, stretches, stepped)
     deviations |= engine_deviations
 
-    unsure = [key for key in SAFETY_LIMITS if deviations.get(key, 1.0) >= _TOLD]
+    unsure = [key for key in SAFETY_LIMITS if key in prior.values and deviations.get(key, 1.0) >= _TOLD]
     guess = Guess({**guess.values, **{key: prior.values[key] for key in unsure}}, guess.loads)
     deviations |= dict.fromkeys(unsure, 1.0)
     estimates = {
         each.key: _estimate(each, prior.values[each.key], guess.values[each.key], deviations.get(each.key, 1.0))
-        for each in (*parameters, *ENGINE)
+        for each in (*parameters, *fitted_on(vehicle.sheet, ENGINE))
     }
     return Fit(estimates, guess.loads, _replays(vehicle, stretches, guess))
 
@@ -89,7 +90,7 @@ def _fit_transmission(
     vehicle: Vehicle, prior: Guess, stretches: Sequence[Stretch], parameters: list[Parameter], stepped: _Stepped
 ) -> _Solved:
     if not any("pump_rpm" in each.measured for each in stretches):  # The engine then shows only through the rest.
-        parameters = [*parameters, *ENGINE]
+        parameters = [*parameters, *fitted_on(vehicle.sheet, ENGINE)]
     problem = _problem(
         vehicle, prior, list(map(_behind_its_engine, stretches)), _ROAD_READINGS, parameters, _road_loads
     )
@@ -113,7 +114,8 @@ def _fit_engine(vehicle: Vehicle, guess: Guess, stretches: Sequence[Stretch], st
     if not governed:
         return guess, {}
     start = Guess(guess.values, [guess.loads[index] for index in governed])
-    problem = _problem(vehicle, start, list(governed.values()), ("pump_rpm",), ENGINE, _engine_loads)
+    parameters = fitted_on(vehicle.sheet, ENGINE)
+    problem = _problem(vehicle, start, list(governed.values()), ("pump_rpm",), parameters, _engine_loads)
     fitted, deviations = _solved(problem, np.zeros(problem.size), _ENGINE_STEPS, stepped)
     loads = dict(enumerate(guess.loads)) | dict(zip(governed, fitted.loads, strict=True))
     return Guess(fitted.values, list(loads.values())), deviations
@@ -146,10 +148,8 @@ def _prior_guess(vehicle: Vehicle, stretches: Sequence[Stretch]) -> Guess:
 
 
 def _transmission_parameters(vehicle: Vehicle, stretches: Sequence[Stretch]) -> list[Parameter]:
-    has_variable_motor = vehicle.plant.actuators.has_variable_motor
     period_s = max(min(each.log.channels[name].period_s for name in ("pump_cc", "motor_rpm")) for each in stretches)
-    own = [each for each in TRANSMISSION if has_variable_motor or each.key != "swash.motor_stroke_time_s"]
-    return [*own, command_delay(max(period_s, SHORTEST_PERIOD_S))]
+    return [*fitted_on(vehicle.sheet, TRANSMISSION), command_delay(max(period_s, SHORTEST_PERIOD_S))]
 
 
 def _road_loads(vehicle: Vehicle, stretch: Stretch) -> list[UnknownLoad]:

@@ -1,10 +1,12 @@
 """What a fit may change: how far each parameter is trusted beforehand, and the manoeuvre that shows it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from swashplate.common.settings import numbers_in
 from swashplate.common.signal import Interval
 from swashplate.plant.logs.settings import LONGEST_DELAY_S
 from swashplate.plant.vehicle.data_sheet import DataSheet
@@ -14,7 +16,7 @@ DEADBAND, THRESHOLD_ERROR = "swash.deadband_pct", "swash.threshold_error_pct"
 MODULUS, TYRES, MASS = "hydraulics.effective_modulus_pct", "vehicle.tyre_frequency_hz", "vehicle.mass_kg"
 ROLLING, BACKLASH = "vehicle.rolling_resistance", "vehicle.backlash_deg"
 # A controller's limits rest on these, so they change only if the logs tell them well.
-SAFETY_LIMITS = ("hydraulics.relief_bar", "engine.braking_pct")
+SAFETY_LIMITS = ("hydraulics.relief_bar", "hydraulics.cutoff_bar", "engine.braking_pct")
 _ABOVE_ZERO = 1e-3  # for a parameter that goes by factors
 
 
@@ -85,6 +87,8 @@ TRANSMISSION = (
     Parameter("swash.forward_gain_error_pct", 5, False, _HOLDS),
     Parameter("swash.reverse_gain_error_pct", 5, False, _HOLDS),
     Parameter("swash.pushback_pct", 2, False, f"{_LOADED}, at a small and at a large stroke."),
+    Parameter("swash.load_droop_pct", 0.4, True, f"{_LOADED}, at a small and at a large stroke."),
+    Parameter("swash.speed_droop_pct", 7, False, "Hold one lever position at a low and at a high engine speed."),
     Parameter("losses.laminar_leakage_pct", 0.6, True, f"{_LOADED}, with the oil's temperature logged."),
     Parameter("losses.speed_leakage_pct", 0.6, True, f"{_LOADED}, at a low and at a high engine speed."),
     Parameter("losses.viscous_friction_pct", 0.6, True, _LEVEL),
@@ -92,18 +96,31 @@ TRANSMISSION = (
     Parameter("hydraulics.breakaway_pct", 5, False, "Start from standstill several times, gently and briskly."),
     Parameter("hydraulics.neutral_flow_pct", 0.7, True, "Stop in neutral, and stand for 5 s with no brake."),
     Parameter("hydraulics.relief_bar", 0.05, True, "Drive against the brake for a second, until the valve opens."),
+    Parameter("hydraulics.cutoff_bar", 0.05, True, "Drive against the brake for two seconds."),
     Parameter("sensors.pressure_offset_bar", 5, False, "Stand in neutral on level ground for 5 s."),
     Parameter("sensors.speed_filter_s", 0.025, False, _QUICK_STOPS),
     Parameter("sensors.engine_speed_delay_s", 0.02, False, "Change the engine's speed quickly while driving."),
 )
 ENGINE = (
     Parameter("engine.droop_pct", 0.5, True, f"{_ENGINE} Drive with light and with heavy loads."),
+    Parameter("engine.governor_band_pct", 0.5, True, f"{_ENGINE} Move the lever in quick steps."),
+    Parameter("engine.governor_reset_s", 0.7, True, f"{_ENGINE} Move the lever in quick steps."),
     Parameter(ENGINE_INERTIA, 0.5, True, f"{_ENGINE} Step the set-point."),
     Parameter("engine.lag_s", 0.5, True, f"{_ENGINE} Move the lever in quick steps."),
     Parameter("engine.unboosted_pct", 15, False, f"{_ENGINE} Go from no load to full load at once."),
     Parameter("engine.turbo_lag_s", 0.5, True, f"{_ENGINE} Go from no load to full load at once."),
     Parameter("engine.braking_pct", 0.3, True, f"{_ENGINE} Slow down briskly from a high speed."),
 )
+
+
+def fitted_on(sheet: DataSheet, parameters: Sequence[Parameter]) -> list[Parameter]:
+    """Without those of components that this machine lacks."""
+    lacking = {
+        "swash.motor_stroke_time_s": sheet.hydraulics.smallest_motor_cc == sheet.hydraulics.motor_max_cc,
+        "engine.droop_pct": sheet.engine.isochronous,
+    }
+    known = {*numbers_in(sheet), ENGINE_INERTIA}
+    return [each for each in parameters if each.key in known and not lacking.get(each.key)]
 
 
 def command_delay(period_s: float) -> Parameter:

@@ -23,6 +23,7 @@ from .signals import ENGINE_SET, READINGS
 _STEP_S = 0.02  # about which the model is sampled
 _STEPS_BETWEEN_REPORTS = 1000
 # An engine that turns at its set-point whatever the load: so strong, with a governor this quick.
+_SLOWEST_RESET_S = 10.0
 _STRENGTH, _FOLLOWING_LAG_S = 1e4, 1e-3
 
 
@@ -141,6 +142,8 @@ class Stretch:
         model = dict(zip(READINGS, readings.T, strict=True))
         if self.log.has_sensors:
             model["pressure_bar"] = model["pressure_bar"] + plant.parameters.get("sensors.pressure_offset_bar", 0.0)
+            if not plant.parameters.get("sensors.direction", True):
+                model["motor_rpm"] = np.abs(model["motor_rpm"])
         stalled = ~(model["pump_rpm"] > plant.stall_rpm)
         ended = np.flatnonzero(stalled | (self.times > diverged_s))
         failure, count = None, len(self.times)
@@ -157,6 +160,8 @@ def _following(plant: Plant) -> Plant:
     # With a droop of 100 %, this inertia would give the governor a lag of one second.
     one_second = max(torques.values()) / (rated_rpm * RPM)
     governor = {"engine.droop_pct": 100.0, "engine.lag_s": _FOLLOWING_LAG_S / 10, "engine.unboosted_pct": 100.0}
+    if "engine.governor_band_pct" in own:
+        governor |= {"engine.governor_band_pct": 100.0, "engine.governor_reset_s": _SLOWEST_RESET_S}
     inertia = _FOLLOWING_LAG_S * one_second / own.get("engine.inertia_kg_m2", one_second)
     return plant.varied(torques | governor | {"engine_inertia": inertia})
 

@@ -11,7 +11,7 @@ from swashplate.plant.model import TEMPERATURE
 from swashplate.plant.signals import Actuation
 
 from .data_sheet import DataSheet
-from .equations import FACTORS, STATES, Terms, vehicle_loads
+from .equations import FACTORS, Terms, states_of, vehicle_loads
 
 INPUTS = ("speed_rpm", "ratio_pct", "load_bar")
 EFFICIENCY, LEAKAGE = "efficiency_pct", "leakage_l_min"
@@ -34,7 +34,9 @@ def measure(sheet: DataSheet, points: Mapping[str, Array]) -> dict[str, Array]:
         TEMPERATURE: np.full(len(speed), points.get(TEMPERATURE, sheet.oil.temperature_c)),
     }
     symbols = {name: ca.SX.sym(name) for name in (*held, "motor_speed")}
-    given = dict.fromkeys((*STATES, *vehicle_loads(sheet)), ca.SX(0)) | symbols | {"pressure_b": ca.SX(charge)}
+    given = (
+        dict.fromkeys((*states_of(sheet), *vehicle_loads(sheet)), ca.SX(0)) | symbols | {"pressure_b": ca.SX(charge)}
+    )
     terms = Terms(shut, given, Actuation(0, 0), given, dict.fromkeys(FACTORS, 1))
     efficiency = 100 * terms.motor_torque * terms.motor_speed / (terms.pump_torque * terms.pump_speed)
     results = [terms.rates["pressure_a"], efficiency, terms.leakage * 60_000]

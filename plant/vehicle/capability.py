@@ -16,6 +16,7 @@ _EFFICIENCY = 0.85  # of what the engine has left after the losses that do not g
 _LEAST_RATIO = 0.02  # of the knee: keeps forces finite at a standstill
 _SLIP_SHARE = 0.05  # of the speed, that leakage takes in light work
 _BISECTIONS = 24
+_SPEED_STEPS = 201
 _STEEPEST_PCT = 100.0
 
 
@@ -67,7 +68,9 @@ class Capability:
     def drag_nm(self, rpm: Value) -> Value:
         """On the engine, in neutral."""
         working_nm = self.loads["working_hydraulics_pct"] / 100 * self.sheet.engine.peak_torque_nm
-        return self._friction_nm(self.sheet.hydraulics.pump_max_cc, rpm) + self.sheet.charge_pump_nm + working_nm
+        hydraulics = self.sheet.hydraulics
+        friction_nm = self._friction_nm(hydraulics.pump_max_cc, hydraulics.pump_gearing * rpm)
+        return friction_nm + self.sheet.charge_pump_nm + working_nm
 
     def full_load_nm(self, rpm: Value) -> Value:
         return np.interp(rpm, self.sheet.engine.speed_rpm, self.sheet.engine.torque_nm)
@@ -94,7 +97,7 @@ class Capability:
         rpm = self.loads[ENGINE_DEMAND]
         ratio = self._ratio(speed_kmh, rpm)
         by_engine_nm = _EFFICIENCY * self._spare_nm / ratio
-        return np.minimum(by_engine_nm, _EFFICIENCY * self._relief_nm(ratio)) - self._motor_drag_nm(speed_kmh)
+        return np.minimum(by_engine_nm, _EFFICIENCY * self._driving_nm(ratio)) - self._motor_drag_nm(speed_kmh)
 
     def _motor_braking_nm(self, speed_kmh: Value) -> Value:
         rpm = self.sheet.engine.overspeed_rpm
@@ -120,7 +123,7 @@ class Capability:
         pressure = hydraulics.relief_bar * BAR * pushing_n / sheet.traction_n(hydraulics.motor_max_cc)
         viscosity = sheet.oil.viscosity(self.loads[TEMPERATURE])
         pump_size, motor_size = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
-        to_case = sheet.losses.case_leakage(pump_size + motor_size, pressure + hydraulics.charge_bar * BAR, viscosity)
+        to_case = sheet.losses.case_leakage(sheet.leaking_size, pressure + hydraulics.charge_bar * BAR, viscosity)
         past_pump = sheet.losses.port_leakage(pump_size, 1.0, 1.0) * self.loads[ENGINE_DEMAND] * RPM * pressure
         leaked = self.factors.get("leakage", 1) * (to_case + past_pump)
         bypassed = hydraulics.neutral_flow_pct / 100 * pump_size * sheet.engine.rated_rpm * RPM
@@ -132,6 +135,7 @@ class Capability:
         """At the largest ratio and the lever's speed, if the pull allows."""
         hydraulics = self.sheet.hydraulics
         ratio = hydraulics.pump_max_cc / hydraulics.smallest_motor_cc * (1 - self.loads[WEAR]) * (1 - _SLIP_SHARE)
+        ratio = ratio * self._unloaded_stroke
         return np.minimum(ratio * self.loads[ENGINE_DEMAND], self.sheet.motor_max_rpm) / self.sheet.vehicle.rpm_per_kmh
 
     @property
@@ -161,8 +165,11 @@ class Capability:
         rpm, body, hydraulics = self.loads[ENGINE_DEMAND], self.sheet.vehicle, self.sheet.hydraulics
         geared_kmh = self.geared_speed_kmh
         motor_nm = np.maximum(force_n, 0) * body.metres_per_radian + self._motor_drag_nm(geared_kmh)
-        pump_nm = np.minimum(self._spare_nm, self._relief_nm(hydraulics.knee) * hydraulics.knee)
+        pump_nm = np.minimum(self._spare_nm, self._driving_nm(_LEAST_RATIO * hydraulics.knee) * hydraulics.knee)
         kmh = np.clip(_EFFICIENCY * pump_nm / motor_nm * rpm / body.rpm_per_kmh, 0, geared_kmh)
+        if self._is_stepped_or_soft:
+            speeds = np.multiply.outer(np.linspace(0, 1, _SPEED_STEPS), kmh)
+            kmh = np.max(speeds * (self._at_the_wheels(self._motor_pull_nm(speeds)) >= force_n), axis=0)
         return kmh * (force_n <= self.pull_n(0.0))
 
     def coldest_oil_c(self, drag_share: float, coldest_c: float, warm_c: float) -> float:
@@ -198,12 +205,40 @@ class Capability:
         knee = self.sheet.hydraulics.knee
         return np.maximum(speed_kmh * self.sheet.vehicle.rpm_per_kmh / engine_rpm, _LEAST_RATIO * knee)
 
-    def _relief_nm(self, ratio: Value) -> Value:
+    @property
+    def _is_stepped_or_soft(self) -> bool:
+        """The pressure's limit on the pull is then no limit on the power."""
+        return self.sheet.hydraulics.motor_control == "two-position" or self.sheet.swash.control == "force"
+
+    @cached_property
+    def _unloaded_stroke(self) -> Value:
+        """The pump's largest, at the lever's speed."""
+        slowness = 1 - self.loads[ENGINE_DEMAND] / self.sheet.engine.rated_rpm
+        return 1 - (self.sheet.swash.speed_droop_pct or 0) / 100 * slowness
+
+    def _motor_cc(self, ratio: Value) -> Value:
+        """The largest that gives this ratio."""
         hydraulics = self.sheet.hydraulics
-        motor_cc = np.minimum(
-            np.maximum(hydraulics.pump_max_cc / ratio, hydraulics.smallest_motor_cc), hydraulics.motor_max_cc
-        )
-        return hydraulics.relief_bar * BAR * motor_cc * CC_PER_REV
+        largest, smallest = hydraulics.motor_max_cc, hydraulics.smallest_motor_cc
+        if hydraulics.motor_control == "two-position":
+            return np.where(ratio <= hydraulics.knee, largest, smallest)
+        return np.minimum(np.maximum(hydraulics.pump_max_cc / ratio, smallest), largest)
+
+    def _relief_nm(self, ratio: Value) -> Value:
+        return self.sheet.hydraulics.relief_bar * BAR * self._motor_cc(ratio) * CC_PER_REV
+
+    def _driving_nm(self, ratio: Value) -> Value:
+        """At the cut-off, if there is one. A force-controlled pump has pressure only for the stroke that it can spare,
+        so the motor is then at its best where that pressure meets the limit, or at half of the stroke."""
+        hydraulics, droop = self.sheet.hydraulics, (self.sheet.swash.load_droop_pct or 0) / 100
+        most = hydraulics.driving_bar / hydraulics.relief_bar
+        if not droop:
+            return most * self._relief_nm(ratio)
+        best_stroke = np.maximum(self._unloaded_stroke - droop * most, self._unloaded_stroke / 2)
+        sizes = self._motor_cc(ratio / best_stroke), hydraulics.motor_max_cc
+        spare = (self._unloaded_stroke - ratio * each / hydraulics.pump_max_cc for each in sizes)
+        torques = [np.clip(stroke / droop, 0, most) * size for stroke, size in zip(spare, sizes, strict=True)]
+        return hydraulics.relief_bar * BAR * np.maximum(*torques) * CC_PER_REV
 
     def _at_the_wheels(self, motor_nm: Value) -> Value:
         return np.minimum(motor_nm / self.sheet.vehicle.metres_per_radian, self.loads["grip"] * self._normal_n)

@@ -1,8 +1,11 @@
-"""From a command to a swash plate's motion: dead time, play, thresholds, gain, push-back, lag and rate limit."""
+"""From a command to a swash plate's motion: dead time, play, thresholds, gain, push-back, lag and rate limit.
+
+A pump without position feedback, a pressure cut-off and a two-position motor are each one more step on that way.
+"""
 
 import casadi as ca
 
-from swashplate.common.units import BAR, Value
+from swashplate.common.units import BAR, RPM, Value
 from swashplate.plant.dynamics import Symbols
 from swashplate.plant.signals import Actuation
 
@@ -10,6 +13,9 @@ from .data_sheet import DataSheet
 from .smooth import beyond, clip
 
 _SHORTEST_STAGE_S = 1e-4
+_SWITCHING_SHARE = 0.1  # of a two-position motor's command, over which its valve changes sides
+_CUTOFF_BAND = 0.1  # of its setting: from so far above, the cut-off destrokes at the pump's fastest
+_CUTOFF_LEAD_S = 0.05  # the damping of its valve
 
 
 class Controls:
@@ -34,14 +40,38 @@ class Controls:
         return clip(ca.if_else(forward >= 0, forward, ca.if_else(reverse <= 0, reverse, 0)), -1, 1)
 
     def motor_target(self, valve: Value) -> Value:
+        if self._sheet.hydraulics.motor_control == "two-position":
+            middle = (1 + self._smallest_motor) / 2
+            valve = middle + (valve - middle) * (1 / _SWITCHING_SHARE)
         return clip(valve, self._smallest_motor, 1)
 
-    def rates(self, state: Symbols, pressure: Value, temperature_c: Value) -> dict[str, Value]:
+    def _under_load(self, target: Value, pressure: Value, speed: Value) -> Value:
+        """Without feedback, the pressure that it drives with takes a share of the full stroke, down to neutral."""
+        sheet, swash = self._sheet, self._sheet.swash
+        if swash.load_droop_pct is None or swash.speed_droop_pct is None:
+            return target
+        way, slowness = ca.sign(target), ca.fmax(1 - speed * (1 / (sheet.engine.rated_rpm * RPM)), 0)
+        lost = swash.load_droop_pct / 100 / (sheet.hydraulics.relief_bar * BAR) * ca.fmax(way * pressure, 0)
+        return way * ca.fmax(ca.fabs(target) * (1 - swash.speed_droop_pct / 100 * slowness) - lost, 0)
+
+    def _cut_off(self, target: Value, stroke: Value, pressure: Value, pressure_rate: Value) -> Value:
+        """It takes stroke away for as long as the pump drives with more than its setting, down to neutral."""
+        swash, cutoff_bar = self._sheet.swash, self._sheet.hydraulics.cutoff_bar
+        if cutoff_bar is None:
+            return target
+        way = ca.sign(target)
+        margin = 1 - way * (pressure + _CUTOFF_LEAD_S * pressure_rate) * (1 / (cutoff_bar * BAR))
+        most = way * stroke + swash.lag_s / (swash.pump_stroke_time_s * _CUTOFF_BAND) * margin
+        return way * ca.fmin(ca.fabs(target), ca.fmax(most, 0))
+
+    def rates(self, state: Symbols, pressure: Value, pressure_rate: Value, temperature_c: Value) -> dict[str, Value]:
         """The dead time is two equal lags, with the play ahead of the first."""
         sheet, swash = self._sheet, self._sheet.swash
         per_stage = 1 / ca.fmax(swash.dead_time_s / 2, _SHORTEST_STAGE_S)
         pushed_back = swash.pushback_pct / 100 / (sheet.hydraulics.relief_bar * BAR) * ca.fabs(pressure)
-        pump_error = self.pump_target(state["pump_valve"]) * (1 - pushed_back) - state["pump_stroke"]
+        target = self._under_load(self.pump_target(state["pump_valve"]), pressure, state["pump_speed"])
+        target = self._cut_off(target * (1 - pushed_back), state["pump_stroke"], pressure, pressure_rate)
+        pump_error = target - state["pump_stroke"]
         motor_error = self.motor_target(state["motor_valve"]) - state["motor_stroke"]
         pace = 1 / swash.slowdown(temperature_c)
         return {

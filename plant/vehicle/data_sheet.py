@@ -6,17 +6,18 @@ What the plant's equations use of it must also work with CasADi symbols for the 
 import math
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import casadi as ca
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from swashplate.common.settings import Positive, Settings
 from swashplate.common.units import BAR, CC_PER_REV, RPM, Value
 from swashplate.plant.sensors import Sensors
 
 from .losses import Losses, Oil
+from .not_covered import refuse_uncovered_hardware
 from .valves import Valves
 
 GRAVITY = 9.81
@@ -24,11 +25,22 @@ WARM_C = 40  # from here up, the oil does not slow the swash plates
 _Displacement = Annotated[float, Field(ge=2, le=2000)]
 _Rpm = Annotated[float, Field(ge=100, le=8000)]
 _Seconds = Annotated[float, Field(ge=0.02, le=10)]
+_LARGEST_CUTOFF_SHARE = 0.98  # of the relief pressure
+
+
+def _keys_of_a_variant(table: Any, chosen: bool, variant: str, defaults: dict[str, float]) -> Any:
+    """They have these defaults with the variant, and no meaning without it."""
+    if chosen:
+        return table | {key: value for key, value in defaults.items() if table.get(key) is None}
+    for key in defaults:
+        if isinstance(table, dict) and table.get(key) is not None:
+            raise ValueError(f"{key} needs {variant}")
+    return table
 
 
 class Hydraulics(Settings):
     pump_max_cc: _Displacement
-    motor_max_cc: _Displacement
+    motor_max_cc: _Displacement  # of each
     motor_min_cc: _Displacement | None = None  # left out for a fixed motor
     relief_bar: Annotated[float, Field(ge=1, le=700)]  # the difference between the lines at which it opens
     charge_bar: Annotated[float, Field(ge=2, le=100)] = 20
@@ -39,9 +51,24 @@ class Hydraulics(Settings):
     effective_modulus_pct: Annotated[float, Field(ge=5, le=100)] = 60  # of the oil's bulk modulus, with hoses and air
     breakaway_pct: Annotated[float, Field(ge=0, le=40)] = 10  # of the motor's torque, lost at standstill
     motor_max_rpm: Annotated[float, Field(ge=50, le=20_000)] | None = None
+    motors: Annotated[int, Field(ge=1, le=12)] | None = None  # alike, in parallel, and turning together
+    pump_drive_ratio: Annotated[float, Field(ge=0.3, le=3)] | None = None  # pump turns for each turn of the engine
+    cutoff_bar: Annotated[float, Field(ge=1, le=700)] | None = None  # the pump destrokes so as to drive with no more
+    motor_control: Literal["proportional", "two-position"] = "proportional"
+
+    @field_validator("motor_min_cc", mode="before")
+    @classmethod
+    def _has_a_displacement(cls, smallest_cc: object) -> object:
+        if smallest_cc == 0:
+            raise ValueError("a motor that swivels to zero is not covered. Give the smallest at which it drives")
+        return smallest_cc
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.cutoff_bar and not self.relief_bar / 2 <= self.cutoff_bar <= _LARGEST_CUTOFF_SHARE * self.relief_bar:
+            raise ValueError(f"cutoff_bar must be from 50 to {100 * _LARGEST_CUTOFF_SHARE:g} % of relief_bar")
+        if self.motor_control == "two-position" and self.smallest_motor_cc == self.motor_max_cc:
+            raise ValueError("a two-position motor needs a motor_min_cc below its motor_max_cc")
         if self.relief_bar <= 2 * self.charge_bar:
             raise ValueError(
                 f"relief_bar ({self.relief_bar:g}) must be well above charge_bar ({self.charge_bar:g}), both in bar"
@@ -55,6 +82,15 @@ class Hydraulics(Settings):
         return self.motor_max_cc if self.motor_min_cc is None else self.motor_min_cc
 
     @property
+    def driving_bar(self) -> float:
+        """The most that the pump drives with."""
+        return self.relief_bar if self.cutoff_bar is None else self.cutoff_bar
+
+    @property
+    def pump_gearing(self) -> float:
+        return 1 if self.pump_drive_ratio is None else self.pump_drive_ratio
+
+    @property
     def knee(self) -> float:
         """The displacement ratio at which the motor takes over from the pump."""
         return self.pump_max_cc / self.motor_max_cc
@@ -66,6 +102,7 @@ class Hydraulics(Settings):
 
 
 class Swash(Settings):
+    control: Literal["position", "force"] = "position"  # of the pump: with feedback of its stroke, or without
     lag_s: Annotated[float, Field(ge=0.015, le=1)] = 0.08
     pump_stroke_time_s: _Seconds = 0.7  # from neutral to full, at the fastest
     motor_stroke_time_s: _Seconds = 1.0
@@ -80,6 +117,15 @@ class Swash(Settings):
     pushback_pct: Annotated[float, Field(ge=0, le=20)] = 3  # of the pump's stroke, at the relief pressure
     cold_slowdown: Annotated[float, Field(ge=1, le=10)] = 3  # of the lag and the stroke times, at cold_c and below
     cold_c: Annotated[float, Field(ge=-30, le=WARM_C - 1)] = -10
+    # Under force control, in % of the full stroke: what the pump loses as it drives with the relief pressure.
+    load_droop_pct: Annotated[float, Field(ge=0, le=60)] | None = None
+    speed_droop_pct: Annotated[float, Field(ge=0, le=40)] | None = None  # of its stroke, from rated speed to rest
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_force_control(cls, table: Any) -> Any:
+        chosen = isinstance(table, dict) and table.get("control") == "force"
+        return _keys_of_a_variant(table, chosen, 'control = "force"', {"load_droop_pct": 25, "speed_droop_pct": 10})
 
     def slowdown(self, temperature_c: Value) -> Value:
         coldness = ca.fmin(ca.fmax((WARM_C - temperature_c) * (1 / (WARM_C - self.cold_c)), 0), 1)
@@ -94,14 +140,25 @@ class Engine(Settings):
     stall_rpm: _Rpm = 500
     inertia_kg_m2: Annotated[float, Field(ge=0.01, le=100)] | None = None  # with the flywheel and pump
     braking_pct: Annotated[float, Field(ge=5, le=150)] = 30  # of the peak torque, unfuelled at rated speed
-    droop_pct: Annotated[float, Field(ge=1, le=20)] = 5  # of rated speed, from no load to peak torque
+    droop_pct: Annotated[float, Field(ge=0, le=20)] = 5  # of rated speed, from no load to peak torque
     lag_s: Annotated[float, Field(ge=0.01, le=2)] = 0.08
     unboosted_pct: Annotated[float, Field(ge=20, le=100)] = 55  # of full load; 100 without a turbocharger
     turbo_lag_s: Annotated[float, Field(ge=0.05, le=10)] = 1
     rated_fuel_g_kwh: Annotated[float, Field(ge=150, le=500)] = 230  # at full load and rated speed
+    # An isochronous governor first droops by this band, and then takes the droop back with this time constant.
+    governor_band_pct: Annotated[float, Field(ge=1, le=20)] | None = None
+    governor_reset_s: Annotated[float, Field(ge=0.1, le=10)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_an_isochronous_governor(cls, table: Any) -> Any:
+        chosen = isinstance(table, dict) and table.get("droop_pct") == 0
+        return _keys_of_a_variant(table, chosen, "droop_pct = 0", {"governor_band_pct": 5, "governor_reset_s": 0.6})
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if 0 < self.droop_pct < 1:
+            raise ValueError("droop_pct must be at least 1, or 0 for an isochronous governor")
         if len(self.torque_nm) != len(self.speed_rpm):
             raise ValueError("give one torque_nm for each speed_rpm")
         if any(a >= b for a, b in pairwise(self.speed_rpm)):
@@ -117,6 +174,20 @@ class Engine(Settings):
     @property
     def droop_rpm(self) -> float:
         return self.droop_pct / 100 * self.rated_rpm
+
+    @property
+    def isochronous(self) -> bool:
+        return self.governor_reset_s is not None
+
+    @property
+    def band_key(self) -> str:
+        return "governor_band_pct" if self.isochronous else "droop_pct"
+
+    @property
+    def band_rpm(self) -> float:
+        """The governor's proportional band: the sag at which it asks for the peak torque at once. It is never 0."""
+        band_pct: float = getattr(self, self.band_key)
+        return band_pct / 100 * self.rated_rpm
 
     @property
     def peak_torque_rpm(self) -> float:
@@ -152,6 +223,15 @@ class Body(Settings):
     grip: Annotated[float, Field(ge=0.05, le=3)] = 0.8  # pull over weight, unless a scenario says otherwise
     service_brake_g: Annotated[float, Field(ge=0.05, le=1.5)] = 0.5  # at full pedal
     parking_brake_g: Annotated[float, Field(ge=0.05, le=3)] = 0.6  # its force over the empty weight
+    # Of a gearbox ahead of the final drive, and the one that is engaged, counted from 1.
+    gear_ratios: Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1)] | None = None
+    gear: Annotated[int, Field(ge=1)] | None = None
+
+    @model_validator(mode="after")
+    def _has_that_gear(self) -> Self:
+        if self.gear and self.gear > len(self.gear_ratios or ()):
+            raise ValueError(f"gear_ratios has no gear {self.gear}")
+        return self
 
     @property
     def metres_per_radian(self) -> float:
@@ -187,6 +267,41 @@ class DataSheet(Settings):
     sensors: Sensors = Sensors()
     valves: Valves = Valves()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_covered(cls, table: Any) -> Any:
+        refuse_uncovered_hardware(table)
+        return table
+
+    @model_validator(mode="after")
+    def _has_a_motor_coil(self) -> Self:
+        fixed = self.hydraulics.smallest_motor_cc == self.hydraulics.motor_max_cc
+        if fixed and self.valves.motor_unpowered == "smallest":
+            raise ValueError('valves.motor_unpowered = "smallest" needs a hydraulics.motor_min_cc below motor_max_cc')
+        return self
+
+    def equivalent(self) -> "DataSheet":
+        """The machine that all else works with. It has one motor for all, the pump's displacement for a turn of the
+        engine, and the engaged gear in its final drive. Only the pump's losses still depend on its own speed."""
+        hydraulics, body = self.hydraulics, self.vehicle
+        if hydraulics.motors:
+            sizes = {"motor_max_cc": hydraulics.motor_max_cc, "motor_min_cc": hydraulics.motor_min_cc}
+            together = {key: hydraulics.motors * size for key, size in sizes.items() if size}
+            hydraulics = hydraulics.model_copy(update=together | {"motors": None})
+        if hydraulics.pump_drive_ratio:
+            geared = {"pump_max_cc": hydraulics.pump_drive_ratio * hydraulics.pump_max_cc}
+            hydraulics = hydraulics.model_copy(update=geared | {"line_volume_l": 1e3 * hydraulics.line_volume_m3})
+        if body.gear_ratios:
+            engaged = body.gear_ratios[(body.gear or 1) - 1]
+            body = body.model_copy(update={"final_drive_ratio": engaged * body.final_drive_ratio})
+        return self.model_copy(update={"hydraulics": hydraulics, "vehicle": body})
+
+    @property
+    def leaking_size(self) -> float:
+        """Of the pump and the motor together, in m³/rad: their clearances grow with it."""
+        hydraulics = self.hydraulics
+        return hydraulics.pump_max_cc / hydraulics.pump_gearing * CC_PER_REV + hydraulics.motor_max_cc * CC_PER_REV
+
     @property
     def motor_stroke_rate(self) -> Value:
         """The fastest, in shares of its largest displacement a second. A fixed motor's is of no account, but not 0."""
@@ -204,7 +319,8 @@ class DataSheet(Settings):
     def pump_drag_nm(self, rpm: float, temperature_c: float) -> float:
         """In neutral, with the charge pump."""
         size = self.hydraulics.pump_max_cc * CC_PER_REV
-        friction = self.losses.friction(size, 0.0, rpm * RPM, 0.0, self.film_friction_pct(temperature_c))
+        speed = self.hydraulics.pump_gearing * rpm * RPM
+        friction = self.losses.friction(size, 0.0, speed, 0.0, self.film_friction_pct(temperature_c))
         return float(friction) + self.charge_pump_nm
 
     @property

@@ -1,4 +1,4 @@
-"""The engine: a drooping governor, a torque curve, a turbocharger, and fuel by a Willans line."""
+"""The engine: a governor, a torque curve, a turbocharger, and fuel by a Willans line."""
 
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from .smooth import clip
 
 _DIESEL_G_L = 835.0
 _TINY_NM = 1e-3
+HELD_TORQUE = "governor_torque"  # the state of an isochronous governor: its integral action
 
 
 class Diesel:
@@ -21,7 +22,7 @@ class Diesel:
         rpm, fuelled = state["pump_speed"] / RPM, state["fuelled_torque"]
         friction_nm = engine.braking_nm(rpm)
         full_load_nm = _full_load_nm(engine, rpm)
-        wanted_nm = engine.peak_torque_nm / engine.droop_rpm * (set_rpm - rpm)
+        wanted_nm = engine.peak_torque_nm / engine.band_rpm * (set_rpm - rpm) + state.get(HELD_TORQUE, 0)
         unboosted = engine.unboosted_pct / 100
         available_nm = full_load_nm * (unboosted + (1 - unboosted) * state["boost"])
         governed_nm = ca.fmax(ca.fmin(wanted_nm, available_nm) + friction_nm, 0)
@@ -31,6 +32,8 @@ class Diesel:
             "fuelled_torque": (governed_nm - fuelled) * (1 / engine.lag_s),
             "boost": (wanted_boost - state["boost"]) * (1 / engine.turbo_lag_s),
         }
+        if engine.governor_reset_s is not None:  # It follows the torque that is given, and so cannot wind up.
+            self.rates[HELD_TORQUE] = (governed_nm - friction_nm - state[HELD_TORQUE]) * (1 / engine.governor_reset_s)
         # Fuel is in proportion to the fuelled power, and the data sheet gives it at rated power.
         rated_nm = engine.torque_nm[-1]
         g_kwh = engine.rated_fuel_g_kwh * rated_nm / (rated_nm + engine.braking_nm(engine.rated_rpm))

@@ -13,7 +13,7 @@ from swashplate.plant.signals import Actuation, Readings
 
 from .controls import Controls
 from .data_sheet import DataSheet
-from .diesel import Diesel
+from .diesel import HELD_TORQUE, Diesel
 from .driveline import Driveline
 from .losses import STICKING_SPEED
 from .smooth import opening
@@ -83,7 +83,7 @@ class Terms:
             "pressure_b": stiffness * into_b,
             "pump_speed": spare_torque * (1 / (factor["engine_inertia"] * sheet.engine.inertia)),
             **self.diesel.rates,
-            **self.controls.rates(state, self.pressure, loads[TEMPERATURE]),
+            **self.controls.rates(state, self.pressure, stiffness * (into_a - into_b), loads[TEMPERATURE]),
             **self.driveline.rates(self.motor_torque),
             **self._sensor_rates(state),
         }
@@ -96,8 +96,7 @@ class Terms:
         direction = ca.tanh(self.pressure * (1 / _SMALL_PRESSURE))
         lines = ca.vertcat(self.line_a, self.line_b)
 
-        both_sizes = self.pump_size + self.motor_size
-        self.to_case = self.factor["leakage"] * losses.case_leakage(both_sizes, lines, self.viscosity)
+        self.to_case = self.factor["leakage"] * losses.case_leakage(self.sheet.leaking_size, lines, self.viscosity)
         past_pump = losses.port_leakage(self.pump_size, self.pump_speed, self.pressure)
         past_motor = losses.port_leakage(self.motor_size, self.motor_speed, self.pressure)
         self.across = self.factor["leakage"] * (past_pump + past_motor)
@@ -119,7 +118,7 @@ class Terms:
 
         ideal = self.motor * self.pressure
         breakaway = self.sheet.hydraulics.breakaway_pct / 100 / (1 + (self.motor_speed * (1 / _FILM_SPEED)) ** 2)
-        self.pump_friction = friction(self.pump_size, self.pump, self.pump_speed)
+        self.pump_friction = friction(self.pump_size, self.pump, self.sheet.hydraulics.pump_gearing * self.pump_speed)
         self.motor_friction = friction(self.motor_size, self.motor, self.motor_speed) * losses.motor_friction_factor
         self.motor_friction += breakaway * ca.fabs(ideal) * ca.tanh(self.motor_speed * (1 / STICKING_SPEED))
         self.pump_torque = self.pump * self.pressure + self.pump_friction + self.sheet.charge_pump_nm
@@ -161,6 +160,7 @@ def _equations(sheet: DataSheet, state: Symbols, actuation: Actuation, loads: Sy
         "motor_stroke": (1, motor),
         "fuelled_torque": (engine.peak_torque_nm, engine.braking_nm(loads[ENGINE_DEMAND])),
         "boost": (_LOOSELY, 1),
+        HELD_TORQUE: (engine.peak_torque_nm, 0),
         "pump_valve": (_LOOSELY, controls.pump_command),
         "motor_valve": (_LOOSELY, controls.motor_command),
         "pump_spool": (_LOOSELY, controls.pump_command),
@@ -168,9 +168,9 @@ def _equations(sheet: DataSheet, state: Symbols, actuation: Actuation, loads: Sy
         "sensed_motor_speed": (_LOOSELY * rated, speed),
         "sensed_pump_speed": (_LOOSELY * rated, set_speed),
     }
-    typical, unloaded = zip(*(typical_and_unloaded[name] for name in STATES), strict=True)
+    typical, unloaded = zip(*(typical_and_unloaded[name] for name in state), strict=True)
     return Equations(
-        rates=[terms.rates[name] for name in STATES],
+        rates=[terms.rates[name] for name in state],
         readings=Readings(terms.pressure / BAR, terms.pump_speed / RPM, terms.motor_speed / RPM),
         lagged=Readings(terms.pressure / BAR, state["sensed_pump_speed"] / RPM, state["sensed_motor_speed"] / RPM),
         outputs={
@@ -211,10 +211,15 @@ def vehicle_loads(sheet: DataSheet) -> dict[str, Load]:
     return {load.name: load for load in loads}
 
 
+def states_of(sheet: DataSheet) -> tuple[str, ...]:
+    return (*STATES, HELD_TORQUE) if sheet.engine.isochronous else STATES
+
+
 def vehicle_plant(sheet: DataSheet) -> Plant:
+    """Of an `equivalent` data sheet."""
     hydraulics, loads = sheet.hydraulics, vehicle_loads(sheet)
     return Plant(
-        dynamics=shared_dynamics(_equations, sheet, STATES, tuple(loads), FACTORS),
+        dynamics=shared_dynamics(_equations, sheet, states_of(sheet), tuple(loads), FACTORS),
         parameters=numbers_in(sheet) | dict.fromkeys(FACTORS, 1.0),
         factors=FACTORS,
         play=("hysteresis",),

@@ -41,7 +41,7 @@ def _can_brake_fully(point: OperatingPoint, sheet: DataSheet, sample_time_s: flo
     braked = plant.load_values(plant.named_loads(point.loads) | {SERVICE_BRAKE: 100})
     run = CompiledSimulation(plant, point.state, Piecewise.constant(braked))
     run.advance(point.actuation, sample_time_s)
-    neutral = Actuation(*plant.actuators.at_stroke(0.0), engine.speed_rpm[0] + engine.droop_rpm)
+    neutral = Actuation(*plant.actuators.at_stroke(0.0), engine.speed_rpm[0] + engine.band_rpm)
     least_rpm, relieving_s = engine.stall_rpm + _IN_HAND * (engine.speed_rpm[0] - engine.stall_rpm), 0.0
     for _ in range(round(2 * sheet.swash.pump_stroke_time_s / _STEP_S)):
         run.advance(neutral, _STEP_S)

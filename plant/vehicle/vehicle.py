@@ -37,7 +37,8 @@ class Vehicle(Machine):
     references = (RATIO_REF, SPEED_REF)
     has_controls = True
 
-    def __init__(self, sheet: DataSheet) -> None:
+    def __init__(self, described: DataSheet) -> None:
+        sheet = described.equivalent()
         ratings = Ratings(
             relief_bar=sheet.hydraulics.relief_bar,
             fastest_rpm=_SPEED_SPAN * sheet.engine.overspeed_rpm,

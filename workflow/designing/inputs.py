@@ -28,6 +28,12 @@ _NOT_FOR_LAWS = {
     "tuning",
 }
 _FOR_SOME_LAWS = {section for plan in PLANS.values() for section in plan.sections}
+_USUAL_COMPONENTS = {
+    ("hydraulics", "motor_control"): "proportional",
+    ("swash", "control"): "position",
+    ("sensors", "pressure"): True,
+    ("sensors", "direction"): True,
+}
 # Format 2 named a method by a digest of its code. These are the methods of 0.2.0, which are revision 1.
 _FIRST_METHODS = {
     ("pi", "vehicle"): "372bd5e20e2881ec",
@@ -83,7 +89,12 @@ def _settings(name: str, project: Project) -> Inputs:
 
 
 def _machine(project: Project) -> dict[str, Any]:
-    return project.settings.machine.model_dump(mode="json", exclude={"valves"})  # No design knows of currents.
+    """No design knows of currents. The usual choice of a component counts as unset, as it was before it had a key."""
+    machine = project.settings.machine.model_dump(mode="json", exclude={"valves"})
+    for (table, key), usual in _USUAL_COMPONENTS.items():
+        if machine.get(table, {}).get(key) == usual:
+            del machine[table][key]
+    return machine
 
 
 def _flattened(table: dict[str, Any], place: str = "") -> Iterator[tuple[str, JsonValue]]:

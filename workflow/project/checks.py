@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from swashplate.common.errors import SwashplateError, naming, suggest
-from swashplate.common.settings import Range, with_numbers
+from swashplate.common.settings import Range, numbers_in, with_numbers
 from swashplate.common.signal import Interval
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.parameters.tuning import check_keys, tunables
@@ -77,10 +77,13 @@ def _check_life_ranges(plant: Plant, conditions: Conditions) -> None:
 
 
 def _check_machine_ranges(plant: Plant, settings: ProjectFile) -> None:
+    described = numbers_in(settings.machine)
     for name, ends in settings.conditions.machine_ranges.items():
         if name not in plant.parameters:
             way_out = suggest(name, plant.parameters)
             raise SwashplateError(f"conditions.machine_ranges: the machine has no {name}. {way_out}")
+        if name in described and described[name] != plant.parameters[name]:
+            raise SwashplateError(f"conditions.machine_ranges: {name} cannot vary with several motors or a gearing.")
         for end in ends:
             with naming(f"conditions.machine_ranges, {name}"):
                 if name in plant.factors and not _FACTORS.low <= end <= _FACTORS.high:

@@ -5,7 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from swashplate.codegen.controllers.library import Library
+from swashplate.common.errors import naming
 from swashplate.controller.designs import Designs
+from swashplate.controller.parameters.coverage import check_driven
+from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.designing.history import DesignHistory
 from swashplate.workflow.designing.plans import SURROGATES
 from swashplate.workflow.progress import Progress
@@ -29,6 +32,9 @@ class Stages:
 
     def build_of(self, controllers: Collection[str]) -> Build:
         """Of these controllers, and their fall-back. Designs those that are not designed yet."""
+        if isinstance(self.project.machine, Vehicle):
+            with naming(self.project.source):
+                check_driven(self.project.machine.sheet)
         names = tuple(name for name in self.project.controllers if name in controllers or name == FALLBACK)
         if names not in self._builds:
             needed = [*names, SURROGATES] if self.project.estimator_plan else names

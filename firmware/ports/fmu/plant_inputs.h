@@ -15,7 +15,7 @@ static double pump_push(double current_ma, double threshold_ma, double end_ma)
 static void first_command(double *values, double *command, double *loads)
 {
     command[0] = 0.0;
-    command[1] = MOST_MOTOR_CC;
+    command[1] = UNPOWERED_MOTOR_CC;
     command[2] = 0.0;
     values[parking_brake_INDEX] = 1.0;
     memcpy(loads, &values[FIRST_LOAD], LOADS * sizeof *loads);
@@ -31,7 +31,7 @@ static void next_command(double *values, double duration_s, double *command)
     const double brake_step = duration_s / PARKING_BRAKE_S;
 
     command[0] = pump * MOST_PUMP_CC;
-    command[1] = MOST_MOTOR_CC - (fmin(fmax(motor, 0.0), 1.0) * (MOST_MOTOR_CC - LEAST_MOTOR_CC));
+    command[1] = UNPOWERED_MOTOR_CC - (fmin(fmax(motor, 0.0), 1.0) * (UNPOWERED_MOTOR_CC - POWERED_MOTOR_CC));
     command[2] = values[engine_request_rpm_INDEX];
     values[parking_brake_INDEX] = fmin(fmax(values[apply_parking_brake_INDEX], brake - brake_step), brake + brake_step);
 }

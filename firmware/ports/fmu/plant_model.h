@@ -48,9 +48,10 @@ static bool run_until(model_state *model, const double *command, const double *l
 /* As Sensors.read in Python, whose halves also round to even. */
 static double sensed(const sensor *kind, double lagged, double noise)
 {
-    const double value = lagged + (kind->offset + noise);
+    const double noisy = lagged + (kind->offset + noise);
+    const double value = (kind->without_sign != 0.0) ? fabs(noisy) : noisy;
 
-    if (fabs(lagged) < kind->lowest) {
+    if ((kind->absent != 0.0) || (fabs(lagged) < kind->lowest)) {
         return 0.0;
     }
     return (kind->resolution > 0.0) ? (rint(value / kind->resolution) * kind->resolution) : value;
