@@ -45,7 +45,10 @@ class Field:
         return int.from_bytes(bits.to_bytes(8, "big"), "little") if self.big_endian else bits
 
     def value(self, raw: float) -> float:
-        return float(np.interp(raw, *zip(*self.curve, strict=True))) if self.curve else self.gain * raw + self.bias
+        if not self.curve:
+            return self.gain * raw + self.bias
+        raws, values = zip(*self.curve, strict=True)
+        return float(np.interp(raw, raws, values))
 
     def raws(self, value: float) -> list[float]:
         """Those that give this value. A curve's points stand in for where it is level, or does not get there."""

@@ -121,6 +121,6 @@ def _check_identifiers(messages: Sequence[Message], settings: CanSettings, known
                     "Move it with can.first_pgn."
                 )
     identifiers = [(each.name, each.id) for each in messages] + [("XCP", each) for each in _xcp_ids(settings)]
-    for (one, first), (other, second) in combinations(identifiers, 2):
+    for (one, first), (another, second) in combinations(identifiers, 2):
         if first == second:
-            raise SwashplateError(f"[can] gives {one} and {other} the same identifier, 0x{first & ~EXTENDED:X}.")
+            raise SwashplateError(f"[can] gives {one} and {another} the same identifier, 0x{first & ~EXTENDED:X}.")

@@ -81,7 +81,8 @@ class OwnMessages:
             return self._integer(signal)
         if signal.unit not in self._scales:
             return replace(_ANY_FLOAT, signal=name)
-        return Field(name, 0, 16, _WORD, *self._scales[signal.unit], codes=_WORD_CODES)
+        step, offset = self._scales[signal.unit]
+        return Field(name, 0, 16, _WORD, step, offset, codes=_WORD_CODES)
 
     def engine_speed(self) -> Field:
         """As J1939 scales it."""

@@ -48,7 +48,7 @@ class NodeSignals:
         outputs = {name: known[name] for name in (*interface.drive_outputs, *interface.command)}
         sensors = {name: each for name, each in signals_of(Measurement).items() if name in SENSOR_INPUTS}
         inputs = {name: sensors.get(name, known[name]) for name in interface.drive_inputs}
-        states, flags = {"tuning_answer": _TUNING_ANSWERS}, {}
+        states, flags = {"tuning_answer": _TUNING_ANSWERS}, dict[str, dict[str, int]]()
         kinds = {name: kind for name, kind in CODES.items() if name in outputs} | {"node_faults": NodeFault}
         for name, kind in kinds.items():
             members = {str(each.name): int(each) for each in kind}

@@ -80,12 +80,12 @@ def check_can_send(field: Field, needed: Interval) -> None:
 
 
 def _with_codes(field: Field, source: Source, message: CanMessage, signal: CanSignal, points: list[float]) -> Field:
-    """J1939's codes count even within the range that a DBC states: a pedal's 0xFF would be 102 %."""
+    """J1939's codes count in any frame of 29 bits, whatever the DBC says: a pedal's 0xFF would be 102 %."""
     codes = [*signal.codes, *(round(field.raws(each)[0]) for each in source.not_available)]
     if signal.is_float:
-        floats = np.float32([*signal.codes, *(field.raws(each)[0] for each in source.not_available)])
+        floats = np.array([*signal.codes, *(field.raws(each)[0] for each in source.not_available)], np.float32)
         codes = floats.view(np.uint32).tolist()
-    elif message.is_j1939 and field.kind == "unsigned" and field.length > 1:
+    elif message.extended and field.kind == "unsigned" and field.length > 1:
         top = 2**field.length - 1
         if field.length % 8 == 0:
             field = _within(field, 0, (0xFB << field.length - 8) - 1)

@@ -135,8 +135,9 @@ class UsersMessages:
     def _identifier(self, known: CanMessage, other: int | None, sending: bool) -> int:
         """A message is taken from one sender only, or any node could work the pedals."""
         if not known.is_j1939:
-            if other is not None:
-                raise SwashplateError('address is for J1939. Add the line BA_ "ProtocolType" "J1939"; to the DBC.')
+            if other is not None or (known.extended and address(known.identifier).sender == _OPEN):
+                declare = 'Add the line BA_ "ProtocolType" "J1939"; to it.'
+                raise SwashplateError(f"it has or needs an address, but the DBC does not call it J1939. {declare}")
             return known.identifier | EXTENDED * known.extended
         own, (_, sender, to) = self._settings.address, address(known.identifier)
         ours, theirs = (sender, to) if sending else (to, sender)

@@ -165,6 +165,13 @@ def test_a_table_that_cannot_work_is_refused_with_its_key(quick_forwarder, chang
         node_of(quick_forwarder, read_dbc(DBC, []), **table)
 
 
+def test_a_pedals_ff_is_no_full_travel_even_if_the_dbc_does_not_say_j1939(quick_forwarder, tmp_path):
+    (tmp_path / "a.dbc").write_text(f'BO_ {0x8CF00331} EEC2: 8 A\n SG_ Pedal : 8|8@1+ (0.4,0) [0|102] "%" B\n')
+    node = node_of(quick_forwarder, read_dbc(tmp_path / "a.dbc", []), drive_pedal_pct="Pedal")
+    (field,) = node.bus.received[-1].fields
+    assert field.value(field.valid.high) == pytest.approx(100)
+
+
 def test_a_name_in_their_dbc_stays_text(quick_forwarder, tmp_path):
     name = "a*/b|<c>sp_d"
     (tmp_path / "a.dbc").write_text(f'BO_ 5 {name}: 8 A\n SG_ {name} : 0|1@1+ (1,0) [0|1] "" B\n')

@@ -176,7 +176,9 @@ void sp_node_overrun(sp_node *node)
 {
     sp_node_state *state = &node->state;
 
-    restart_drive(node, SP_RESUMES_AFTER_A_GAP != 0u);
+    if (!state->stopped) {
+        restart_drive(node, SP_RESUMES_AFTER_A_GAP != 0u);
+    }
     state->step_wait_ms = 0u;
     (void)memset(state->bus.wait_ms, 0, sizeof(state->bus.wait_ms));
     set_fault(state, SP_NODE_OVERRUN, true);

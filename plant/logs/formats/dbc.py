@@ -69,7 +69,7 @@ class CanMessage:
 
 
 def read_dbc(path: Path, notes: list[str]) -> list[CanMessage]:
-    text = read_text(path, _SIZE_LIMIT_MB)
+    text = "\n".join(read_text(path, _SIZE_LIMIT_MB).splitlines())
     parser, skipped = _Parser(text), Skipped()
     for number, line in enumerate(text.splitlines(), start=1):
         if start := _START.match(line):
