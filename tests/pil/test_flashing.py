@@ -231,7 +231,7 @@ def test_set_up_as_an_ecu_has_a_valid_unit_with_the_bit_rate(board, tmp_path):
     where = ["--host", board.ssh.host, "--ssh-port", str(board.ssh.ssh_port)]
     assert CliRunner().invoke(app, ["setup-board", *where, "--ecu", "--bitrate", "500000"]).exit_code == 0
     *_, action, device, _, unit, _ = (board.home / "sudo").read_text().split("\0")
-    assert (action, device) == ("install-ecu", "") and "type can bitrate 500000 " in unit
+    assert (action, device) == ("install-ecu", "") and "type can bitrate 500000\n" in unit
     (tmp_path / "a.service").write_text(unit.replace("@USER@", "debian").replace("@DEVICE@", "can0"))
     verified = subprocess.run(["systemd-analyze", "verify", tmp_path / "a.service"], capture_output=True, check=True)
     assert b"a.service" not in verified.stdout + verified.stderr
