@@ -19,7 +19,6 @@ from swashplate.judge import scorecard
 from swashplate.judge.campaign.settings import MOST_RUNS
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
-from swashplate.pil.can_runs import BusRecord, check_runs_on_a_bus, run_hil
 from swashplate.pil.flashing import SshBoard
 from swashplate.pil.host import HostController
 from swashplate.pil.runs import PARTIAL, run_pil
@@ -28,7 +27,6 @@ from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.qualify.relaxations import relaxations
 
-from .ecus import Ecus
 from .logs.standing_verdict import last_comparison
 from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
@@ -45,6 +43,9 @@ from .store.keys import fingerprint
 from .store.stamps import PROJECT, Origin
 
 if TYPE_CHECKING:
+    from swashplate.pil.can_runs import BusRecord
+
+    from .ecus import Ecus
     from .qualify.subject import Subject
 
 LOG_FILE = "swashplate.log"
@@ -65,7 +66,7 @@ class Run:
     metrics: Metrics
     timing: Timing | None  # None in SIL
     limits: Mapping[str, float]  # of a vehicle, that it was held to
-    bus: BusRecord | None = None  # in HIL
+    bus: "BusRecord | None" = None  # in HIL
 
     @property
     def partial(self) -> bool:
@@ -178,6 +179,8 @@ class Chain(Stages):
         sheet: str | None = None,
     ) -> Run:
         """One run over CAN: of the node in lock step, or of the ECU behind `can`, INTERFACE:CHANNEL, in real time."""
+        from swashplate.pil.can_runs import check_runs_on_a_bus, run_hil
+
         ecus, controller = self._ecus(), self._for_an_ecu(controller)
         case = self._scenario(scenario, sheet, controller)
         check_runs_on_a_bus(case, can)
@@ -212,7 +215,9 @@ class Chain(Stages):
             raise SwashplateError(f"{name} is driven by the operator's controls, and this C has no drive function.")
         return replace(scorecard.task(name, vehicle, tuning), limits=self.project.limits)
 
-    def _ecus(self) -> Ecus:
+    def _ecus(self) -> "Ecus":
+        from .ecus import Ecus
+
         return Ecus(self.project, self._project_file.parent, self.progress)
 
     def _for_an_ecu(self, controller: str | None) -> str:
