@@ -10,7 +10,7 @@ import numpy as np
 from swashplate.common.units import Array, Value
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .signals.health import ANY_HEALTH, LASTING_FAULT, UNHARMED, Health, health
+from .signals.health import ANY_HEALTH, LASTING_FAULT, UNHARMED, Health, in_health
 from .signals.run import JudgedRun
 from .signals.spells import Mask, recent_most
 
@@ -89,14 +89,14 @@ class Requirement:
             values = -recent_most(-values, run.samples(self.window_s))
         if math.isnan(values @ values):
             measured = measured & ~np.isnan(values)
-        judged = measured if self.applies == ANY_HEALTH else measured & (health(run) & self.applies.value != 0)
+        judged = measured if self.applies == ANY_HEALTH else measured & in_health(run, self.applies)
         return Measure(values, measured, judged)
 
     def outcome(self, measure: Measure | None, bound: float) -> Outcome:
         figure = None if measure is None else most(measure.values, measure.judged)
         if measure is None or figure is None:
             return Outcome("not exercised", None, bound, 0.0)
-        share = np.count_nonzero(measure.judged) / len(measure.judged)
+        share = int(np.count_nonzero(measure.judged)) / len(measure.judged)
         return Outcome("fail" if figure > bound else "pass", figure, bound, share)
 
     def usage(self, figure: float, bound: float) -> float:
@@ -116,4 +116,4 @@ class Requirement:
 def most(values: Array, where: Mask) -> float | None:
     """Never below zero, and None if there is nowhere to look."""
     found = values[where]
-    return round(max(0.0, float(found.max())), _DECIMALS) if len(found) else None
+    return round(max(0.0, found.item(found.argmax())), _DECIMALS) if len(found) else None

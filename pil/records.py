@@ -26,7 +26,9 @@ class Records:
         self._drive_inputs, self._drive_outputs = _struct(interface.drive_inputs), _struct(interface.drive_outputs)
         self._input_names, self._output_names = list(interface.drive_inputs), list(interface.drive_outputs)
         self.drive_output_size = self._drive_outputs.size + self.command_size
-        self.other_codes = {} if interface.codes == ours.codes else self._our_codes
+        self.other_codes = {
+            name: codes for name, codes in self._our_codes.items() if list(codes) != list(codes.values())
+        }
         # Of the inputs and the outputs, without and with the drive function.
         self.layouts = {
             False: (_layout(interface.measurement), _layout(interface.command)),

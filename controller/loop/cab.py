@@ -30,8 +30,9 @@ def no_drive_function(scenario: Scenario) -> SwashplateError:
 def parked(vehicle: Vehicle, scenario: Scenario) -> OperatingPoint:
     """In neutral, on the parking brake, with the engine running."""
     plant = vehicle.plant.varied(scenario.parameters)
-    idle_rpm = vehicle.sheet.engine.speed_rpm[0] * float(scenario.controls["automotive"].values[0, 0])
-    point = settle(plant, (*plant.actuators.at_stroke(0.0), idle_rpm), scenario.first_loads)
+    automotive = bool(scenario.controls and scenario.controls["automotive"].values[0, 0])
+    loads = plant.load_values(plant.named_loads(scenario.first_loads) | {PARKING_BRAKE: 1})
+    point = settle(plant, (*plant.actuators.at_stroke(0.0), vehicle.sheet.engine.speed_rpm[0] * automotive), loads)
     if not point.running:
         raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
     return point

@@ -34,7 +34,7 @@ class ClosedLoop:
         return self.machine.plant
 
     def first_point(self, scenario: Scenario) -> OperatingPoint:
-        if scenario.controls and isinstance(self.machine, Vehicle):
+        if (scenario.controls or scenario.starts_parked) and isinstance(self.machine, Vehicle):
             return parked(self.machine, scenario)
         return trim(self.plant.varied(scenario.parameters), scenario.first_ratio, scenario.first_loads)
 

@@ -150,7 +150,7 @@ class Run:
             struct.speed_m_s = state[body_speed] * struct.metres_per_radian
             struct.position_m = -struct.speed_m_s * struct.period_s  # so that it is 0 in the first sample
             struct.parking_step = struct.period_s / self._sheet.valves.parking_brake_s
-            struct.parking_travel = self._operated
+            struct.parking_travel = self._operated or self.scenario.starts_parked
             self._table.write("PLANT", {PARKING_BRAKE: self._loads[PARKING_BRAKE]})
 
     def _connect_sensors(self) -> None:

@@ -39,6 +39,12 @@ class Search:
             if len(parents) > (_SAFETY_PARENTS if key in SAFETY_KEYS else _LIMIT_PARENTS):
                 del parents[min(reversed(parents), key=lambda each: parents[each][0])]
 
+    @property
+    def worst_breaches(self) -> dict[str, float]:
+        """The usage of each requirement that has been breached."""
+        worst = {key: max(usage for usage, _ in own.values()) for key, own in self._parents.items()}
+        return {key: usage for key, usage in worst.items() if usage > 1}
+
     def children(self, count: int) -> list[str]:
         """The next generation. Parents take turns, those of safety and nearest to their bounds first."""
         ranked = sorted(

@@ -135,7 +135,13 @@ class DirectDrive(Drive):
             scenario = from_speeds("drive", times, demands, ratios, loads)
         else:
             scenario = from_breakpoints("drive", times, demands, loads)
-        return replace(scenario, parameters=self._life.parameters, switches=self._switches, noise_seed=self._noise_seed)
+        return replace(
+            scenario,
+            parameters=self._life.parameters,
+            switches=self._switches,
+            noise_seed=self._noise_seed,
+            starts_parked=self._first["slope_pct"] != 0,
+        )
 
 
 # An odd number, so that each comes in either leg.

@@ -12,7 +12,7 @@ from swashplate.common.units import Array
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios.controls import SERVICE_BRAKE
 
-from .health import RESETS, UNHARMED, health, misreads
+from .health import RESETS, UNHARMED, in_health, misreads
 from .run import JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, latched, least_in, recent_most, without_single_samples
 
@@ -163,4 +163,4 @@ def _cruise(
     least = np.minimum(asked[1], along - _CRUISE_DOUBT_KMH) * (along > 1) * (run["cruise"] == switch).all()
     held = (np.minimum(at_last(engaged, each), limit) for each, limit in zip((most, least), limits, strict=True))
     high, low = (np.maximum(least_in(cruising, each), 0) * cruising for each in held)
-    return high, low * (health(run) & UNHARMED.value != 0)  # A failed sensor may end it.
+    return high, low * in_health(run, UNHARMED)  # A failed sensor may end it.

@@ -37,7 +37,7 @@ def _loads(run: JudgedRun) -> dict[str, Value]:
     """A load that never changes is one number, which spares most of the work."""
     columns = {name: run[name] for name in run.vehicle.plant.loads}
     columns |= {ENGINE_DEMAND: demand(run).engine_rpm, PARKING_BRAKE: outside_parking_brake(run)}
-    return {name: each if (each != each[0]).any() else float(each[0]) for name, each in columns.items()}
+    return {name: each if np.count_nonzero(each != each[0]) else each.item(0) for name, each in columns.items()}
 
 
 def able_toward(run: JudgedRun, way: Value) -> Capability:
@@ -49,7 +49,7 @@ def able_toward(run: JudgedRun, way: Value) -> Capability:
 @once
 def able(run: JudgedRun) -> Capability:
     """The way that it moves."""
-    return able_toward(run, np.where(run.speed >= 0, 1, -1))
+    return able_toward(run, np.where(run.speed >= 0, 1.0, -1.0))
 
 
 @once

@@ -62,6 +62,13 @@ def health(run: JudgedRun) -> Samples:
     return health_of(run.scenario, run["time_s"])
 
 
+def in_health(run: JudgedRun, kinds: Health) -> Mask:
+    if kinds not in run.known:
+        run.known[kinds] = health(run) & kinds.value != 0
+    known: Mask = run.known[kinds]
+    return known
+
+
 def misreads(run: JudgedRun, *sensors: str) -> bool:
     """Whether one of these sensors has a fault at some time in the run."""
     aliases = {"fault_implausible": "motor_speed", "fault_out_of_range": "pump_speed"}

@@ -50,16 +50,16 @@ def begins(holding: Mask) -> Mask:
 
 def at_last(event: Mask, values: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """The value when it last happened, or the first."""
-    return values[np.maximum(last_time(event), 0)]
+    return values.take(last_time(event), mode="clip")
 
 
 def summed_in(spell: Mask, values: Array | Mask | float) -> Array:
     """Since the spell began, and 0 outside it."""
-    if not spell.any():
+    if not np.count_nonzero(spell):
         return np.zeros(len(spell))
-    totals = (values * spell).cumsum(dtype=float)
-    before = last_time(~spell)
-    return np.asarray(totals - np.where(before >= 0, totals[np.maximum(before, 0)], 0))
+    totals = np.zeros(len(spell) + 1)
+    (values * spell).cumsum(out=totals[1:])
+    return totals[1:] - totals.take(last_time(~spell) + 1, mode="clip")
 
 
 def least_in(spell: Mask, values: Array) -> Array:

@@ -40,6 +40,7 @@ class Scenario:
     own_limits: Sequence[str] = ()  # the keys of those that its file states, and that it must therefore exercise
     controls: Mapping[str, Piecewise] = field(default_factory=dict)  # those of controls.py, in place of a reference
     tuning_seed: int | None = None  # with one, the drive function has a random tuning, and not the project's
+    starts_parked: bool = False  # in neutral on the parking brake, as one in the operator's controls always does
     route: Sequence[Leg] = ()  # the driver follows these in turn with lever and pedal, and then releases the pedal
     route_start_s: float = 0.0
 

@@ -37,7 +37,7 @@ class Capability:
 
     @cached_property
     def _normal_n(self) -> Value:
-        return self.mass_kg * GRAVITY / np.hypot(1, self.loads["slope_pct"] / 100)
+        return self.mass_kg * GRAVITY / np.sqrt(1 + (self.loads["slope_pct"] / 100) ** 2)
 
     @cached_property
     def uphill_n(self) -> Value:

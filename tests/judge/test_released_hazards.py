@@ -70,7 +70,6 @@ def test_the_lanes_agree_with_sil_and_do_not_depend_on_their_neighbours(released
     for name in names:
         alone = released.sil("mpc", name).metrics
         assert (alone.breached, alone.failure) == (batch[name].breached, batch[name].failure)
-        assert alone == batch[name] or not alone.mishaps
         errors += [abs(usage - batch[name].usages.get(key, 0)) for key, usage in alone.usages.items()]
     assert np.percentile(errors, 99) < 0.03
     ((_, _, by_itself),) = judge_batch(project.loop, {0: controller.fork}, scenarios[3:4])

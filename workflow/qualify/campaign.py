@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from swashplate.codegen.controllers.library import Library
 from swashplate.controller.design.margins import Margin
@@ -36,7 +36,13 @@ from .subject import Subject
 _RUNS_PER_BATCH, _BATCHES_PER_JOB, _POINTS_PER_JOB = 40, 2, 8
 _MARGIN_STREAM = 1000  # apart from those of the families
 _LOGGED = [field.name for field in fields(Metrics) if field.name not in ("judged", "breached", "requirements")]
-_Job = tuple[Sequence[str], str, list[str]]  # controllers, a family, and some of its runs
+
+
+class _Job(NamedTuple):
+    controllers: Sequence[str]
+    family: str
+    runs: list[str]
+    worst: Mapping[str, float] | None = None  # of a search: the usage of each requirement that is breached already
 
 
 @dataclass
@@ -117,7 +123,7 @@ def _run_all(
 
         def work_through(jobs: Iterable[_Job]) -> None:
             nonlocal done
-            arguments = ((subject.project, subject.library, *job) for job in jobs)
+            arguments = ((subject.project, subject.library, job) for job in jobs)
             for controller, family, run, metrics in chain.from_iterable(parallel_map(_run_some, arguments, scheduler)):
                 records[controller].tallies[family].add(run, metrics)
                 records[controller].search.add(run, metrics)
@@ -127,10 +133,8 @@ def _run_all(
 
         work_through(_campaign_jobs(controllers, runs, subject.project.duties))
         for count in generations(searched):
-            children = {name: record.search.children(count) for name, record in records.items()}
-            work_through(
-                ([name], SEARCH, some) for name in children for some in _in_lots(children[name], _RUNS_PER_BATCH)
-            )
+            # All are bred before any result arrives, so that the order of the workers changes nothing.
+            work_through([job for name, record in records.items() for job in _search_jobs(name, record.search, count)])
     return records
 
 
@@ -142,12 +146,16 @@ def _in_lots(runs: Iterable[str], size: int) -> Iterator[list[str]]:
 def _campaign_jobs(controllers: Sequence[str], runs: Mapping[str, int], duties: list[str]) -> Iterator[_Job]:
     for family, count in runs.items():
         names = duties if family == DUTY else (f"{family}:{number}" for number in range(count))
-        yield from ((controllers, family, some) for some in _in_lots(names, _RUNS_PER_BATCH * _BATCHES_PER_JOB))
+        yield from (_Job(controllers, family, some) for some in _in_lots(names, _RUNS_PER_BATCH * _BATCHES_PER_JOB))
 
 
-def _run_some(
-    project: Project, library: Library, controllers: Sequence[str], family: str, runs: list[str]
-) -> list[tuple[str, str, str, Metrics]]:
+def _search_jobs(controller: str, search: Search, runs: int) -> Iterator[_Job]:
+    worst = search.worst_breaches
+    return (_Job([controller], SEARCH, some, worst) for some in _in_lots(search.children(runs), _RUNS_PER_BATCH))
+
+
+def _run_some(project: Project, library: Library, job: _Job) -> list[tuple[str, str, str, Metrics]]:
+    controllers, family, runs, worst = job
     loop, results = project.loop, list[tuple[str, str, str, Metrics]]()
     forks: dict[str, Callable[[], Any]] = {name: HostController(library, name).fork for name in controllers}
     if family == DUTY:  # They must pass outright, so they are run just as `sil` runs them.
@@ -156,7 +164,7 @@ def _run_some(
         return results
     for some in _in_lots(runs, _RUNS_PER_BATCH):
         scenarios = [project.scenario(run) for run in some]
-        judged = judge_batch(loop, forks, scenarios, SAFETY_KEYS if family == SEARCH else REQUIREMENTS)
+        judged = judge_batch(loop, forks, scenarios, SAFETY_KEYS if family == SEARCH else REQUIREMENTS, worst)
         results += [(name, family, scenario.name, metrics) for name, scenario, metrics in judged]
     return results
 
