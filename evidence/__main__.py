@@ -40,9 +40,7 @@ def node_files(project: str) -> dict[str, str]:
 def main() -> bool:
     parser = argparse.ArgumentParser("python -m evidence", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CHECKS, help="run these, and leave the stored summary as it is")
-    parser.add_argument(
-        "--files", nargs="+", default=(), help="try only the mutants of these files below firmware/drive/"
-    )
+    parser.add_argument("--files", nargs="+", default=(), help="try only the mutants of these files below firmware/")
     arguments = parser.parse_args()
     checks: dict[str, Callable[[], Outcome]] = {
         "eva": lambda: check_eva(library(PROJECTS["vehicle"]), PROJECTS["vehicle"]),

@@ -1,4 +1,4 @@
-"""Whether the unit tests take each condition of firmware/drive/ both ways, as llvm-cov counts them."""
+"""Whether the unit tests take each condition of the safety code both ways, as llvm-cov counts them."""
 
 import json
 from collections import Counter
@@ -60,7 +60,7 @@ def check_branches() -> Outcome:
     counts = branch_counts()
     missed = [branch for branch, count in sorted(counts.items()) if count == 0]
     check = Check(
-        title="Every branch of the safety code is taken by a unit test",
+        title="Every branch of the monitor and the input checks is taken by a unit test",
         tool=f"llvm-cov {version_of('llvm-cov')}",
         projects=list(PROJECTS.values()),
         result=f"{len(counts) - len(missed)} of {len(counts)} branches",

@@ -21,6 +21,10 @@ _WITHOUT_A_LIMIT = {
     "sp_max": ("{0}", "{1}"),
     "sp_abs": ("{0}",),
     "sp_clamp": ("sp_min({0}, {2})", "sp_max({0}, {1})"),
+    "sp_lesser": ("{0}", "{1}"),
+    "sp_greater": ("{0}", "{1}"),
+    "sp_size": ("{0}",),
+    "sp_bounded": ("sp_lesser({0}, {2})", "sp_greater({0}, {1})"),
 }
 _FLOAT_FACTOR = "1.1f"
 _COMPILE_TIME = ("ConstantExpr", "UnaryExprOrTypeTraitExpr")  # case labels and sizeof

@@ -1,4 +1,4 @@
-"""Whether the unit tests notice mistakes in firmware/drive/.
+"""Whether the unit tests notice mistakes in the monitor and the input checks.
 
 All mutants are compiled at once, each behind a switch. Each is then tried in a process of its own, on those of its
 module's own tests that reach it, until one fails.
@@ -23,7 +23,7 @@ from .mutants import Mutant, mutants_of, with_switches
 from .programs import folder_of, version_of
 from .unit_tests import UnitTest, must_pass, safety_fingerprints, unit_tests
 
-LEAST_KILLED = 0.95
+LEAST_KILLED = 0.98
 # A mutant that leaves a variable unset, or an array, then does the same in every run.
 _COMPILER = ("clang", "-w", "-ftrivial-auto-var-init=pattern", "-fsanitize=array-bounds", "-fsanitize-trap=all")
 _DECLARATIONS = "extern int mutant; extern char reached[];"
@@ -33,7 +33,7 @@ _ENDLESS_AFTER_S, _ENDLESS_FACTOR = 0.5, 10  # of processor time: this, and so m
 
 
 class _Placed(NamedTuple):
-    source: str  # below firmware/drive/
+    source: str  # below firmware/
     mutant: Mutant
 
 
@@ -89,8 +89,8 @@ def _survives(number: int, traces: Iterable[_Traced], builds: Mapping[str, Firmw
 
 
 def _own_tests(number: int, source: str, traces: Iterable[_Traced]) -> list[_Traced]:
-    """Those of test_ramp*.py for sp_ramp.c that reach the mutant, the quickest first."""
-    module = Path(source).stem.removeprefix("sp_")
+    """Those of test_monitor*.py for sp_monitor*.c that reach the mutant, the quickest first."""
+    module = Path(source).stem.split("_")[1]
     own = [trace for trace in traces if trace.test.module.startswith(module) and number in trace.reached]
     return sorted(own, key=lambda trace: trace.duration_s)
 
@@ -107,15 +107,15 @@ def _survivors(mutants: Sequence[_Placed]) -> list[Finding]:
 
 
 def check_mutants(only: Collection[str] = ()) -> Outcome:
-    """`only` are files below firmware/drive/. The least share is asked only of all files together."""
+    """`only` are files below firmware/. The least share is asked only of all files together."""
     mutants = _mutants(only or {source for kind in KINDS for source in safety_files(kind).values()})
     if without := set(only) - {each.source for each in mutants}:
-        raise SwashplateError(f"firmware/drive/{min(without)} is no file with functions. Name one as limits/sp_ramp.c.")
+        raise SwashplateError(f"firmware/{min(without)} is no file with functions. Name one as monitor/sp_monitor.c.")
     survivors = _survivors(mutants)
     explanations = [each for each in read_explanations("mutants") if not only or each.files in only]
     killed = len(mutants) - len(survivors)
     check = Check(
-        title="The unit tests notice mistakes that are planted in the safety code",
+        title="The unit tests notice mistakes that are planted in the monitor and the input checks",
         tool=f"clang {version_of('clang')}",
         projects=list(PROJECTS.values()),
         result=f"{killed:,} of {len(mutants):,} mutants killed ({100 * killed / len(mutants):.1f} %)",

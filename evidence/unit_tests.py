@@ -19,7 +19,7 @@ FOLDER = Path(binding.__file__).parent
 
 class UnitTest(NamedTuple):
     name: str
-    module: str  # `ramp` for test_ramp.py, which is about sp_ramp.c
+    module: str  # `health` for test_health.py, which is about sp_health.c
     run: Callable[[], None]
 
 

@@ -61,6 +61,7 @@ class Finding(IntFlag):
     ENGINE_REQUEST = 1024
     OVERSPEED = 2048  # with no request for the brake
     MEMORY = 4096  # the monitor's copy of the tuning is damaged
+    SMALL_MOTOR = 8192  # where the largest is needed to hold a hill
 
 
 class Mode(IntEnum):

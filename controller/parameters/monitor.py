@@ -8,7 +8,8 @@ from swashplate.plant.vehicle.data_sheet import GRAVITY, DataSheet
 from swashplate.plant.vehicle.ordinary import HOTTEST_C
 
 _KMH = 3.6  # in 1 m/s
-_LEAKAGE_FACTOR = 2.0  # on the data sheet's, for wear and the swash plate's push-back
+_COOL_C = 20.0
+_LEAKAGE_FACTOR = 1.7  # on the data sheet's, for wear and the swash plate's push-back
 _VALVE_ERROR = 0.085  # of the stroke: an ordinary valve's threshold and centre, and the neutral valve's band
 
 
@@ -24,7 +25,8 @@ class Monitor:
     pump_step: Annotated[float, "1/sample", "the most that the pump's swash plate moves"]
     motor_step: Annotated[float, "1/sample", "the most that the motor's swash plate moves"]
     valve_error: Annotated[float, "", "of the stroke, that a command may add for the valve's threshold and play"]
-    slip_kmh: Annotated[float, "km/h", "that it may add for leakage at the relief pressure, in hot oil"]
+    slip_kmh: Annotated[float, "km/h", "that it may add for leakage at the relief pressure, in oil of 20 C"]
+    slip_kmh_per_k: Annotated[float, "km/h for each K", "more in warmer oil: the chord to 90 C, above the true curve"]
     relief_bar: Annotated[float, "bar", "the most that the circuit can hold"]
     idle_rpm: Annotated[float, "rev/min", "the least that the engine may be asked for"]
     rated_rpm: Annotated[float, "rev/min", "the most that it may be asked for"]
@@ -39,9 +41,12 @@ class Monitor:
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
         body, engine, hydraulics, swash = sheet.vehicle, sheet.engine, sheet.hydraulics, sheet.swash
         pump, motor = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
-        relief, viscosity = hydraulics.relief_bar * BAR, float(sheet.oil.viscosity(HOTTEST_C))
-        leaked = sheet.losses.case_leakage(pump + motor, relief, viscosity)
-        leaked += sheet.losses.port_leakage(2 * pump, engine.rated_rpm * RPM, relief)
+        relief = hydraulics.relief_bar * BAR
+        past_ports = sheet.losses.port_leakage(2 * pump, engine.rated_rpm * RPM, relief)
+        leaked = (sheet.losses.case_leakage(pump + motor, relief, sheet.oil.viscosity(c)) for c in (_COOL_C, HOTTEST_C))
+        cool_kmh, hot_kmh = (
+            _LEAKAGE_FACTOR * float(each + past_ports) / motor / RPM / body.rpm_per_kmh for each in leaked
+        )
         braking_rpm = (engine.rated_rpm + engine.overspeed_rpm) / 2
         braking_w = (engine.braking_nm(braking_rpm) + sheet.pump_drag_nm(braking_rpm, HOTTEST_C)) * braking_rpm * RPM
         return cls(
@@ -55,7 +60,8 @@ class Monitor:
             pump_step=sample_time_s / swash.pump_stroke_time_s,
             motor_step=sample_time_s * sheet.motor_stroke_rate,
             valve_error=_VALVE_ERROR + swash.hysteresis_pct / 200,
-            slip_kmh=_LEAKAGE_FACTOR * float(leaked) / motor / RPM / body.rpm_per_kmh,
+            slip_kmh=cool_kmh,
+            slip_kmh_per_k=(hot_kmh - cool_kmh) / (HOTTEST_C - _COOL_C),
             relief_bar=hydraulics.relief_bar,
             idle_rpm=engine.speed_rpm[0],
             rated_rpm=engine.rated_rpm,

@@ -84,6 +84,7 @@ class Requests:
     walking_samples: Annotated[int, "samples", "by then the slowest swash plates have followed the ramp there"]
     overdue_samples: Annotated[int, "samples", "after the ramp's end; a faulty reading or valve may never let it stand"]
     runaway_share: Annotated[float, "", "of the commanded speed: more than a valve's gain and a descent's leakage give"]
+    taken_back_share: Annotated[float, "", "of the command in a runaway: the speed's sensor may be what has failed"]
     stopping_fall_rpm: Annotated[float, "rev/min a sample", "of the engine's set-point, to stop a runaway"]
     ahead_share: Annotated[float, "", "of the vehicle's speed, that a safe stop may command: the rest is slip"]
 
@@ -98,6 +99,7 @@ class Requests:
             walking_samples=samples_in(1.25, sample_time_s),
             overdue_samples=samples_in(2.0, sample_time_s),
             runaway_share=1.15,
+            taken_back_share=0.8,
             stopping_fall_rpm=0.6 * sheet.engine.rated_rpm * sample_time_s,
             ahead_share=1.1,
         )

@@ -1,22 +1,28 @@
 #include "sp_monitor_rules.h"
 
-#define FAULT_S 0.5f           /* of bad or repeated inputs: twice what the controller takes to find them */
-#define LIMITED_S 0.2f         /* a controller that must be limited for longer has failed */
-#define RAMP_SHARE 0.7f        /* of the limit on deceleration; the vehicle's swing takes the rest */
-#define LEAST_SHARE 0.1f       /* of the engine's braking, that the ramp uses even at the engine's limit */
-#define STANDING_KMH 2.0f      /* from here, the ramp ends at once */
-#define SEAL_BASIS 0x811C9DC5u /* so that memory which is all zeros or all ones has no valid seal */
-#define SEAL_PRIME 0x01000193u
+/* The reactions. The last two are latched until key-on. */
+#define NONE 0u
+#define LIMIT 1u /* this sample's outputs are held to the envelope */
+#define STOP 2u  /* a ramp to neutral, whatever the controller says */
+#define BRAKE 3u /* neutral, the engine at idle, the brakes, and no enable */
+
+/* These findings lead to STOP at once. All others lead to LIMIT, and to STOP once that has added up to LIMITED_S. */
+#define STOPPING_FINDINGS (SP_FINDING_MEASURED_SPEED | SP_FINDING_DRIVE_OFF | SP_FINDING_MEMORY)
+#define LIMITED_S 0.22f
+#define FORGIVING_SHARE 0.25f /* of a sound sample's time is taken off that sum */
+
+#define FAULT_S 0.52f     /* of bad or repeated inputs: twice what the controller takes to find them */
+#define SEAT_S 1.32f      /* the controller locks after 1 s */
+#define RAMP_SHARE 0.7f   /* of the limit on deceleration; the vehicle's swing takes the rest */
+#define LEAST_SHARE 0.1f  /* of the engine's braking, that the ramp uses even at the engine's limit */
+#define STANDING_KMH 2.0f /* from here, the ramp ends at once */
+#define SLIP_SHARE 1.2f   /* of the vehicle's speed, that a command may be after a reset */
+
+/* FNV-1a's, so that memory which is all zeros or all ones has no valid seal. */
+#define SEAL_BASIS 2166136261u
+#define SEAL_PRIME 16777619u
 
 static const sp_monitor_parameters *const machine = &sp_monitor_data;
-
-/* The first reaction to each finding. A limit that lasts becomes a stop, and a stop ends with the brakes. */
-static uint32_t reaction_to(uint32_t findings)
-{
-    const uint32_t stopping = SP_FINDING_MEASURED_SPEED | SP_FINDING_DRIVE_OFF | SP_FINDING_MEMORY;
-
-    return ((findings & stopping) != 0u) ? SP_REACTION_STOP : sp_if(findings != 0u, SP_REACTION_LIMIT);
-}
 
 static uint32_t seal_of(const void *memory, size_t size)
 {
@@ -34,204 +40,195 @@ static uint32_t seal_of(const void *memory, size_t size)
 
 void sp_monitor_tune(sp_monitor *monitor, const sp_tuning *tuning)
 {
-    float values[SP_TUNING_VALUES];
-    float least[SP_TUNING_VALUES];
-    float most[SP_TUNING_VALUES];
-
-    (void)memcpy(values, tuning, sizeof(values));
-    (void)memcpy(least, &sp_least_tuning, sizeof(least));
-    (void)memcpy(most, &sp_most_tuning, sizeof(most));
-    for (uint32_t i = 0u; i < SP_TUNING_VALUES; i++) {
-        if (!sp_inside(values[i], least[i], most[i])) {
-            return;
-        }
+    if (sp_tuning_in_range(tuning)) {
+        monitor->tuning = *tuning;
+        monitor->tuning_seal = seal_of(tuning, sizeof(*tuning));
     }
-    monitor->tuning = *tuning;
-    monitor->tuning_seal = seal_of(tuning, sizeof(*tuning));
 }
 
 void sp_monitor_init(sp_monitor *monitor)
 {
-    *monitor = (sp_monitor){.state = {.plates = {.motor = 1.0f},
-                                      .last = {.motor = 1.0f, .engine_rpm = machine->idle_rpm},
-                                      .restarted = 1u}};
+    *monitor = (sp_monitor){.kept = {.last = {.motor = 1.0f, .engine_rpm = machine->idle_rpm}}, .motor = 1.0f};
     sp_monitor_tune(monitor, &sp_default_tuning);
 }
 
 void sp_monitor_resume(sp_monitor *monitor)
 {
-    sp_monitor_state *state = &monitor->state;
+    const sp_monitor_kept kept = monitor->kept;
+    const uint32_t seal = monitor->kept_seal;
 
-    if (monitor->state_seal == seal_of(state, sizeof(*state))) {
-        state->interlock.unlocked = 0u;
-        state->restarted = 1u;
-        monitor->state_seal = seal_of(state, sizeof(*state));
-        sp_monitor_tune(monitor, &sp_default_tuning);
-    } else {
-        sp_monitor_init(monitor);
+    sp_monitor_init(monitor);
+    if (seal == seal_of(&kept, sizeof(kept))) {
+        monitor->kept = kept;
+        monitor->kept_seal = seal;
     }
 }
 
-static void work_the_interlock(sp_monitor_interlock *interlock, const sp_monitor_inputs *inputs)
+/* A ratio, but no further from neutral than the vehicle's speed says. */
+static float lowered(float ratio, const sp_monitor_sample *now)
 {
-    bool failed = inputs->abandoned;
+    return sp_bounded(now->matching, sp_lesser(ratio, 0.0f), sp_greater(ratio, 0.0f));
+}
 
+/* The coils have been off for an unknown time. */
+static void wake(sp_monitor *monitor, sp_monitor_sample *now)
+{
+    sp_monitor_outputs *last = &monitor->kept.last;
+
+    now->ratio = lowered(sp_monitor_ratio(last->pump, last->motor), now);
+    last->motor = sp_monitor_scheduled_motor(now->ratio);
+    last->pump = now->ratio * last->motor / machine->knee;
+    monitor->pump = last->pump;
+    monitor->motor = last->motor;
+    monitor->ramp_ratio = now->ratio;
+    sp_monitor_way *way = &monitor->ways[(now->ratio < 0.0f) ? 1u : 0u];
+
+    way->asked_kmh = SLIP_SHARE * sp_size(now->ratio) * now->kmh_per_ratio;
+    way->ceiling_kmh = way->asked_kmh;
+    monitor->awake = true;
+}
+
+static void work_the_interlock(sp_monitor *monitor, const sp_monitor_inputs *inputs)
+{
     for (uint32_t i = 0u; i < 2u; i++) {
-        interlock->silent_s[i] = sp_lasted(interlock->silent_s[i], inputs->counts[i] == interlock->counts[i]);
-        interlock->counts[i] = inputs->counts[i];
-        failed = failed || (interlock->silent_s[i] > FAULT_S);
+        monitor->silent_s[i] = sp_lasted(monitor->silent_s[i], inputs->counts[i] == monitor->counts[i]);
+        monitor->counts[i] = inputs->counts[i];
     }
-    interlock->bad_s = inputs->at_rest ? 0.0f : sp_added_up(interlock->bad_s, inputs->bad);
-    interlock->unlocked = sp_if(!failed && (interlock->bad_s <= FAULT_S),
-                                interlock->unlocked | sp_if(inputs->at_rest, 1u));
+    monitor->bad_s = sp_added_up(monitor->bad_s, inputs->bad);
+    monitor->unseated_s = sp_added_up(monitor->unseated_s, inputs->unseated);
+    if (inputs->at_rest) {
+        monitor->bad_s = 0.0f;
+        monitor->unseated_s = 0.0f;
+        monitor->unlocked = true;
+    }
+    if ((monitor->bad_s > FAULT_S) || (monitor->silent_s[0] > FAULT_S) || (monitor->silent_s[1] > FAULT_S) ||
+        (monitor->unseated_s > SEAT_S)) {
+        monitor->unlocked = false;
+    }
 }
 
-static float pump_command(float stroke)
+/* While the motor is on its way to its schedule, the pump makes up for it. */
+static void stroke_for(float ratio, sp_monitor_outputs *own)
 {
-    const float threshold = (stroke < 0.0f) ? -machine->deadband : machine->deadband;
+    const float scheduled = sp_greater(sp_monitor_scheduled_motor(ratio), machine->least_motor);
 
-    return (stroke == 0.0f) ? 0.0f : (threshold + (stroke * (1.0f - machine->deadband)));
+    own->motor = sp_bounded(scheduled, own->motor - machine->motor_step, own->motor + machine->motor_step);
+    own->pump = sp_bounded(ratio * own->motor / machine->knee, -1.0f, 1.0f);
 }
 
-/* The pump is stroked first, and then the motor. */
-static float scheduled_motor(float ratio)
+/* Where the bounds cross, the one that keeps the stroke on wins: an instant cut is a hazard too. */
+static void limit(const sp_monitor_sample *now, uint32_t findings, const sp_monitor_outputs *given,
+                  sp_monitor_outputs *own)
 {
-    return sp_greater(machine->knee / sp_greater(sp_size(ratio), machine->knee), machine->least_motor);
+    const float ratio = sp_monitor_ratio(given->pump, given->motor);
+    const float low = -now->most_ratio[1];
+    const float high = now->most_ratio[0];
+    const bool wrong_brake = (findings & (SP_FINDING_PARKING_AT_SPEED | SP_FINDING_NOT_PARKED)) != 0u;
+
+    stroke_for((now->ratio < 0.0f) ? sp_lesser(sp_greater(ratio, low), high) : sp_greater(sp_lesser(ratio, high), low),
+               own);
+    own->engine_rpm = sp_lesser(given->engine_rpm, now->most_engine_rpm);
+    own->parking_brake = given->parking_brake ^ sp_if(wrong_brake, 1u);
+    own->service_brake = given->service_brake | sp_if(now->overspeed, 1u);
 }
 
-/* The coils have been off for an unknown time. So the swash plates are no further out than the vehicle's speed says. */
-static void lower_to_the_vehicle(sp_monitor_state *state, const sp_monitor_sample *now)
+/* An instant cut would be violent, and from speed it would overspeed the engine. The engine's request is held. */
+static void stop(sp_monitor *monitor, const sp_monitor_sample *now)
 {
-    const float kept = sp_monitor_ratio(state->plates);
-    const float matching = now->speed_read ? (now->speed_kmh / now->kmh_per_ratio) : 0.0f;
-
-    state->ratio = sp_bounded(matching, sp_lesser(kept, 0.0f), sp_greater(kept, 0.0f));
-    state->plates.motor = scheduled_motor(state->ratio);
-    state->plates.pump = state->ratio * state->plates.motor / machine->knee;
-    state->last.pump = pump_command(state->plates.pump);
-    state->last.motor = state->plates.motor;
-    state->restarted = 0u;
-}
-
-/* An instant cut would be violent, and from speed it would overspeed the engine. */
-static void ramp_down(sp_monitor_state *state, const sp_monitor_sample *now)
-{
-    const float headroom = now->overrun ? sp_greater(now->headroom, LEAST_SHARE) : sp_greater(now->headroom, 1.0f);
-    const float step_kmh = sp_lesser(RAMP_SHARE * machine->deceleration_kmh, sp_monitor_slowing_kmh(now, headroom)) +
-                           (state->demand.brake * machine->brake_kmh);
+    sp_monitor_outputs *own = &monitor->kept.last;
+    const float headroom = sp_greater(now->headroom, now->overrun ? LEAST_SHARE : 1.0f);
+    const float step_kmh = sp_lesser(RAMP_SHARE * machine->deceleration_kmh, headroom * now->absorbed_kmh) +
+                           (monitor->demand.brake * machine->brake_kmh);
     const float step = step_kmh / now->kmh_per_ratio;
+    const float from = now->strained ? lowered(monitor->ramp_ratio, now) : monitor->ramp_ratio;
 
-    state->ratio -= sp_bounded(state->ratio, -step, step);
-    if (sp_size(state->ratio * now->kmh_per_ratio) < STANDING_KMH) {
-        state->reaction = SP_REACTION_BRAKE;
+    monitor->ramp_ratio = from - sp_bounded(from, -step, step);
+    stroke_for(monitor->ramp_ratio, own);
+    own->parking_brake |= sp_if(monitor->demand.must_park, 1u);
+    own->service_brake = sp_if(now->overspeed, 1u);
+    if (sp_size(monitor->ramp_ratio * now->kmh_per_ratio) < STANDING_KMH) {
+        monitor->kept.reaction = BRAKE;
     }
 }
 
-static sp_monitor_outputs own_outputs(const sp_monitor_state *state, const sp_monitor_sample *now)
+static void react(sp_monitor *monitor, const sp_monitor_sample *now, uint32_t findings, const sp_monitor_outputs *given)
 {
-    const bool braking = state->reaction == SP_REACTION_BRAKE;
-    const bool fast = sp_size(now->speed_kmh) > SP_WALKING_KMH;
-    const bool overdue = state->envelope.neutral_s > SP_NEUTRAL_S;
-    /* While the motor is on its way to its schedule, the pump makes up for it. */
-    const float motor = sp_bounded(scheduled_motor(state->ratio), state->last.motor - machine->motor_step,
-                                   state->last.motor + machine->motor_step);
-    const float pump = pump_command(sp_bounded(state->ratio * motor / machine->knee, -1.0f, 1.0f));
+    sp_monitor_kept *kept = &monitor->kept;
 
-    return (
-        sp_monitor_outputs){.pump = braking ? 0.0f : pump,
-                            .motor = braking ? 1.0f : motor,
-                            .engine_rpm = braking ? machine->idle_rpm : state->last.engine_rpm,
-                            .parking_brake = state->demand.must_park |
-                                             sp_if(braking, state->last.parking_brake | sp_if(!fast || overdue, 1u)),
-                            .service_brake = sp_if(now->overspeed || (braking && fast), 1u)};
-}
-
-/* The rates win over the speed. What has broken no rule stays as the controller gave it. */
-static void limit(sp_monitor_state *state, const sp_monitor_sample *now, uint32_t findings, sp_monitor_outputs *outputs)
-{
-    const sp_monitor_outputs given = *outputs;
-    const float proposed = sp_monitor_ratio(sp_monitor_moved(state->plates, &given));
-
-    state->ratio = sp_bounded(sp_bounded(proposed, -now->most_ratio[1], now->most_ratio[0]), now->low_ratio,
-                              now->high_ratio);
-    *outputs = own_outputs(state, now);
-    outputs->engine_rpm = sp_lesser(given.engine_rpm, now->most_engine_rpm);
-    outputs->service_brake |= given.service_brake;
-    outputs->parking_brake = given.parking_brake ^
-                             sp_if((findings & (SP_FINDING_PARKING_AT_SPEED | SP_FINDING_NOT_PARKED)) != 0u, 1u);
-}
-
-static void react(sp_monitor_state *state, const sp_monitor_sample *now, uint32_t findings, sp_monitor_outputs *outputs)
-{
-    if (state->reaction < SP_REACTION_STOP) {
-        state->limited_s = sp_added_up(state->limited_s, findings != 0u);
-        state->findings = sp_if(state->limited_s > 0.0f, state->findings) | findings;
-        state->reaction = (state->limited_s > LIMITED_S) ? SP_REACTION_STOP : reaction_to(findings);
-        state->ratio = sp_monitor_ratio(state->plates);
+    if (kept->reaction < STOP) {
+        monitor->limited_s = sp_greater(monitor->limited_s +
+                                            (SP_SAMPLE_TIME_S * ((findings != 0u) ? 1.0f : -FORGIVING_SHARE)),
+                                        0.0f);
+        kept->findings = findings | sp_if(monitor->limited_s > 0.0f, kept->findings);
+        kept->reaction = (((findings & STOPPING_FINDINGS) != 0u) || (monitor->limited_s > LIMITED_S))
+                             ? STOP
+                             : sp_if(findings != 0u, LIMIT);
+        monitor->ramp_ratio = now->ratio;
     }
-    if (state->reaction == SP_REACTION_LIMIT) {
-        limit(state, now, findings, outputs);
+    if (kept->reaction == NONE) {
+        kept->last = *given;
     }
-    if (state->reaction == SP_REACTION_STOP) {
-        ramp_down(state, now);
+    if (kept->reaction == LIMIT) {
+        limit(now, findings, given, &kept->last);
     }
-    if (state->reaction >= SP_REACTION_STOP) {
-        *outputs = own_outputs(state, now);
+    if (kept->reaction == STOP) {
+        stop(monitor, now);
+    }
+    if (kept->reaction == BRAKE) {
+        kept->last = (sp_monitor_outputs){.motor = 1.0f,
+                                          .engine_rpm = machine->idle_rpm,
+                                          .parking_brake = sp_if(now->may_park || monitor->demand.must_park, 1u),
+                                          .service_brake = sp_if(sp_size(monitor->speed_kmh) > STANDING_KMH, 1u)};
     }
 }
 
 /* A controller that has been stopped is not believed in anything that it says. */
-static void report(const sp_monitor_state *state, const sp_monitor_sample *now, uint32_t findings, sp_command *command)
+static void report(const sp_monitor_kept *kept, const sp_monitor_sample *now, uint32_t findings, sp_command *command)
 {
-    const sp_monitor_outputs *issued = &state->last;
-
-    if ((state->reaction >= SP_REACTION_STOP) || ((findings & SP_FINDING_OUTPUT) != 0u)) {
-        *command = (sp_command){.mode = (state->reaction == SP_REACTION_BRAKE) ? SP_MODE_STOPPED : SP_MODE_STOPPING,
+    if ((kept->reaction >= STOP) || ((findings & SP_FINDING_OUTPUT) != 0u)) {
+        *command = (sp_command){.mode = (kept->reaction == BRAKE) ? SP_MODE_STOPPED : SP_MODE_STOPPING,
                                 .status = SP_STATUS_MONITOR,
                                 .failed_signals = SP_FAILED_CONTROLLER};
     }
-    if (state->reaction != SP_REACTION_NONE) {
-        command->pump_cc = issued->pump * machine->pump_cc;
-        command->motor_cc = issued->motor * machine->motor_cc;
-        command->overspeed = sp_if(now->overspeed, 1u);
-        command->service_brake_request = issued->service_brake;
-        command->parking_brake_request = issued->parking_brake;
-    }
-    command->monitor_findings = state->findings;
-    command->enable = sp_if(state->reaction != SP_REACTION_BRAKE, 1u);
-    command->alive_count = state->alive_count;
-}
+    if (kept->reaction != NONE) {
+        const float deadband = (kept->last.pump < 0.0f) ? -machine->deadband : machine->deadband;
+        const float pump = deadband + (kept->last.pump * (1.0f - machine->deadband));
 
-bool sp_monitor_finite_command(const sp_command *command)
-{
-    return sp_finite(command->pump_cc + command->motor_cc + command->engine_set_rpm + command->leakage_l_min +
-                     command->estimated_efficiency_pct + command->ratio_target + command->integral + command->wear_pct);
+        command->pump_cc = (kept->last.pump == 0.0f) ? 0.0f : (pump * machine->pump_cc);
+        command->motor_cc = kept->last.motor * machine->motor_cc;
+        command->overspeed = sp_if(now->overspeed, 1u);
+        command->service_brake_request = kept->last.service_brake;
+        command->parking_brake_request = kept->last.parking_brake;
+    }
+    command->monitor_findings = kept->findings;
+    command->enable = sp_if(kept->reaction != BRAKE, 1u);
+    command->alive_count = kept->alive_count;
 }
 
 bool sp_monitor_step(sp_monitor *monitor, const sp_monitor_inputs *inputs, uint32_t findings,
-                     sp_monitor_outputs *outputs, sp_command *command)
+                     const sp_monitor_outputs *outputs, sp_command *command)
 {
-    sp_monitor_state *state = &monitor->state;
-    sp_monitor_sample now = sp_monitor_sense(state, inputs);
+    sp_monitor_kept *kept = &monitor->kept;
+    sp_monitor_sample now;
     uint32_t found = findings;
 
     if (monitor->tuning_seal != seal_of(&monitor->tuning, sizeof(monitor->tuning))) {
         found |= SP_FINDING_MEMORY | SP_FINDING_OUTPUT;
         sp_monitor_tune(monitor, &sp_default_tuning);
     }
-    if (state->restarted != 0u) {
-        lower_to_the_vehicle(state, &now);
+    sp_monitor_sense(monitor, inputs, &now);
+    if (!monitor->awake) {
+        wake(monitor, &now);
     }
-    if ((found & SP_FINDING_OUTPUT) != 0u) {
-        *outputs = state->last;
-    }
-    work_the_interlock(&state->interlock, inputs);
-    found |= sp_monitor_check(state, &now, outputs);
-    react(state, &now, found, outputs);
-    state->plates = sp_monitor_moved(state->plates, outputs);
-    state->last = *outputs;
-    state->alive_count++;
-    monitor->state_seal = seal_of(state, sizeof(*state));
-    report(state, &now, found, command);
-    return state->reaction != SP_REACTION_NONE;
+    work_the_interlock(monitor, inputs);
+    const sp_monitor_outputs given = ((found & SP_FINDING_OUTPUT) != 0u) ? kept->last : *outputs;
+
+    found |= sp_monitor_check(monitor, &now, &given);
+    react(monitor, &now, found, &given);
+    monitor->pump = sp_monitor_moved(monitor->pump, kept->last.pump, machine->pump_step);
+    monitor->motor = sp_monitor_moved(monitor->motor, kept->last.motor, machine->motor_step);
+    kept->alive_count++;
+    monitor->kept_seal = seal_of(kept, sizeof(*kept));
+    report(kept, &now, found, command);
+    return kept->reaction != NONE;
 }

@@ -42,13 +42,11 @@ static inline float sp_bounded(float value, float least, float most)
 
 static inline float sp_size(float value)
 {
+#if defined(__GNUC__) && defined(__arm__) && !defined(SP_PORTABLE)
+    return __builtin_fabsf(value);
+#else
     return sp_greater(value, -value);
-}
-
-/* Of a signed value, the part that is forward (way 0) or in reverse (way 1). */
-static inline float sp_along(uint32_t way, float value)
-{
-    return (way == 0u) ? value : -value;
+#endif
 }
 
 static inline uint32_t sp_if(bool condition, uint32_t bits)

@@ -1,228 +1,226 @@
 /* A rule that rests on a sensor asks for a second witness, so that a failed sensor alone breaks none. */
 #include "sp_monitor_rules.h"
 
-/* The envelope of the speed. It is inside the requirement's 25 % + 2 km/h. */
+/* The speed. Its envelope is inside the requirement's 25 % + 2 km/h. */
 #define COMMANDED_SHARE 1.2f /* of the demand: a worn pump and a valve's gain take up to 15 % */
-#define MEASURED_SHARE 1.15f /* of the demand */
-#define MEASURED_KMH 1.2f    /* on top of that */
-#define SPEEDING_S 0.2f      /* longer than a bump in the ground */
-#define HEEDING_SHARE 0.05f  /* of the limit on deceleration: a command that falls this fast is an answer */
+#define MEASURED_SHARE 1.15f /* of the demand, */
+#define MEASURED_KMH 1.2f    /* with this on top, */
+#define SPEEDING_S 0.22f     /* for longer than a bump in the ground */
+#define WITNESS_SHARE 1.15f  /* on one speed as another tells it, for valve errors and leakage */
+#define COOL_C 20.0f         /* colder oil is allowed as much leakage as this, */
+#define HOT_C 90.0f          /* and oil that cannot be read as much as this */
 #define UNASKED_M 0.15f      /* leaves room to stop within 0.5 m */
-#define PARKED_S 2.5f        /* from the envelope's end, which leaves room to park within 5 s of a stop */
 
-/* How it follows a falling demand. */
+/* How the envelope follows a falling demand. */
+#define STANDING_KMH 0.02f   /* It ends once the vehicle and its command are below this. Until then, */
 #define MARGIN_KMH 1.5f      /* it drops at once to this far above the vehicle, */
-#define REACTION_S 0.75f     /* waits for so long, */
+#define REACTION_S 0.77f     /* waits for so long, */
 #define SLOWING_SHARE 0.25f  /* and falls at this share of the limit on deceleration; */
 #define ABSORBING_SHARE 0.5f /* or at this share of the engine's braking, if that is less; */
-#define EASING_S 1.0f        /* or with this time constant, as it nears the demand, */
-#define EASING_KMH 0.3f      /* toward a point so far beyond it. */
-#define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, and without the wait. */
+#define EASING_S 1.0f        /* or with this time constant, */
+#define EASING_KMH 0.3f      /* toward a speed so far below the demand. */
+#define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, without the wait. */
 
-/* The envelope of the acceleration. It is inside the requirement's twice the limit. */
+/* The acceleration. Its envelope is inside the requirement's twice the limit. */
 #define RATE_SHARE 1.3f     /* of either limit */
-#define LEAD_S 0.15f        /* of that rate, that may come at once: a threshold to cross, or a load to shed */
+#define LEAD_S 0.2f         /* of that rate may come at once: a threshold to cross, or a load to shed */
 #define AHEAD_SHARE 3.0f    /* of the driver's braking, on top: the swash plates must get ahead of it */
 #define STRAINED_SHARE 0.5f /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
 #define DRIVING_SHARE 0.05f /* and this hard, if something else is slowing the vehicle */
 
-/* The engine's limit. */
+/* The parking brake. */
+#define WALKING_KMH 3.0f /* up to this, it is no hazard */
+#define WALKING_S 0.97f  /* the slowest swash plates have followed a command there by then */
+#define PARKED_S 3.52f   /* from the envelope's end, which leaves room to park within 5 s of a stop */
+
+/* The engine. */
 #define STALLED_SHARE 0.5f    /* of idle */
-#define OVERRUN_SHARE 0.97f   /* of it, where the headroom ends */
-#define HEADROOM_SHARE 0.2f   /* of rated speed: the band below that, over which it fades */
+#define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive it to its limit */
 #define AHEAD_S 0.75f         /* the reaction of cold swash plates */
-#define OVERSPEED_SHARE 0.99f /* of either limit; a sound controller has asked for the brake by then */
-#define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive the engine */
-#define WITNESS_SHARE 1.15f   /* on one speed as the other tells it, for valve errors and leakage */
+#define OVERRUN_SHARE 0.97f   /* of its limit, where its headroom ends */
+#define HEADROOM_SHARE 0.2f   /* of rated speed: the band below that, over which it fades */
+#define OVERSPEED_SHARE 0.99f /* of its limit, or the motor's; a sound controller has asked for the brake by then */
 
 static const sp_monitor_parameters *const machine = &sp_monitor_data;
 
-sp_monitor_plates sp_monitor_moved(sp_monitor_plates plates, const sp_monitor_outputs *outputs)
-{
-    const float pump = machine->plate_gain * (sp_monitor_stroke(outputs->pump) - plates.pump);
-    const float motor = machine->plate_gain * (outputs->motor - plates.motor);
-
-    return (sp_monitor_plates){.pump = plates.pump + sp_bounded(pump, -machine->pump_step, machine->pump_step),
-                               .motor = plates.motor + sp_bounded(motor, -machine->motor_step, machine->motor_step)};
-}
-
-/* What the engine's braking takes off the speed in a sample. */
-float sp_monitor_slowing_kmh(const sp_monitor_sample *now, float headroom)
-{
-    return headroom * machine->absorbed_kmh2 / sp_greater(sp_size(now->speed_kmh), 1.0f);
-}
-
 /* With no reading, an engine that was running is taken to go to its request. One that has stalled stays so. */
-static float engine_rpm_of(const sp_monitor_state *state, float read_rpm)
+static void sense_engine(sp_monitor *monitor, float read_rpm)
 {
     const float stalled_rpm = STALLED_SHARE * machine->idle_rpm;
-    const float last_rpm = state->envelope.engine_rpm;
-    const float step_rpm = (state->last.engine_rpm - last_rpm) * (SP_SAMPLE_TIME_S / AHEAD_S);
-    const float guessed_rpm = (last_rpm > stalled_rpm) ? (last_rpm + step_rpm) : stalled_rpm;
+    const float last_rpm = monitor->engine_rpm;
 
-    return sp_inside(read_rpm, 0.5f * stalled_rpm, 2.0f * machine->overspeed_rpm) ? read_rpm : guessed_rpm;
+    if (sp_inside(read_rpm, 0.5f * stalled_rpm, 2.0f * machine->overspeed_rpm)) {
+        monitor->engine_rpm = read_rpm;
+    } else if (last_rpm > stalled_rpm) {
+        monitor->engine_rpm += (monitor->kept.last.engine_rpm - last_rpm) * (SP_SAMPLE_TIME_S / AHEAD_S);
+    } else {
+        monitor->engine_rpm = stalled_rpm;
+    }
+    if (monitor->awake) {
+        monitor->engine_rise_rpm += machine->plate_gain * ((monitor->engine_rpm - last_rpm) - monitor->engine_rise_rpm);
+    }
 }
 
-sp_monitor_sample sp_monitor_sense(sp_monitor_state *state, const sp_monitor_inputs *inputs)
+/* A speed that cannot be read is taken to be the commanded one. */
+void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_monitor_sample *now)
 {
-    sp_monitor_envelope *envelope = &state->envelope;
-    const float engine_rpm = engine_rpm_of(state, inputs->pump_rpm);
-    const float ratio = sp_monitor_ratio(state->plates);
+    const float last_kmh = sp_size(monitor->speed_kmh);
     const float read_kmh = inputs->motor_rpm * machine->kmh_per_rpm;
-    sp_monitor_sample now = {.kmh_per_ratio = engine_rpm * machine->kmh_per_rpm};
+    const bool speed_read = sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
+    const bool pressure_read = sp_finite(inputs->pressure_bar);
+    const float pressure = pressure_read ? (inputs->pressure_bar / machine->relief_bar) : 0.0f;
+    const float oil_c = sp_inside(inputs->oil_c, -40.0f, 150.0f) ? inputs->oil_c : HOT_C;
 
-    now.speed_read = sp_inside(read_kmh, -2.0f * machine->overspeed_kmh, 2.0f * machine->overspeed_kmh);
-    now.speed_kmh = now.speed_read ? read_kmh : (ratio * now.kmh_per_ratio);
-    now.pressure_read = sp_finite(inputs->pressure_bar);
-    now.pressure = now.pressure_read ? sp_bounded(inputs->pressure_bar / machine->relief_bar, -1.0f, 1.0f) : 0.0f;
+    sense_engine(monitor, inputs->pump_rpm);
+    now->ratio = sp_monitor_ratio(monitor->pump, monitor->motor);
+    now->kmh_per_ratio = monitor->engine_rpm * machine->kmh_per_rpm;
+    now->matching = speed_read ? (read_kmh / now->kmh_per_ratio) : 0.0f;
+    now->slip_kmh = machine->slip_kmh + (machine->slip_kmh_per_k * sp_greater(oil_c - COOL_C, 0.0f));
+    now->load = pressure_read ? sp_lesser(sp_size(pressure), 1.0f) : 1.0f;
+    monitor->speed_kmh = speed_read ? read_kmh : (now->ratio * now->kmh_per_ratio);
 
-    const float rise_rpm = (state->restarted != 0u) ? 0.0f : (engine_rpm - envelope->engine_rpm);
-    const float witness_kmh = WITNESS_SHARE * sp_size(now.speed_kmh);
-    const float kmh_per_rpm = sp_greater(sp_size(ratio), COUPLED_SHARE * machine->knee) * machine->kmh_per_rpm;
+    const float kmh = sp_size(monitor->speed_kmh);
+    const float coupled_kmh = sp_greater(sp_size(now->ratio), COUPLED_SHARE * machine->knee) * now->kmh_per_ratio;
+    const bool slowing = (last_kmh - kmh) > (SLOWING_SHARE * machine->deceleration_kmh);
+    const float driven_rpm = sp_greater(monitor->engine_rpm - monitor->kept.last.engine_rpm, 0.0f);
+    const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
 
-    envelope->engine_rise_rpm += machine->plate_gain * (rise_rpm - envelope->engine_rise_rpm);
-    envelope->engine_rpm = engine_rpm;
-    now.slowing = (sp_size(envelope->speed_kmh) - sp_size(now.speed_kmh)) > (SLOWING_SHARE * machine->deceleration_kmh);
-    envelope->speed_kmh = now.speed_kmh;
-    now.overrun = (engine_rpm > state->last.engine_rpm) && (witness_kmh > (kmh_per_rpm * engine_rpm));
-    const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * envelope->engine_rise_rpm, 0.0f,
-                                       sp_greater(engine_rpm - state->last.engine_rpm, 0.0f));
-
-    now.headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (engine_rpm + ahead_rpm), 0.0f) /
-                   (HEADROOM_SHARE * machine->rated_rpm);
-    now.overspeed = (now.overrun && (engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm))) ||
-                    (sp_lesser(sp_size(now.speed_kmh), WITNESS_SHARE * kmh_per_rpm * engine_rpm) >
-                     (OVERSPEED_SHARE * machine->overspeed_kmh));
-    return now;
+    now->strained = ((now->ratio < 0.0f) ? -pressure : pressure) > (slowing ? DRIVING_SHARE : STRAINED_SHARE);
+    now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
+    now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
+                    (HEADROOM_SHARE * machine->rated_rpm);
+    now->overrun = (driven_rpm > 0.0f) && ((WITNESS_SHARE * kmh) > coupled_kmh);
+    now->overspeed = (now->overrun && (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm))) ||
+                     (sp_lesser(kmh, WITNESS_SHARE * coupled_kmh) > (OVERSPEED_SHARE * machine->overspeed_kmh));
 }
 
-/* S6. The ratio may change at the limits' rates, and may always go to the one that matches the vehicle's speed. */
-static uint32_t check_rates(sp_monitor_state *state, sp_monitor_sample *now, float proposed)
+/* S6. The swash plates may move this way at the limits' rates, and as fast as keeps the speed while the engine's
+ * changes. They may always go to where they match the vehicle's speed. `sign` is the way's. */
+static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *now, sp_monitor_way *way, float sign,
+                           float moved, float *most_ratio)
 {
-    sp_monitor_envelope *envelope = &state->envelope;
-    const float ratio = sp_monitor_ratio(state->plates);
-    const float matching = now->speed_kmh / now->kmh_per_ratio;
-    const float brake = (state->demand.may_park != 0u) ? 1.0f : state->demand.brake;
-    const float braking = AHEAD_SHARE * brake * machine->brake_kmh / now->kmh_per_ratio;
-    const float away = RATE_SHARE * machine->acceleration_kmh / now->kmh_per_ratio;
-    const float back = (RATE_SHARE * machine->deceleration_kmh / now->kmh_per_ratio) + braking;
-    const float driving = (ratio < 0.0f) ? -now->pressure : now->pressure;
-    const bool strained = driving > (now->slowing ? DRIVING_SHARE : STRAINED_SHARE);
-    const float by_engine = -ratio * envelope->engine_rise_rpm / envelope->engine_rpm; /* keeps the speed as it is */
-    const float up = ((ratio < 0.0f) ? back : away) + sp_greater(by_engine, 0.0f);
-    const float down = ((ratio > 0.0f) ? back : away) + sp_greater(-by_engine, 0.0f);
-    const float lead = 1.0f + (LEAD_S / SP_SAMPLE_TIME_S);
+    const float ratio = sign * now->ratio;
+    const bool slowing = ratio < 0.0f;
+    const float brake = monitor->demand.may_park ? 1.0f : monitor->demand.brake;
+    const float braking = slowing ? (AHEAD_SHARE * brake * machine->brake_kmh / now->kmh_per_ratio) : 0.0f;
+    const float limit_kmh = slowing ? machine->deceleration_kmh : machine->acceleration_kmh;
+    const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
+    const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine;
+    const float lead = sp_greater(LEAD_S / SP_SAMPLE_TIME_S, 1.0f);
+    const float matching = (sign * monitor->speed_kmh / now->kmh_per_ratio) + (lead * braking);
 
-    envelope->top = sp_bounded(envelope->top + up, ratio + up, ratio + (lead * up));
-    envelope->top = sp_greater(envelope->top, matching + ((ratio < 0.0f) ? (lead * braking) : 0.0f));
-    envelope->bottom = sp_bounded(envelope->bottom - down, ratio - (lead * down), ratio - down);
-    envelope->bottom = sp_lesser(envelope->bottom, matching - ((ratio > 0.0f) ? (lead * braking) : 0.0f));
-    now->high_ratio = strained ? sp_greater(envelope->top, 0.0f) : envelope->top;
-    now->low_ratio = strained ? sp_lesser(envelope->bottom, 0.0f) : envelope->bottom;
-    const bool slowing = sp_size(proposed) < sp_size(ratio);
+    way->lead_ratio = sp_greater(sp_bounded(way->lead_ratio + step, ratio + step, ratio + (lead * step)), matching);
+    const float most = (slowing && now->strained) ? sp_greater(way->lead_ratio, 0.0f) : way->lead_ratio;
 
-    return sp_if(!sp_inside(proposed, now->low_ratio, now->high_ratio),
-                 slowing ? SP_FINDING_DECELERATION : SP_FINDING_ACCELERATION);
+    *most_ratio = most;
+    return sp_if((sign * moved) > most, slowing ? SP_FINDING_DECELERATION : SP_FINDING_ACCELERATION);
 }
 
-/* What a command may add to the demand for the valve's errors, and for leakage at the pressure that is read. */
-static float slack_kmh(const sp_monitor_state *state, const sp_monitor_sample *now)
+/* An envelope, one sample later. */
+static float fallen_kmh(float from_kmh, float goal_kmh, float slowing_kmh, float braking_kmh, float near_kmh)
 {
-    const float load = now->pressure_read ? sp_size(now->pressure) : 1.0f;
-    const float gearing = sp_greater(sp_size(sp_monitor_ratio(state->plates)) / machine->knee, 1.0f);
-
-    return gearing * ((machine->valve_error * machine->knee * now->kmh_per_ratio) + (load * machine->slip_kmh));
-}
-
-/* The next value of an envelope that is above its goal. */
-static float fallen_kmh(const sp_monitor_state *state, const sp_monitor_sample *now, uint32_t way, float from_kmh,
-                        float goal_kmh)
-{
-    const float slowing_kmh = sp_lesser(SLOWING_SHARE * machine->deceleration_kmh,
-                                        ABSORBING_SHARE * sp_monitor_slowing_kmh(now, now->headroom));
     const float easing_kmh = ((from_kmh - goal_kmh) + EASING_KMH) * (SP_SAMPLE_TIME_S / EASING_S);
-    const bool waiting = sp_inside(state->envelope.falling_s[way], SP_SAMPLE_TIME_S, REACTION_S);
-    const float fall_kmh = waiting ? 0.0f : sp_lesser(slowing_kmh, easing_kmh);
 
-    return from_kmh - (fall_kmh + (BRAKING_SHARE * state->demand.brake * machine->brake_kmh));
+    return sp_greater(goal_kmh, sp_lesser(from_kmh - (sp_lesser(slowing_kmh, easing_kmh) + braking_kmh), near_kmh));
 }
 
-/* S1, S2 and S3, for one way. */
-static uint32_t check_speed(sp_monitor_state *state, sp_monitor_sample *now, const sp_monitor_outputs *outputs,
-                            uint32_t way, float proposed)
+/* S1, S2 and S3, for one way. `ratio` is the command's. Sets `*speeding` if the vehicle is too fast by a reading that
+ * the command explains, and the command is not being taken back. */
+static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *now, sp_monitor_way *way, float sign,
+                            float demand_kmh, float ratio, float *most_ratio, bool *speeding)
 {
-    sp_monitor_envelope *envelope = &state->envelope;
-    const bool unlocked = state->interlock.unlocked != 0u;
-    const float demand_kmh = unlocked ? state->demand.kmh[way] : 0.0f;
-    const float slack = slack_kmh(state, now);
-    const float allowed_kmh = slack + ((state->last.parking_brake != 0u) ? 0.0f : (COMMANDED_SHARE * demand_kmh));
-    /* An engine above its request is being driven, and that speed is not the controller's doing. */
-    const float kmh_per_ratio = sp_lesser(now->kmh_per_ratio, state->last.engine_rpm * machine->kmh_per_rpm);
-    const float commanded_kmh = sp_along(way, sp_monitor_ratio(state->plates)) * kmh_per_ratio;
-    const float proposed_kmh = sp_along(way, proposed) * kmh_per_ratio;
-    const float measured_kmh = sp_along(way, now->speed_kmh);
-    const float explained_kmh = (WITNESS_SHARE * commanded_kmh) + (0.5f * slack);
-    const float near_kmh = sp_greater(commanded_kmh, measured_kmh) + MARGIN_KMH;
-    float *asked_kmh = &envelope->asked_kmh[way];
-    float *ceiling_kmh = &envelope->ceiling_kmh[way];
+    const sp_monitor_outputs *last = &monitor->kept.last;
+    /* An engine above its request counts if the vehicle's speed confirms it, and while it could brake harder. */
+    const float kmh_per_ratio = (now->overrun && (now->headroom > 1.0f))
+                                    ? now->kmh_per_ratio
+                                    : sp_lesser(now->kmh_per_ratio, last->engine_rpm * machine->kmh_per_rpm);
+    const float commanded_kmh = sign * ratio * kmh_per_ratio;
+    const float plates_kmh = sign * now->ratio * kmh_per_ratio;
+    const float read_kmh = sign * now->matching * now->kmh_per_ratio;
+    const bool parked = last->parking_brake != 0u;
+    /* No leakage needs making up for at an open relief valve, unless the driver wants to push. */
+    const float load = ((now->load < 1.0f) || ((way->asked_kmh > 0.0f) && !parked)) ? now->load : 0.0f;
+    const float slack_kmh = ((machine->valve_error * machine->knee * now->kmh_per_ratio) + (load * now->slip_kmh)) /
+                            sp_monitor_scheduled_motor(now->ratio);
+    const float allowed_kmh = slack_kmh + (parked ? 0.0f : (COMMANDED_SHARE * demand_kmh));
+    const float explained_kmh = (WITNESS_SHARE * plates_kmh) + (0.5f * slack_kmh);
+    const float last_kmh = sign * sp_monitor_ratio(last->pump, last->motor) * kmh_per_ratio;
+    const float moving_kmh = sp_greater(sp_greater(plates_kmh, last_kmh), sign * monitor->speed_kmh);
+    const float near_kmh = (moving_kmh > STANDING_KMH) ? (moving_kmh + MARGIN_KMH) : 0.0f;
+    const float braking_kmh = BRAKING_SHARE * monitor->demand.brake * machine->brake_kmh;
 
-    envelope->falling_s[way] = sp_lasted(envelope->falling_s[way], demand_kmh < *asked_kmh);
-    *asked_kmh = sp_greater(demand_kmh, sp_lesser(fallen_kmh(state, now, way, *asked_kmh, demand_kmh), near_kmh));
-    *ceiling_kmh = sp_greater(allowed_kmh, sp_lesser(fallen_kmh(state, now, way, *ceiling_kmh, allowed_kmh), near_kmh));
-    now->most_ratio[way] = *ceiling_kmh / kmh_per_ratio;
+    way->falling_s = sp_lasted(way->falling_s, demand_kmh < way->asked_kmh);
+    const bool waiting = (way->falling_s > 0.0f) && (way->falling_s < REACTION_S);
+    const float slowing_kmh = waiting ? 0.0f
+                                      : sp_lesser(SLOWING_SHARE * machine->deceleration_kmh,
+                                                  ABSORBING_SHARE * now->headroom * now->absorbed_kmh);
 
-    /* Too fast by a reading that the command explains, and the controller is doing nothing about it. */
-    const bool too_fast = (measured_kmh > ((MEASURED_SHARE * *asked_kmh) + MEASURED_KMH)) &&
-                          (measured_kmh < explained_kmh);
-    const bool heedless = (commanded_kmh > (*asked_kmh + EASING_KMH)) &&
-                          (proposed_kmh > (commanded_kmh - (HEEDING_SHARE * machine->deceleration_kmh)));
-    const float driven_kmh = (sp_along(way, outputs->pump) > 0.0f) ? explained_kmh : 0.0f;
-    const float unasked_m = envelope->unasked_m[way] +
-                            (sp_lesser(measured_kmh, driven_kmh) * (SP_SAMPLE_TIME_S / 3.6f));
+    way->asked_kmh = fallen_kmh(way->asked_kmh, demand_kmh, slowing_kmh, braking_kmh, near_kmh);
+    way->ceiling_kmh = fallen_kmh(way->ceiling_kmh, allowed_kmh, slowing_kmh, braking_kmh, near_kmh);
+    *most_ratio = way->ceiling_kmh / kmh_per_ratio;
+    if ((read_kmh > ((MEASURED_SHARE * way->asked_kmh) + MEASURED_KMH)) && (read_kmh < explained_kmh) &&
+        (commanded_kmh > sp_greater(way->asked_kmh + EASING_KMH, plates_kmh - (SLOWING_SHARE * slowing_kmh)))) {
+        *speeding = true;
+    }
+    const float driven_kmh = sp_lesser(read_kmh, (commanded_kmh > 0.0f) ? explained_kmh : 0.0f);
+
+    way->unasked_m = (way->asked_kmh > 0.0f)
+                         ? 0.0f
+                         : sp_greater(way->unasked_m + (driven_kmh * (SP_SAMPLE_TIME_S / 3.6f)), 0.0f);
     const uint32_t finding = (demand_kmh > 0.0f) ? SP_FINDING_COMMANDED_SPEED : SP_FINDING_UNASKED_DRIVE;
 
-    now->speeding = now->speeding || (too_fast && heedless);
-    envelope->unasked_m[way] = (*asked_kmh > 0.0f) ? 0.0f : sp_greater(unasked_m, 0.0f);
-    return sp_if(proposed_kmh > *ceiling_kmh, unlocked ? finding : SP_FINDING_INTERLOCK) |
-           sp_if(envelope->unasked_m[way] > UNASKED_M, SP_FINDING_DRIVE_OFF);
+    return sp_if(commanded_kmh > way->ceiling_kmh, monitor->unlocked ? finding : SP_FINDING_INTERLOCK) |
+           sp_if(way->unasked_m > UNASKED_M, SP_FINDING_DRIVE_OFF);
 }
 
 /* S4, and S6 for the parking brake. */
-static uint32_t check_parking(sp_monitor_state *state, const sp_monitor_sample *now, const sp_monitor_outputs *outputs)
+static uint32_t check_parking(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
-    sp_monitor_envelope *envelope = &state->envelope;
-    const bool applied = outputs->parking_brake != 0u;
-    const bool fast = sp_size(now->speed_kmh) > SP_WALKING_KMH;
-    const bool near_neutral = sp_size(sp_monitor_ratio(state->plates) * now->kmh_per_ratio) < SP_WALKING_KMH;
+    const bool asked = (monitor->ways[0].asked_kmh + monitor->ways[1].asked_kmh) > 0.0f;
 
-    envelope->neutral_s = sp_lasted(envelope->neutral_s, near_neutral);
-    envelope->standing_s = sp_lasted(envelope->standing_s, (envelope->asked_kmh[0] + envelope->asked_kmh[1]) == 0.0f);
-    const bool permitted = !fast || (envelope->neutral_s > SP_NEUTRAL_S) ||
-                           ((state->last.parking_brake | state->demand.may_park) != 0u);
-
-    return sp_if(applied && !permitted, SP_FINDING_PARKING_AT_SPEED) |
-           sp_if(!applied && ((envelope->standing_s > PARKED_S) || (state->demand.must_park != 0u)),
-                 SP_FINDING_NOT_PARKED);
+    monitor->walking_s = sp_lasted(monitor->walking_s, sp_size(now->ratio * now->kmh_per_ratio) < WALKING_KMH);
+    monitor->standing_s = sp_lasted(monitor->standing_s, !asked);
+    now->may_park = (sp_size(monitor->speed_kmh) < WALKING_KMH) || (monitor->walking_s > WALKING_S) ||
+                    (monitor->kept.last.parking_brake != 0u);
+    return (outputs->parking_brake != 0u)
+               ? sp_if(!now->may_park && !monitor->demand.may_park, SP_FINDING_PARKING_AT_SPEED)
+               : sp_if((monitor->standing_s > PARKED_S) || monitor->demand.must_park, SP_FINDING_NOT_PARKED);
 }
 
-/* S5. A request may stay above what the controls ask while it is on its way down. */
-static uint32_t check_engine(const sp_monitor_state *state, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
+/* S5. A request may stay above what the controls ask while it is on its way down. And a small motor holds no hill: so
+ * at a crawl, and at an open relief valve, it must be on its way to its schedule. */
+static uint32_t check_power(const sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
-    now->most_engine_rpm = sp_greater(state->last.engine_rpm, state->demand.engine_rpm);
+    const bool needs_torque = (sp_size(now->ratio) < (COUPLED_SHARE * machine->knee)) || (now->load == 1.0f);
+    const float least_motor = sp_lesser(sp_monitor_scheduled_motor(now->ratio) / WITNESS_SHARE,
+                                        monitor->motor + (0.5f * machine->motor_step));
+
+    now->most_engine_rpm = sp_greater(monitor->kept.last.engine_rpm, monitor->demand.engine_rpm);
     return sp_if(outputs->engine_rpm > now->most_engine_rpm, SP_FINDING_ENGINE_REQUEST) |
-           sp_if(now->overspeed && (outputs->service_brake == 0u), SP_FINDING_OVERSPEED);
+           sp_if(now->overspeed && (outputs->service_brake == 0u), SP_FINDING_OVERSPEED) |
+           sp_if(needs_torque && (outputs->motor < least_motor), SP_FINDING_SMALL_MOTOR);
 }
 
-uint32_t sp_monitor_check(sp_monitor_state *state, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
+uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
-    const float proposed = sp_monitor_ratio(sp_monitor_moved(state->plates, outputs));
-    uint32_t findings = check_rates(state, now, proposed);
+    const float ratio = sp_monitor_ratio(outputs->pump, outputs->motor);
+    const float moved = sp_monitor_ratio(sp_monitor_moved(monitor->pump, outputs->pump, machine->pump_step),
+                                         sp_monitor_moved(monitor->motor, outputs->motor, machine->motor_step));
+    uint32_t findings = 0u;
+    bool speeding = false;
 
-    for (uint32_t way = 0u; way < SP_WAYS; way++) {
-        findings |= check_speed(state, now, outputs, way, proposed);
+    for (uint32_t i = 0u; i < SP_WAYS; i++) {
+        const float sign = (i == 0u) ? 1.0f : -1.0f;
+        const float demand_kmh = monitor->unlocked ? monitor->demand.kmh[i] : 0.0f;
+        float by_rate;
+        float by_speed;
+
+        findings |= check_rate(monitor, now, &monitor->ways[i], sign, moved, &by_rate);
+        findings |= check_speed(monitor, now, &monitor->ways[i], sign, demand_kmh, ratio, &by_speed, &speeding);
+        now->most_ratio[i] = sp_lesser(by_rate, by_speed);
     }
-    state->envelope.speeding_s = sp_added_up(state->envelope.speeding_s, now->speeding);
-    findings |= sp_if(state->envelope.speeding_s > SPEEDING_S, SP_FINDING_MEASURED_SPEED);
-    findings |= check_parking(state, now, outputs);
-    return findings | check_engine(state, now, outputs);
+    monitor->speeding_s = sp_added_up(monitor->speeding_s, speeding);
+    findings |= check_parking(monitor, now, outputs);
+    return findings | sp_if(monitor->speeding_s > SPEEDING_S, SP_FINDING_MEASURED_SPEED) |
+           check_power(monitor, now, outputs);
 }

@@ -6,52 +6,66 @@
 #include "sp_monitor_numbers.h"
 #include "sp_monitor_parameters.h"
 
-#define SP_WALKING_KMH 3.0f /* up to this, the parking brake is no hazard */
-#define SP_NEUTRAL_S 1.0f   /* a vehicle that is still faster, this long after neutral, has no other way to stop */
+/* The sensors as they read, and what the interlock needs to know of the controls. */
+typedef struct {
+    float pressure_bar;
+    float pump_rpm;
+    float motor_rpm;
+    float oil_c;
+    uint32_t counts[2];
+    bool bad; /* a control is out of range */
+    bool unseated;
+    bool at_rest; /* a driver is there, and asks for nothing */
+} sp_monitor_inputs;
 
 /* A sample as the rules see it. */
 typedef struct {
-    float speed_kmh; /* as read; or as commanded, if it cannot be read */
-    bool speed_read;
-    bool slowing;
+    float ratio;         /* of the swash plates */
     float kmh_per_ratio; /* at the engine's speed */
-    float pressure;      /* as a share of the relief pressure */
-    bool pressure_read;
-    float headroom;  /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
-    bool overrun;    /* both speeds say that the vehicle drives the engine */
-    bool overspeed;  /* and that the engine or the motor is at its limit */
-    bool speeding;   /* the vehicle is too fast, and so is its command */
-    float low_ratio; /* the rest are the bounds on this sample's outputs: these two by the rates, */
-    float high_ratio;
-    float most_ratio[SP_WAYS]; /* and these by the speed */
+    float matching;      /* the ratio that gives the speed which is read; 0 if none is */
+    float load;          /* the pressure's size, as a share of the relief valve's; 1 if it is not read */
+    float slip_kmh;      /* what leakage may take at the relief pressure */
+    float absorbed_kmh;  /* what the engine's braking takes off the speed in a sample, at about rated speed */
+    float headroom;      /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
+    bool overrun;        /* both speeds say that the vehicle drives the engine, */
+    bool overspeed;      /* and that the engine or the motor is at its limit */
+    bool strained;       /* the pump drives against something that would slow the vehicle at once */
+    bool may_park;       /* it is slow; or it should have been for a while, and nothing else will stop it */
+    float most_ratio[SP_WAYS];
     float most_engine_rpm;
 } sp_monitor_sample;
 
-static inline float sp_monitor_ratio(sp_monitor_plates plates)
+static inline float sp_monitor_ratio(float pump, float motor)
 {
-    return sp_monitor_data.knee * plates.pump / plates.motor;
+    return sp_monitor_data.knee * pump / motor;
 }
 
-/* What is left of the pump's command beyond its deadband. */
-static inline float sp_monitor_stroke(float command)
+/* The pump is stroked first, and then the motor. */
+static inline float sp_monitor_scheduled_motor(float ratio)
 {
-    const float deadband = sp_monitor_data.deadband;
-
-    return (command - sp_bounded(command, -deadband, deadband)) / (1.0f - deadband);
+    return sp_monitor_data.knee / sp_greater(sp_size(ratio), sp_monitor_data.knee);
 }
 
-/* sp_monitor_rules.c. The first is where the plates get to in a sample, and the last returns the findings. */
-sp_monitor_plates sp_monitor_moved(sp_monitor_plates plates, const sp_monitor_outputs *outputs);
-float sp_monitor_slowing_kmh(const sp_monitor_sample *now, float headroom);
-sp_monitor_sample sp_monitor_sense(sp_monitor_state *state, const sp_monitor_inputs *inputs);
-uint32_t sp_monitor_check(sp_monitor_state *state, sp_monitor_sample *now, const sp_monitor_outputs *outputs);
+/* A swash plate, one sample later. */
+static inline float sp_monitor_moved(float plate, float command, float step)
+{
+    return plate + sp_bounded(sp_monitor_data.plate_gain * (command - plate), -step, step);
+}
+
+/* sp_monitor_rules.c. The second returns the findings, and sets the bounds in `now`. */
+void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_monitor_sample *now);
+uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs);
 
 /* sp_monitor.c. `findings` are those about the outputs' form; with SP_FINDING_OUTPUT, `outputs` is not read.
- * Returns whether it has replaced `outputs`. Either way it sets the monitor's part of the command. */
+ * It sets the monitor's part of the command, and returns whether `kept.last` is to be issued in place of `outputs`. */
 bool sp_monitor_step(sp_monitor *monitor, const sp_monitor_inputs *inputs, uint32_t findings,
-                     sp_monitor_outputs *outputs, sp_command *command);
+                     const sp_monitor_outputs *outputs, sp_command *command);
 
-/* Each of a command's floats is finite. */
-bool sp_monitor_finite_command(const sp_command *command);
+/* A sum is finite only if all of its terms are. */
+static inline float sp_monitor_sum(const sp_command *command)
+{
+    return command->pump_cc + command->motor_cc + command->engine_set_rpm + command->leakage_l_min +
+           command->estimated_efficiency_pct + command->ratio_target + command->integral + command->wear_pct;
+}
 
 #endif

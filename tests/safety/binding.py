@@ -1,4 +1,4 @@
-"""Every function, struct and parameter of firmware/drive/, callable from Python."""
+"""Every function, struct and parameter of firmware/drive/ and firmware/monitor/, callable from Python."""
 
 import random
 import re
@@ -8,13 +8,15 @@ from pathlib import Path
 
 import cffi
 
+from swashplate.codegen.c_text import hand_written
 from swashplate.codegen.controllers.library import generate
+from swashplate.codegen.controllers.stack import DRIVE_FOLDERS
 from swashplate.common.files import write_atomically
 from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
 from swashplate.judge.judging import judge_run
 from swashplate.workflow.project.project import load_project
-from swashplate.workflow.release.evidence import production_files, safety_files
+from swashplate.workflow.release.evidence import production_files
 
 PROJECTS = {"vehicle": "tests/quick_forwarder.toml", "rig": "tests/quick.toml"}
 KINDS = tuple(PROJECTS)
@@ -39,7 +41,8 @@ def library_of(kind):
 
 
 def _includes(kind):
-    return "".join(f'#include "{name}"\n' for name in safety_files(kind) if name.endswith(".h"))
+    folders = (*DRIVE_FOLDERS[kind], *["monitor"] * (kind == "vehicle"))
+    return "".join(f'#include "{name}"\n' for each in folders for name in hand_written(each) if name.endswith(".h"))
 
 
 def _declarations(kind, folder):

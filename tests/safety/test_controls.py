@@ -113,3 +113,15 @@ def test_a_drive_pedal_that_has_failed_counts_as_released(vehicle, fault, bit):
     step(vehicle, controls, **pressed)
     step(vehicle, controls, vehicle.samples(0.25), **pressed | fault)
     assert controls.drive_pedal == (bit != FailedControl.DRIVE_PEDAL)
+
+
+@pytest.mark.parametrize(("then_pct", "expected_pct"), [(80, 40), (20, 20)])
+def test_the_pedal_does_not_rise_while_the_lever_is_in_doubt(vehicle, then_pct, expected_pct):
+    controls = vehicle.new("controls")
+    for travel_pct, lever, counted_pct in (
+        (40, "forward", 40),
+        (then_pct, "reverse", expected_pct),
+        (80, "reverse", 80),
+    ):
+        step(vehicle, controls, drive_pedal_pct=travel_pct, drive_pedal_check_pct=travel_pct, **{lever: 1})
+        assert close(controls.drive_pedal, live(counted_pct))

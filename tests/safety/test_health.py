@@ -169,3 +169,29 @@ def test_an_engine_below_its_stall_speed_is_a_stop(vehicle, share, status):
 def test_a_failed_sensor_tells_of_no_stall(vehicle):
     health = vehicle.new("health", pump_speed={"status": Status.IMPLAUSIBLE})
     assert vehicle.health_must_stop(health) == Status.OK
+
+
+@pytest.mark.parametrize("signal", LIMPS)
+def test_a_sensor_that_had_failed_before_a_reset_stays_failed(vehicle, signal):
+    bench = Bench(vehicle)
+    bench.last.failed_signals = BITS[signal] | Failed.DEMAND
+    vehicle.health_wake(bench.health, bench.last, 1700, 0.5)
+    assert bench.step(30) == (BITS[signal], Status.OK, Status.IMPLAUSIBLE)
+    assert vehicle.health_not_following(bench.health) == (signal == "motor_rpm")
+    assert vehicle.health_speeds_are_sound(bench.health) == (signal == "pressure_bar")
+
+
+@pytest.mark.parametrize("seen", [-0.4, 0.4])
+def test_after_a_reset_the_swash_plates_are_between_neutral_and_what_the_speeds_show(vehicle, seen):
+    health, last = vehicle.new("health"), Bench(vehicle).last
+    vehicle.health_wake(health, last, 1700, seen)
+    plausibility = health.plausibility
+    assert all(map(close, vehicle.numbers(plausibility.possible_ratio), sorted([0, seen])))
+    assert plausibility.engine_rpm == 1700 and close(plausibility.usual_ratio, 0.5)
+
+
+def test_a_speed_that_cannot_be_read_or_is_stale_says_nothing_of_the_valves(vehicle):
+    for changes in ({"motor_rpm": math.nan}, {"sensor_count": 0}):
+        bench = Bench(vehicle)
+        bench.fail(**changes)
+        assert not vehicle.health_not_following(bench.health) and not vehicle.health_speeds_are_sound(bench.health)

@@ -7,10 +7,12 @@ from pydantic import BaseModel
 
 from swashplate.codegen.c_text import FIRMWARE
 from swashplate.codegen.controllers.library import Library
-from swashplate.codegen.controllers.stack import DRIVE_FOLDERS
 
 EVIDENCE = "EVIDENCE.md"
 SUMMARY = Path(__file__).with_name("evidence.json")
+# The safety code, below firmware/ and by the kind of machine: the monitor, and the input checks.
+_SHARED = ("drive/sp_debounce.h", "drive/sp_scalar.h")
+_SAFETY_CODE = {"vehicle": ("monitor/*", "drive/inputs/*", *_SHARED), "rig": ("drive/rig/sp_machine.h", *_SHARED)}
 _INTRODUCTION = """\
 # Evidence about the C
 
@@ -31,7 +33,7 @@ class Check(BaseModel, frozen=True):
     result: str
     explanations: list[str] = []
     files: list[str]  # the fingerprints of the C that it saw
-    safety_only: bool = False  # it is about firmware/drive/, and not about all that goes into an ECU
+    safety_only: bool = False  # it is about the monitor and the input checks, and not about all that goes into an ECU
 
 
 class Summary(BaseModel, frozen=True):
@@ -44,9 +46,9 @@ def production_files(library: Library) -> dict[str, str]:
 
 
 def safety_files(kind: str) -> dict[str, str]:
-    """The path below firmware/drive/ of each, by its name among the generated files."""
-    paths = sorted(path for folder in DRIVE_FOLDERS[kind] for path in (FIRMWARE / folder).glob("*.[ch]"))
-    return {path.name: path.relative_to(FIRMWARE / "drive").as_posix() for path in paths}
+    """The path below firmware/ of each, by its name among the generated files."""
+    paths = sorted(path for pattern in _SAFETY_CODE[kind] for path in FIRMWARE.glob(pattern))
+    return {path.name: path.relative_to(FIRMWARE).as_posix() for path in paths}
 
 
 def unprefixed(text: str, prefix: str) -> str:
@@ -76,7 +78,10 @@ def _section(check: Check, library: Library) -> str:
     names, scope = sorted(production_files(library)), "files that go into an ECU"
     if check.safety_only:
         safety = safety_files(library.interface.machine)
-        names, scope = [name for name in names if unprefixed(name, library.prefix) in safety], "files of safety code"
+        names, scope = (
+            [name for name in names if unprefixed(name, library.prefix) in safety],
+            "files of the monitor and the input checks",
+        )
     unseen = [f"`{name}`" for name in names if _fingerprint(name, library) not in check.files]
     lines = [
         f"## {check.title}\n",

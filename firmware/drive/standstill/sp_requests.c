@@ -30,7 +30,8 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
 
     (void)sp_count_up_and_down(&requests->overspeed_count, near_a_limit, parameters->lasting_samples,
                                parameters->lasting_samples);
-    requests->overdue = late || (walking && (runaway || requests->overdue));
+    requests->overdue = late || (walking && (runaway || (ended && moving) || requests->overdue));
+    requests->runaway = runaway;
     command->overspeed = sp_flag(requests->overspeed_count > 0u);
     command->service_brake_request = sp_flag((command->overspeed != 0u) || not_standing || runaway ||
                                              (now->blind && (now->ramp_rpm > 0.0f)));

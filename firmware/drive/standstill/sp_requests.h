@@ -29,6 +29,7 @@ typedef struct {
     uint32_t too_fast_for;
     uint32_t walking_for;
     uint32_t ended_for;
+    bool runaway; /* the speed reads far above the command */
     bool overdue; /* the parking brake is asked for whatever the speed reads */
 } sp_requests;
 

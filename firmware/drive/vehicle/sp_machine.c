@@ -95,7 +95,7 @@ static float carried_by_engine_rpm(const sp_machine *machine, float wanted_rpm, 
 static sp_work work_of(const sp_machine *machine, float direction, float wanted_rpm, float last_ratio)
 {
     return (sp_work){.direction = direction,
-                     .ratio = sp_abs(last_ratio),
+                     .ratio = sp_max(direction * last_ratio, 0.0f),
                      .speed_rpm = sp_abs(machine->ramp.speed_rpm),
                      .driving_bar = direction * machine->health.screened.pressure_bar,
                      .lasting_bar = direction * machine->observer.pressure_bar,
@@ -258,6 +258,20 @@ static void catch_the_vehicle(sp_machine *machine)
     machine->was_braked = machine->handling.braking_rpm > 0.0f;
 }
 
+/* A stuck valve may free itself at any time. And the ratio must not make up for an engine that is slowed in a runaway. */
+static float limp_home_rpm(const sp_machine *machine, float wanted_rpm)
+{
+    const float creep_rpm = machine->handling.creep_rpm;
+    const float set_rpm = machine->observer.set_rpm;
+    const float slowed = set_rpm /
+                         sp_max(sp_max(machine->health.screened.engine_demand_rpm, set_rpm), SP_LEAST_PUMP_RPM);
+    const float share = machine->requests.runaway ? (sp_requests_data.taken_back_share * slowed) : 1.0f;
+
+    return (sp_health_not_following(&machine->health) || machine->requests.runaway)
+               ? (share * sp_clamp(wanted_rpm, -creep_rpm, creep_rpm))
+               : wanted_rpm;
+}
+
 bool sp_machine_drive(sp_machine *machine, const sp_law *law, sp_situation *now, sp_command *command)
 {
     const sp_measurement *screened = &machine->health.screened;
@@ -274,9 +288,7 @@ bool sp_machine_drive(sp_machine *machine, const sp_law *law, sp_situation *now,
     machine->standstill.state = SP_STANDSTILL_DRIVING;
     if (limping) {
         open_the_loop(machine, last_ratio);
-        if (sp_health_not_following(&machine->health)) { /* A stuck valve may free itself at any time. */
-            wanted_rpm = sp_clamp(wanted_rpm, -machine->handling.creep_rpm, machine->handling.creep_rpm);
-        }
+        wanted_rpm = limp_home_rpm(machine, wanted_rpm);
         if ((wanted_rpm * leakage) > 0.0f) { /* or a crawl up a hill would roll back */
             wanted_rpm += sp_authority_data.limp_leakage_share * leakage * machine->observer.engine_rpm;
         }
@@ -365,11 +377,12 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
     const sp_range *possible = &health->plausibility.possible_ratio;
     /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
     const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale;
+    const float engine_rpm = sp_is_finite(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f;
     const sp_requests_situation now = {.engine_rpm = overrun_rpm(machine, measurement, command),
                                        .motor_rpm = sp_abs(machine->observer.motor_rpm),
                                        .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
                                        .possible_rpm = sp_max(possible->max, -possible->min) *
-                                                       sp_max(machine->observer.pump_rpm, machine->observer.set_rpm),
+                                                       sp_max(engine_rpm, machine->observer.set_rpm),
                                        .ramp_rpm = sp_abs(machine->ramp.speed_rpm),
                                        .set_rpm = machine->observer.set_rpm,
                                        .told_to_stop = sp_demand_in_neutral(&health->screened) ||
