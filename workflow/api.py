@@ -296,6 +296,12 @@ class Chain(Stages):
 
         Unless `allow_failing`, other controllers that fail are left out. That is other C, so it is qualified too.
         """
+        return self.qualified_release(to, allow_failing, scheduler)[0]
+
+    def qualified_release(
+        self, to: str | Path, allow_failing: bool, scheduler: str | None
+    ) -> tuple[Json, Qualification]:
+        """`release`, with the qualification that decided it."""
         from .release.project_copy import ProjectCopy
         from .release.writing import cautions, check_unused, write_release
 
@@ -321,7 +327,7 @@ class Chain(Stages):
         released = results.passed or allow_failing
         if released:
             write_release(build, qualified, self.project.settings, project, folder)
-        return verdict_in([qualified.folder], results.build_id, counts).as_json() | {
+        summary = verdict_in([qualified.folder], results.build_id, counts).as_json() | {
             "release": str(folder) if released else None,
             "controller": chosen,
             "passed": results.passed,
@@ -329,6 +335,7 @@ class Chain(Stages):
             "cautions": cautions(results),
             "report": str((folder if released else self.folder.path) / "qualification/report.html"),
         }
+        return summary, results
 
     @staticmethod
     def _passing(results: Qualification) -> list[str]:

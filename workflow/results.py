@@ -1,9 +1,10 @@
 """What the jobs find. These types are the JSON files' layout, and stay whole up to the tables and figures."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Self
 
-from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from swashplate.codegen.controllers.footprint import Footprint
 from swashplate.judge.campaign.verdict import Campaign
@@ -126,6 +127,7 @@ class Heading(BaseModel, frozen=True):
     comparison: Comparison | None
     settings_id: str  # of the project file and its scenarios, whose limits and tuning the build's id does not cover
     relaxations: list[Relaxation]
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
 
     @property
     def validated(self) -> bool:

@@ -20,7 +20,7 @@ MISHAPS = {
     "supervisor": "false trips and fall-backs",
 }
 _SMALLEST = 1e-9
-_MOST_MACHINE_LIMITS = 5
+_MOST_MACHINE_LIMITS, _MOST_BREACHES = 5, 4
 
 
 @dataclass
@@ -51,6 +51,7 @@ class LimitTally:
     bound: float | None = None  # in that run
     usage: float = 0.0
     judged_shares: float = 0.0  # the sum, over the runs, of the share of samples that were judged
+    worst_breaches: dict[str, float] = field(default_factory=dict)  # a few runs, and their usage
 
     def add(self, run: str, outcome: Outcome, usage: float, breached: bool) -> None:
         """A scenario that never exercises a limit of its own breaches it, with no figure."""
@@ -59,6 +60,9 @@ class LimitTally:
         self.runs += outcome.figure is not None
         self.breaches += breached
         self.judged_shares += outcome.judged_share
+        if breached:
+            worst_first = sorted({**self.worst_breaches, run: usage}.items(), key=lambda each: -each[1])
+            self.worst_breaches = dict(worst_first[:_MOST_BREACHES])
 
 
 @dataclass

@@ -19,7 +19,7 @@ class Verdict:
     confidence: Confidence | None = None
     search: FamilyTally | None = None  # its runs gate safety, and only inform on the limits
     scorecard: Scores = field(default_factory=dict)  # empty without a drive function
-    points_out_of_reach: int = 0  # operating points that the machine does not have, and so no margin was measured at
+    out_of_reach: list[str] = field(default_factory=list)  # operating points at which no margin could be measured
 
 
 @dataclass(frozen=True)

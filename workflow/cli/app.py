@@ -67,14 +67,15 @@ def run(project: Project = PROJECT_FILE, out: Out = None, as_json: Json = False)
     """Run the whole chain, and write the report."""
     from swashplate.workflow.qualify.relaxations import relaxations_in_words
     from swashplate.workflow.report.result_tables import checks_in_brief
-    from swashplate.workflow.report.verdict_tables import brief_verdict
+    from swashplate.workflow.report.terminal import verdict_in_brief
 
     with opened(project, out) as chain:
         study = chain.study()
     relaxed = relaxations_in_words(study.relaxations)
     lines = [*relaxed, checks_in_brief(study.rows), f"Report: {chain.folder.path / 'report.html'}"]
-    table = brief_verdict(study.campaign)
-    finish(as_json, study.model_dump(mode="json"), table, last_line="\n".join(lines), passed=study.checks_passed)
+    opening, tables = verdict_in_brief(study, [chain.project.settings.campaign.controller])
+    summary = study.model_dump(mode="json")
+    finish(as_json, summary, *tables, opening=opening, last_line="\n".join(lines), passed=study.checks_passed)
 
 
 @app.command()

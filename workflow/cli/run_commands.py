@@ -114,7 +114,7 @@ def _check_files(trace: Path | None, plot: Path | None) -> None:
 
 
 def _show(chain: "Chain", result: "Run", trace: Path | None, plot: Path | None, as_json: bool, *more: str) -> None:
-    from swashplate.workflow.report.run_tables import run_tables
+    from swashplate.workflow.report.run_tables import run_table
 
     if result.partial:
         trace = trace or chain.folder.path / "partial" / f"{result.controller}-{time.strftime('%Y%m%d-%H%M%S')}.csv"
@@ -132,7 +132,8 @@ def _show(chain: "Chain", result: "Run", trace: Path | None, plot: Path | None, 
     if plot:
         write_plot(plot, result, chain.project.machine)
         lines.append(f"Plot: {plot}")
-    tables = run_tables(result.row, result.limits)
+    tables = [run_table(result.row)]
     if result.timing and result.timing.step_time_s:
         tables.append(timing_table(result.controller, result.timing))
-    finish(as_json, result.summary(), *tables, last_line="\n".join(lines), passed=not mishaps)
+    opening = f"{result.controller} on {result.scenario}: {'FAIL' if mishaps else 'PASS'}"
+    finish(as_json, result.summary(), *tables, opening=opening, last_line="\n".join(lines), passed=not mishaps)

@@ -35,11 +35,17 @@ def opened(project: str, out: Path | None, release: Path | None = None) -> Itera
 
 
 def finish(
-    as_json: bool, results: dict[str, Any], *tables: summary.Table, last_line: str = "", passed: bool = True
+    as_json: bool,
+    results: dict[str, Any],
+    *tables: summary.Table,
+    opening: str = "",
+    last_line: str = "",
+    passed: bool = True,
 ) -> NoReturn:
     if as_json:
         print(json.dumps(results, allow_nan=False))
     else:
+        print(opening, end="\n" * bool(opening))
         summary.print_tables(*tables)
         print("\n" * bool(tables) + last_line, end="\n" * bool(last_line))
     raise typer.Exit(0 if passed else FAILED)

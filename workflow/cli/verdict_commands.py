@@ -24,15 +24,15 @@ def qualify(
 ) -> None:
     """Run the robustness campaign. The exit status is the verdict."""
     from swashplate.workflow.qualify.relaxations import relaxations_in_words
-    from swashplate.workflow.report.verdict_tables import brief_verdict
+    from swashplate.workflow.report.terminal import verdict_in_brief
 
     with opened(project, out, release) as chain:
         results = chain.qualification(controller or (), runs, scheduler)
-    verdict = f"{', '.join(results.judged)}: {'PASS' if results.passed else 'FAIL'}"
+    opening, tables = verdict_in_brief(results, results.judged)
     relaxed = relaxations_in_words(results.relaxations)
-    lines = [*relaxed, f"{verdict}. Report: {chain.folder.path / 'qualification' / 'report.html'}"]
-    table = brief_verdict(results.campaign)
-    finish(as_json, results.model_dump(mode="json"), table, last_line="\n".join(lines), passed=results.passed)
+    lines = [*relaxed, f"{opening.splitlines()[0]}. Report: {chain.folder.path / 'qualification' / 'report.html'}"]
+    summary = results.model_dump(mode="json")
+    finish(as_json, summary, *tables, opening=opening, last_line="\n".join(lines), passed=results.passed)
 
 
 def release(
@@ -46,12 +46,14 @@ def release(
     as_json: Json = False,
 ) -> None:
     """Qualify the project's controller, and freeze it in a folder that no edit or upgrade changes."""
-    from swashplate.workflow.qualify.relaxations import Relaxation, relaxations_in_words
+    from swashplate.workflow.qualify.relaxations import relaxations_in_words
+    from swashplate.workflow.report.terminal import verdict_in_brief
 
     with opened(project, out) as chain:
-        results = chain.release(to, allow_failing, scheduler)
-    verdict = f"{results['controller']}: {'PASS' if results['passed'] else 'FAIL'}."
-    lines = relaxations_in_words([Relaxation(**each) for each in results["relaxations"]])
+        results, qualification = chain.qualified_release(to, allow_failing, scheduler)
+    opening, tables = verdict_in_brief(qualification, qualification.judged)
+    verdict = f"{opening.splitlines()[0]}."
+    lines = relaxations_in_words(qualification.relaxations)
     if results["release"]:
         lines += [
             *map(wrapped, results["cautions"]),
@@ -59,4 +61,4 @@ def release(
         ]
     else:
         lines.append(f"{verdict} Nothing was released: see {results['report']}, or give --allow-failing.")
-    finish(as_json, results, last_line="\n".join(lines), passed=bool(results["release"]))
+    finish(as_json, results, *tables, opening=opening, last_line="\n".join(lines), passed=bool(results["release"]))

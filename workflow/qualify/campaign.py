@@ -83,13 +83,14 @@ def _verdict(
     controller: str,
     tallies: dict[str, FamilyTally],
     margins: list[Margin],
-    points: int,
+    points: list[Point],
     pi_mse: float | None,
 ) -> Verdict:
     project, requirements = subject.project, subject.project.settings.requirements
     bounds = bounds_of(project.machine, project.limits) if isinstance(project.machine, Vehicle) else {}
     scores = scorecard.measure(project.loop, HostController(subject.library, controller).fork)
     findings = judge(requirements, bounds, tallies, margins, pi_mse, scores)
+    reached = {(each.condition, each.ratio) for each in margins}
     notable = chain(*(family.notable_runs() for family in tallies.values()), (each.run for each in findings))
     return Verdict(
         passed=all(finding.passed for finding in findings),
@@ -100,7 +101,9 @@ def _verdict(
         confidence=confidence_of(tallies, requirements.most_failing_pct),
         search=tallies.get(SEARCH),
         scorecard=scores,
-        points_out_of_reach=points - len(margins),
+        out_of_reach=[
+            f"{each.condition}, at a ratio of {each.ratio:.3g}" for each in points if each[:2] not in reached
+        ],
     )
 
 
@@ -179,8 +182,8 @@ def _judge_alone(project: Project, new_controller: Callable[[], Any], run: str) 
 
 def _measure_margins(
     subject: Subject, controllers: Sequence[str], progress: Progress, scheduler: str | None
-) -> tuple[dict[str, list[Margin]], int]:
-    """And how many points were tried."""
+) -> tuple[dict[str, list[Margin]], list[Point]]:
+    """And the points that were tried."""
     project = subject.project
     margins = {name: list[Margin]() for name in controllers}
     random = stream(Purpose.SCORING, project.settings.campaign.seed, _MARGIN_STREAM)
@@ -193,7 +196,7 @@ def _measure_margins(
             for name, margin in measured:
                 margins[name].append(margin)
             advance(done / len(batches))
-    return margins, len(points)
+    return margins, points
 
 
 def _measure_some(

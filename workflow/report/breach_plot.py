@@ -1,78 +1,70 @@
-"""A run of the campaign, replayed and drawn with the limit that it passed."""
+"""A run of the campaign, drawn with the signal of the requirement that it broke."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from swashplate.controller.loop.closed_loop import ClosedLoop
-from swashplate.controller.loop.trace import Trace
-from swashplate.judge.campaign.findings import Finding
-from swashplate.judge.judging import judge_run, without_faults
-from swashplate.judge.metrics import Metrics, judged_run
+from swashplate.judge.requirement import Measure
 from swashplate.judge.requirements import REQUIREMENTS
-from swashplate.pil.host import HostController
-from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.judge.signals.demand import demand
+from swashplate.judge.signals.run import JudgedRun
+from swashplate.plant.machine import Machine
 from swashplate.plant.scenarios.switches import ECO
-from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.qualify.subject import Subject
 
 from .figures import LIMIT_COLOUR
 from .html import plain_panel
+from .replay import Replay
 from .run_plot import run_figure
-from .summary import number
+from .summary import exact
 
 _PANEL_HEIGHT_IN = 1.35
+_SHADE = "#E3E3E3"
 
 
-def breach_figure(subject: Subject, controller: str, run: str, finding: Finding) -> tuple[Figure, str]:
-    """With its caption."""
-    loop, scenario = subject.project.loop, subject.project.scenario(run)
-    compiled = HostController(subject.library, controller)
-    trace = loop.run(compiled, scenario)
-    metrics = judge_run(trace, scenario, loop, compiled.fork)
-    figure = run_figure({controller: trace}, loop.machine)
-    if finding.key in metrics.breached:
-        _mark_limit(
-            figure,
-            finding.key,
-            _history(trace, scenario, loop, compiled, finding.key),
-            metrics.requirements[finding.key].bound,
-        )
-    return figure, _caption(controller, scenario, trace, metrics)
+def breach_figure(replay: Replay, machine: Machine, key: str) -> Figure:
+    figure = run_figure({replay.controller: replay.trace}, machine)
+    if replay.judged and replay.judged.operated:
+        _show_the_judges_demand(figure.axes[0], replay.judged)
+    measure, sample = replay.measure(key), replay.breach(key)
+    if measure and sample is not None:
+        _draw_signal(_panel_on_top(figure), replay, key, measure, sample)
+        for each in figure.axes:
+            each.axvline(replay.trace["time_s"][sample], color=LIMIT_COLOUR, linewidth=0.8)
+    return figure
 
 
-def _caption(controller: str, scenario: Scenario, trace: Trace, metrics: Metrics) -> str:
+def caption(replay: Replay) -> str:
+    scenario, times, metrics = replay.scenario, replay.trace["time_s"], replay.metrics
     circumstances = ["eco mode"] if ECO in scenario.switches else []
     for fault in scenario.faults:
-        for sample in np.flatnonzero(scenario.switch(fault, trace["time_s"]))[:1]:
-            circumstances.append(f"{fault} from {trace['time_s'][sample]:g} s")
+        for sample in np.flatnonzero(scenario.switch(fault, times))[:1]:
+            circumstances.append(f"{fault} from {times[sample]:g} s")
     under = f", with {' and '.join(circumstances)}" if circumstances else ""
     tripped = metrics.supervisor and f"the supervisor {metrics.supervisor}"
     happened = "; ".join(filter(None, (metrics.failure, metrics.breach, tripped)))
-    return f"{controller} on {scenario.name}{under}" + (f": {happened}." if happened else ".")
+    return f"{replay.controller} on {scenario.name}{under}" + (f": {happened}." if happened else ".")
 
 
-def _history(
-    trace: Trace, scenario: Scenario, loop: ClosedLoop, controller: HostController, key: str
-) -> dict[float, float]:
-    """The requirement's signal less its allowance, at the times at which it is judged."""
-    assert isinstance(loop.machine, Vehicle)
-    sound = loop.run(controller.fork(), twin) if (twin := without_faults(scenario)) else None
-    measure = REQUIREMENTS[key].measure(judged_run(trace, scenario, loop.machine, loop.sample_time_s, sound))
-    values = np.where(measure.judged, np.maximum(measure.values, 0), 0) if measure else np.zeros(len(trace))
-    return dict(zip(trace["time_s"].tolist(), values.tolist(), strict=True))
+def _show_the_judges_demand(panel: Axes, run: JudgedRun) -> None:
+    """The dashed demand is the controller's own reading of the controls, which the judge does not believe."""
+    panel.fill_between(run["time_s"], 0, demand(run).most, color=_SHADE, linewidth=0, label="the controls ask")
+    _legend(panel)
 
 
-def _mark_limit(figure: Figure, key: str, history: dict[float, float], bound: float) -> None:
-    criterion, limit, panel = REQUIREMENTS[key], bound, _panel_on_top(figure)
-    panel.plot(list(history), list(history.values()), "k", linewidth=1)
-    panel.axhline(limit, color=LIMIT_COLOUR, linestyle=":", label=f"limit, {number(limit)} {criterion.unit}")
+def _draw_signal(panel: Axes, replay: Replay, key: str, measure: Measure, sample: int) -> None:
+    requirement, bound, times = REQUIREMENTS[key], replay.metrics.requirements[key].bound, replay.trace["time_s"]
+    values = np.where(measure.judged, np.maximum(measure.values, 0), np.nan)
+    panel.plot(times, values, "k.-", linewidth=1, markersize=1.5)
+    panel.axhline(bound, color=LIMIT_COLOUR, linestyle=":", label=f"bound, {exact(bound)} {requirement.unit}")
+    whole_height = panel.get_xaxis_transform()
+    panel.fill_between(times, 0, 1, ~measure.judged, color=_SHADE, lw=0, transform=whole_height, label="not judged")
+    panel.set_title(f"{requirement.title}: beyond its bound from {times[sample]:g} s", loc="left", color=LIMIT_COLOUR)
+    panel.set_ylabel(requirement.unit)
+    _legend(panel)
+
+
+def _legend(panel: Axes) -> None:
     panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
-    passed_s = next((time for time, value in history.items() if value > limit), 0.0)
-    panel.set_title(f"{criterion.title}: beyond its limit from {passed_s:g} s", loc="left", color=LIMIT_COLOUR)
-    panel.set_ylabel(criterion.unit)
-    for each in figure.axes:
-        each.axvline(passed_s, color=LIMIT_COLOUR, linewidth=0.8)
 
 
 def _panel_on_top(figure: Figure) -> Axes:

@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 
-from swashplate.judge.campaign.tallies import DUTY
+from swashplate.judge.campaign.tallies import DUTY, MISHAPS, SEARCH
 from swashplate.judge.campaign.verdict import Campaign
-from swashplate.judge.families.faults import FAULTS
+from swashplate.judge.families.faults import FAULTS, OUTAGE_S
+from swashplate.judge.families.operator import FOOT_SHAKE_PCT
 from swashplate.plant.vehicle.ordinary import UNDULATION_PCT
 from swashplate.workflow.project.project import Project
 
-from .summary import Cell, Table, number
+from .summary import Cell, Table, counted, number
+from .verdict_tables import shown_findings
 
 _NEVER_COVERED = "A real machine or a real ECU: the plant is a model, and the campaign's C was compiled for the host."
 _LEFT_OUT = {
     "rig": ["Valves, swash lag, reverse and an engine governor, which the paper's plant does not have."],
     "vehicle": [
-        "Two faults at once, a fault that comes and goes, and a restart that loses the controller's state, unless "
-        "one of your own scenarios has them.",
+        "Two faults at once, unless one of your own scenarios has them.",
         "Grip that changes during a run, as on a patch of ice, unless one of your own scenarios has it.",
         "Steering, side slopes, gear changes, and one wheel that slips while another grips.",
         "The heating of the oil, cavitation, a failing charge pump and a burst hose.",
@@ -38,9 +39,7 @@ def coverage(project: Project, campaign: Campaign) -> Coverage:
         "Ordinary machines, in those and the margins (engineering estimates)": conditions.machine_ranges,
     }
     return Coverage(
-        covered={
-            family: f"{count} run{'s' * (count != 1)}. {described[family]}" for family, count in campaign.runs.items()
-        },
+        covered={family: f"{counted(count, 'run')}. {described[family]}" for family, count in _runs(campaign).items()},
         not_covered=[*_gaps(project, campaign), *_LEFT_OUT[project.machine.kind], _NEVER_COVERED],
         ranges=[
             Table(title, ["", "from", "to"], [[Cell(name), *map(Cell, map(number, ends))] for name, ends in of.items()])
@@ -48,6 +47,10 @@ def coverage(project: Project, campaign: Campaign) -> Coverage:
             if of
         ],
     )
+
+
+def _runs(campaign: Campaign) -> dict[str, int]:
+    return campaign.runs | ({SEARCH: campaign.search_runs} if campaign.search_runs else {})
 
 
 def _families(project: Project) -> dict[str, str]:
@@ -61,17 +64,19 @@ def _families(project: Project) -> dict[str, str]:
             f"and commands that are {conditions.delay_samples} sample(s) late."
         ),
         "driving": (
-            "Each is another ordinary machine, with its own payload, oil temperature, wear and engine speed. It is "
-            "driven either way, from a crawl to top speed, by ratio or by ground speed, at times in eco mode, and then "
-            "stopped. The runs take in turn a climb, a move of the engine's lever, a pull, a descent, working "
-            f"hydraulics, ground that undulates by up to ±{UNDULATION_PCT:g} %, and the service brake, all within "
-            "the ranges below and scaled to what that machine can do."
+            "Each is another ordinary machine, with its own payload, oil temperature, wear and engine speed. It starts "
+            "from rest, at times on a slope, and is driven either way, from a crawl to top speed, by ratio or by "
+            "ground speed, at times in eco mode, and then stopped. The runs take in turn a climb, a descent, a pull, the "
+            "engine's lever thrown with and without a load, working hydraulics, ground that undulates by up to "
+            f"±{UNDULATION_PCT:g} %, and the service brake, all within the ranges below and what that machine can do."
         ),
         "faults": (
             "Each has one fault, in a drive and a stop: at a crawl, on a long drive, in a stop from top speed, from "
             "before it sets off, or at any moment of a reversal. The runs take in turn each sensor stuck, "
             "at zero, with the wrong sign, NaN, scaled, offset, dropping out and with one bad sample, and then stale "
-            "data, a lost link, a restart and stuck swash plates."
+            "data, a lost link, a restart with and without the controller's state, a valve that sticks and one that "
+            f"frees again, an ECU that is away for {OUTAGE_S.low:g} to {OUTAGE_S.high:g} s, and each coil open and "
+            "shorted. Some lasting faults come and go."
         ),
         "leaks": (
             "Long loaded drives for the wear monitor. They take in turn a pump that loses a fifth of its flow, a "
@@ -81,9 +86,13 @@ def _families(project: Project) -> dict[str, str]:
             "Each is another ordinary machine, driven from key-on by its pedals and levers and through its coils' "
             "currents, in work or automotive mode, with a tuning that is drawn from the whole of the ranges that the C "
             "accepts. The runs take in turn reversing on the move, hard braking, inching, a start on a hill, cruise, "
-            "the creep and mode switches, a driver who gets off, and a failed control or sensor."
+            "the creep switch, a driver who gets off, a change of mode on the move, the engine's lever thrown under "
+            "load, a pile, and a descent. In some the vehicle shakes the driver's foot, by "
+            f"{FOOT_SHAKE_PCT:g} % of pedal for each m/s². Half have one of the faults above, a failed control, or one "
+            "wrong sample of a switch."
         ),
-        DUTY: f"The scenarios {', '.join(project.duties)}, judged on stalls, trips and limits alone.",
+        DUTY: f"The scenarios {', '.join(project.duties)}. Each must pass outright, on stalls, trips and limits.",
+        SEARCH: "Mutations of the runs of driving, faults and operator that came nearest to each requirement's bound.",
     }
 
 
@@ -94,16 +103,18 @@ def _gaps(project: Project, campaign: Campaign) -> list[str]:
         gaps.append(f"The project's full campaign, which has {', '.join(fewer)} runs. swashplate qualify runs it.")
     if project.limits:
         gaps += [
-            f"The family {name}, of which no run was made." for name in _families(project) if name not in campaign.runs
+            f"The family {name}, of which no run was made."
+            for name in _families(project)
+            if name not in _runs(campaign)
         ]
         if missed := FAULTS[campaign.runs.get("faults", len(FAULTS)) :]:
             names = ", ".join(" ".join(fault).strip().removeprefix("fault_").replace("_", " ") for fault in missed)
             gaps.append(f"{len(missed)} of the {len(FAULTS)} faults, for want of runs: {names}.")
     for name, verdict in campaign.verdicts.items():
         if unmeasured := [each.title for each in verdict.findings if each.value is None and each.limit is not None]:
-            gaps.append(f"For {name}, limits that no run put to the test: {'; '.join(unmeasured)}.")
-    findings = next(iter(campaign.verdicts.values())).findings
-    if unjudged := [each.key for each in findings if each.limit is None]:
+            gaps.append(f"For {name}, requirements that no run put to the test: {'; '.join(unmeasured)}.")
+    findings = shown_findings(next(iter(campaign.verdicts.values())))
+    if unjudged := [each.key for each in findings if each.limit is None and each.key not in MISHAPS]:
         gaps.append(
             f"Figures that are shown but not judged, since [requirements] sets no limit: {', '.join(unjudged)}."
         )

@@ -1,75 +1,137 @@
-"""Each requirement that failed: who failed it, a picture of the worst case, and what to change."""
+"""Each requirement that failed: who failed it, a picture of the worst case, and what a replay shows to help."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from swashplate.judge.campaign.findings import Finding
 from swashplate.judge.campaign.verdict import Campaign, Verdict
+from swashplate.judge.requirements import REQUIREMENTS
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.qualify.subject import Subject
 
-from .advice import WHAT_TO_CHANGE
-from .breach_plot import breach_figure
+from .advice import Advice, Adviser
+from .breach_plot import breach_figure, caption
+from .changes import Improved
 from .html import image
+from .limits_met import MachineLimit, limits_met
+from .replay import Replay
 from .stability import MARGINS, stability_image
-from .summary import Cell, Table, number
-from .verdict_tables import required
+from .summary import Cell, Table, beside, counted, listed
+from .verdict_tables import figure, required, result
+from .wording import breached_runs, is_a_total
+
+_MOST_PLOTS = 8  # Each takes a second to draw.
+_NO_REPLAY = "No replay can test a change for this, so none is advised: only another design or machine moves it."
 
 
 @dataclass(frozen=True)
 class FailedRequirement:
     key: str
     title: str
-    controller: str  # whose case is drawn
+    controller: str  # whose case is drawn, and advised on
     table: Table
-    figure: str | None  # as the source of an `img`; None for a run that could not start
-    caption: str
-    advice: str
+    meaning: str = ""
+    figure: str | None = None  # as the source of an `img`
+    caption: str = ""
+    helps: Table | None = None
+    notes: list[str] = field(default_factory=list)  # with keys of the project file in backquotes
 
 
 def failed_requirements(subject: Subject, campaign: Campaign, judged: Sequence[str]) -> list[FailedRequirement]:
-    """Those of the judged controllers come first, and their runs are the ones drawn."""
+    """Those of the judged controllers come first. Of each controller's, safety leads, and then what failed most."""
     failed: dict[str, dict[str, Finding]] = {}
     for name in sorted(campaign.verdicts, key=lambda name: name not in judged):
-        # "breach" only counts the runs that the other findings explain.
-        for finding in sorted(campaign.verdicts[name].findings, key=lambda each: each.key == "breach"):
-            if not finding.passed:
-                failed.setdefault(finding.key, {})[name] = finding
-    return [_described(subject, campaign.verdicts, findings) for findings in failed.values()]
+        own = [each for each in campaign.verdicts[name].findings if not each.passed and not is_a_total(each)]
+        for finding in sorted(
+            own, key=lambda each: (each.rule != "safety", each.rule == "share", -breached_runs(each))
+        ):
+            failed.setdefault(finding.key, {})[name] = finding
+    adviser = Adviser(subject)
+    return [
+        _described(adviser, campaign.verdicts, findings, drawn=place < _MOST_PLOTS)
+        for place, findings in enumerate(failed.values())
+    ]
 
 
-def _described(subject: Subject, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding]) -> FailedRequirement:
-    name, finding = next(iter(findings.items()))
-    if finding.key in MARGINS:
-        figure: str | None = stability_image({each: verdicts[each] for each in findings}, [finding.key])
-        caption = "A mark for each operating point. The section on stability lists those that are unstable."
-    else:
-        figure, caption = _replayed(subject, name, verdicts[name], finding)
+def _described(
+    adviser: Adviser, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding], drawn: bool
+) -> FailedRequirement:
+    (name, finding), subject = next(iter(findings.items())), adviser.subject
+    key = finding.key
     rows = [_row(each, verdicts[each], own) for each, own in findings.items()]
-    table = Table(f"Required: {required(finding)}", ["controller", "figure", "runs", "replay it with"], rows)
-    return FailedRequirement(
-        finding.key, finding.title, name, table, figure, caption, WHAT_TO_CHANGE.get(finding.key, "")
-    )
-
-
-def _run_of(verdict: Verdict, finding: Finding) -> str | None:
-    if finding.key == "unseen_mse_over_pi":
-        return verdict.families["unseen"].metrics["mse"].worst_run
-    return finding.run
+    table = Table("", ["controller", "required", "figure", "result", "replay it with"], rows)
+    failed = FailedRequirement(key, finding.title, name, table)
+    if requirement := REQUIREMENTS.get(key):
+        failed = replace(failed, meaning=f"{requirement.hazard}. It is judged {requirement.judged_in}.")
+    if key in MARGINS:
+        picture = stability_image({each: verdicts[each] for each in findings}, [key])
+        return replace(failed, figure=picture, caption="A mark for each operating point.", notes=[_NO_REPLAY])
+    if finding.run is None:
+        return replace(failed, caption="No run got far enough to measure it on.")
+    try:
+        replay = Replay.of(subject, name, finding.run)
+    except OutOfReach as cause:
+        return replace(failed, caption=f"{finding.run} could not start: {cause}")
+    if drawn and len(replay.trace):
+        failed = replace(failed, figure=image(breach_figure(replay, subject.project.machine, key)))
+    sample = replay.breach(key)
+    met = limits_met(replay.judged, sample) if replay.judged and sample is not None else None
+    advice = adviser.advise(name, verdicts[name], finding, [each for limit in met or () for each in limit.moved_by])
+    notes = _advice_in_words(advice, subject) if advice else [_NO_REPLAY] * (finding.value is not None)
+    if met is not None:
+        notes.append(_limits_in_words(met, finding.run))
+    return replace(failed, caption=caption(replay), helps=advice and _helps(advice, finding), notes=notes)
 
 
 def _row(name: str, verdict: Verdict, finding: Finding) -> list[Cell]:
-    replay = verdict.replays.get(_run_of(verdict, finding) or "", "–")
-    return [Cell(name), Cell(number(finding.value), False), Cell(number(finding.breaches)), Cell(replay)]
+    replay = Cell(verdict.replays.get(finding.run or "", "–"), command=True)
+    return [Cell(name), Cell(required(finding)), figure(finding), result(finding), replay]
 
 
-def _replayed(subject: Subject, name: str, verdict: Verdict, finding: Finding) -> tuple[str | None, str]:
-    run = _run_of(verdict, finding)
-    if run is None:
-        return None, "No run got far enough to measure it on."
+def _helps(advice: Advice, finding: Finding) -> Table | None:
+    rows = [
+        [
+            Cell(str(each.change), command=True),
+            Cell(f"{each.mended} of {each.runs}", each.mended == each.runs or None),
+            *(Cell(beside(value, finding.limit)) for value in (each.before, each.after)),
+        ]
+        for each in advice.helps
+    ]
+    header = ["change", "failing runs that then meet it", "worst before", "worst after"]
+    return Table("What helped in a replay", header, rows) if rows else None
 
-    try:
-        figure, caption = breach_figure(subject, name, run, finding)
-    except OutOfReach as cause:
-        return None, f"{run} could not start: {cause}"
-    return image(figure), caption
+
+def _advice_in_words(advice: Advice, subject: Subject) -> list[str]:
+    notes = []
+    if advice.tried:
+        runs = "the worst run" if advice.runs == 1 else f"the {advice.runs} worst runs"
+        tried = [f"`{each}`" for each in advice.tried if isinstance(each, Improved)]
+        if retuned := len(advice.tried) - len(tried):
+            tried.append(f"{counted(retuned, 'change')} of `[tuning]`")
+        notes.append(f"Replays of {runs} tried {listed(tried)}.")
+        notes.append("Run `qualify` again after a change: other runs may suffer." if advice.helps else "None helped.")
+    if not advice.complete:
+        notes.append(
+            "The failures above used up this report's replays, so not every change was tried. Mend those first."
+        )
+    elif not advice.tried:
+        notes.append("There is no change that a replay of these runs could test.")
+    improved = [each.change.key for each in advice.helps if isinstance(each.change, Improved)]
+    if improved:
+        notes.append("A better machine was replayed with the same C. An edit of `[machine]` also designs the C again.")
+    if drawn := [f"`{key}`" for key in improved if key in subject.project.settings.conditions.machine_ranges]:
+        notes.append(f"Random runs draw {listed(drawn)} from `conditions.machine_ranges`, so narrow that too.")
+    if drew := advice.drawn_tunings:
+        notes.append(
+            f"A tuning was drawn from the whole of the ranges in {counted(drew, 'run')} of these, whose verdict "
+            f"`[tuning]` cannot change. With the project's own tuning, {advice.mended_by_own_tuning or 'none'} of "
+            "them would meet this requirement."
+        )
+    return notes
+
+
+def _limits_in_words(met: Sequence[MachineLimit], run: str) -> str:
+    if not met:
+        return f"Around the breach, {run} met no limit of the machine's torque, pressure, stroke rate, grip or braking."
+    limits = [f"{each.name} ({', '.join(f'`machine.{key}`' for key in each.moved_by)})" for each in met]
+    return f"Around the breach, {run} met the limit of {listed(limits)}."

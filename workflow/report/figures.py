@@ -1,6 +1,7 @@
 """The figures of the study's and the campaign's reports."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -84,10 +85,14 @@ def _label_any_span(panel: Axes) -> None:
         panel.xaxis.set_minor_locator(NullLocator())
 
 
-def distributions(campaign: Campaign) -> Figure:
+def distributions(campaign: Campaign, keys: Sequence[str] = tuple(FIGURES)) -> Figure:
     """The share of runs at or below each value. A curve that stops short of 1 has failed runs."""
-    figure, axes = panels(2, 3, row_height=2.5)
-    for panel, (key, (_, family, metric, _)) in zip(axes, FIGURES.items(), strict=True):
+    columns = math.ceil(len(keys) / 2)
+    figure, axes = panels(2, columns, row_height=2.5)
+    for unused in axes[len(keys) :]:
+        unused.remove()
+    for panel, key in zip(axes, keys, strict=False):
+        _, family, metric, _ = FIGURES[key]
         for name, verdict in campaign.verdicts.items():
             tally = verdict.families[family]
             histogram = sorted(tally.metrics[metric].histogram.items())
@@ -104,7 +109,7 @@ def distributions(campaign: Campaign) -> Figure:
             panel.set_xscale("symlog", linthresh=10 if "overshoot" in metric else 0.1)
             panel.set_xlim(left=0)
         panel.set(xlabel=f"{family}: {metric}", ylim=(0, 1.03))
-    for panel in axes[::3]:
+    for panel in axes[::columns]:
         panel.set_ylabel("share of runs")
     legend(figure, axes[0])
     return figure

@@ -1,11 +1,11 @@
 """The self-contained HTML reports of `run` and `qualify`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
+from swashplate.judge.campaign.findings import FIGURES
 from swashplate.judge.margins import LARGEST_GAIN_DB
 from swashplate.plant.surrogates.model import Surrogate
 from swashplate.workflow.qualify.subject import Subject
@@ -19,9 +19,18 @@ from .log_tables import comparison_table
 from .machine_facts import machine_facts
 from .result_tables import failed_checks, study_tables
 from .run_plot import run_figure
-from .stability import stability_image, unstable_table
+from .stability import out_of_reach_table, stability_image, unstable_table
 from .summary import Cell, Table, number
-from .verdict_tables import failed_table, machine_limits_table, relaxations_table, verdict_table, worst_cases_table
+from .verdict_tables import (
+    driveability_table,
+    findings_table,
+    machine_limits_table,
+    relaxations_table,
+    search_table,
+    shown_findings,
+    worst_cases_table,
+)
+from .wording import Opening
 
 _PAPER_KEYS = ("mse", "max_overshoot_pct", "peak_time_s", "mean_effort", "max_effort")
 # The control paper's Tables 5 to 8: the keys above, then the mean time of a step in µs.
@@ -84,22 +93,28 @@ def qualification_report(subject: Subject, results: Qualification) -> str:
 def _review(subject: Subject, results: Study | Qualification, judged: Sequence[str]) -> dict[str, object]:
     """What both reports hold. It needs the C, and no design."""
     project, campaign = subject.project, results.campaign
+    opening = Opening.of(results, judged)
+    verdicts = dict(sorted(campaign.verdicts.items(), key=lambda each: each[0] != opening.controller))
+    tracked = [each.key for each in shown_findings(verdicts[opening.controller]) if each.key in FIGURES]
     return {
         "results": results,
         "settings": project.settings,
-        "judged": {name: campaign.verdicts[name].passed for name in judged},
+        "judged": judged,
+        "opening": opening,
+        "scorecard": driveability_table(campaign),
         "relaxations": relaxations_table(results.relaxations),
-        "verdict": failed_table(campaign),
-        "all_figures": replace(verdict_table(campaign), title="Every figure of the verdict", notes=[]),
+        "findings": {name: findings_table(name, each) for name, each in verdicts.items()},
+        "searches": {name: search_table(name, each) for name, each in verdicts.items() if each.search},
         "comparison": comparison_table(results.comparison) if results.comparison else None,
         "machine": machine_facts(project),
         "machine_limits": machine_limits_table(campaign),
         "failures": failed_requirements(subject, campaign, judged),
         "coverage": coverage(project, campaign),
-        "distributions": image(figures.distributions(campaign)),
+        "distributions": image(figures.distributions(campaign, tracked)),
         "worst_cases": worst_cases_table(campaign),
         "stability": stability_image(campaign.verdicts),
         "unstable": unstable_table(campaign.verdicts),
+        "out_of_reach": out_of_reach_table(campaign.verdicts),
         "longest_delay_s": number(LONGEST_DELAY_SAMPLES * project.loop.sample_time_s),
         "largest_gain_db": number(LARGEST_GAIN_DB),
     }

@@ -6,7 +6,7 @@ from operator import attrgetter
 from swashplate.pil.timing import Spread
 from swashplate.workflow.results import CheckedRow, Row, Study
 
-from .summary import Cell, Table, judged, number, wrapped
+from .summary import Cell, Table, beside, exact, judged, number, wrapped
 
 _CHECKS = {
     "sil_vs_pil_samples": "SIL against PIL, samples that differ",
@@ -21,8 +21,10 @@ def _figures(row: Row, names: Sequence[str]) -> list[Cell]:
 
 
 def metrics_table(rows: Sequence[Row]) -> Table:
+    """The ratio's MSE is a figure of the paper's plant. A vehicle's error is in km/h."""
+    on_a_vehicle = any(row.metrics.requirements for row in rows)
     columns = {
-        "MSE": "mse",
+        **({"RMS error km/h": "rms_speed_error_kmh"} if on_a_vehicle else {"MSE": "mse"}),
         "overshoot %": "max_overshoot_pct",
         "peak time s": "peak_time_s",
         "mean effort": "mean_effort",
@@ -43,8 +45,11 @@ def metrics_table(rows: Sequence[Row]) -> Table:
         if row.metrics.machine_limit:
             notes.append(f"{row.controller} on {row.scenario} met a limit of the machine: {row.metrics.machine_limit}.")
         cells.append([Cell(row.scenario), Cell(row.controller), *figures])
-    where = _TARGETS[rows[0].timing.target] if rows[0].timing else "SIL"
-    return Table(f"Tracking: {where}", ["scenario", "controller", *columns], cells, notes)
+    return Table(f"Tracking: {where_it_ran(rows[0])}", ["scenario", "controller", *columns], cells, notes)
+
+
+def where_it_ran(row: Row) -> str:
+    return _TARGETS[row.timing.target] if row.timing else "SIL"
 
 
 def load_table(rows: Sequence[CheckedRow]) -> Table:
@@ -80,7 +85,7 @@ def failed_checks(rows: Sequence[CheckedRow]) -> list[str]:
     return [
         f"CHECK FAILED for {row.controller} on {row.scenario}. {_CHECKS[key]}: "
         + (
-            f"{number(check.difference)}, where the limit is {number(check.limit)}."
+            f"{beside(check.difference, check.limit)}, where the limit is {exact(check.limit)}."
             if check.difference > check.limit
             else "the law never ran, so nothing was compared."
         )
@@ -99,7 +104,6 @@ def vehicle_tables(rows: Sequence[Row]) -> dict[str, Table]:
 
 def _limits_table(rows: Sequence[Row]) -> Table:
     columns = {
-        "RMS error km/h": "rms_speed_error_kmh",
         "peak bar": "peak_pressure_bar",
         "at relief s": "relief_time_s",
         "least rpm": "least_engine_rpm",

@@ -7,35 +7,48 @@ from swashplate.judge.metrics import Metrics
 from swashplate.judge.requirements import REQUIREMENTS
 from swashplate.workflow.results import Row
 
-from .result_tables import metrics_table
-from .summary import TERMINAL_COLUMNS, Cell, Table, judged, number
+from .result_tables import metrics_table, where_it_ran
+from .summary import TERMINAL_COLUMNS, Cell, Table, beside, bound, nearness, number, share, wrapped
 
-_DECIMALS = 4  # below these, a standing vehicle's figures are the integrator's rounding
-_NOT_JUDGED = {
-    "RMS speed error, km/h": "rms_speed_error_kmh",
-    "peak pressure, bar": "peak_pressure_bar",
-    "least engine speed, rev/min": "least_engine_rpm",
-    "distance, m": "distance_m",
-    "fuel, l": "fuel_l",
+_SHOWN_USAGE = 0.25  # A requirement that stayed further from its bound is only counted.
+_NOT_JUDGED: Mapping[str, str] = {
+    "RMS speed error {} km/h": "rms_speed_error_kmh",
+    "peak pressure {} bar": "peak_pressure_bar",
+    "least engine speed {} rev/min": "least_engine_rpm",
+    "distance {} m": "distance_m",
+    "fuel {} l": "fuel_l",
+    "efficiency {} %": "efficiency_pct",
 }
 
 
-def run_tables(row: Row, limits: Mapping[str, float]) -> list[Table]:
-    """`limits` are those that the run was held to."""
-    tables = [metrics_table([row])]
-    if row.metrics.judged or row.metrics.distance_m is not None:
-        tables.append(_vehicle_table(row.metrics, limits))
-    return [replace(table, most_columns=TERMINAL_COLUMNS) for table in tables]
+def run_table(row: Row) -> Table:
+    """A vehicle's run is shown by its requirements, and the rig's by its tracking."""
+    tracking = replace(metrics_table([row]), most_columns=TERMINAL_COLUMNS)
+    if not row.metrics.requirements:
+        return tracking
+    header = ["", "required", "figure", "result", "nearness", "judged"]
+    rows, notes = _requirements(row.metrics)
+    title = f"The requirements: {where_it_ran(row)}, on a simulated vehicle"
+    return Table(title, header, rows, list(map(wrapped, [*notes, *tracking.notes])), TERMINAL_COLUMNS)
 
 
-def _vehicle_table(metrics: Metrics, limits: Mapping[str, float]) -> Table:
-    rows = [
-        [
-            Cell(f"{REQUIREMENTS[key].title}, {REQUIREMENTS[key].unit}"),
-            Cell(f"≤ {number(metrics.requirements[key].bound)}"),
-            judged(round(value, _DECIMALS), key not in metrics.breached),
-        ]
-        for key, value in metrics.judged.items()
+def _requirements(metrics: Metrics) -> tuple[list[list[Cell]], list[str]]:
+    """Those that failed, and then those that came nearest to their bounds."""
+    usages = metrics.usages
+    near = sorted((key for key in usages if usages[key] >= _SHOWN_USAGE), key=lambda key: -usages[key])
+    shown, rows = dict.fromkeys([*metrics.breached, *near]), []
+    for key in shown:
+        requirement, outcome, passed = REQUIREMENTS[key], metrics.requirements[key], key not in metrics.breached
+        title = f"{requirement.safety}: " * bool(requirement.safety) + f"{requirement.title}, {requirement.unit}"
+        figures = Cell(bound(outcome.bound)), Cell(beside(outcome.figure, outcome.bound))
+        exercise = nearness(usages.get(key)), Cell(share(outcome.judged_share))
+        rows.append([Cell(title), *figures, Cell("pass" if passed else "FAIL", passed), *exercise])
+    rest = metrics.requirements.keys() - shown.keys()
+    notes = [
+        f"Of the others, {len(rest & usages.keys())} had a nearness below {100 * _SHOWN_USAGE:g} %, "
+        f"and {len(rest - usages.keys())} were not exercised. --json has each."
     ]
-    rows += [[Cell(title), Cell(""), Cell(number(getattr(metrics, name)))] for title, name in _NOT_JUDGED.items()]
-    return Table("The vehicle, in simulation", ["", "required", "this run"], rows)
+    values = {text: getattr(metrics, name) for text, name in _NOT_JUDGED.items()}
+    if figured := [text.format(number(value)) for text, value in values.items() if value is not None]:
+        notes.append(f"Not judged: {', '.join(figured)}.")
+    return rows, notes

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from swashplate.judge.scorecard import FIGURES, Figure, Scores
 
-from .summary import Cell, Table, number, wrapped
+from .summary import Cell, Table, bound, judged, number, wrapped
 
 _BEST = "Best: what the machine could do within its limits, with no lag or play. No controller reaches it."
-_NEVER = "Never: the task was not completed. `sil --scenario scorecard:{task}` replays the first such task."
+_NEVER = "Never: the task was not completed. The first such task is the scenario scorecard:{task} of sil."
 
 
 def scorecard_table(scores: Mapping[str, Scores], best: Scores, required: Mapping[str, float]) -> Table:
@@ -15,7 +15,7 @@ def scorecard_table(scores: Mapping[str, Scores], best: Scores, required: Mappin
     rows, notes = [], [_BEST]
     for key, figure in FIGURES.items():
         limit = required.get(key)
-        wanted = "" if limit is None else f"{'≥' if figure.more_is_better else '≤'} {number(limit)}"
+        wanted = bound(limit, figure.more_is_better)
         row = [Cell(f"{figure.title}, {figure.unit}"), *[Cell(wanted)] * bool(required)]
         rows.append([*row, *(_cell(figure, own, limit) for own in scores.values()), Cell(number(best.get(key)))])
     if never := [each for key, each in FIGURES.items() if any(own.get(key, 0) is None for own in scores.values())]:
@@ -27,5 +27,6 @@ def _cell(figure: Figure, scores: Scores, limit: float | None) -> Cell:
     """C that has no drive function has no scores."""
     value = scores.get(figure.key)
     passed = None if limit is None else figure.meets(value, limit)
-    text = "never" if value is None and figure.key in scores else number(value)
-    return Cell(text + " FAIL" * (passed is False), passed)
+    if value is None and figure.key in scores:
+        return Cell("never" + " FAIL" * (passed is False), passed)
+    return judged(value, passed, limit)

@@ -47,6 +47,12 @@ def unstable_table(verdicts: Mapping[str, Verdict]) -> Table:
     return Table("Unstable operating points", header, rows)
 
 
+def out_of_reach_table(verdicts: Mapping[str, Verdict]) -> Table:
+    points = dict.fromkeys(point for verdict in verdicts.values() for point in verdict.out_of_reach)
+    note = "The machine has no equilibrium at these, so no margin was measured there."
+    return Table("Operating points out of reach", ["operating point"], [[Cell(each)] for each in points], [note])
+
+
 def _swing(margin: Margin) -> list[Cell]:
     if margin.growth_per_s is None:
         what = "it stalled or tripped before it settled"

@@ -2,16 +2,21 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 Results = dict[str, Any]
 TERMINAL_COLUMNS = 100
+_STYLES = {True: "green", False: "bold red", None: ""}
 
 
 class Cell(NamedTuple):
     text: str
     passed: bool | None = None
+    tolerated: bool = False  # beyond its bound, in a way that does not fail the verdict
+    command: bool = False  # to be typed as it stands
+    usage: float | None = None  # of a bound, which a report draws as a bar
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,51 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def judged(value: float | None, passed: bool | None) -> Cell:
-    return Cell(number(value) + " FAIL" * (passed is False), passed)
+def exact(value: float) -> str:
+    return f"{value:,.12g}"
+
+
+def bound(limit: float | None, at_least: bool = False) -> str:
+    return "" if limit is None else f"{'≥' if at_least else '≤'} {exact(limit)}"
+
+
+def beside(value: float | None, limit: float | None) -> str:
+    """With as many digits as it takes to stay on its own side of the limit."""
+    if value is None or limit is None:
+        return number(value)
+    for text in (number(value), *(f"{value:,.{digits}g}" for digits in range(4, 18))):
+        shown = float(text.replace(",", ""))
+        if (shown > limit, shown < limit) == (value > limit, value < limit) and "e+" not in text:
+            break
+    return text
+
+
+def share(fraction: float | None) -> str:
+    return "" if fraction is None else f"{100 * fraction:.0f} %" if fraction >= 0.01 or not fraction else "< 1 %"
+
+
+def nearness(usage: float | None) -> Cell:
+    if usage is None:
+        return Cell("")
+    return Cell(f"{beside(100 * usage, 100) if abs(usage - 1) < 0.01 else f'{100 * usage:,.0f}'} %", usage=usage)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def judged(value: float | None, passed: bool | None, limit: float | None = None) -> Cell:
+    return Cell(beside(value, limit) + " FAIL" * (passed is False), passed)
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(text, TERMINAL_COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
+    """No line ends between a figure and its per cent sign."""
+    joined = text.replace(" %", "\0%")
+    return textwrap.fill(joined, TERMINAL_COLUMNS, subsequent_indent="  ", break_on_hyphens=False).replace("\0", " ")
 
 
 def print_tables(*tables: Table) -> None:
@@ -51,5 +95,5 @@ def print_tables(*tables: Table) -> None:
         for column in drawn.columns:
             column.overflow = "fold"
         for row in table.rows:
-            drawn.add_row(*(Text(cell.text, {True: "green", False: "bold red", None: ""}[cell.passed]) for cell in row))
+            drawn.add_row(*(Text(cell.text, "yellow" if cell.tolerated else _STYLES[cell.passed]) for cell in row))
         console.print(Text(f"\n{table.title}", "bold"), drawn, *table.notes, sep="\n")

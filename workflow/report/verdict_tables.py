@@ -1,73 +1,143 @@
-"""A campaign's verdict, its worst cases, and the limits of the machine that it met, as tables."""
+"""A campaign's findings, its search, its worst cases and the limits of the machine that it met, as tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from swashplate.judge.campaign.findings import Finding
-from swashplate.judge.campaign.verdict import Campaign
+from swashplate.judge import scorecard
+from swashplate.judge.campaign.findings import FAILING, FIGURES, UNSAFE, Finding
+from swashplate.judge.campaign.tallies import MISHAPS
+from swashplate.judge.campaign.verdict import Campaign, Verdict
+from swashplate.judge.requirements import REQUIREMENTS
 from swashplate.workflow.qualify.relaxations import Relaxation
 
-from .summary import TERMINAL_COLUMNS, Cell, Table, judged, number
+from .scorecard import scorecard_table
+from .summary import TERMINAL_COLUMNS, Cell, Table, beside, bound, counted, nearness, share
+from .wording import breached_runs, is_a_total
 
-_MOST_BRIEF_ROWS = 23  # with the headings, the notes and a command's last lines, at most 40 lines
+_MOST_BRIEF_ROWS = 10
+_TOLERATED = "Tolerated: it happened in random runs, but few enough fail for the verdict to allow it."
 
 
-def recommendation(campaign: Campaign) -> str:
-    if campaign.recommended is None:
-        return "No controller meets the requirements."
-    return f"Recommended: {campaign.recommended}, the simplest controller here that meets the requirements."
+def of_a_vehicle(verdict: Verdict) -> bool:
+    return any(each.key == UNSAFE for each in verdict.findings)
+
+
+def shown_findings(verdict: Verdict) -> list[Finding]:
+    """The ratio's MSE is a figure of the paper's plant. On a vehicle it is shown only where the project limits it."""
+    hidden = {key for key, (_, _, metric, _) in FIGURES.items() if metric == "mse" and of_a_vehicle(verdict)}
+    return [each for each in verdict.findings if each.limit is not None or each.key not in hidden]
 
 
 def required(finding: Finding) -> str:
-    return "" if finding.limit is None else f"{'≥' if finding.at_least else '≤'} {number(finding.limit)}"
+    return bound(finding.limit, finding.at_least)
 
 
-def _cell(finding: Finding | None) -> Cell:
-    """A figure with no limit is not judged, and a limit with no figure was not tested. Neither is shown as a pass."""
-    if finding is None or (finding.value is None and finding.passed):
-        return Cell("–")
-    return judged(finding.value, None if finding.limit is None else finding.passed)
+def figure(finding: Finding) -> Cell:
+    return Cell(beside(finding.value, finding.limit))
 
 
-def verdict_table(campaign: Campaign) -> Table:
-    verdicts = campaign.verdicts
-    findings = [{each.key: each for each in verdict.findings} for verdict in verdicts.values()]
-    rows = [[Cell("verdict"), Cell(""), *(Cell("PASS" if v.passed else "FAIL", v.passed) for v in verdicts.values())]]
-    for key, finding in max(findings, key=len).items():
-        rows.append([Cell(finding.title), Cell(required(finding)), *(_cell(own.get(key)) for own in findings)])
-    title = f"Verdict on {sum(campaign.runs.values()):,} simulated runs of each controller's C"
-    return Table(title, ["", "required", *verdicts], rows, [recommendation(campaign)])
+def result(finding: Finding) -> Cell:
+    """A plain pass is only for a figure that was measured, and is within its bound."""
+    runs = breached_runs(finding)
+    if not finding.passed:
+        if finding.value is None:
+            return Cell("FAIL: never measured", False)
+        return Cell(f"FAIL in {counted(runs, 'run')}" if runs and finding.key not in MISHAPS else "FAIL", False)
+    if runs:
+        return Cell(f"tolerated in {counted(runs, 'run')}", tolerated=True)
+    if finding.limit is None and finding.key not in MISHAPS:
+        return Cell("not judged")
+    if finding.value is None:
+        return Cell("not exercised")
+    if finding.key == FAILING and finding.limit is not None and finding.value > finding.limit:
+        return Cell("not shown; none failed", tolerated=True) if finding.limit else Cell("no run failed", True)
+    return Cell("pass", True)
 
 
-def _fails(row: list[Cell]) -> bool:
-    return any(cell.passed is False for cell in row)
+def _notes(findings: Sequence[Finding]) -> list[str]:
+    return [_TOLERATED] * any(each.passed and breached_runs(each) for each in findings)
 
 
-def failed_table(campaign: Campaign) -> Table:
-    """The verdict, and only the requirements that some controller fails."""
-    whole = verdict_table(campaign)
-    return replace(whole, rows=[whole.rows[0], *filter(_fails, whole.rows[1:])])
+def findings_table(controller: str, verdict: Verdict) -> Table:
+    """Every finding. A vehicle's requirements also have their nearness to the bound, and how much was judged."""
+    findings = shown_findings(verdict)
+    header = ["", "required", "figure", "result"]
+    rows = [[Cell(each.title), Cell(required(each)), figure(each), result(each)] for each in findings]
+    notes = _notes(findings)
+    if of_a_vehicle(verdict):
+        header += ["nearness", "runs judged", "samples judged"]
+        for row, each in zip(rows, findings, strict=True):
+            exercise = [Cell(f"{each.exercised_runs:,}"), Cell(share(each.judged_share))] if each.exercised_runs else []
+            row += [nearness(each.usage), *(exercise or [Cell("")] * 2)]
+        notes.append(
+            "A requirement's figure is that of the run that came nearest to its bound, less what outside causes "
+            "explain. For S1 to S6, the search's runs count too. Nearness is 100 % at the bound. It counts from "
+            "zero, but from 1 for a ratio, and from four fifths of the bound for a shaft's speed."
+        )
+    return Table(f"The requirements, for {controller}", header, rows, notes)
 
 
-def brief_verdict(campaign: Campaign) -> Table:
-    """For the terminal. Where the rows are too many, those that fail are kept, and then those that pass."""
-    whole = verdict_table(campaign)
-    verdict, *rows = whole.rows
-    ranked = sorted(rows, key=lambda row: (not _fails(row), all(cell.passed is None for cell in row)))
-    kept, left_out, notes = ranked[:_MOST_BRIEF_ROWS], ranked[_MOST_BRIEF_ROWS:], []
+def brief_findings(controller: str, verdict: Verdict) -> Table:
+    """For the terminal: those that fail, those that are tolerated, and then the nearest to their bounds."""
+    findings = [each for each in shown_findings(verdict) if not is_a_total(each)]
+    notable = [each for each in findings if each.key not in MISHAPS or each.value]
+
+    def rank(finding: Finding) -> tuple[bool, bool, int, float]:
+        gates = not finding.passed and finding.rule != "share"
+        return finding.passed, not gates, -breached_runs(finding), -(finding.usage or 0.0)
+
+    ranked = sorted(notable, key=rank)
+    kept, left_out = ranked[:_MOST_BRIEF_ROWS], ranked[_MOST_BRIEF_ROWS:]
+    notes = _notes(kept)
     if left_out:
-        notes.append(f"The report has {len(left_out)} more rows, of which {sum(map(_fails, left_out)) or 'none'} fail.")
-    if beyond := max(_beyond_the_machine(campaign).values()):
-        notes.append(f"{beyond} run(s) met a limit of the machine, which no controller could help. See the report.")
-    shown = [row for row in rows if row in kept]
-    return replace(whole, rows=[verdict, *shown], notes=[*notes, *whole.notes], most_columns=TERMINAL_COLUMNS)
+        counts = {
+            "failed": sum(not each.passed for each in left_out),
+            "tolerated": sum(result(each).tolerated for each in left_out),
+            "not exercised": sum(each.status == "not exercised" for each in left_out),
+        }
+        kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+        notes.append(f"The report has {len(left_out)} more: {kinds}.")
+    if beyond := _beyond_the_machine(verdict):
+        notes.append(f"{counted(beyond, 'run')} met a limit of the machine, which no controller could help.")
+    rows = [[Cell(each.title), Cell(required(each)), figure(each), result(each)] for each in kept]
+    header = ["", "required", "figure", "result"]
+    return Table(f"The requirements, for {controller}", header, rows, notes, TERMINAL_COLUMNS)
 
 
-def _beyond_the_machine(campaign: Campaign) -> dict[str, int]:
-    return {
-        name: sum(family.beyond_the_machine for family in verdict.families.values())
-        for name, verdict in campaign.verdicts.items()
-    }
+def driveability_table(campaign: Campaign) -> Table | None:
+    """None for C that has no drive function."""
+    scores = {name: each.scorecard for name, each in campaign.verdicts.items() if each.scorecard}
+    findings = [each for verdict in campaign.verdicts.values() for each in verdict.findings]
+    limits = {each.key: each.limit for each in findings if each.key in scorecard.FIGURES and each.limit is not None}
+    return scorecard_table(scores, campaign.best_possible, limits) if scores else None
+
+
+def search_table(controller: str, verdict: Verdict) -> Table | None:
+    """The requirements that the search took beyond their bounds, or nearer to them than the random runs did."""
+    if verdict.search is None:
+        return None
+    rows = []
+    for key, tally in sorted(verdict.search.limits.items(), key=lambda each: -each[1].usage):
+        drawn = max((each.limits[key].usage for each in verdict.families.values() if key in each.limits), default=0.0)
+        if tally.worst_run is None or not (tally.breaches or tally.usage > drawn):
+            continue
+        requirement, runs = REQUIREMENTS[key], counted(tally.breaches, "run")
+        if not tally.breaches:
+            outcome = Cell("within", True)
+        else:
+            outcome = Cell(f"FAIL in {runs}", False) if requirement.safety else Cell(f"beyond in {runs}", None, True)
+        title = next(each.title for each in verdict.findings if each.key == key)
+        figures = Cell(bound(tally.bound)), Cell(beside(tally.worst, tally.bound))
+        rows.append([Cell(title), *figures, outcome, Cell(verdict.replays[tally.worst_run], command=True)])
+    note = (
+        f"Of its {counted(verdict.search.runs, 'run')}, {verdict.search.unsafe_runs:,} broke a safety requirement, "
+        f"and {verdict.search.failing_runs:,} failed in any way."
+    )
+    header = ["", "required", "worst", "result", "replay it with"]
+    return Table(f"What the search found, for {controller}", header, rows, [note])
+
+
+def _beyond_the_machine(verdict: Verdict) -> int:
+    return sum(family.beyond_the_machine for family in verdict.families.values())
 
 
 def machine_limits_table(campaign: Campaign) -> Table:
@@ -77,10 +147,10 @@ def machine_limits_table(campaign: Campaign) -> Table:
         for family in verdict.families.values()
         for run, limit in family.machine_limits.items()
     ]
-    counts = ", ".join(f"{count} with {name}" for name, count in _beyond_the_machine(campaign).items())
+    counts = ", ".join(f"{_beyond_the_machine(each)} with {name}" for name, each in campaign.verdicts.items())
     note = (
         f"Runs that asked for what no controller could do: {counts}. The first few of each family are listed. "
-        "That part of such a run is not held against the controller."
+        "What that limit explains is not held against the controller."
     )
     return Table("Limits of the machine that the campaign met", ["controller", "run", "limit"], rows, [note])
 
@@ -91,11 +161,12 @@ def worst_cases_table(campaign: Campaign) -> Table:
         cases: list[tuple[str, str | None]] = []
         for family in verdict.families.values():
             cases += [(what, run) for run, what in family.first_mishaps.items()]
-            cases += [(f"{name} {number(tally.worst)}", tally.worst_run) for name, tally in family.metrics.items()]
         cases += [
-            (f"{each.title}: {number(each.value)}", each.run) for each in verdict.findings if each.breaches is not None
+            (f"{each.title}: {figure(each).text}", each.run)
+            for each in shown_findings(verdict)
+            if not is_a_total(each) and each.key not in MISHAPS
         ]
-        rows += [[Cell(controller), Cell(what), Cell(verdict.replays[run])] for what, run in cases if run]
+        rows += [[Cell(controller), Cell(what), Cell(verdict.replays[run], command=True)] for what, run in cases if run]
     return Table("Worst cases", ["controller", "figure", "replay it with"], rows)
 
 
