@@ -28,6 +28,7 @@ def test_each_way_of_asking_less_is_named(tmp_path):
     added = """
         neutral_speed_kmh = 3
         gain_margin_db = 0
+        most_failing_pct = 5
         [campaign]
         fault_runs = 0
         uncertain_points = 2
@@ -46,7 +47,9 @@ def test_each_way_of_asking_less_is_named(tmp_path):
         "conditions.speed_noise_rpm": ("2", "0"),
         "conditions.life_ranges.oil_temperature_c": ("-30 to 90", "20 to 90"),
         "conditions.machine_ranges.swash.hysteresis_pct": ("0 to 4", "0 to 1"),
-        "runs of faults": ("216", "0"),
+        "runs of faults": ("2300", "0"),
+        "runs of search": ("3000", "1620"),
+        "requirements.most_failing_pct": ("≤ 1", "≤ 5"),
         "campaign.uncertain_points": ("48", "2"),
     }
 
@@ -73,8 +76,10 @@ def test_a_stated_range_also_shows_where_it_narrows_the_machines_life(tmp_path):
 def test_asking_more_and_the_ranges_of_a_fit_are_no_relaxations(tmp_path):
     added = """
         neutral_speed_kmh = 0.2
+        most_failing_pct = 0
+        launch_s = 9
         [campaign]
-        fault_runs = 500
+        fault_runs = 5000
         [conditions]
         life_ranges.oil_temperature_c = [-30, 110]
         [identified.intervals]
@@ -84,4 +89,9 @@ def test_asking_more_and_the_ranges_of_a_fit_are_no_relaxations(tmp_path):
 
 
 def test_a_campaign_that_the_command_cut_down_is_one(tractor):
-    assert relaxed(tractor, total=7)["runs of faults"] == ("216", "1")
+    found = relaxed(tractor, total=500)
+    assert (found["runs of driving"], found["runs of search"]) == (("1200", "120"), ("3000", "300"))
+
+
+def test_a_search_that_is_left_out_is_one(tmp_path):
+    assert relaxed(edited_tractor(tmp_path, "[campaign]\nsearch_runs = 0\n")) == {"runs of search": ("3000", "0")}

@@ -66,8 +66,8 @@ def _families(project: Project) -> dict[str, str]:
         "driving": (
             "Each is another ordinary machine, with its own payload, oil temperature, wear and engine speed. It starts "
             "from rest, at times on a slope, and is driven either way, from a crawl to top speed, by ratio or by "
-            "ground speed, at times in eco mode, and then stopped. The runs take in turn a climb, a descent, a pull, the "
-            "engine's lever thrown with and without a load, working hydraulics, ground that undulates by up to "
+            "ground speed, at times in eco mode, and then stopped. The runs take in turn a climb, a descent, a pull, "
+            "the engine's lever thrown with and without a load, working hydraulics, ground that undulates by up to "
             f"±{UNDULATION_PCT:g} %, and the service brake, all within the ranges below and what that machine can do."
         ),
         "faults": (

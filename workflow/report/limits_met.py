@@ -29,7 +29,7 @@ def _at_full_load(run: JudgedRun) -> Mask:
     """The pump and the working hydraulics take nearly all of the engine's torque at that speed."""
     engine, rpm = run.sheet.engine, run["pump_rpm"]
     working_nm = run["working_hydraulics_pct"] / 100 * engine.peak_torque_nm
-    load_nm = 1000 * run["pump_power_kw"] / (rpm * RPM) + run.sheet.charge_pump_nm + working_nm
+    load_nm = 1000 * run["pump_power_kw"] / (rpm * RPM) + working_nm
     return np.asarray(load_nm >= _TORQUE_SHARE * np.interp(rpm, engine.speed_rpm, engine.torque_nm))
 
 
