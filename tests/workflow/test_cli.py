@@ -112,7 +112,7 @@ def test_qualify_exits_with_the_verdict_and_its_worst_case_replays(quick):
     assert result.returncode == 1 and not verdict["passed"]
     worst = verdict["families"]["stress"]["metrics"]["mse"]
     replay = swashplate(*shlex.split(verdict["replays"][worst["worst_run"]])[1:], "--json")
-    assert json.loads(replay.stdout)["mse"] == worst["worst"]
+    assert json.loads(replay.stdout)["mse"] == pytest.approx(worst["worst"], rel=1e-4)  # single precision
 
 
 def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
@@ -171,7 +171,8 @@ def test_a_breach_exits_with_1(tmp_path, command):
     (tmp_path / "swashplate.toml").write_text(text)
     (tmp_path / "stop.csv").write_text("time_s,speed_ref_kmh\n0,8\n1,8\n1,0\n4,0\n")
     result = swashplate(command, "--release", "build/tractor", "--scenario", "stop.csv", cwd=tmp_path)
-    assert count == 1 and result.returncode == 1 and "FAIL: deceleration" in result.stdout
+    assert count == 1 and result.returncode == 1 and result.stdout.startswith("ann on stop.csv: FAIL\n")
+    assert re.search(r"^FAIL: .*deceleration was", result.stdout, re.MULTILINE | re.DOTALL)
 
 
 def test_a_write_that_fails_names_the_file(quick, tmp_path):

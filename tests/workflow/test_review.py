@@ -225,14 +225,14 @@ def test_each_improvement_changes_the_plant_and_each_named_figure_is_on_the_data
     [
         ("drawbar_kn", 0, 0, None),
         ("drawbar_kn", 0, 9, "the engine's torque"),
-        ("service_brake_pct", 0, 100, "the swash plate's stroke rate"),
+        ("oil_temperature_c", 50, -10, "the swash plate's stroke rate"),
         ("slope_pct", 0, -60, "the engine's braking"),
         ("grip", 0.8, 0.05, "the tyres' grip"),
     ],
 )
 def test_the_limit_of_the_machine_is_read_from_the_trace(chain, tmp_path, load, before, after, limit):
-    """At speed, the load changes after 5 s. On the slippery ground, the vehicle is then told to stop."""
-    kmh = 0 if load == "grip" else 10
+    """At speed, the load changes after 5 s. On slippery ground and in cold oil, the vehicle is then told to stop."""
+    kmh = 0 if load in ("grip", "oil_temperature_c") else 10
     rows = f"0,10,{before}\n5,10,{before}\n5.2,10,{after}\n5.3,{kmh},{after}\n8,{kmh},{after}\n"
     (tmp_path / "run.csv").write_text(f"time_s,speed_ref_kmh,{load},overload\n" + rows.replace("\n", ",1\n"))
     project = replace(chain.project, tables={"run": read_scenario(tmp_path / "run.csv", chain.project.machine)})

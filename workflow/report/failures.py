@@ -80,7 +80,7 @@ def _described(
     notes = _advice_in_words(advice, subject) if advice else [_NO_REPLAY] * (finding.value is not None)
     if met is not None:
         notes.append(_limits_in_words(met, finding.run))
-    return replace(failed, caption=caption(replay), helps=advice and _helps(advice, finding), notes=notes)
+    return replace(failed, caption=caption(replay), helps=_helps(advice, finding) if advice else None, notes=notes)
 
 
 def _row(name: str, verdict: Verdict, finding: Finding) -> list[Cell]:

@@ -14,8 +14,12 @@ from swashplate.plant.model import TEMPERATURE
 
 _BEFORE_S, _AFTER_S = 2.0, 0.5
 _LASTING_S = 0.2  # A shorter spell is a jolt, and holds nothing back.
-_TORQUE_SHARE, _RELIEF_SHARE, _OVERSPEED_SHARE = 0.8, 0.9, 0.97  # A controller keeps this far below each.
-_BEHIND_SHARE = 0.1  # of the pump's stroke
+_TORQUE_SHARE, _RATE_SHARE, _RELIEF_SHARE, _OVERSPEED_SHARE = (
+    0.8,
+    0.8,
+    0.9,
+    0.97,
+)  # A controller keeps this far below each.
 _SLIP_KMH, _SLIP_SHARE = 1.0, 0.2
 
 
@@ -38,14 +42,14 @@ def _at_relief(run: JudgedRun) -> Mask:
 
 
 def _at_stroke_rate(run: JudgedRun) -> Mask:
-    """A plate that moves as fast as it can would still be well behind its command."""
+    """A plate that follows its command as fast as it can moves at nearly that rate."""
     swash, commands = run.sheet.swash, run["pump_cc"] / run.sheet.hydraulics.pump_max_cc
     step = run.period_s / (swash.pump_stroke_time_s * float(swash.slowdown(float(run[TEMPERATURE].min()))))
-    stroke, behind = float(commands[0]), []
+    stroke, moves = float(commands[0]), []
     for command in commands.tolist():
-        stroke += min(max(command - stroke, -step), step)
-        behind.append(abs(command - stroke) > _BEHIND_SHARE)
-    return np.array(behind)
+        moves.append(min(max(command - stroke, -step), step))
+        stroke += moves[-1]
+    return np.asarray(np.abs(moves) >= _RATE_SHARE * step)
 
 
 def _slipping(run: JudgedRun) -> Mask:
