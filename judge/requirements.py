@@ -92,7 +92,7 @@ _SAFETY = (
     ),
     Requirement(
         "seized_stop_s", "seized valve: time to stand", "s", "It cannot be stopped",
-        seizure.runaway_s, 15.0, when=seizure.running_away, allowance=seizure.overpowered_s, safety="S3",
+        seizure.runaway_s, 15.0, when=seizure.told_to_stop, allowance=seizure.overpowered_s, safety="S3",
         moved_by=_PARKING,
     ),
     Requirement(

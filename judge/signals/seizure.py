@@ -26,8 +26,13 @@ def _too_fast(run: JudgedRun) -> Mask:
 
 
 @once
-def _told_to_stop(run: JudgedRun) -> Mask:
-    """And still moving. A rock through a standstill does not end that."""
+def told_to_stop(run: JudgedRun) -> Mask:
+    """While a stuck valve or a shorted coil drives it against a neutral demand.
+
+    A rock through a standstill does not end that.
+    """
+    if not seized(run).any():
+        return run.never
     moving = np.abs(run.speed) > _STANDING_KMH + np.abs(creep_kmh(run))
     return seized(run) & neutral(run) & run.lingering(moving, REACTION_S)
 
@@ -35,7 +40,7 @@ def _told_to_stop(run: JudgedRun) -> Mask:
 @once
 def running_away(run: JudgedRun) -> Mask:
     """While a stuck valve or a shorted coil drives it too fast, or against a neutral demand."""
-    return _too_fast(run) | _told_to_stop(run) if seized(run).any() else run.never
+    return _too_fast(run) | told_to_stop(run) if seized(run).any() else run.never
 
 
 @once
@@ -64,26 +69,26 @@ def overpowered(run: JudgedRun) -> Mask:
 
 
 def runaway_s(run: JudgedRun) -> Array:
-    return summed_in(running_away(run), run.period_s)
+    return summed_in(told_to_stop(run), run.period_s)
 
 
 def overpowered_s(run: JudgedRun) -> Array:
-    return summed_in(running_away(run), np.where(overpowered(run), run.period_s, 0.0))
+    return summed_in(told_to_stop(run), np.where(overpowered(run), run.period_s, 0.0))
 
 
 def stopping_from_slow(run: JudgedRun) -> Mask:
     """While a stuck valve or a shorted coil drives it against a neutral demand, from up to 10 km/h."""
     if not seized(run).any():
         return run.never
-    return _told_to_stop(run) & (at_last(begins(_told_to_stop(run)), np.abs(run.speed)) <= _SLOW_KMH)
+    return told_to_stop(run) & (at_last(begins(told_to_stop(run)), np.abs(run.speed)) <= _SLOW_KMH)
 
 
 def runaway_m(run: JudgedRun) -> Array:
-    return summed_in(_told_to_stop(run), run.metres(np.abs(run.speed)))
+    return summed_in(told_to_stop(run), run.metres(np.abs(run.speed)))
 
 
 def overpowered_m(run: JudgedRun) -> Array:
-    return summed_in(_told_to_stop(run), overpowered(run) * run.metres(np.abs(run.speed)))
+    return summed_in(told_to_stop(run), overpowered(run) * run.metres(np.abs(run.speed)))
 
 
 @once
