@@ -164,6 +164,7 @@ static void react(sp_monitor *monitor, const sp_monitor_sample *now, uint32_t fi
                              ? STOP
                              : sp_if(findings != 0u, LIMIT);
         monitor->ramp_ratio = now->ratio;
+        kept->last.motor = monitor->motor; /* Its own outputs go on from where the swash plate is. */
     }
     if (kept->reaction == NONE) {
         kept->last = *given;

@@ -35,9 +35,9 @@ static float curved(float pedal, float half_pedal_pct)
     return pedal * (1.0f + ((1.0f - pedal) * ((half_pedal_pct / 25.0f) - 2.0f)));
 }
 
-static float oil_limit_kmh(const sp_tuning *tuning, float oil_c)
+static float oil_limit_kmh(const sp_tuning *tuning, float oil_c, float full_kmh)
 {
-    const float warm_kmh = (oil_c > tuning->hot_oil_c) ? tuning->hot_speed_kmh : machine->overspeed_kmh;
+    const float warm_kmh = (oil_c > tuning->hot_oil_c) ? tuning->hot_speed_kmh : full_kmh;
 
     return (oil_c < tuning->cold_oil_c) ? tuning->cold_speed_kmh : warm_kmh;
 }
@@ -46,8 +46,10 @@ static float oil_limit_kmh(const sp_tuning *tuning, float oil_c)
 static void read_speeds(sp_monitor *monitor, const sp_drive_inputs *in, float drive_pedal, uint32_t any, uint32_t all)
 {
     const sp_tuning *tuning = &monitor->tuning;
-    const float half_pct = sp_greater(((any & AUTOMOTIVE) != 0u) ? tuning->automotive_half_pedal_pct : 0.0f,
-                                      ((all & AUTOMOTIVE) != 0u) ? 0.0f : tuning->work_half_pedal_pct);
+    const float automotive_pct = tuning->automotive_half_pedal_pct;
+    const float work_pct = tuning->work_half_pedal_pct;
+    const float half_pct = sp_greater(((any & AUTOMOTIVE) != 0u) ? automotive_pct : work_pct,
+                                      ((all & AUTOMOTIVE) != 0u) ? automotive_pct : work_pct);
     const float inched = curved(pressed(in->inch_pedal_pct), tuning->inch_half_pedal_pct);
     const bool cruising = ((any & CRUISE) != 0u) && (inched == 0.0f) && monitor->unlocked;
 
@@ -58,7 +60,7 @@ static void read_speeds(sp_monitor *monitor, const sp_drive_inputs *in, float dr
         if (((any & (FORWARD << i)) != 0u) && (monitor->demand.brake == 0.0f)) {
             const float usual_kmh = (i == 0u) ? tuning->forward_speed_kmh : tuning->reverse_speed_kmh;
             const float full_kmh = ((all & CREEP) != 0u) ? sp_lesser(usual_kmh, tuning->creep_speed_kmh) : usual_kmh;
-            const float limit_kmh = sp_lesser(full_kmh, oil_limit_kmh(tuning, in->oil_temperature_c));
+            const float limit_kmh = sp_lesser(full_kmh, oil_limit_kmh(tuning, in->oil_temperature_c, full_kmh));
             /* Cruise takes the demand as its switch goes on. What ends it leaves nothing to come back to. */
             const float taken_kmh = ((all & CRUISE) == 0u) ? monitor->demand.kmh[i] : 0.0f;
 

@@ -22,11 +22,12 @@
 #define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, without the wait. */
 
 /* The acceleration. Its envelope is inside the requirement's twice the limit. */
-#define RATE_SHARE 1.3f     /* of either limit */
-#define LEAD_S 0.2f         /* of that rate may come at once: a threshold to cross, or a load to shed */
-#define AHEAD_SHARE 3.0f    /* of the driver's braking, on top: the swash plates must get ahead of it */
-#define STRAINED_SHARE 0.5f /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
-#define DRIVING_SHARE 0.05f /* and this hard, if something else is slowing the vehicle */
+#define RATE_SHARE 1.3f       /* of either limit */
+#define LEAD_S 0.2f           /* of that rate may come at once, for a threshold or a load; no period is longer */
+#define AHEAD_SHARE 3.0f      /* of the driver's braking, on top: the swash plates must get ahead of it */
+#define STRAINED_SHARE 0.5f   /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
+#define DRIVING_SHARE 0.05f   /* and this hard, if something else is slowing the vehicle */
+#define RETARDING_SHARE 0.25f /* of the same: a pump that brakes this hard is itself what slows the vehicle */
 
 /* The parking brake. */
 #define WALKING_KMH 3.0f /* up to this, it is no hazard */
@@ -84,8 +85,10 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const bool slowing = (last_kmh - kmh) > (SLOWING_SHARE * machine->deceleration_kmh);
     const float driven_rpm = sp_greater(monitor->engine_rpm - monitor->kept.last.engine_rpm, 0.0f);
     const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
+    const float driving = (now->ratio < 0.0f) ? -pressure : pressure;
 
-    now->strained = ((now->ratio < 0.0f) ? -pressure : pressure) > (slowing ? DRIVING_SHARE : STRAINED_SHARE);
+    now->strained = driving > (slowing ? DRIVING_SHARE : STRAINED_SHARE);
+    now->retarding = driving < -RETARDING_SHARE;
     now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
@@ -95,7 +98,7 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
 }
 
 /* S6. The swash plates may move this way at the limits' rates, and as fast as keeps the speed while the engine's
- * changes. They may always go to where they match the vehicle's speed. `sign` is the way's. */
+ * changes. They may go to where they match the vehicle's speed, unless it is they that slow it. `sign` is the way's. */
 static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *now, sp_monitor_way *way, float sign,
                            float moved, float *most_ratio)
 {
@@ -106,11 +109,14 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
     const float limit_kmh = slowing ? machine->deceleration_kmh : machine->acceleration_kmh;
     const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
     const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine;
-    const float lead = sp_greater(LEAD_S / SP_SAMPLE_TIME_S, 1.0f);
+    const float lead = (monitor->limited_s > 0.0f) ? 1.0f : (LEAD_S / SP_SAMPLE_TIME_S); /* none after a finding */
     const float matching = (sign * monitor->speed_kmh / now->kmh_per_ratio) + (lead * braking);
 
-    way->lead_ratio = sp_greater(sp_bounded(way->lead_ratio + step, ratio + step, ratio + (lead * step)), matching);
-    const float most = (slowing && now->strained) ? sp_greater(way->lead_ratio, 0.0f) : way->lead_ratio;
+    way->lead_ratio = sp_bounded(way->lead_ratio + step, ratio + step, ratio + (lead * step));
+    if (!slowing || !now->retarding) {
+        way->lead_ratio = sp_greater(way->lead_ratio, matching);
+    }
+    const float most = now->strained ? sp_greater(way->lead_ratio, 0.0f) : way->lead_ratio;
 
     *most_ratio = most;
     return sp_if((sign * moved) > most, slowing ? SP_FINDING_DECELERATION : SP_FINDING_ACCELERATION);

@@ -30,6 +30,7 @@ typedef struct {
     bool overrun;        /* both speeds say that the vehicle drives the engine, */
     bool overspeed;      /* and that the engine or the motor is at its limit */
     bool strained;       /* the pump drives against something that would slow the vehicle at once */
+    bool retarding;      /* it brakes hard */
     bool may_park;       /* it is slow; or it should have been for a while, and nothing else will stop it */
     float most_ratio[SP_WAYS];
     float most_engine_rpm;

@@ -62,6 +62,7 @@ def test_the_demand_follows_the_pedals_curves_and_the_lower_track(vehicle, way):
         ({"drive_pedal_check_pct": 59}, 0.3),
         ({"demand": -0.5, "lever": 1}, 0),
         ({"inch_pedal_pct": 104}, 0),
+        ({"inch_pedal_pct": 97.5, "cruise": 1}, 0),
         ({"inch_pedal_pct": -4}, 0.3),
         ({"service_brake_pct": 3.1}, 0),
         ({"service_brake_pct": 2.9}, 0.3),
@@ -303,3 +304,32 @@ def test_alone_a_set_point_is_held_to_the_lever_and_leaves_a_lower_lever_its_say
     assert alone.step(outputs={"engine_set_rpm": 1501}) == Finding.ENGINE_REQUEST and alone.out.engine_set_rpm == 1500
     alone.step(outputs={"integral": math.nan}, engine_demand_rpm=1400)
     assert alone.out.engine_set_rpm == 0 and near(alone.out.pump_cc, alone.outputs["pump_cc"])
+
+
+def test_a_pedal_counts_for_no_more_than_full_and_the_sample_between_two_others_counts(vehicle):
+    bench = driving(vehicle)
+    bench.step(service_brake_pct=105)
+    assert bench.monitor.demand.brake == 1
+    for pattern in itertools.product([0, 1], repeat=3):
+        for reading in pattern:
+            bench.step(parking_switch=reading)
+        assert (bench.monitor.demand.may_park, bench.monitor.demand.must_park) == (any(pattern), all(pattern))
+
+
+@pytest.mark.parametrize("switch", ["parking_switch", "automotive", "cruise"])
+def test_no_other_switch_is_taken_for_the_lever(vehicle, switch):
+    bench = Bench(vehicle)
+    assert bench.step(start_permitted=1, **{switch: 1}) == NONE and bench.monitor.demand.engine_rpm >= RATED_RPM
+
+
+def test_an_empty_seat_counts_back_down_as_fast_as_it_counts_up(vehicle):
+    bench = driving(vehicle)
+    bench.step(samples(1.3), seat=0)
+    bench.step(20)
+    assert locks_after(bench, seat=0) == 21
+
+
+def test_alone_a_start_takes_the_motors_stroke_too(vehicle):
+    monitor, command = vehicle.new("monitor"), vehicle.new("command", pump_cc=PUMP_CC, motor_cc=80)
+    vehicle.monitor_alone_start(monitor, vehicle.new("measurement", pump_rpm=1500), command)
+    assert monitor.motor == 0.5

@@ -140,6 +140,7 @@ def test_outputs_that_are_not_well_formed_give_way_to_the_last(vehicle, way):
     assert bench.step(engine_request_rpm=0, command=0, wear_pct=5) == Finding.OUTPUT and has_taken_over(bench)
     assert near(bench.issued_kmh, 10) and bench.out.engine_request_rpm == 1800 and bench.out.command.wear_pct == 0
     assert near(bench.out.command.motor_cc, MOTOR_CC * bench.issued[1])
+    assert bench.out.apply_parking_brake == 0
     assert bench.step(5) == NONE and not has_taken_over(bench)
 
 
@@ -193,13 +194,14 @@ def test_a_pump_that_drives_hard_starts_its_ramp_from_the_vehicles_speed(vehicle
 
 @either_way
 @pytest.mark.parametrize(
-    ("kmh", "motor", "moved"), [(6, 0.6, 0.6 + MOTOR_STEP), (12, 1, 1 - MOTOR_STEP), (30, LEAST_MOTOR, LEAST_MOTOR)]
+    ("kmh", "motor", "moved"), [(6, 0.6, 0.6 + MOTOR_STEP), (12, 1, 1 - MOTOR_STEP), (40, LEAST_MOTOR, LEAST_MOTOR)]
 )
 def test_its_motor_goes_to_its_schedule_at_its_own_rate_and_the_pump_makes_up_for_it(vehicle, way, kmh, motor, moved):
     bench = stopping(Bench(vehicle, way).under_way(6))
     bench.step()
     bench.monitor.ramp_ratio, bench.monitor.kept.last.motor = way * kmh * RPM_PER_KMH / RATED_RPM, motor
     bench.step()
+    assert near(bench.out.command.motor_cc, MOTOR_CC * moved)
     ramp_kmh = way * bench.monitor.ramp_ratio * RATED_RPM / RPM_PER_KMH
     assert near(bench.issued[1], moved) and near(bench.issued[0], min(ramp_kmh * moved / KNEE_KMH, 1))
     assert near(abs(bench.out.command.pump_cc), PUMP_CC * (DEADBAND + (1 - DEADBAND) * bench.issued[0]))
@@ -212,6 +214,7 @@ def test_from_2_kmh_it_goes_to_neutral_idles_the_engine_parks_and_drops_the_enab
         bench.step()
         out, command = bench.out, bench.out.command
         ended = (bench.issued, out.engine_request_rpm, out.apply_parking_brake, command.mode, command.enable)
+        assert command.motor_cc == MOTOR_CC
         return ended == ((0, 1), IDLE_RPM, 1, Mode.STOPPED, 0) and not command.service_brake_request
 
     assert near(edge(is_over, 3, 1), 2 + 0.7 * DECELERATION)
@@ -289,3 +292,17 @@ def test_nothing_that_is_damaged_or_blank_is_kept(vehicle):
         else:
             memory[0 : size + 4] = [255 * (byte - size)] * (size + 4)
         assert reset(bench).step(command=0) == NONE and bench.out.command.alive_count == 1
+
+
+@either_way
+def test_its_own_outputs_go_on_from_where_the_motors_swash_plate_is_and_not_from_its_command(vehicle, way):
+    bench = Bench(vehicle, way).under_way(12)
+    assert bench.step(motor=1) == NONE
+    plate = bench.monitor.motor
+    bench.step(**BOTH_COILS)
+    assert near(bench.issued[1], plate + MOTOR_STEP)
+
+
+def test_the_other_rules_still_see_the_outputs_of_a_sample_with_a_finding_about_the_starter(vehicle):
+    bench = Bench(vehicle).under_way(3)
+    assert bench.step(start_permitted=1, command=3.2) == Finding.INTERLOCK and near(bench.issued_kmh, 3.2)

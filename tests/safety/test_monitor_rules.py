@@ -255,7 +255,7 @@ def test_s6_once_that_is_used_up_the_swash_plates_move_at_1_3_times_the_limits(v
 
 
 @either_way
-def test_s6_they_may_always_go_to_the_speed_that_is_read_and_without_a_reading_no_further(vehicle, way):
+def test_s6_they_may_go_to_the_speed_that_is_read_and_without_a_reading_no_further(vehicle, way):
     assert near(free_move_kmh(used_up(vehicle, way), 7, speed=3.4), 0.4)
     assert near(free_move_kmh(used_up(vehicle, way), 0, speed=2.53), -0.47)
     for reading_kmh in (math.nan, -2.01 * MOTOR_LIMIT_KMH):
@@ -417,3 +417,54 @@ def test_the_first_reading_of_the_engine_is_no_rise_and_a_rise_is_filtered(vehic
     bench.step(rpm=1590)
     bench.step(rpm=1590)
     assert near(bench.monitor.engine_rise_rpm, 90 * PLATE_GAIN * (1 - PLATE_GAIN))
+
+
+@either_way
+def test_s6_but_not_after_a_vehicle_that_the_pump_itself_is_slowing(vehicle, way):
+    bench = used_up(vehicle, way)
+    assert near(bound(bench, Finding.DECELERATION, "load", 0, -0.9, command=0, speed=2), -0.25)
+    assert near(free_move_kmh(bench, 7, speed=3.4, load=-0.9), 0.4)
+
+
+@either_way
+def test_s6_a_swash_plate_that_is_too_slow_to_pass_its_bound_breaks_no_rule(vehicle, way):
+    def is_too_fast(kmh, room_kmh, **given):
+        return bool(used_up(vehicle, way, kmh).finds(speed=kmh + room_kmh, **given) & Finding.ACCELERATION)
+
+    assert near(edge(lambda kmh: is_too_fast(3, kmh, pump=1), 1, 0), PUMP_STEP * KNEE_KMH)
+    by_motor_kmh = KNEE_KMH / (KNEE_KMH / 12 - MOTOR_STEP) - 12
+    assert near(edge(lambda kmh: is_too_fast(12, kmh, motor=0.43), 1, 0), by_motor_kmh)
+
+
+def test_an_engine_counts_as_driven_from_just_above_its_request_and_could_brake_harder_up_to_2025_rpm(vehicle):
+    def counts(rpm):
+        bench = Bench(vehicle).under_way(6, rpm, engine_request_rpm=1500, demand=5.2)
+        return bool(bench.finds(command=8) & Finding.COMMANDED_SPEED)
+
+    assert near(edge(counts, 2200, 1900), 0.97 * 2500 - 0.2 * RATED_RPM, 2e-4)
+    for rpm, headroom in ((2000, 1.0625), (2450, 0)):
+        bench = Bench(vehicle).under_way(15, rpm)
+        assert falls(bench, samples(0.75) + 1, demand=0)[-1][0] == pytest.approx(
+            headroom * bench.absorbed_kmh(15) / 2, rel=1e-3
+        )
+
+
+def test_an_engine_below_its_request_has_the_headroom_that_it_reads(vehicle):
+    bench = Bench(vehicle).under_way(16, 1950, engine_request_rpm=2000)
+    assert near(
+        falls(bench, samples(0.75) + 1, demand=0)[-1][0], (0.97 * 2500 - 1950) / 400 * bench.absorbed_kmh(16) / 2
+    )
+
+
+def test_each_finding_is_a_bit_of_its_own(vehicle):
+    locked = Bench(vehicle).set(demand=1)
+    assert locked.step(4) == NONE and locked.step(command=0.75) == Finding.INTERLOCK
+    bench = Bench(vehicle).under_way(7, demand=5, speed=5, load=0.4)
+    assert bench.step(5, speed=7.5) == Finding.MEASURED_SPEED
+
+
+def test_s6_a_controller_that_has_just_been_limited_has_no_lead(vehicle):
+    bench = Bench(vehicle).under_way(3, demand=16)
+    bench.step(start_permitted=1)
+    bench.step()
+    assert near(bench.envelope.lead_ratio * RATED_RPM / RPM_PER_KMH - 3, 1.3 * ACCELERATION)
