@@ -5,7 +5,7 @@
 #define COMMANDED_SHARE 1.2f /* of the demand: a worn pump and a valve's gain take up to 15 % */
 #define MEASURED_SHARE 1.15f /* of the demand, */
 #define MEASURED_KMH 1.2f    /* with this on top, */
-#define SPEEDING_S 0.22f     /* for longer than a bump in the ground */
+#define SPEEDING_S 0.24f     /* for longer than a bump in the ground */
 #define WITNESS_SHARE 1.15f  /* on one speed as another tells it, for valve errors and leakage */
 #define COOL_C 20.0f         /* colder oil is allowed as much leakage as this, */
 #define HOT_C 90.0f          /* and oil that cannot be read as much as this */
@@ -92,7 +92,7 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
-    now->overrun = (driven_rpm > 0.0f) && ((WITNESS_SHARE * kmh) > coupled_kmh);
+    now->overrun = (WITNESS_SHARE * kmh) > coupled_kmh;
     now->overspeed = (now->overrun && (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm))) ||
                      (sp_lesser(kmh, WITNESS_SHARE * coupled_kmh) > (OVERSPEED_SHARE * machine->overspeed_kmh));
 }
@@ -173,7 +173,8 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     way->unasked_m = (way->asked_kmh > 0.0f)
                          ? 0.0f
                          : sp_greater(way->unasked_m + (driven_kmh * (SP_SAMPLE_TIME_S / 3.6f)), 0.0f);
-    const uint32_t finding = (demand_kmh > 0.0f) ? SP_FINDING_COMMANDED_SPEED : SP_FINDING_UNASKED_DRIVE;
+    const uint32_t finding = sp_if(demand_kmh > 0.0f, SP_FINDING_COMMANDED_SPEED) |
+                             sp_if(demand_kmh == 0.0f, SP_FINDING_UNASKED_DRIVE);
 
     return sp_if(commanded_kmh > way->ceiling_kmh, monitor->unlocked ? finding : SP_FINDING_INTERLOCK) |
            sp_if(way->unasked_m > UNASKED_M, SP_FINDING_DRIVE_OFF);

@@ -125,3 +125,19 @@ def test_the_pedal_does_not_rise_while_the_lever_is_in_doubt(vehicle, then_pct, 
     ):
         step(vehicle, controls, drive_pedal_pct=travel_pct, drive_pedal_check_pct=travel_pct, **{lever: 1})
         assert close(controls.drive_pedal, live(counted_pct))
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+def test_the_lever_and_the_switches_do_not_touch_each_other(vehicle, switch):
+    controls = vehicle.new("controls")
+    step(vehicle, controls, 2, forward=1)
+    assert not getattr(controls, switch) and controls.direction == 1
+    step(vehicle, controls, 3, forward=1, **{switch: 255})
+    assert not any(getattr(controls, name) for name in SWITCHES) and controls.direction == 1
+
+
+def test_the_first_sample_counts_three_times_whatever_was_in_memory(vehicle):
+    controls = vehicle.new("controls", switches=[0, 255])
+    step(vehicle, controls)
+    step(vehicle, controls, seat=1)
+    assert not controls.seat

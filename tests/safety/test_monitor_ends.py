@@ -78,6 +78,8 @@ def test_creep_and_the_oils_temperature_limit_it(vehicle, way):
     for oil_c, kmh in ((9.9, 7), (10.1, 16), (99.9, 16), (100.1, 5), (math.nan, 16)):
         assert near(asked(bench, oil_temperature_c=oil_c), kmh)
     assert near(asked(bench, creep=1, demand=8), 3)
+    bench.step(3, cruise=1)
+    assert near(asked(bench, cruise=1, creep=1, oil_temperature_c=0), 6)
     assert near(asked(driving(vehicle, way, creep_speed_kmh=8, forward_speed_kmh=6, reverse_speed_kmh=6), creep=1), 3)
 
 
@@ -280,7 +282,9 @@ def test_alone_the_pressure_gives_its_slack_and_the_deadband_is_no_stroke(vehicl
 def test_alone_what_outputs_are_well_formed(vehicle):
     smallest_cc = LEAST_MOTOR * MOTOR_CC
     cases = [({"pump_cc": cc}, abs(cc) <= PUMP_CC) for cc in (-147.1, -147, 147, 147.1)]
-    cases += [({"motor_cc": cc}, smallest_cc <= cc <= MOTOR_CC) for cc in (67.9, 68, 160, 160.1)]
+    cases += [({"motor_cc": cc}, smallest_cc <= cc <= MOTOR_CC) for cc in (67.9, 68, 160, 160.1)] + [
+        ({"motor_cc": 67.99}, True)
+    ]
     cases += [({"engine_set_rpm": -0.1}, False), ({"integral": math.nan}, False)]
     cases += [({f"{brake}_brake_request": value}, value < 2) for brake in ("parking", "service") for value in (1, 2)]
     for outputs, well_formed in cases:

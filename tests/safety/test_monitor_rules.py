@@ -304,7 +304,7 @@ def test_s6_and_at_any_rate_while_the_pump_drives_hard_or_drives_a_vehicle_that_
     def is_free(**given):
         return not bench.finds(command=0, **given) & Finding.DECELERATION
 
-    assert near(edge(lambda load: is_free(load=load), -0.9, 0.9), 0.5) and not is_free(load=math.nan)
+    assert near(edge(lambda load: is_free(load=load), -0.9, 0.9), 0.5) and not is_free(load=math.inf)
     assert near(edge(lambda load: is_free(load=load, speed=2.85), -0.9, 0.9), 0.05)
     assert near(3 - edge(lambda kmh: is_free(load=0.2, speed=kmh), 3, 2.8), DECELERATION / 4)
     assert bench.finds(command=7, load=0.9) == Finding.ACCELERATION

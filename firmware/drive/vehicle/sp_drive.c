@@ -16,7 +16,9 @@ uint32_t sp_drive_start(sp_drive *drive, sp_supervisor *supervisor, const sp_tun
                         .tuned = in_range,
                         .driver = {.engine_rpm = engine_rpm},
                         .engine_request_rpm = engine_rpm};
-    drive->parking.state = parked ? SP_PARKING_APPLIED : SP_PARKING_RELEASED;
+    if (!parked) {
+        drive->parking.state = SP_PARKING_RELEASED;
+    }
     sp_tuning_apply(&taken, &supervisor->machine, &supervisor->situation.gains);
     return in_range ? SP_TUNING_ACCEPTED : SP_TUNING_OUT_OF_RANGE;
 }
