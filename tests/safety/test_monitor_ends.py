@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import struct
 
 import pytest
 
@@ -337,3 +338,8 @@ def test_alone_a_start_takes_the_motors_stroke_too(vehicle):
     monitor, command = vehicle.new("monitor"), vehicle.new("command", pump_cc=PUMP_CC, motor_cc=80)
     vehicle.monitor_alone_start(monitor, vehicle.new("measurement", pump_rpm=1500), command)
     assert monitor.motor == 0.5
+
+
+def test_any_bits_that_are_no_number_are_found(vehicle):
+    for bits in (0x7F800001, 0x7FC00001, 0xFFFFFFFF):
+        assert not vehicle.finite(*struct.unpack("f", struct.pack("I", bits)))

@@ -306,3 +306,11 @@ def test_its_own_outputs_go_on_from_where_the_motors_swash_plate_is_and_not_from
 def test_the_other_rules_still_see_the_outputs_of_a_sample_with_a_finding_about_the_starter(vehicle):
     bench = Bench(vehicle).under_way(3)
     assert bench.step(start_permitted=1, command=3.2) == Finding.INTERLOCK and near(bench.issued_kmh, 3.2)
+
+
+def test_the_same_damage_in_two_words_does_not_cancel(vehicle):
+    bench = Bench(vehicle).under_way(6)
+    words = vehicle.ffi.cast("uint32_t *", vehicle.at(bench.monitor.tuning))
+    words[0] ^= 1
+    words[1] ^= 1
+    assert bench.step() & Finding.MEMORY

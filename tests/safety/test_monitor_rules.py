@@ -68,7 +68,13 @@ def test_s1_a_small_motor_multiplies_that_slack(vehicle, way):
 @either_way
 @pytest.mark.parametrize(
     ("rpm", "request_rpm", "speed", "counted_rpm"),
-    [(1200, 2000, 4, 1200), (1500, 1000, 4, 1500), (1500, 1000, 3.4, 1000), (2100, 1500, 4.5, 1500)],
+    [
+        (1200, 2000, 4, 1200),
+        (1200, 2000, 3.4, 1200),
+        (1500, 1000, 4, 1500),
+        (1500, 1000, 3.4, 1000),
+        (2100, 1500, 4.5, 1500),
+    ],
 )
 def test_s1_an_engine_above_its_request_counts_if_the_speed_confirms_it_and_it_could_brake_harder(
     vehicle, way, rpm, request_rpm, speed, counted_rpm
