@@ -7,9 +7,11 @@
 #define MEASURED_KMH 1.2f    /* with this on top, */
 #define SPEEDING_S 0.24f     /* for longer than a bump in the ground */
 #define WITNESS_SHARE 1.15f  /* on one speed as another tells it, for valve errors and leakage */
+#define STALE_S 0.19f        /* a reading that has not been renewed for so long is no reading */
 #define COOL_C 20.0f         /* colder oil is allowed as much leakage as this, */
 #define HOT_C 90.0f          /* and oil that cannot be read as much as this */
 #define UNASKED_M 0.15f      /* leaves room to stop within 0.5 m */
+#define CREEP_KMH 0.1f       /* is not counted in that: a hill hold lets it roll so fast */
 
 /* How the envelope follows a falling demand. */
 #define STANDING_KMH 0.02f   /* It ends once the vehicle and its command are below this. Until then, */
@@ -22,12 +24,11 @@
 #define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, without the wait. */
 
 /* The acceleration. Its envelope is inside the requirement's twice the limit. */
-#define RATE_SHARE 1.3f       /* of either limit */
-#define LEAD_S 0.2f           /* of that rate may come at once, for a threshold or a load; no period is longer */
-#define AHEAD_SHARE 3.0f      /* of the driver's braking, on top: the swash plates must get ahead of it */
-#define STRAINED_SHARE 0.5f   /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
-#define DRIVING_SHARE 0.05f   /* and this hard, if something else is slowing the vehicle */
-#define RETARDING_SHARE 0.25f /* of the same: a pump that brakes this hard is itself what slows the vehicle */
+#define RATE_SHARE 1.3f     /* of either limit */
+#define LEAD_S 0.2f         /* of that rate may come at once, for a threshold or a load; no period is longer */
+#define AHEAD_SHARE 3.0f    /* of the driver's braking, on top: the swash plates must get ahead of it */
+#define STRAINED_SHARE 0.5f /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
+#define DRIVING_SHARE 0.05f /* and this hard, if something else is slowing the vehicle */
 
 /* The parking brake. */
 #define WALKING_KMH 3.0f /* up to this, it is no hazard */
@@ -67,9 +68,9 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
 {
     const float last_kmh = sp_size(monitor->speed_kmh);
     const float read_kmh = inputs->motor_rpm * machine->kmh_per_rpm;
-    const bool speed_read = sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
+    const bool speed_read = (monitor->silent_s[0] < STALE_S) &&
+                            sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
     const bool pressure_read = sp_finite(inputs->pressure_bar);
-    const float pressure = pressure_read ? (inputs->pressure_bar / machine->relief_bar) : 0.0f;
     const float oil_c = sp_inside(inputs->oil_c, -40.0f, 150.0f) ? inputs->oil_c : HOT_C;
 
     sense_engine(monitor, inputs->pump_rpm);
@@ -77,7 +78,8 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     now->kmh_per_ratio = monitor->engine_rpm * machine->kmh_per_rpm;
     now->matching = speed_read ? (read_kmh / now->kmh_per_ratio) : 0.0f;
     now->slip_kmh = machine->slip_kmh + (machine->slip_kmh_per_k * sp_greater(oil_c - COOL_C, 0.0f));
-    now->load = pressure_read ? sp_lesser(sp_size(pressure), 1.0f) : 1.0f;
+    now->pressure = pressure_read ? (inputs->pressure_bar / machine->relief_bar) : 0.0f;
+    now->load = pressure_read ? sp_lesser(sp_size(now->pressure), 1.0f) : 1.0f;
     monitor->speed_kmh = speed_read ? read_kmh : (now->ratio * now->kmh_per_ratio);
 
     const float kmh = sp_size(monitor->speed_kmh);
@@ -85,10 +87,9 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const bool slowing = (last_kmh - kmh) > (SLOWING_SHARE * machine->deceleration_kmh);
     const float driven_rpm = sp_greater(monitor->engine_rpm - monitor->kept.last.engine_rpm, 0.0f);
     const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
-    const float driving = (now->ratio < 0.0f) ? -pressure : pressure;
+    const float driving = (now->ratio < 0.0f) ? -now->pressure : now->pressure;
 
     now->strained = driving > (slowing ? DRIVING_SHARE : STRAINED_SHARE);
-    now->retarding = driving < -RETARDING_SHARE;
     now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
@@ -98,7 +99,7 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
 }
 
 /* S6. The swash plates may move this way at the limits' rates, and as fast as keeps the speed while the engine's
- * changes. They may go to where they match the vehicle's speed, unless it is they that slow it. `sign` is the way's. */
+ * changes. They may always go to where they match the vehicle's speed. `sign` is the way's. */
 static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *now, sp_monitor_way *way, float sign,
                            float moved, float *most_ratio)
 {
@@ -112,10 +113,7 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
     const float lead = (monitor->limited_s > 0.0f) ? 1.0f : (LEAD_S / SP_SAMPLE_TIME_S); /* none after a finding */
     const float matching = (sign * monitor->speed_kmh / now->kmh_per_ratio) + (lead * braking);
 
-    way->lead_ratio = sp_bounded(way->lead_ratio + step, ratio + step, ratio + (lead * step));
-    if (!slowing || !now->retarding) {
-        way->lead_ratio = sp_greater(way->lead_ratio, matching);
-    }
+    way->lead_ratio = sp_greater(sp_bounded(way->lead_ratio + step, ratio + step, ratio + (lead * step)), matching);
     const float most = now->strained ? sp_greater(way->lead_ratio, 0.0f) : way->lead_ratio;
 
     *most_ratio = most;
@@ -145,7 +143,7 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     const float read_kmh = sign * now->matching * now->kmh_per_ratio;
     const bool parked = last->parking_brake != 0u;
     /* No leakage needs making up for at an open relief valve, unless the driver wants to push. */
-    const float load = ((now->load < 1.0f) || ((way->asked_kmh > 0.0f) && !parked)) ? now->load : 0.0f;
+    const float load = (((sign * now->pressure) < 1.0f) || ((way->asked_kmh > 0.0f) && !parked)) ? now->load : 0.0f;
     const float slack_kmh = ((machine->valve_error * machine->knee * now->kmh_per_ratio) + (load * now->slip_kmh)) /
                             sp_monitor_scheduled_motor(now->ratio);
     const float allowed_kmh = slack_kmh + (parked ? 0.0f : (COMMANDED_SHARE * demand_kmh));
@@ -168,7 +166,7 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
         (commanded_kmh > sp_greater(way->asked_kmh + EASING_KMH, plates_kmh - (SLOWING_SHARE * slowing_kmh)))) {
         *speeding = true;
     }
-    const float driven_kmh = sp_lesser(read_kmh, (commanded_kmh > 0.0f) ? explained_kmh : 0.0f);
+    const float driven_kmh = sp_lesser(read_kmh, (commanded_kmh > 0.0f) ? explained_kmh : 0.0f) - CREEP_KMH;
 
     way->unasked_m = (way->asked_kmh > 0.0f)
                          ? 0.0f
@@ -198,7 +196,8 @@ static uint32_t check_parking(sp_monitor *monitor, sp_monitor_sample *now, const
  * at a crawl, and at an open relief valve, it must be on its way to its schedule. */
 static uint32_t check_power(const sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
-    const bool needs_torque = (sp_size(now->ratio) < (COUPLED_SHARE * machine->knee)) || (now->load == 1.0f);
+    const bool needs_torque = (sp_size(now->ratio) < (COUPLED_SHARE * machine->knee)) ||
+                              (sp_size(now->pressure) > 1.0f);
     const float least_motor = sp_lesser(sp_monitor_scheduled_motor(now->ratio) / WITNESS_SHARE,
                                         monitor->motor + (0.5f * machine->motor_step));
 

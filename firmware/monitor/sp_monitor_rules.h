@@ -23,14 +23,14 @@ typedef struct {
     float ratio;         /* of the swash plates */
     float kmh_per_ratio; /* at the engine's speed */
     float matching;      /* the ratio that gives the speed which is read; 0 if none is */
-    float load;          /* the pressure's size, as a share of the relief valve's; 1 if it is not read */
+    float pressure;      /* as a share of the relief valve's; 0 if it is not read */
+    float load;          /* its size; 1 if it is not read */
     float slip_kmh;      /* what leakage may take at the relief pressure */
     float absorbed_kmh;  /* what the engine's braking takes off the speed in a sample, at about rated speed */
     float headroom;      /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
     bool overrun;        /* the vehicle is fast enough to be what drives the engine; */
     bool overspeed;      /* both speeds say that the engine or the motor is at its limit */
     bool strained;       /* the pump drives against something that would slow the vehicle at once */
-    bool retarding;      /* it brakes hard */
     bool may_park;       /* it is slow; or it should have been for a while, and nothing else will stop it */
     float most_ratio[SP_WAYS];
     float most_engine_rpm;

@@ -86,7 +86,7 @@ def test_s1_an_engine_above_its_request_counts_if_the_speed_confirms_it_and_it_c
 
 @either_way
 def test_s2_with_no_demand_only_the_slack_is_left_and_at_the_relief_pressure_only_the_valves(vehicle, way):
-    for load, counted in ((0.99, 0.99), (1, 0)):
+    for load, counted in ((0.99, 0.99), (1, 0), (-1.2, 1), (math.nan, 1)):
         bench = Bench(vehicle, way).under_way(0, load=load)
         assert near(bound(bench, Finding.UNASKED_DRIVE, "command", 0, 5), bench.slack_kmh(counted))
     parked = Bench(vehicle, way).under_way(0, demand=0.4, load=1, apply_parking_brake=1)
@@ -205,12 +205,12 @@ def test_s1_and_only_while_the_command_is_above_the_demand_and_is_not_being_take
 
 @either_way
 @pytest.mark.parametrize(
-    ("command", "speed", "counted"), [(0.6, 0.5, 0.5), (0.1, 3, 0.115 + 0.348), (0, 0.3, 0), (-0.1, 0.1, 0)]
+    ("command", "speed", "counted"), [(0.6, 0.55, 0.55), (0.1, 3, 0.115 + 0.348), (0, 0.3, 0), (-0.1, 0.1, 0)]
 )
 def test_s2_it_may_drive_15_cm_with_no_demand(vehicle, way, command, speed, counted):
     bench = Bench(vehicle, way).under_way(command, demand=0, speed=0, apply_parking_brake=1)
     count = bench.until(lambda bench: bench.findings == Finding.DRIVE_OFF, 40, speed=speed)
-    assert count == (math.ceil(0.15 / (counted / 3.6 * PERIOD_S)) if counted else None)
+    assert count == (math.ceil(0.15 / ((counted - 0.1) / 3.6 * PERIOD_S)) if counted else None)
 
 
 @either_way
@@ -218,8 +218,8 @@ def test_s2_rolling_back_takes_from_that_distance_but_is_no_credit_and_a_demand_
     bench = Bench(vehicle, way).under_way(0.6, demand=0, speed=0, apply_parking_brake=1)
     for count, given, expected_m in (
         (9, {"speed": -0.36}, 0),
-        (20, {"speed": 0.36}, 0.1),
-        (5, {"speed": -0.72}, 0.05),
+        (20, {"speed": 0.46}, 0.1),
+        (5, {"speed": -0.62}, 0.05),
         (1, {"demand": 0.3}, 0),
     ):
         bench.step(count, **given)
@@ -261,7 +261,7 @@ def test_s6_once_that_is_used_up_the_swash_plates_move_at_1_3_times_the_limits(v
 
 
 @either_way
-def test_s6_they_may_go_to_the_speed_that_is_read_and_without_a_reading_no_further(vehicle, way):
+def test_s6_they_may_always_go_to_the_speed_that_is_read_and_without_a_reading_no_further(vehicle, way):
     assert near(free_move_kmh(used_up(vehicle, way), 7, speed=3.4), 0.4)
     assert near(free_move_kmh(used_up(vehicle, way), 0, speed=2.53), -0.47)
     for reading_kmh in (math.nan, -2.01 * MOTOR_LIMIT_KMH):
@@ -403,7 +403,8 @@ def test_at_a_crawl_and_at_the_relief_pressure_a_small_motor_must_be_on_its_way_
     assert near(edge(lambda then: is_too_small(1, 0.6, then), 0.7, 0.6) - 0.6, MOTOR_STEP / 2)
     assert near(edge(lambda kmh: is_too_small(kmh, 0.6, 0.6), 6, 1), KNEE_KMH / 2)
     assert near(edge(lambda load: is_too_small(6, 0.6, 0.6, load), 0, -1.2), -1)
-    assert near(edge(lambda motor: is_too_small(10, motor, motor, 1), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
+    assert not is_too_small(6, 0.6, 0.6, math.nan)
+    assert near(edge(lambda motor: is_too_small(10, motor, motor, 1.01), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
 
 
 def test_an_engine_that_cannot_be_read_goes_to_its_request_unless_it_has_stalled(vehicle):
@@ -423,13 +424,6 @@ def test_the_first_reading_of_the_engine_is_no_rise_and_a_rise_is_filtered(vehic
     bench.step(rpm=1590)
     bench.step(rpm=1590)
     assert near(bench.monitor.engine_rise_rpm, 90 * PLATE_GAIN * (1 - PLATE_GAIN))
-
-
-@either_way
-def test_s6_but_not_after_a_vehicle_that_the_pump_itself_is_slowing(vehicle, way):
-    bench = used_up(vehicle, way)
-    assert near(bound(bench, Finding.DECELERATION, "load", 0, -0.9, command=0, speed=2), -0.25)
-    assert near(free_move_kmh(bench, 7, speed=3.4, load=-0.9), 0.4)
 
 
 @either_way
@@ -474,3 +468,8 @@ def test_s6_a_controller_that_has_just_been_limited_has_no_lead(vehicle):
     bench.step(start_permitted=1)
     bench.step()
     assert near(bench.envelope.lead_ratio * RATED_RPM / RPM_PER_KMH - 3, 1.3 * ACCELERATION)
+
+
+def test_a_speed_that_has_not_been_renewed_for_0_2_s_is_taken_to_be_the_commanded_one(vehicle):
+    bench = Bench(vehicle).under_way(3, speed=2)
+    assert bench.until(lambda bench: near(bench.monitor.speed_kmh, 3), sensor_count=bench.count) == samples(0.2) + 1
