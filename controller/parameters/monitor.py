@@ -35,6 +35,7 @@ class Monitor:
     acceleration_kmh: Annotated[float, "km/h a sample", "the vehicle's limit on acceleration"]
     deceleration_kmh: Annotated[float, "km/h a sample", "its limit on deceleration"]
     brake_kmh: Annotated[float, "km/h a sample", "what the full service brake gives"]
+    rolling_kmh: Annotated[float, "km/h a sample", "what the rolling resistance gives"]
     absorbed_kmh2: Annotated[float, "km/h squared, a sample", "what the engine's braking gives, times the speed"]
 
     @classmethod
@@ -70,5 +71,6 @@ class Monitor:
             acceleration_kmh=_KMH * sample_time_s * body.max_acceleration_m_s2,
             deceleration_kmh=_KMH * sample_time_s * body.max_deceleration_m_s2,
             brake_kmh=_KMH * sample_time_s * body.service_brake_g * GRAVITY,
+            rolling_kmh=_KMH * sample_time_s * body.rolling_resistance * GRAVITY,
             absorbed_kmh2=_KMH**2 * sample_time_s * braking_w / body.mass_kg,
         )

@@ -11,12 +11,13 @@
 #define LIMITED_S 0.22f
 #define FORGIVING_SHARE 0.25f /* of a sound sample's time is taken off that sum */
 
-#define FAULT_S 0.52f     /* of bad or repeated inputs: twice what the controller takes to find them */
-#define SEAT_S 1.32f      /* the controller locks after 1 s */
-#define RAMP_SHARE 0.7f   /* of the limit on deceleration; the vehicle's swing takes the rest */
-#define LEAST_SHARE 0.1f  /* of the engine's braking, that the ramp uses even at the engine's limit */
-#define STANDING_KMH 2.0f /* from here, the ramp ends at once */
-#define SLIP_SHARE 1.2f   /* of the vehicle's speed, that a command may be after a reset */
+#define FAULT_S 0.52f        /* of bad or repeated inputs: twice what the controller takes to find them */
+#define SEAT_S 1.32f         /* the controller locks after 1 s */
+#define RAMP_SHARE 0.7f      /* of the limit on deceleration; the vehicle's swing takes the rest */
+#define LEAST_SHARE 0.1f     /* of the engine's braking, that the ramp uses even at the engine's limit */
+#define BURSTING_SHARE 1.05f /* of that limit: the ramp cannot hold the hill, and only the parking brake is left */
+#define STANDING_KMH 2.0f    /* from here, the ramp ends at once */
+#define SLIP_SHARE 1.2f      /* of the vehicle's speed, that a command may be after a reset */
 
 /* FNV-1a's, so that memory which is all zeros or all ones has no valid seal. */
 #define SEAL_BASIS 2166136261u
@@ -137,14 +138,17 @@ static void stop(sp_monitor *monitor, const sp_monitor_sample *now)
 {
     sp_monitor_outputs *own = &monitor->kept.last;
     const float headroom = sp_greater(now->headroom, now->overrun ? LEAST_SHARE : 1.0f);
-    const float step_kmh = sp_lesser(RAMP_SHARE * machine->deceleration_kmh, headroom * now->absorbed_kmh) +
+    const float step_kmh = sp_lesser(RAMP_SHARE * machine->deceleration_kmh,
+                                     headroom * (now->absorbed_kmh + machine->rolling_kmh)) +
                            (monitor->demand.brake * machine->brake_kmh);
     const float step = step_kmh / now->kmh_per_ratio;
     const float from = now->strained ? lowered(monitor->ramp_ratio, now) : monitor->ramp_ratio;
 
     monitor->ramp_ratio = from - sp_bounded(from, -step, step);
     stroke_for(monitor->ramp_ratio, own);
-    own->parking_brake |= sp_if(monitor->demand.must_park, 1u);
+    const bool bursting = now->overspeed && (monitor->engine_rpm > (BURSTING_SHARE * machine->overspeed_rpm));
+
+    own->parking_brake |= sp_if(monitor->demand.must_park || bursting, 1u);
     own->service_brake = sp_if(now->overspeed, 1u);
     if (sp_size(monitor->ramp_ratio * now->kmh_per_ratio) < STANDING_KMH) {
         monitor->kept.reaction = BRAKE;

@@ -9,6 +9,7 @@
 #define CRAWL_KMH 0.3f /* the least that a pressed pedal asks for */
 
 #define RESERVE_SHARE 0.2f /* of rated speed, that a controller may add to the engine's lever against a stall */
+#define GLIDE_SHARE 0.15f  /* of rated speed in a second, at which that bound follows a lever that is pulled back */
 
 #define FORWARD 1u /* shifted by a way, it is that way's bit */
 #define REVERSE 2u
@@ -89,9 +90,12 @@ static void read_controls(sp_monitor *monitor, const sp_drive_inputs *in, sp_mon
     monitor->switches[0] = now;
     demand->may_park = (any & PARKING) != 0u;
     demand->must_park = (all & PARKING) != 0u;
-    demand->engine_rpm = by_lever ? (sp_greater(in->engine_lever_rpm, machine->idle_rpm) +
-                                     (RESERVE_SHARE * machine->rated_rpm))
-                                  : machine->rated_rpm;
+    const float most_rpm = by_lever ? (sp_greater(in->engine_lever_rpm, machine->idle_rpm) +
+                                       (RESERVE_SHARE * machine->rated_rpm))
+                                    : machine->rated_rpm;
+
+    demand->engine_rpm = sp_greater(most_rpm,
+                                    demand->engine_rpm - (GLIDE_SHARE * SP_SAMPLE_TIME_S * machine->rated_rpm));
     if (brake_read) {
         demand->brake = demand->must_park ? 1.0f : pressed(in->service_brake_pct);
     }

@@ -33,6 +33,7 @@ from tests.safety.monitored import (
 
 either_way = pytest.mark.parametrize("way", [1, -1])
 KNEE_KMH = KNEE * RATED_RPM / RPM_PER_KMH
+ROLLING = 0.05 * 9.81 * 3.6 * 0.05  # km/h in a sample
 BOTH_COILS = {"forward_ma": 500, "reverse_ma": 500}
 
 
@@ -159,13 +160,13 @@ def test_driving_off_and_speeding_are_stopped_at_once(vehicle):
         (15, 2000, 15, 1.0625),
         (15, 2300, 15, 0.3125),
         (15, 2450, 15, 0.1),
-        (15, 2450, 12, 1),
+        (16.5, 2450, 14, 1),
         (5, 2450, 5, 0.1),
     ],
 )
 def test_its_ramp_takes_0_7_of_the_limit_or_what_the_engine_absorbs(vehicle, way, kmh, rpm, speed, headroom):
     bench = stopping(Bench(vehicle, way).under_way(kmh, rpm, speed=speed))
-    step_kmh = min(0.7 * DECELERATION, headroom * bench.absorbed_kmh(speed))
+    step_kmh = min(0.7 * DECELERATION, headroom * (bench.absorbed_kmh(speed) + ROLLING))
     for count in (1, 2):
         bench.step(command=0, engine_request_rpm=IDLE_RPM, apply_parking_brake=1, service_brake_request=1)
         assert near(kmh - bench.issued_kmh, count * step_kmh, 0.01) and has_taken_over(bench)
@@ -178,7 +179,7 @@ def test_its_ramp_takes_0_7_of_the_limit_or_what_the_engine_absorbs(vehicle, way
 def test_it_goes_down_with_the_drivers_brakes_and_asks_for_them_at_the_engines_limit(vehicle, way):
     bench = stopping(Bench(vehicle, way).under_way(6))
     bench.step(service_brake_pct=travel_pct(0.5))
-    assert near(6 - bench.issued_kmh, min(0.7 * DECELERATION, 1.0625 * bench.absorbed_kmh(6)) + 0.5 * BRAKING)
+    assert near(6 - bench.issued_kmh, 0.7 * DECELERATION + 0.5 * BRAKING)
     assert bench.until(lambda bench: bench.out.apply_parking_brake, parking_switch=1) == 3
     bench.step(pump_rpm=2500)
     assert (bench.out.apply_parking_brake, bench.out.command.service_brake_request) == (1, 1)
@@ -314,3 +315,12 @@ def test_the_same_damage_in_two_words_does_not_cancel(vehicle):
     words[0] ^= 1
     words[1] ^= 1
     assert bench.step() & Finding.MEMORY
+
+
+def test_an_engine_that_its_ramp_cannot_keep_within_105_percent_of_the_limit_gets_the_parking_brake(vehicle):
+    def parks(rpm, speed=12):
+        bench = stopping(Bench(vehicle).under_way(8, 2400))
+        bench.step(pump_rpm=rpm, speed=speed)
+        return bench.out.apply_parking_brake == 1
+
+    assert near(edge(parks, 2400, 2900), 1.05 * 2500) and not parks(2900, speed=4)

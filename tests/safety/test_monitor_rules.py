@@ -205,7 +205,7 @@ def test_s1_and_only_while_the_command_is_above_the_demand_and_is_not_being_take
 
 @either_way
 @pytest.mark.parametrize(
-    ("command", "speed", "counted"), [(0.6, 0.55, 0.55), (0.1, 3, 0.115 + 0.348), (0, 0.3, 0), (-0.1, 0.1, 0)]
+    ("command", "speed", "counted"), [(0.6, 0.57, 0.57), (0.1, 3, 0.115 + 0.348), (0, 0.3, 0), (-0.1, 0.1, 0)]
 )
 def test_s2_it_may_drive_15_cm_with_no_demand(vehicle, way, command, speed, counted):
     bench = Bench(vehicle, way).under_way(command, demand=0, speed=0, apply_parking_brake=1)
@@ -473,3 +473,9 @@ def test_s6_a_controller_that_has_just_been_limited_has_no_lead(vehicle):
 def test_a_speed_that_has_not_been_renewed_for_0_2_s_is_taken_to_be_the_commanded_one(vehicle):
     bench = Bench(vehicle).under_way(3, speed=2)
     assert bench.until(lambda bench: near(bench.monitor.speed_kmh, 3), sensor_count=bench.count) == samples(0.2) + 1
+
+
+def test_that_bound_follows_a_lever_that_is_pulled_back_at_15_percent_of_rated_speed_a_second(vehicle):
+    bench = Bench(vehicle).under_way(2, 1000, engine_lever_rpm=1400)
+    bench.step(samples(0.5), engine_lever_rpm=900)
+    assert near(bench.monitor.demand.engine_rpm, 1800 - 0.5 * 0.15 * RATED_RPM)
