@@ -6,7 +6,7 @@
 #include <math.h>
 
 typedef struct {
-    float pump; /* a signed share of the stroke */
+    float pump;  /* a signed share of the stroke */
     float motor; /* the share of its travel */
     float engine_rpm;
     uint32_t parking;

@@ -479,3 +479,9 @@ def test_that_bound_follows_a_lever_that_is_pulled_back_at_15_percent_of_rated_s
     bench = Bench(vehicle).under_way(2, 1000, engine_lever_rpm=1400)
     bench.step(samples(0.5), engine_lever_rpm=900)
     assert near(bench.monitor.demand.engine_rpm, 1800 - 0.5 * 0.15 * RATED_RPM)
+
+
+@either_way
+def test_s2_rolling_with_the_pump_in_neutral_is_not_driving_off(vehicle, way):
+    bench = Bench(vehicle, way).under_way(0, demand=0, apply_parking_brake=1)
+    assert bench.step(samples(1), speed=0.3) == NONE and bench.envelope.unasked_m == 0
