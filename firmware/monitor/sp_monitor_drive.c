@@ -8,8 +8,8 @@
 #define TRACK_MISMATCH_PCT 10.0f
 #define CRAWL_KMH 0.3f /* the least that a pressed pedal asks for */
 
-#define RESERVE_SHARE 0.2f /* of rated speed, that a controller may add to the engine's lever against a stall */
-#define GLIDE_SHARE 0.15f  /* of rated speed in a second, at which that bound follows a lever that is pulled back */
+#define RESERVE_SHARE 0.25f /* of rated speed, that a controller may add to the engine's lever against a stall */
+#define GLIDE_SHARE 0.15f   /* of rated speed in a second, at which that bound follows a lever that is pulled back */
 
 #define FORWARD 1u /* shifted by a way, it is that way's bit */
 #define REVERSE 2u

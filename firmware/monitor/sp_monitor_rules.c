@@ -144,9 +144,11 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     const bool parked = last->parking_brake != 0u;
     /* No leakage needs making up for at an open relief valve, unless the driver wants to push. */
     const float load = (((sign * now->pressure) < 1.0f) || ((way->asked_kmh > 0.0f) && !parked)) ? now->load : 0.0f;
-    const float slack_kmh = ((machine->valve_error * machine->knee * now->kmh_per_ratio) + (load * now->slip_kmh)) /
-                            sp_monitor_scheduled_motor(now->ratio);
-    const float allowed_kmh = slack_kmh + (parked ? 0.0f : (COMMANDED_SHARE * demand_kmh));
+    const float valve_kmh = machine->valve_error * machine->knee * now->kmh_per_ratio;
+    const float slack_kmh = (valve_kmh + (load * now->slip_kmh)) / sp_monitor_scheduled_motor(now->ratio);
+    const float wanted_kmh = COMMANDED_SHARE * demand_kmh;
+    /* Against the parking brake, it may only build up the pressure for driving off. */
+    const float allowed_kmh = slack_kmh + (parked ? sp_lesser(wanted_kmh, valve_kmh) : wanted_kmh);
     const float explained_kmh = (WITNESS_SHARE * plates_kmh) + (0.5f * slack_kmh);
     const float last_kmh = sign * sp_monitor_ratio(last->pump, last->motor) * kmh_per_ratio;
     const float moving_kmh = sp_greater(sp_greater(plates_kmh, last_kmh), sign * monitor->speed_kmh);

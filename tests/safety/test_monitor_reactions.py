@@ -100,7 +100,7 @@ def test_a_limit_on_the_speed_never_cuts_the_stroke_at_once(vehicle, way):
 
 
 def test_the_engine_and_the_brakes_are_put_right_one_by_one(vehicle):
-    fast, slow = Bench(vehicle).under_way(6, 1700, engine_lever_rpm=1400), Bench(vehicle).under_way(0)
+    fast, slow = Bench(vehicle).under_way(6, 1700, engine_lever_rpm=1300), Bench(vehicle).under_way(0)
     assert (
         fast.step(engine_request_rpm=2000, apply_parking_brake=1) == Finding.ENGINE_REQUEST | Finding.PARKING_AT_SPEED
     )
