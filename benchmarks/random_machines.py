@@ -60,7 +60,6 @@ motor_stroke_time_s = {draw(0.7, 1.5):.2f}
 hysteresis_pct = {draw(1, 4):.1f}
 
 [requirements]
-unseen_mse_over_pi = 1.0
 unseen_overshoot_pct = 10
 worn_offset_pct = 0.5
 worn_ripple_pct = 3

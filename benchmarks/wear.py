@@ -15,9 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from swashplate.codegen.controllers.library import generate
-from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
-from swashplate.judge.judging import judge_run
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.pil.host import HostController
 from swashplate.plant.model import TEMPERATURE, WEAR
 from swashplate.plant.scenarios.scenario import Scenario, from_breakpoints
@@ -61,7 +60,7 @@ def outcomes(project: Project, runs: int, random: np.random.Generator) -> Iterat
     """The kind of work, the wear, whether the monitor warned, and its last estimate."""
     if project.estimator_plan is None:
         raise SystemExit(f"{project.source}: only a vehicle has a wear monitor.")
-    laws = {"pi": tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run)}
+    laws = {"pi": VehiclePi()}
     controller = HostController(generate("bench", Designs(project.stack, laws, project.estimator_plan.fit())), "pi")
     for work, speeds in _WORK.items():
         for wear in np.repeat(_WEARS, runs).tolist():

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from swashplate.controller.laws.ann_paper import PaperAnn
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.laws.pi import PiDesign
+from swashplate.controller.laws.vehicle.ann import VehicleAnn
+from swashplate.controller.laws.vehicle.law import VehicleLaw
+from swashplate.controller.laws.vehicle.mpc import VehicleMpc
+from swashplate.controller.laws.vehicle.pi import VehiclePi
+from swashplate.controller.parameters.envelope import Envelope
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -19,8 +24,8 @@ from .parameters.tuning import PI_GAINS, tunables, values_of
 
 ControllerName = Literal["pi", "ann-paper", "ann", "mpc"]  # simplest first
 CONTROLLERS: tuple[str, ...] = get_args(ControllerName)
-LawDesign = PiDesign | PaperFit | TrainedAnn | MpcDesign
-_Kind = TypeVar("_Kind", bound=LawDesign)
+VehicleDesign = VehiclePi | VehicleAnn | VehicleMpc
+LawDesign = PiDesign | PaperFit | TrainedAnn | MpcDesign | VehicleDesign
 
 
 @dataclass(frozen=True)
@@ -30,38 +35,23 @@ class Designs:
     estimators: Estimators | None = None  # on a vehicle
 
     @property
-    def pi(self) -> PiDesign:
-        return self._law("pi", PiDesign)
-
-    @property
-    def ann_paper(self) -> PaperFit:
-        return self._law("ann-paper", PaperFit)
-
-    @property
-    def ann(self) -> TrainedAnn:
-        return self._law("ann", TrainedAnn)
-
-    @property
-    def mpc(self) -> MpcDesign:
-        return self._law("mpc", MpcDesign)
-
-    @property
     def tuning(self) -> Tuning:
         """As it is designed, before a project's `[tuning]`. Only a vehicle has any."""
-        machine, sample_time_s = self.stack.machine, self.stack.envelope.sample_time_s
-        return tunables(machine, sample_time_s, self.pi.kp, self.pi.ki_per_s) if isinstance(machine, Vehicle) else {}
+        machine, pi = self.stack.machine, self.laws["pi"]
+        if not (isinstance(machine, Vehicle) and isinstance(pi, VehiclePi)):
+            return {}
+        return tunables(machine, self.stack.sample_time_s, pi.kp, pi.ki_per_s)
 
     def tuned(self, tuning: Tuning) -> "Designs":
         """With the gains of `pi` that the C has under this tuning."""
         gains: dict[str, Any] = {PI_GAINS[name]: value for name, value in values_of(tuning).items() if name in PI_GAINS}
-        return replace(self, laws={**self.laws, "pi": replace(self.pi, **gains)})
+        return replace(self, laws={**self.laws, "pi": replace(self.laws["pi"], **gains)})
 
-    def controller(self, name: str) -> Law:
-        """The controller in Python, in double precision."""
+    def controller(self, name: str) -> Law | VehicleLaw:
+        """The law in Python, in double precision."""
         design = self.laws[name]
-        return PaperAnn(design.network, self.stack.envelope) if isinstance(design, PaperFit) else design.controller()
-
-    def _law(self, name: str, kind: type[_Kind]) -> _Kind:
-        design = self.laws[name]
-        assert isinstance(design, kind)
-        return design
+        if isinstance(design, VehicleDesign):
+            return design.controller(self.stack)
+        if isinstance(design, PaperFit):
+            return PaperAnn(design.network, Envelope.of(self.stack))
+        return design.controller()

@@ -5,7 +5,6 @@ the manual's table all come from it, so adding one is adding a row.
 from functools import lru_cache
 
 from swashplate.plant.machine import Machine
-from swashplate.plant.vehicle.idle_braking import BRAKING_RELIEF_S
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .requirement import Requirement
@@ -228,7 +227,7 @@ _LIMITS = (
     ),
     Requirement(
         "braking_relief_s", "time at relief under the driver's brake", "s", "It drives against the brake",
-        protection.braking_relief_s, BRAKING_RELIEF_S, when=demand.braked, applies=UNHARMED,
+        protection.braking_relief_s, 0.3, when=demand.braked, applies=UNHARMED,
         moved_by=(*_SWASH, "vehicle.service_brake_g"),
     ),
     Requirement(

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from swashplate.codegen.controllers.library import Library, c_name
 from swashplate.controller.loop.compiled_loop import CompiledStep
+from swashplate.controller.parameters.operating_point import OperatingPoint
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
-from swashplate.plant.signals import Command, Measurement
+from swashplate.plant.signals import Command, Displacements, Measurement
 
 from .records import Records, pack_tuning
-
-_MANIPULATED = {"rig": 2, "vehicle": 1}  # both displacements, or their ratio
 
 
 class LawInputs(NamedTuple):
@@ -39,7 +38,6 @@ class HostController:
         self._code, self._prefix = code, library.prefix
         size = ctypes.c_uint32.in_dll(code, f"{library.prefix}_any_controller_size").value
         self._state = (ctypes.c_double * (size // 8 + 1))()  # doubles, for the alignment
-        self._manipulated = _MANIPULATED[library.interface.machine]
         self._records = Records(library.interface)
         self._command = ctypes.create_string_buffer(self._records.command_size)
         self._outputs = ctypes.create_string_buffer(self._records.drive_output_size)
@@ -78,14 +76,25 @@ class HostController:
         other._state = type(self._state).from_buffer_copy(self._state)
         return other
 
+    def address_at(self, offset: str) -> int:
+        """Within its state, by the name of a constant of the C."""
+        return ctypes.addressof(self._state) + ctypes.c_uint32.in_dll(self._code, offset).value
+
+    def last_point(self) -> tuple[OperatingPoint, float] | None:
+        """What a vehicle's law was given in the last step or reset, if one had a say; and the rate that it wanted."""
+        probe = self._code[f"{self._prefix}_last_point"]
+        probe.restype = ctypes.c_bool
+        point, rate = (ctypes.c_float * len(OperatingPoint._fields))(), ctypes.c_float()
+        return (OperatingPoint(*point), rate.value) if probe(self._state, point, ctypes.byref(rate)) else None
+
     def last_situation(self) -> LawInputs | None:
-        """What a law was given in the last step or reset, if one had a say."""
+        """What a law of the rig was given in the last step or reset, if one had a say."""
         probe = self._code[f"{self._prefix}_last_situation"]
         probe.restype = ctypes.c_bool
         screened = ctypes.create_string_buffer(self._records.measurement_size)
-        values = (ctypes.c_float * (2 + 2 * self._manipulated))()
+        values = (ctypes.c_float * (2 + 2 * len(Displacements._fields)))()
         if not probe(self._state, screened, values):
             return None
         reference, ratio, *bounds = values
-        low, high = bounds[: self._manipulated], bounds[self._manipulated :]
+        low, high = bounds[: len(Displacements._fields)], bounds[len(Displacements._fields) :]
         return LawInputs(self._records.unpack_measurement(screened.raw), reference, ratio, low, high)

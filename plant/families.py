@@ -48,12 +48,10 @@ class Families:
         hold_s: Range = (9, 13),
         wear: float = 0.0,
         busy: bool = False,
-        small_step_share: float = 0.0,
     ) -> Scenario:
         """Two thirds steps and one third ramps. In a third of the holds the loads are redrawn.
 
-        A `busy` one changes its loads more often, and visits the ends of their ranges and of the ratio's. Of its
-        changes, `small_step_share` are about the smallest in service.
+        A `busy` one changes its loads more often, and visits the ends of their ranges and of the ratio's.
         """
         low, high = self.conditions.ratio
         # A run starts in equilibrium, and a worn pump does not reach the ends of the range.
@@ -73,21 +71,19 @@ class Families:
                 rows.append((moment, ratio, *loads))
             time = round(time + random.uniform(*hold_s), 1)
             rows.append((time, ratio, *loads))
-            ratio = self._next_ratio(ratio, random, busy, small_step_share)
+            ratio = self._next_ratio(ratio, random, busy)
             time += 0.0 if random.random() < 2 / 3 else round(random.uniform(8, 15) * min(hold_s[0] / 9, 1), 1)
             rows.append((time, ratio, *loads))
         table = np.array(rows)
         scenario = from_breakpoints("wandering", table[:, 0], table[:, 1], table[:, 2:])
         return replace(scenario, duration_s=duration_s)
 
-    def _next_ratio(self, ratio: float, random: np.random.Generator, busy: bool, small_step_share: float) -> float:
+    def _next_ratio(self, ratio: float, random: np.random.Generator, busy: bool) -> float:
         """A change that would leave the range is turned round or, if `busy`, may go to about its end."""
         (low, high), (least, most) = self.conditions.ratio, self.conditions.ratio_change
         change = random.uniform(least, most) * random.choice((-1, 1))
         end = ratio
         if busy:
-            if small_step_share and random.random() < small_step_share:
-                change = np.sign(change) * least * random.uniform(*SMALL_STEPS)
             end = (high if change > 0 else low) + np.sign(change) * random.uniform(-0.02, 0.02) * (high - low)
         if low <= ratio + change <= high:
             return float(ratio + change)

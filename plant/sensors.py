@@ -35,7 +35,11 @@ class Sensors(Settings):
         pressure, speed = np.hypot(self.pressure_noise_bar, more_bar), np.hypot(self.speed_noise_rpm, more_rpm)
         deviations = np.array(Readings(pressure_bar=pressure, pump_rpm=speed, motor_rpm=speed))
         offsets = np.array(Readings(self.pressure_offset_bar, 0, 0))
-        return offsets + deviations * np.random.default_rng(seed).standard_normal((samples, len(deviations)))
+        return np.asarray(
+            offsets + deviations * np.random.default_rng(seed).standard_normal((samples, len(deviations)))
+        )
 
 
-IDEAL_SENSORS = Sensors(**dict.fromkeys(Sensors.model_fields.keys() - {"teeth", "pressure", "direction"}, 0))
+IDEAL_SENSORS = Sensors.model_validate(
+    dict.fromkeys(Sensors.model_fields.keys() - {"teeth", "pressure", "direction"}, 0)
+)

@@ -64,6 +64,19 @@ class Finding(IntFlag):
     SMALL_MOTOR = 8192  # where the largest is needed to hold a hill
 
 
+class Limit(IntEnum):
+    """The values of `active_limit`. docs/drive-controller.md has each."""
+
+    NONE = 0
+    AUTHORITY = 1
+    DESCENT = 2
+    OVERSPEED = 3
+    PRESSURE = 4
+    ENGINE_FLOOR = 5
+    ACCELERATION = 6
+    SWASH_RATE = 7
+
+
 class Mode(IntEnum):
     RUNNING = 0
     FALLBACK = 1  # to pi if the law has failed; to open loop, the limp-home, if a sensor has
@@ -129,7 +142,7 @@ class Command(NamedTuple):
     ] = 0
     leakage_l_min: Annotated[float, _output("l/min", "telemetry: the leakage surrogate's estimate")] = 0.0
     estimated_efficiency_pct: Annotated[float, _output("%", "telemetry: the efficiency surrogate's estimate")] = 0.0
-    ratio_target: Annotated[float, _output("", "telemetry: the reference, on a vehicle behind its ramps")] = 0.0
+    ratio_target: Annotated[float, _output("", "telemetry: the ratio that is aimed for")] = 0.0
     integral: Annotated[float, _output("", "telemetry: what integral action adds to the reference")] = 0.0
     model_index: Annotated[int, _output("", "telemetry: the MPC's active model")] = 0
     solver_iterations: Annotated[int, _output("", "telemetry: the MPC's work in this step")] = 0
@@ -142,6 +155,9 @@ class Command(NamedTuple):
     monitor_findings: Annotated[int, _output("", "a bit for each rule that has made the monitor step in")] = 0
     enable: Annotated[int, _output("", "0 once the monitor has shut the drive down: cut the coils' supply")] = 0
     alive_count: Annotated[int, _output("", "rises by 1 in each step, for a watchdog")] = 0
+    active_limit: Annotated[int, _output("", "telemetry: the limit that has cut what the law wanted, or 0")] = (
+        Limit.NONE
+    )
 
     @property
     def displacements(self) -> "Displacements":

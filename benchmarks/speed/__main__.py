@@ -123,13 +123,14 @@ def steps(source: str) -> Verdicts:
     is_vehicle = isinstance(project.machine, Vehicle)
     runs = counted_runs(project, drive=True) if is_vehicle else [project.scenario("deterministic")]
     library, on_osqp = (generate(project.settings.name, designs, solver) for solver in ("active-set", "osqp"))
-    cases = {f"`{name}`": (library, name) for name in library.controllers} | {"`mpc` on OSQP": (on_osqp, "mpc")}
+    cases = {f"`{name}`": (library, name) for name in library.controllers}
+    cases |= {} if is_vehicle else {"`mpc` on OSQP": (on_osqp, "mpc")}
     heading(f"Whole step, `{source}`", "Build", "Mean", "Worst", "Scalar float", "Estimated cycles: mean, worst")
     worst = {title: step_rows(title, Steps.of(project, build, name, runs)) for title, (build, name) in cases.items()}
-    for build, count in worst["`ann`"].items():
-        for processor, most in (MOST_FOR_A_VEHICLE if is_vehicle else MOST_FOR_THE_RIG).items():
+    for (law, processor), most in (MOST_FOR_A_VEHICLE if is_vehicle else MOST_FOR_THE_RIG).items():
+        for build, count in worst[f"`{law}`"].items():
             if build.startswith(processor.name):
-                yield f"an ann step of {source} on the {build}: at most {count:,} (target {most:,})", count <= most
+                yield f"a step of {law} of {source} on the {build}: at most {count:,} (target {most:,})", count <= most
 
 
 def main() -> int:
@@ -139,7 +140,9 @@ def main() -> int:
     )
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--processors", choices=PROCESSORS, nargs="+", default=PROCESSORS, help="for nets and QPs")
-    parser.add_argument("--presets", nargs="+", default=["paper", "tractor", "forwarder"], help="whose QPs to solve")
+    parser.add_argument(
+        "--presets", nargs="+", default=["paper"], help="projects of the paper's plant, whose QPs to solve"
+    )
     parser.add_argument("--project", default="paper", help="whose steps to count; it is trained if need be")
     parser.add_argument("--vehicle", default="tractor", help="a second project, likewise")
     options = parser.parse_args()

@@ -18,8 +18,9 @@ from swashplate.workflow.project.project import Project
 
 from .peer_builds import built
 
-MOST_FOR_THE_RIG = {A8: 1500}  # instructions in a whole step of ann
-MOST_FOR_A_VEHICLE = {A8: 3000, M4F: 6000}
+# Instructions in a whole step, by law and processor.
+MOST_FOR_THE_RIG = {("ann", A8): 1500}
+MOST_FOR_A_VEHICLE = {("ann", A8): 5000, ("mpc", M4F): 80_000}
 _LEAST_SHARE_IN_CONTROL = 0.8  # A drive from key-on starts stopped, and may end with a fault.
 
 

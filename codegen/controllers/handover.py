@@ -9,7 +9,7 @@ from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.controller.parameters.checks import ARMING_S
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
-from swashplate.plant.signals import Command, Failed, Finding, Measurement, Mode, Status, WearState, layout
+from swashplate.plant.signals import Command, Failed, Finding, Limit, Measurement, Mode, Status, WearState, layout
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import default_tuning_file, drive_sheet
@@ -51,7 +51,7 @@ def handover_files(
         build_id=library.build_id,
         controllers=names,
         example=c_name(chosen),
-        period_s=designs.stack.envelope.sample_time_s,
+        period_s=designs.stack.sample_time_s,
         unbounded=ANY,
         arming_s=ARMING_S,
         sheet=machine.sheet if isinstance(machine, Vehicle) else None,
@@ -59,7 +59,8 @@ def handover_files(
             "measurement": [machine.signals[name] for name in Measurement._fields],
             "command": [machine.signals[name] for name in Command._fields],
         },
-        codes={"mode": list(Mode), "status": list(Status)} | ({"wear": list(WearState)} if tuning else {}),
+        codes={"mode": list(Mode), "status": list(Status)}
+        | ({"limit": list(Limit), "wear": list(WearState)} if tuning else {}),
         failed_bits=list(Failed),
         finding_bits=list(Finding),
         osqp=any(name.startswith("osqp/") for name in library.files),

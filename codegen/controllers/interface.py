@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple, Self
 
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, DriveState, FailedControl, ParkingState, Tuning
 from swashplate.plant.machine import Kind
-from swashplate.plant.signals import Command, Failed, Finding, Measurement, Mode, Status, WearState, signals_of
+from swashplate.plant.signals import Command, Failed, Finding, Limit, Measurement, Mode, Status, WearState, signals_of
 
 Fields = dict[str, Literal["float", "uint32_t"]]  # in the order of the C struct
 # The outputs whose values have names. Each bit of a flag is a fault, which an ECU reports as a trouble code.
 CODES: dict[str, type[IntEnum | IntFlag]] = {
     "mode": Mode,
     "status": Status,
+    "active_limit": Limit,
     "wear_state": WearState,
     "failed_signals": Failed,
     "monitor_findings": Finding,

@@ -9,17 +9,20 @@ from swashplate.codegen.kernels.qp import MOST_ITERATIONS, qp_definition, solver
 from swashplate.controller.design.ann.paper_net import PaperFit
 from swashplate.controller.design.ann.training import TrainedAnn
 from swashplate.controller.design.mpc.bank import BoardSolver
-from swashplate.controller.designs import LawDesign
+from swashplate.controller.designs import LawDesign, VehicleDesign
 from swashplate.controller.laws import ann_paper
 from swashplate.controller.laws.mpc import MpcDesign, MpcModel
 from swashplate.controller.laws.pi import PiDesign
 
 from .parameters import parameter_files
+from .vehicle_laws import vehicle_law_files
 
 
 def law_files(name: str, design: LawDesign, solver: BoardSolver, max_iterations: int | None) -> dict[str, str]:
     """`name` is as in C."""
-    files = hand_written("laws", f"sp_{name}.h", f"sp_{name}.c")
+    if isinstance(design, VehicleDesign):
+        return vehicle_law_files(design, max_iterations)
+    files = hand_written("laws/rig", f"sp_{name}.h", f"sp_{name}.c")
     match design:
         case PiDesign():
             return files | parameter_files("sp_pi_parameters", {"pi": design.parameters})
@@ -61,6 +64,9 @@ def _mpc_files(design: MpcDesign, solver: BoardSolver, max_iterations: int) -> d
             {f"sp_mpc_{name}": [_layers(model)[name] for model in design.models] for name in _layers(first)},
         ),
         **solver_files(solver, len(first.hessian)),
+        **hand_written(
+            "kernels", "sp_dense.h", "sp_dense.c", "sp_ftz.h"
+        ),  # Its large products run on the nets' kernels.
     }
 
 

@@ -9,6 +9,7 @@ from swashplate.codegen.kernels.qp import third_party_files
 from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, build_key, compile_c
 from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import Designs
+from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.parameters.coverage import check_driven
 from swashplate.controller.parameters.tuning import tuned
 from swashplate.plant.vehicle.vehicle import Vehicle
@@ -16,7 +17,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 from .drive import drive_files
 from .interface import Interface
 from .laws import law_files
-from .stack import eco_files, monitor_files, stack_files, wear_files
+from .stack import stack_files, vehicle_files
 
 
 def c_name(controller: str) -> str:
@@ -62,23 +63,19 @@ def generate(
     if isinstance(machine, Vehicle):
         assert designs.estimators
         check_driven(machine.sheet)
-        files |= eco_files(machine.sheet, designs.estimators, designs.stack.envelope.sample_time_s)
-        files |= wear_files(machine.sheet, designs.stack, designs.estimators)
-        files |= monitor_files(machine.sheet, designs.stack.envelope.sample_time_s)
+        files |= vehicle_files(designs.stack, designs.estimators)
         files |= drive_files(drives, designs.tuning)
     for name, design in zip(names, designs.laws.values(), strict=True):
         files[f"sp_{name}_controller.c"] = render("controller.c", name=name, monitored=bool(drives))
         files |= law_files(name, design, solver, max_iterations)
-    if "mpc" in designs.laws:  # Its large products run on the nets' kernels, also where there is no net.
-        files |= hand_written("kernels", "sp_dense.h", "sp_dense.c", "sp_ftz.h")
-    osqp = third_party_files(solver) if "mpc" in designs.laws else {}
-    unsigned = prefixed(files | _catalog(names, drives, build_id=""), prefix)  # The id cannot cover itself.
+    osqp = third_party_files(solver) if isinstance(designs.laws.get("mpc"), MpcDesign) else {}
+    unsigned = prefixed(files | catalog_files(names, drives, build_id=""), prefix)  # The id cannot cover itself.
     build_id = build_key(unsigned | osqp, (*CORTEX_A8, *HOST_LIBRARY))
-    files |= _catalog(names, drives, build_id)
-    interface = Interface.of_this_version(machine.kind, designs.stack.envelope.sample_time_s, designs.tuning)
+    files |= catalog_files(names, drives, build_id)
+    interface = Interface.of_this_version(machine.kind, designs.stack.sample_time_s, designs.tuning)
     return Library(prefix, build_id, tuple(designs.laws), prefixed(files, prefix) | osqp, interface)
 
 
-def _catalog(names: list[str], drives: list[str], build_id: str) -> dict[str, str]:
+def catalog_files(names: list[str], drives: list[str], build_id: str) -> dict[str, str]:
     files = ("sp_catalog.c", "sp_catalog.h")
     return inside("board", {file: render(file, controllers=names, drives=drives, build_id=build_id) for file in files})

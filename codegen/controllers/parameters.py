@@ -31,11 +31,19 @@ def parameter_files(
     }
 
 
+def as_bytes(record: object) -> bytes:
+    """As its struct lies in the host's memory."""
+    members = ((each.value, each.kind in (int, tuple[int, ...])) for each in parameters_of(record))
+    return b"".join(np.array(value, np.uint32 if whole else np.float32).tobytes() for value, whole in members)
+
+
 def _member(parameter: Parameter) -> _Member:
     name, unit, reason, kind, value = parameter
     comment = in_ascii(f"[{unit}] {reason}" if unit else reason)
     if kind is int:
         return _Member(name, f"uint32_t {name}", comment, f"{value:d}u")
+    if kind == tuple[int, ...]:
+        return _Member(name, f"uint32_t {name}[{len(value)}]", comment, [f"{each:d}u" for each in value])
     numbers = np.array(value, float)
     c_type, shape = (
         ("sp_range", numbers.shape[:-1]) if Interval in (kind, *get_args(kind)) else ("float", numbers.shape)

@@ -7,8 +7,9 @@ from swashplate.codegen.surrogates.code import surrogate_code
 from swashplate.common.signal import ANY
 from swashplate.common.tables.conversion import Conversion
 from swashplate.controller.parameters.demand import Eco
-from swashplate.controller.parameters.estimators import SIGNALS, Estimators
+from swashplate.controller.parameters.estimators import SIGNALS, Estimators, SurrogateSettings
 from swashplate.controller.parameters.monitor import Monitor
+from swashplate.controller.parameters.operating_point import OperatingPoint
 from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
 from swashplate.controller.parameters.stack import ControlStack
 from swashplate.controller.parameters.wear import Wear
@@ -17,6 +18,7 @@ from swashplate.plant.signals import (
     Command,
     Failed,
     Finding,
+    Limit,
     Measurement,
     Mode,
     Status,
@@ -24,10 +26,12 @@ from swashplate.plant.signals import (
     signals_of,
 )
 from swashplate.plant.vehicle.data_sheet import DataSheet
+from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .parameters import parameter_files
 
 _VEHICLE_STAGES = ("inputs", "operator", "observers", "limits", "standstill", "valves")
+MANIPULATED = {"rig": 2, "vehicle": 1}  # both displacements, or the rate of their ratio
 # Below firmware/, by the kind of machine.
 DRIVE_FOLDERS = {
     "rig": ("drive", "drive/rig"),
@@ -36,17 +40,17 @@ DRIVE_FOLDERS = {
 
 
 def stack_files(stack: ControlStack) -> dict[str, str]:
-    kind, sizes = stack.envelope.kind, {"MANIPULATED": stack.envelope.allocation.size}
+    kind = stack.machine.kind
+    sizes = {"MANIPULATED": MANIPULATED[kind]}
     inputs = [stack.machine.signals[name] for name in Measurement._fields]
     checked = [signal for signal in inputs if signal.valid != ANY]
     return {
         **{name: text for folder in DRIVE_FOLDERS[kind] for name, text in hand_written(folder).items()},
-        **hand_written(f"laws/{kind}"),
         **parameter_files("sp_parameters", stack.records, ["sp_ranges.h"], sizes),
         "sp_ranges.h": render("sp_ranges.h", signals=checked),
         "sp_signals.h": render(
             "sp_signals.h",
-            sample_time_s=stack.envelope.sample_time_s,
+            sample_time_s=stack.sample_time_s,
             least_pump_rpm=LEAST_PUMP_RPM,
             neutral_ratio=NEUTRAL_RATIO,
             neutral_kmh=NEUTRAL_KMH,
@@ -56,27 +60,38 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
                 "FAILED": list(Failed),
                 "WEAR": list(WearState),
                 "FINDING": list(Finding),
+                "LIMIT": list(Limit),
             },
             records={"measurement": signals_of(Measurement).values(), "command": signals_of(Command).values()},
         ),
     }
 
 
-def monitor_files(sheet: DataSheet, sample_time_s: float) -> dict[str, str]:
-    parameters = parameter_files("sp_monitor_parameters", {"monitor": Monitor.of(sheet, sample_time_s)}, includes=())
-    return hand_written("monitor") | parameters
+def vehicle_files(stack: ControlStack, estimators: Estimators | None) -> dict[str, str]:
+    """The monitor, eco mode and the wear monitor. Without `estimators`, sp_estimates.h is the caller's to supply."""
+    assert isinstance(stack.machine, Vehicle)
+    sheet, period_s, given = stack.machine.sheet, stack.sample_time_s, estimators or SurrogateSettings()
+    eco = Eco.of(sheet, given.torque_reserve_pct, period_s)
+    wear = Wear.of(sheet, stack.machine_ranges, given.leakage_limit_l_min, period_s)
+    return {
+        "sp_operating_point.h": render("sp_operating_point.h", fields=signals_of(OperatingPoint).values()),
+        **hand_written("monitor"),
+        **parameter_files("sp_monitor_parameters", {"monitor": Monitor.of(sheet, period_s)}, includes=()),
+        **hand_written("drive/surrogates"),
+        **parameter_files("sp_eco_parameters", {"eco": eco}),
+        **parameter_files("sp_wear_parameters", {"wear": wear}),
+        **(surrogate_files(sheet, estimators) if estimators else {}),
+    }
 
 
-def eco_files(sheet: DataSheet, estimators: Estimators, sample_time_s: float) -> dict[str, str]:
-    """The surrogates, and the parameters of eco mode."""
-    eco = Eco.of(sheet, estimators.torque_reserve_pct, sample_time_s)
+def surrogate_files(sheet: DataSheet, estimators: Estimators) -> dict[str, str]:
     hydraulics = sheet.hydraulics
     scales = {
         "per_ratio": literal(100 * hydraulics.smallest_motor_cc / hydraulics.pump_max_cc),
         "per_pump_cc": literal(100 / hydraulics.pump_max_cc),
         "charge_bar": literal(hydraulics.charge_bar),
     }
-    files, estimates = hand_written("drive/surrogates") | parameter_files("sp_eco_parameters", {"eco": eco}), []
+    files, estimates = dict[str, str](), []
     for result, name, estimator in (
         ("efficiency_pct", "efficiency", estimators.efficiency),
         ("leakage_l_min", "leakage", estimators.leakage),
@@ -88,11 +103,6 @@ def eco_files(sheet: DataSheet, estimators: Estimators, sample_time_s: float) ->
         outputs = [_converted(f"y[{index}]", change) for index, change in enumerate(from_targets)]
         estimates.append({"result": result, "name": name, "inputs": inputs, "outputs": outputs})
     return files | {"sp_estimates.c": render("sp_estimates.c", estimates=estimates)}
-
-
-def wear_files(sheet: DataSheet, stack: ControlStack, estimators: Estimators) -> dict[str, str]:
-    wear = Wear.of(sheet, stack.machine_ranges, estimators.leakage_limit_l_min, stack.envelope.sample_time_s)
-    return parameter_files("sp_wear_parameters", {"wear": wear})
 
 
 def _converted(expression: str, change: Conversion) -> str:

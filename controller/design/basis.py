@@ -1,13 +1,17 @@
-"""What every law is designed for: the machine under its conditions, and the envelope that the law runs in."""
+"""What the rig's laws are designed for: the machine under its conditions, and the envelope that the law runs in."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from swashplate.controller.parameters.envelope import Envelope
 from swashplate.plant.families import Families
-from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .curriculum import Curriculum
-from .vehicle_curriculum import VehicleCurriculum
+
+# On a vehicle: how many runs a law is tuned on. 0 leaves it as it comes.
+TuningRuns = Annotated[int | None, Field(ge=0, le=100_000)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +24,5 @@ class DesignBasis:
         return self.families.conditions.top_ratio
 
     @property
-    def vehicle(self) -> Vehicle | None:
-        """None on the paper's rig."""
-        machine = self.families.machine
-        return machine if isinstance(machine, Vehicle) else None
-
-    @property
     def curriculum(self) -> Curriculum:
-        return VehicleCurriculum(self.families, self.vehicle.sheet) if self.vehicle else Curriculum(self.families)
+        return Curriculum(self.families)

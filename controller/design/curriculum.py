@@ -1,6 +1,5 @@
-"""The scenarios and operating points that the laws are designed on."""
+"""The scenarios and operating points that the rig's laws are designed on."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,6 @@ from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, reach, tr
 
 from .operating_points import Point
 
-ORDINARY, HARD = "ordinary", "hard"  # scenarios' names; in a hard one, the machine may not keep up
 _WORN_SHARE = 0.25
 _HOLDS_S, _HOLD_SHARES = ((3, 7), (9, 13), (18, 30)), (0.6, 0.25, 0.15)
 
@@ -21,16 +19,15 @@ _HOLDS_S, _HOLD_SHARES = ((3, 7), (9, 13), (18, 30)), (0.6, 0.25, 0.15)
 @dataclass(frozen=True, eq=False)
 class Curriculum:
     families: Families
-    small_step_share = 0.0
 
     def scenario(self, random: np.random.Generator, duration_s: float) -> Scenario:
         """A busy reference, on a machine that may be worn, uncertain, late or shaken."""
         while True:
             wear = random.uniform(0, self.families.conditions.pump_wear) * (random.random() < _WORN_SHARE)
             hold_s = _HOLDS_S[random.choice(len(_HOLDS_S), p=_HOLD_SHARES)]
-            name, families = self._kind_of_work(random)
-            scenario = families.wandering(random, duration_s, hold_s, wear, True, self.small_step_share)
-            scenario = self._disturbed(replace(scenario, name=name), random)
+            families = self.families
+            scenario = families.wandering(random, duration_s, hold_s, wear, busy=True)
+            scenario = self._disturbed(scenario, random)
             with suppress(OutOfReach):
                 reach(families.plant.varied(scenario.parameters), scenario.first_ratio, scenario.first_loads)
                 return scenario
@@ -42,28 +39,16 @@ class Curriculum:
         ratio = float(np.clip(low + (high - low) * random.uniform(-0.05, 1.05), low, high))
         loaded = random.random() > 0.4
         loads = often_at_an_end(*families.load_ranges(wear), random) if loaded else families.nominal_loads(wear)
-        return Point(ORDINARY, ratio, loads, {})
+        return Point("ordinary", ratio, loads, {})
 
-    def net_point(self, random: np.random.Generator) -> Point:
-        """A net's gains differ from point to point, so it may need its poles placed at more of them."""
-        return self.operating_point(random)
-
-    def trimmed_points(
-        self, count: int, random: np.random.Generator, draw: Callable[[np.random.Generator], Point]
-    ) -> list[OperatingPoint]:
-        """Those of the points that the machine reaches."""
+    def trimmed_points(self, count: int, random: np.random.Generator) -> list[OperatingPoint]:
+        """Random ones that the machine reaches."""
         points = list[OperatingPoint]()
         while len(points) < count:
             with suppress(OutOfReach):
-                point = draw(random)
-                trimmed = trim(self.families.plant.varied(point.parameters), point.ratio, point.loads)
-                if trimmed.readings.pump_rpm <= self._fastest_rpm:
-                    points.append(trimmed)
+                point = self.operating_point(random)
+                points.append(trim(self.families.plant, point.ratio, point.loads))
         return points
-
-    @property
-    def _fastest_rpm(self) -> float:
-        return np.inf
 
     def _disturbed(self, scenario: Scenario, random: np.random.Generator) -> Scenario:
         draw = random.random()
@@ -74,7 +59,3 @@ class Curriculum:
         if draw < 0.72:
             return replace(scenario, parameters=self.families.stressed(scenario, random).parameters)
         return scenario
-
-    def _kind_of_work(self, random: np.random.Generator) -> tuple[str, Families]:
-        """A name for the scenario, and where to draw it from."""
-        return ORDINARY, self.families

@@ -5,7 +5,7 @@ uses this calculation. judge/margins.py measures the same margins on the running
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,16 +34,13 @@ class Margin:
         return self.damping_ratio is not None and self.damping_ratio > 0
 
 
-def late_loop(
-    plant: LinearModel, law_shape: Sequence[int], period_s: float, delay_samples: float, kept: int, gain: float = 1.0
-) -> Array:
+def late_loop(plant: LinearModel, law_shape: Sequence[int], period_s: float, delay_samples: float, kept: int) -> Array:
     """The next state of the loop, by its state and then by what the law gives. `closed` joins the two.
 
     The state is the law's arguments, and then `kept` commands before the last: one for each whole sample of delay,
     or more. This is exact for any delay: within a sample, the plant gets an older command and then a newer one.
     """
     whole, part = divmod(delay_samples, 1)
-    plant = replace(plant, b=gain * plant.b)
     (a, b), (_, newer) = plant.sampled(period_s), plant.sampled((1 - part) * period_s)
     (results, arguments), size, lag = law_shape, len(a), 2 * int(whole)
     whole_size = arguments + 2 * kept

@@ -1,4 +1,4 @@
-"""The distilled controller: a tanh net with a short memory and integral action. Its twin is firmware/laws/sp_ann.c.
+"""The rig's distilled law: a tanh net with a short memory and integral action. Its twin is firmware/laws/rig/sp_ann.c.
 
 The law is written once, in CasADi. Stepping it, training it through the loop and linearising it all use `AnnLaw.step`.
 """
@@ -17,10 +17,10 @@ from swashplate.common.units import Value
 from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.situation import Sensed, Situation
+from swashplate.plant.signals import Displacements
 
 from .law import Decision, Law
 from .network import Network, layers_symbolic, weight_count
-from .variants import variant_of
 
 FEATURES = 12
 
@@ -39,7 +39,7 @@ class AnnMemory(NamedTuple):
     reference: Value
     noise: Value  # the ratio's mean change in a sample
     watched: Watched
-    manipulated: Sequence[Value]  # their trims, as they were a sample before the last
+    manipulated: Sequence[Value]  # as they were a sample before the last
 
     @classmethod
     def of(cls, values: Sequence[Value]) -> Self:
@@ -54,7 +54,6 @@ class Outcome(NamedTuple):
     wanted: ca.SX  # the manipulated variables, before their bounds
     memory: ca.SX
     features: ca.SX
-    mirrored_features: ca.SX  # the same, with the error and the changes negated
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,6 @@ class AnnParameters:
     noise_margin_span: Annotated[float, "", "the recent change from which that margin is in full"]
     noise_gain: Annotated[float, "1/sample", "of the noise's estimate"]
     noise_floor: Annotated[float, "", "lets that estimate rise from zero"]
-    reference_share: Annotated[float, "", "of the reference's change, that the command follows without the net"]
-    mirror_share: Annotated[
-        float, "", "for the answer to the opposite error and changes, negated: a half leaves no offset"
-    ]
-    excess_gain: Annotated[
-        float, "1/sample", "plain integral action, on what of the error is beyond its limit; for one variable"
-    ]
 
 
 @dataclass(frozen=True)
@@ -101,13 +93,13 @@ class AnnLaw:
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        variant, changes = variant_of(self.envelope), ("ratio_change", "pressure_change_bar", "pump_speed_change_rpm")
-        errors = "shifted_error", "recent_ratio_ref_change"
-        return (*errors, *Watched._fields, *variant.last_names, *changes, *variant.closing_names)
+        errors, last = ("shifted_error", "recent_ratio_ref_change"), ("last_pump_cc", "last_motor_cc")
+        changes = "ratio_change", "pressure_change_bar", "pump_speed_change_rpm"
+        return (*errors, *Watched._fields, *last, *changes, "last_pump_change_cc", "last_motor_change_cc")
 
     @property
     def output_names(self) -> tuple[str, ...]:
-        return variant_of(self.envelope).output_names
+        return Displacements._fields
 
     @property
     def memory_size(self) -> int:
@@ -119,10 +111,10 @@ class AnnLaw:
         return ca.SX.sym("weights", weight_count(self.widths)), ca.SX.sym("scalings", scalings)
 
     def at_rest(self, now: Situation) -> AnnMemory:
-        return AnnMemory(0.0, 0.0, now.reference, 0.0, watched(now), self._trims(now, now.reference))
+        return AnnMemory(0.0, 0.0, now.reference, 0.0, watched(now), now.last)
 
     def step(self, now: Situation, memory: ca.SX, weights: ca.SX, scalings: ca.SX) -> Outcome:
-        ann, variant, before = self.parameters, variant_of(self.envelope), AnnMemory.of(ca.vertsplit(memory))
+        ann, before = self.parameters, AnnMemory.of(ca.vertsplit(memory))
         error, jump = now.reference - now.sensed.ratio, now.reference - before.reference
         recent_change = ann.recent_decay * before.recent_change + jump
         # What the integral has learnt belongs to the old ratio, so a step clears it.
@@ -130,32 +122,19 @@ class AnnLaw:
         noise = self._noise(before, now.sensed.ratio)
         shortfall = ann.noise_margin * noise * _within(recent_change / ann.noise_margin_span, 1)
 
-        followed = [last + ann.reference_share * jump for last in now.last]
-        trims = self._trims(now, before.reference)
-        tracked = ca.vertcat(*watched(now), *trims)
+        tracked = ca.vertcat(*watched(now), *now.last)
         shifted_error = _within(error + (integral - shortfall), ann.error_limit)
         changes = tracked - ca.vertcat(*before.watched, *before.manipulated)
-        changes[0] -= ann.reference_share * jump  # The ratio's, or the net would resist a reference that it follows.
         errors = ca.vertcat(shifted_error, _within(recent_change, ann.error_limit))
-        bounds = variant.bound_features(now, followed)
-        features = ca.vertcat(errors, tracked, changes, *bounds)
-        mirrored = ca.vertcat(-errors, tracked, -changes, *bounds)
-        answer = layers_symbolic(self.widths, features, weights, scalings)
-        if ann.mirror_share:
-            answer -= ann.mirror_share * (answer + layers_symbolic(self.widths, mirrored, weights, scalings))
-        answer[0] += ann.excess_gain * (error - _within(error, ann.error_limit))
-        wanted = answer + ca.vertcat(*variant.origin(followed))
+        features = ca.vertcat(errors, tracked, changes)
+        wanted = layers_symbolic(self.widths, features, weights, scalings)
 
         anti_windup = self.envelope.allocation.anti_windup(ca.vertsplit(wanted), now, error, SYMBOLS)
         pause = 1 + ann.integral_pause * recent_change**2
         growth = anti_windup / pause * ann.integral_gain * _within(error, ann.integral_band)
         integral = _within(integral + growth, ann.integral_limit)
-        after = AnnMemory(integral, recent_change, now.reference, noise, watched(now), trims)
-        return Outcome(wanted, ca.vertcat(*after.flat()), features, mirrored)
-
-    def _trims(self, now: Situation, last_reference: Value) -> list[Value]:
-        """What of the last command did not come from following the reference."""
-        return [last - self.parameters.reference_share * last_reference for last in now.last]
+        after = AnnMemory(integral, recent_change, now.reference, noise, watched(now), now.last)
+        return Outcome(wanted, ca.vertcat(*after.flat()), features)
 
     def _noise(self, before: AnnMemory, ratio: Value) -> Value:
         """A transient can only double the estimate's input, so it barely counts as noise."""
@@ -190,7 +169,7 @@ class Ann(Law):
 
     def decide(self, now: Situation) -> Decision:
         flat = np.array([now.reference, *now.sensed, *now.last, *now.low, *now.high])
-        (wanted,), (memory,), (self.features,), (self.mirrored_features,) = self.law.kernel(
+        (wanted,), (memory,), (self.features,) = self.law.kernel(
             flat, np.array(self.memory.flat()), self.network.weights, self._scalings
         )
         self.memory = AnnMemory.of(memory.tolist())

@@ -1,4 +1,4 @@
-"""The control paper's 2-5-2 net, with no memory and no integral action. Its twin is firmware/laws/sp_ann_paper.c."""
+"""The control paper's 2-5-2 net, with no memory or integral action. Its twin is firmware/laws/rig/sp_ann_paper.c."""
 
 import numpy as np
 
@@ -22,5 +22,4 @@ class PaperAnn(Law):
 
     def decide(self, now: Situation) -> Decision:
         wanted, actuators = self.network(np.array([now.reference, now.sensed.ratio])), self.allocation.actuators
-        displacements = Displacements(*np.clip(wanted, actuators.low, actuators.high).tolist())
-        return Decision(self.allocation.manipulated(displacements))
+        return Decision(np.clip(wanted, actuators.low, actuators.high).tolist())

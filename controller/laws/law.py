@@ -1,14 +1,12 @@
-"""A control law in Python, inside the envelope. Its twin is `sp_law` in firmware/drive/sp_law.h."""
+"""A law of the paper's rig, in Python. Its twin is `sp_law` in firmware/drive/sp_law.h."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swashplate.controller.parameters.envelope import Envelope, Memory
+from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.situation import Situation
 from swashplate.plant.signals import Command, Measurement, Status
-
-from .variants import variant_of
 
 
 class Decision(NamedTuple):
@@ -25,18 +23,17 @@ class Law(ABC):
     """It has no supervisor. Set `previous` between steps if another command was issued in place of its own."""
 
     def __init__(self, envelope: Envelope) -> None:
-        self.envelope, self.allocation, self.variant = envelope, envelope.allocation, variant_of(envelope)
+        self.envelope, self.allocation = envelope, envelope.allocation
 
     def reset(self, measurement: Measurement, command: Command) -> None:
         self.previous = command
-        now, self._memory = self._situation(measurement, None)
-        self.start(now)
+        self.start(self._situation(measurement))
 
     def step(self, measurement: Measurement) -> Command:
-        self.now, self._memory = self._situation(measurement, self._memory)
+        self.now = self._situation(measurement)
         decision = self.decide(self.now)
         self.previous = Command(
-            *self.envelope.issue(decision.wanted, self.now, self.previous.displacements),
+            *self.envelope.issue(decision.wanted, self.now),
             status=decision.status,
             integral=decision.integral,
             model_index=decision.model_index,
@@ -44,9 +41,8 @@ class Law(ABC):
         )
         return self.previous
 
-    def _situation(self, measurement: Measurement, memory: Memory | None) -> tuple[Situation, Memory]:
-        demand_rpm, last = measurement.engine_demand_rpm, self.previous.displacements
-        return self.envelope.situation(measurement.ratio_ref, measurement.readings, demand_rpm, last, memory)
+    def _situation(self, measurement: Measurement) -> Situation:
+        return self.envelope.situation(measurement.ratio_ref, measurement.readings, self.previous.displacements)
 
     @abstractmethod
     def start(self, now: Situation) -> None:

@@ -1,4 +1,4 @@
-"""The multiple MPC on OSQP. Its twin is firmware/laws/sp_mpc.c. Both only multiply: see design/mpc/bank.py."""
+"""The rig's multiple MPC, on OSQP. Its twin is firmware/laws/rig/sp_mpc.c. Both only multiply: see design/mpc/."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -49,8 +49,6 @@ class MpcParameters:
         float, "", "of a change, by which it first aims short, so that load noise does not overshoot"
     ]
     approach_decay: Annotated[float, "1/sample", "what is left of that after a sample"]
-    lead_samples: Annotated[float, "samples", "how far ahead of a ramp it aims"]
-    reference_share: Annotated[float, "", "of the reference's change, that the command follows at no cost"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +60,6 @@ class MpcDesign:
     pump_knee: float
     approach_share: float
     approach_decay: float
-    lead_samples: float
-    reference_share: float
     rho: float
 
     @property
@@ -80,8 +76,6 @@ class MpcDesign:
             pump_knee=self.pump_knee,
             approach_share=self.approach_share,
             approach_decay=self.approach_decay,
-            lead_samples=self.lead_samples,
-            reference_share=self.reference_share,
         )
 
     def controller(self) -> "Mpc":
@@ -98,7 +92,7 @@ class Mpc(Law):
     def start(self, now: Situation) -> None:
         self._estimates = np.array([model.steady @ self._known(now) for model in self.design.models])
         self._active = self._nearest_model(now.sensed.ratio - self.design.parameters.tie_break)
-        self._reference, self._last_change, self._recent_change = now.reference, 0.0, 0.0
+        self._reference, self._recent_change = now.reference, 0.0
         self._solvers = [self._solver(model) for model in self.design.models]
 
     def decide(self, now: Situation) -> Decision:
@@ -107,20 +101,19 @@ class Mpc(Law):
         self._estimates = np.matvec(self._filters[..., :size], self._estimates) + self._filters[..., size:] @ known
         self._schedule(now.sensed.ratio)
         model, solver = design.models[self._active], self._solvers[self._active]
-        followed = (np.array(now.last) + design.reference_share * (now.reference - self._reference)) / self._scale
+        last = np.array(now.last) / self._scale
 
         aim = np.append(
             self._estimates[self._active], [self._aim(now.reference) / Outputs(*design.output_scale).ratio, 1]
         )
         # The steady state is that of the machine as estimated, so pulling toward it leaves no offset.
-        steady = self.variant.steady(model.gains, float(model.target @ aim), design.pump_knee)
-        origin = np.array(self.variant.origin(followed.tolist()))
-        lower, upper = self._bound_plan(now, origin)
-        solver.update(q=model.gradient @ np.concatenate([aim, steady, followed]), l=lower, u=upper)
+        steady = self._steady(model.gains, float(model.target @ aim))
+        lower, upper = (np.tile(bound / self._scale, design.moves) for bound in (now.low, now.high))
+        solver.update(q=model.gradient @ np.concatenate([aim, steady, last]), l=lower, u=upper)
         result = solver.solve(raise_error=False)
 
         solved = result.info.status == "solved"
-        wanted = (origin + result.x[: len(followed)] if solved else followed) * self._scale
+        wanted = (result.x[: len(last)] if solved else last) * self._scale
         status = Status.OK if solved else Status.SOLVE_FAILED
         return Decision(wanted.tolist(), status, model_index=self._active, solver_iterations=result.info.iter)
 
@@ -137,21 +130,20 @@ class Mpc(Law):
             self._active = nearest
 
     def _aim(self, reference: float) -> float:
-        """A little short after a change, and ahead of a vehicle's ramp."""
-        design, change = self.design, reference - self._reference
-        # The lesser of two changes in a row, so that neither a step nor jitter passes for a ramp.
-        steady = NUMBERS.clamp(change, min(self._last_change, 0), max(self._last_change, 0))
-        # As it will be by then, so that the lead has gone before a ramp eases in.
-        slope_ahead = change + design.lead_samples * (change - self._last_change)
-        slope = NUMBERS.clamp(slope_ahead, min(steady, 0), max(steady, 0))
-        self._recent_change = design.approach_decay * self._recent_change + change
-        self._reference, self._last_change = reference, change
-        return float(reference - design.approach_share * self._recent_change + design.lead_samples * slope)
+        """A little short after a change."""
+        self._recent_change = self.design.approach_decay * self._recent_change + (reference - self._reference)
+        self._reference = reference
+        return float(reference - self.design.approach_share * self._recent_change)
 
-    def _bound_plan(self, now: Situation, origin: Array) -> tuple[Array, Array]:
-        low, high = np.array(now.low) / self._scale - origin, np.array(now.high) / self._scale - origin
-        (later_low, later_high), later = self.variant.later_bounds(low, high), self.design.moves - 1
-        return np.concatenate([low, *[later_low] * later]), np.concatenate([high, *[later_high] * later])
+    def _steady(self, gains: Array, needed: float) -> list[float]:
+        """The scaled variables on the conventional schedule that supply the needed ratio."""
+        (by_pump, by_motor), pump_knee = gains, self.design.pump_knee
+        pump, motor = (needed - by_motor) / by_pump, 1.0
+        if pump > pump_knee and by_motor < 0:
+            smallest, largest = self.allocation.motor_cc
+            motor = NUMBERS.clamp((needed - by_pump * pump_knee) / by_motor, smallest / largest, 1)
+            pump = (needed - by_motor * motor) / by_pump
+        return [NUMBERS.clamp(pump, 0, 1), motor]
 
     def _solver(self, model: MpcModel) -> "osqp.OSQP":
         import osqp

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-from swashplate.common.units import RPM
+from swashplate.common.units import BAR, CC_PER_REV, RPM
 from swashplate.plant.machine import Machine
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -53,7 +53,10 @@ class Plausibility:
     swing_rpm: Annotated[float, "rev/min", "that the vehicle's swinging on its oil and tyres explains, for a while"]
     drift_samples: Annotated[int, "samples", "that while: longer than half of the slowest swing"]
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
-    engine_jump_rpm: Annotated[float, "rev/min a sample", "more than a stall against locked wheels"]
+    engine_jump_rpm: Annotated[float, "rev/min a sample", "more than the engine's torque, or its other loads, can give"]
+    jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "and what the pump can add, at full stroke"]
+    least_coupled: Annotated[float, "", "a smaller ratio tells too little of the engine's speed"]
+    governor_nm_per_rpm: Annotated[float, "N·m min/rev", "the torque for which the engine droops by 1 rev/min"]
     frozen_samples: Annotated[int, "samples", "an engine's speed that reads just the same for longer is stuck, if"]
     frozen_nm: Annotated[float, "N·m", "meanwhile the pump's torque has changed by this much, or"]
     frozen_share: Annotated[float, "", "the motor has lost this share of the speed that the pump's flow gives"]
@@ -65,6 +68,7 @@ class Plausibility:
         stroke_time_s = max(sheet.swash.pump_stroke_time_s, sheet.swash.motor_stroke_time_s)
         slowdown = _SLOWDOWN_MARGIN * max(sheet.swash.cold_slowdown, _ORDINARY_SLOWDOWN)
         reaction = reaction_s(sheet, sample_time_s)
+        rpm_per_nm = sample_time_s / engine.inertia / RPM
         swing_m_s = sheet.vehicle.max_deceleration_m_s2 / (2 * math.pi * sheet.natural_frequency_hz)
         return cls(
             usual_gain=filter_gain(reaction - sample_time_s, sample_time_s),
@@ -77,7 +81,10 @@ class Plausibility:
             swing_rpm=swing_m_s * 3.6 * sheet.vehicle.rpm_per_kmh,
             drift_samples=samples_in(1.0, sample_time_s),
             slipping_bar=0.92 * sheet.hydraulics.relief_bar,
-            engine_jump_rpm=3 * engine.peak_torque_nm / engine.inertia / RPM * sample_time_s,
+            engine_jump_rpm=1.5 * engine.peak_torque_nm * rpm_per_nm,
+            jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
+            least_coupled=0.5 * knee,
+            governor_nm_per_rpm=engine.peak_torque_nm / engine.band_rpm,
             frozen_samples=samples_in(1.0, sample_time_s),
             frozen_nm=0.2 * engine.peak_torque_nm,
             frozen_share=0.1,

@@ -4,18 +4,24 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from swashplate.common.signal import Interval
-from swashplate.common.units import BAR, CC_PER_REV, RPM
 from swashplate.plant.drive_signals import PEDAL_RANGE_PCT
-from swashplate.plant.vehicle.data_sheet import GRAVITY, DataSheet
+from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.life import CRAWL_KMH
 
-from .observer import reaction_s
 from .records import filter_gain, samples_in
+from .standstill import standing_rpm
 from .tuning import OIL_BAND_K
 
 DEAD_TRAVEL_PCT = 3.0
 SEAT_S = 1.0
+_SHAKE_PER_M_S2 = 0.1  # of the top speed: a foot that moves by 6 %, on the steep part of a pedal's curve
 _UNKNOWN_HILL = 0.14  # as a share of the empty weight
+_MOST_PRELOAD = 0.8  # of the relief pressure
+
+
+def least_moving_rpm(sheet: DataSheet) -> float:
+    """What the drive function raises a slower engine to, on the move."""
+    return min(sheet.engine.speed_rpm[0] + 0.15 * sheet.engine.rated_rpm, sheet.engine.rated_rpm)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,11 @@ class Operator:
     engine_rise_rpm: Annotated[float, "rev/min a sample", "of the set-point, in automotive mode and on the move"]
     engine_fall_rpm: Annotated[float, "rev/min a sample", "slower, so that the ratio can keep up"]
     engine_per_motor_rpm: Annotated[float, "", "the engine is kept fast enough for the vehicle's speed"]
-    labouring_rpm: Annotated[float, "rev/min", "an engine that droops by more is not slowed before the vehicle"]
+    labouring_torque: Annotated[float, "", "of its peak: an engine that gives the pump more is not slowed first"]
+    reserve_rpm: Annotated[float, "rev/min", "above idle, that the engine is raised to on the move"]
+    reserve_kmh: Annotated[float, "km/h", "from this speed up, and in full at twice this"]
+    shaken_pedal: Annotated[float, "", "of its travel: as much as the vehicle's acceleration moves a foot by"]
+    pedal_gain: Annotated[float, "1/sample", "of a rise within that; the lag outweighs the gain of that loop"]
     least_kmh: Annotated[float, "km/h", "the slowest crawl that is qualified; a slower one would stick and slip"]
     least_cruise_kmh: Annotated[float, "km/h", "slower than this, the driver cannot have meant to cruise"]
     further_pedal: Annotated[float, "", "of its travel: after a change of mode, more than a shaken foot adds"]
@@ -38,6 +48,9 @@ class Operator:
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
         engine, hydraulics = sheet.engine, sheet.hydraulics
+        top_m_s = (
+            engine.rated_rpm * hydraulics.pump_max_cc / hydraulics.smallest_motor_cc / sheet.vehicle.rpm_per_kmh / 3.6
+        )
         return cls(
             pedal_pct=PEDAL_RANGE_PCT,
             track_mismatch_pct=10.0,
@@ -47,7 +60,11 @@ class Operator:
             engine_rise_rpm=0.6 * engine.rated_rpm * sample_time_s,
             engine_fall_rpm=0.15 * engine.rated_rpm * sample_time_s,
             engine_per_motor_rpm=hydraulics.smallest_motor_cc / (0.8 * hydraulics.pump_max_cc),
-            labouring_rpm=0.25 * engine.droop_rpm,
+            labouring_torque=0.15,
+            reserve_rpm=least_moving_rpm(sheet) - engine.speed_rpm[0],
+            reserve_kmh=0.25 * engine.speed_rpm[0] * hydraulics.knee / sheet.vehicle.rpm_per_kmh,
+            shaken_pedal=0.12,
+            pedal_gain=filter_gain(_SHAKE_PER_M_S2 * top_m_s, sample_time_s),
             least_kmh=CRAWL_KMH.low,
             least_cruise_kmh=0.5,
             further_pedal=0.1,
@@ -58,53 +75,43 @@ class Operator:
 
 @dataclass(frozen=True)
 class Handling:
-    """Steps are of the motor's speed, in a sample."""
-
-    brake_rpm: Annotated[float, "rev/min a sample", "the step that the full service brake gives"]
-    lead_samples: Annotated[float, "samples", "from a reading of the speed to the swash plates' answer"]
-    valve_lead_samples: Annotated[
-        float, "samples", "under such a brake, the currents make up for the swash plates' lag"
-    ]
-    rpm_per_bar: Annotated[float, "rev/min for each bar", "lets the pressure go within a few of those reactions"]
-    holding_rpm: Annotated[float, "rev/min a sample", "a brake this hard holds a hill, so the pump need not"]
+    parking_step: Annotated[float, "1/sample", "of the parking brake's force, as it closes or opens"]
+    holding_share: Annotated[Interval, "", "of that force: the pump drives off as it falls through this range"]
+    least_preload: Annotated[float, "", "of the relief pressure: about what driving off on the level takes"]
+    stalled_gain: Annotated[float, "1/sample", "slow beside a start on a hill, in which the wheels stand too"]
+    metered_share: Annotated[float, "", "of the push against blocked wheels, that the pedal meters"]
+    hard_brake: Annotated[float, "", "of full braking; under such a brake, the currents make up for the plates' lag"]
+    valve_lead_samples: Annotated[float, "samples", "that lag"]
     bracing_rpm: Annotated[float, "rev/min", "on the engine's set-point at full braking, until the pump is back"]
-    at_once_share: Annotated[float, "", "of the ramp down; half now and half later starts no swing"]
-    unseen_share: Annotated[float, "", "of what the brake gives, by which the ramp falls whatever the sensors read"]
-    least_down_share: Annotated[float, "", "of the ramp down: with less, the monitor would take a stop for a failure"]
-    easing_bar: Annotated[float, "bar", "a transmission that brakes by this much is ahead of the brake"]
-    strained_bar: Annotated[float, "bar", "above this it hurries whatever the speed reads; fully so at twice this"]
-    valve_cc: Annotated[float, "cm³/rev", "the deadband, its errors, the play and the neutral valve's band"]
-    leakage_factor: Annotated[float, "", "on the data sheet's leakage, that a preload may make up for"]
-    preload_rate: Annotated[float, "cm³/rev a sample", "of the pump's command, with none of the pressure there yet"]
+    valve_cc: Annotated[float, "cm³/rev", "the deadband and its errors: within this, the pump is back"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
-        body, reaction = sheet.vehicle, reaction_s(sheet, sample_time_s)
-        brake_rpm = body.service_brake_g * GRAVITY * sample_time_s * 3.6 * body.rpm_per_kmh
-        compliance = BAR / (sheet.oil_stiffness * sheet.hydraulics.motor_max_cc * CC_PER_REV) / RPM
+        swash = sheet.swash
         return cls(
-            brake_rpm=brake_rpm,
-            holding_rpm=0.5 * brake_rpm,
-            lead_samples=reaction / sample_time_s,
-            valve_lead_samples=(sheet.swash.lag_s + sheet.swash.dead_time_s) / sample_time_s,
-            rpm_per_bar=compliance / (2 * reaction),
-            bracing_rpm=sheet.engine.droop_rpm,
-            at_once_share=0.5,
-            unseen_share=0.8,
-            least_down_share=0.55,
-            easing_bar=0.25 * sheet.hydraulics.relief_bar,
-            strained_bar=0.35 * sheet.hydraulics.relief_bar,
-            valve_cc=(sheet.swash.deadband_pct + 8) / 100 * sheet.hydraulics.pump_max_cc,
-            leakage_factor=2.0,
-            preload_rate=0.025 * sheet.hydraulics.pump_max_cc * sample_time_s / reaction,
+            parking_step=sample_time_s / sheet.valves.parking_brake_s,
+            holding_share=Interval(0.55, 0.85),
+            least_preload=_level_preload_bar(sheet) / sheet.hydraulics.relief_bar,
+            stalled_gain=filter_gain(1.0, sample_time_s),
+            metered_share=0.6,
+            hard_brake=0.5,
+            valve_lead_samples=(swash.lag_s + swash.dead_time_s) / sample_time_s,
+            bracing_rpm=sheet.engine.band_rpm,
+            valve_cc=(swash.deadband_pct + 4.5) / 100 * sheet.hydraulics.pump_max_cc,
         )
+
+
+def _level_preload_bar(sheet: DataSheet) -> float:
+    traction_n = sheet.traction_n(sheet.hydraulics.motor_max_cc)
+    return min(_UNKNOWN_HILL * sheet.vehicle.weight_n / traction_n, _MOST_PRELOAD) * sheet.hydraulics.relief_bar
 
 
 @dataclass(frozen=True)
 class Parking:
-    hand_over_samples: Annotated[int, "samples", "on the level, a shorter stop is part of the work"]
+    moving_rpm: Annotated[float, "rev/min", "a faster reading is neither the sensor's blind spot nor its noise"]
+    level_samples: Annotated[int, "samples", "the longest that a driver is kept waiting, unless a hill is known"]
     applying_samples: Annotated[int, "samples", "until the brake surely holds; the hill hold goes on for so long"]
-    preload_samples: Annotated[int, "samples", "the longest that a driver is kept waiting for the pressure"]
+    preload_samples: Annotated[int, "samples", "the same on a hill"]
     load_gain: Annotated[float, "1/sample", "of the load's memory; slow, since a stop disturbs the estimate"]
     hill_bar: Annotated[float, "bar", "a larger load is a hill, on which the brake takes over at once"]
     preload_bar: Annotated[Interval, "bar", "enough for a hill that was not seen, and well clear of the relief valve"]
@@ -112,12 +119,10 @@ class Parking:
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
-        body, hydraulics = sheet.vehicle, sheet.hydraulics
-        bar_per_weight = body.weight_n * body.metres_per_radian / (hydraulics.motor_max_cc * CC_PER_REV * BAR)
-        most_bar = 0.8 * hydraulics.relief_bar
-        least_bar = min(_UNKNOWN_HILL * bar_per_weight, most_bar)
+        least_bar, most_bar = _level_preload_bar(sheet), _MOST_PRELOAD * sheet.hydraulics.relief_bar
         return cls(
-            hand_over_samples=samples_in(2.0, sample_time_s),
+            moving_rpm=standing_rpm(sheet),
+            level_samples=samples_in(0.05, sample_time_s),
             applying_samples=samples_in(2 * sheet.valves.parking_brake_s, sample_time_s),
             preload_samples=samples_in(2.5, sample_time_s),
             load_gain=filter_gain(0.5, sample_time_s),

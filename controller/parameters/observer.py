@@ -1,17 +1,13 @@
-"""The parameters of a vehicle's models and estimates: firmware/drive/observers/sp_observer.c and sp_slip.h."""
+"""The parameters of firmware/drive/observers/."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-import numpy as np
+from swashplate.common.signal import Interval
+from swashplate.common.units import BAR, CC_PER_REV, RPM
+from swashplate.plant.vehicle.data_sheet import DataSheet
 
-from swashplate.common.units import BAR, CC_PER_REV, RPM, Value
-from swashplate.plant.vehicle.data_sheet import WARM_C, DataSheet
-
-from .records import filter_gain
-
-LOAD_FILTER_S = 0.5
-_ENGINE_FILTER_S = 0.1
+RELIEVING = 0.95  # SP_RELIEVING of sp_model.h
 _TEMPERATURES_C = range(-30, 121, 10)
 
 
@@ -22,57 +18,46 @@ def reaction_s(sheet: DataSheet, sample_time_s: float) -> float:
 
 @dataclass(frozen=True)
 class Observer:
-    nm_per_cc_bar: Annotated[float, "N·m/(cm³·bar)", "a lossless unit's torque"]
-    nm_per_rpm_step: Annotated[float, "N·m", "speeds the motor up by 1 rev/min in a sample: the vehicle's inertia"]
-    per_knee: Annotated[float, "", "the reciprocal of the ratio at which the motor takes over"]
-    least_coupled: Annotated[float, "", "a smaller ratio is not divided by, to bound the gains"]
-    acceleration_gain: Annotated[float, "1/sample", "slow enough to smooth the speed sensor's steps"]
-    load_gain: Annotated[float, "1/sample", "slow enough to smooth the vehicle's swinging on its oil and tyres"]
-    engine_gain: Annotated[float, "1/sample", "keeps the engine's noise out of the ratio"]
-    engine_change_gain: Annotated[float, "1/sample", "the same, for its acceleration"]
-    swing_kept: Annotated[float, "1/sample", "of the deepest droop, or dip of the load: enough to bridge a swing"]
-    peak_kept: Annotated[
-        float, "1/sample", "of the highest pressure: enough to bridge its fall after the relief valve shuts"
-    ]
-    spike_share: Annotated[float, "", "of a short peak, that counts toward it: every launch has one"]
-    oil_gain: Annotated[float, "1/sample", "oil warms slowly, so a faster change is a fault of its sensor"]
-    warm_c: Annotated[float, "°C", "colder oil slows the swash plates"]
-    slowdown_per_k: Annotated[float, "1/K", "by this much"]
-    most_slowdown: Annotated[float, "", "in the coldest oil"]
-    fastest_rpm: Annotated[
-        float, "rev/min", "a faster engine is being driven, and a lower ratio would drive it faster still"
-    ]
-    lead_samples: Annotated[float, "samples", "that filter's lag, and the reaction of swash plates with some play"]
-    cold_lead: Annotated[float, "", "of the swash plates' slowdown, by which that lead is longer"]
-    cold_sag_samples: Annotated[float, "samples", "of lag behind a sag, for each unit of that slowdown: like theirs"]
-    overrun_share: Annotated[float, "", "of a driven engine's gain in speed, that the ratio does not follow at once"]
-    overrun_kept: Annotated[float, "1/sample", "of that: slow beside the hunting of vehicle and engine"]
+    """Hand-chosen, each with its useful range, and the same for every machine. Noises are spectral densities."""
 
-    @classmethod
-    def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
-        return cls(
-            nm_per_cc_bar=CC_PER_REV * BAR,
-            nm_per_rpm_step=sheet.vehicle.inertia * RPM / sample_time_s,
-            per_knee=1 / sheet.hydraulics.knee,
-            least_coupled=0.5 * sheet.hydraulics.knee,
-            acceleration_gain=filter_gain(0.15, sample_time_s),
-            load_gain=filter_gain(LOAD_FILTER_S, sample_time_s),
-            engine_gain=filter_gain(_ENGINE_FILTER_S, sample_time_s),
-            engine_change_gain=filter_gain(0.05, sample_time_s),
-            swing_kept=1 - filter_gain(3 / sheet.natural_frequency_hz, sample_time_s),
-            peak_kept=1 - filter_gain(6.0, sample_time_s),
-            spike_share=0.9,
-            oil_gain=filter_gain(10.0, sample_time_s),
-            warm_c=WARM_C,
-            slowdown_per_k=(sheet.swash.cold_slowdown - 1) / (WARM_C - sheet.swash.cold_c),
-            most_slowdown=sheet.swash.cold_slowdown,
-            fastest_rpm=max(0.88 * sheet.engine.overspeed_rpm, sheet.engine.rated_rpm),
-            lead_samples=(_ENGINE_FILTER_S + 1.5 * reaction_s(sheet, sample_time_s)) / sample_time_s,
-            cold_lead=0.8,
-            cold_sag_samples=0.2 / sample_time_s,
-            overrun_share=0.2,
-            overrun_kept=1 - filter_gain(2.0, sample_time_s),
-        )
+    compliance: Annotated[float, Interval(0.7, 3), "", "on that of a line's oil, for soft hoses and the tyres"] = 1.5
+    cold_share: Annotated[float, Interval(0.2, 1), "", "of the data sheet's cold slowdown, which is a worst case"] = (
+        0.44
+    )
+    pressure_noise: Annotated[
+        float, Interval(0.0002, 0.02), "s^0.5", "of its reading, with all that the model leaves out"
+    ] = 0.0018
+    speed_noise: Annotated[float, Interval(0.0001, 0.01), "s^0.5", "the same: the motor twists against the tyres"] = (
+        0.00062
+    )
+    cold_noise: Annotated[float, Interval(0.05, 5), "", "more of both, for each unit of the cold slowdown"] = 0.52
+    distrust: Annotated[
+        float, Interval(0.3, 300), "", "on a reading's misfit of late, that is added to its variance"
+    ] = 7.4
+    distrust_s: Annotated[float, Interval(0.5, 10), "s", "for so long a misfit is remembered: several oscillations"] = (
+        3.9
+    )
+    flow_noise: Annotated[float, Interval(0.0002, 0.02), "s^0.5", "the valve's play, and errors in its lag"] = 0.001
+    load_drift: Annotated[
+        float, Interval(0.01, 1), "1/s^0.5", "of the weight: how fast the ground and a pull change"
+    ] = 0.28
+    flow_drift: Annotated[
+        float, Interval(0.001, 0.1), "1/s^0.5", "how fast the flow error changes while the valve rests"
+    ] = 0.015
+    stroke_drift: Annotated[float, Interval(0.003, 0.2), "s^0.5", "and how much with the stroke"] = 0.077
+    blocked_drift: Annotated[float, Interval(0.02, 1), "", "of the flow error's drift, with blocked wheels"] = 0.26
+    blocked_speed: Annotated[float, Interval(0.004, 0.06), "", "below about this, the wheels stand"] = 0.013
+    blocked_pressure: Annotated[
+        float, Interval(0.1, 0.4), "", "above this they are blocked; fully so at twice this"
+    ] = 0.2
+    blocked_s: Annotated[
+        float, Interval(0.01, 0.5), "s", "longer than a reversal takes to pass through a standstill"
+    ] = 0.075
+    lasting_s: Annotated[
+        float, Interval(0.3, 2.5), "s", "smooths the load over the vehicle's oscillation and over bumps"
+    ] = 0.98
+    engine_s: Annotated[float, Interval(0.01, 0.3), "s", "the time constant of the engine's observer"] = 0.073
+    rate_s: Annotated[float, Interval(0.01, 0.3), "s", "keeps the noise out of the engine's acceleration"] = 0.061
 
 
 @dataclass(frozen=True)
@@ -96,7 +81,3 @@ class Slip:
             laminar=float(sheet.losses.case_leakage(pump + motor, BAR, viscosity)) / motor / RPM,
             per_pump_rpm=float(sheet.losses.port_leakage(2 * pump, 1.0, BAR)) / motor,
         )
-
-    def rpm_per_bar(self, temperature_c: float, pump_rpm: Value) -> Value:
-        fluidity = float(np.interp(temperature_c, _TEMPERATURES_C, self.fluidity))
-        return self.laminar * fluidity + self.per_pump_rpm * pump_rpm

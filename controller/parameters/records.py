@@ -1,12 +1,15 @@
 """Parameter records: frozen dataclasses whose every field has a unit and a reason, and which give their C structs.
 
 A field is written `name: Annotated[type, unit, reason]`, and has no default. So one that is forgotten is an error in
-Python, and one that is misspelt is an error in C.
+Python, and one that is misspelt is an error in C. A hand-chosen constant has its useful range before its unit, and its
+value as the default.
 """
 
 import math
 from dataclasses import fields
 from typing import Any, NamedTuple, get_args, get_type_hints
+
+from swashplate.common.signal import Interval
 
 
 class Parameter(NamedTuple):
@@ -23,6 +26,12 @@ def parameters_of(record: Any) -> list[Parameter]:
         kind, *_, unit, reason = get_args(hints[field.name])
         found.append(Parameter(field.name, unit, reason, kind, getattr(record, field.name)))
     return found
+
+
+def ranges_of(kind: type) -> dict[str, Interval]:
+    """Of a record's hand-chosen constants."""
+    hints = get_type_hints(kind, include_extras=True).items()
+    return {name: each for name, hint in hints for each in get_args(hint) if isinstance(each, Interval)}
 
 
 def samples_in(duration_s: float, sample_time_s: float) -> int:

@@ -1,4 +1,4 @@
-"""What a control law is given. Its twin is `sp_situation` in firmware/drive/sp_law.h."""
+"""What a law of the paper's rig is given. Its twin is firmware/drive/rig/sp_situation.h."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,8 +16,6 @@ class Sensed(NamedTuple):
     pump_rpm: Value
     motor_rpm: Value
     ratio: Value
-    engine_demand_rpm: Value
-    last_motor_cc: Value
 
 
 class Situation(NamedTuple):

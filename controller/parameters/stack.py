@@ -2,55 +2,51 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from swashplate.common.settings import Range
 from swashplate.plant.machine import Machine
 from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .allocation import DirectAllocation
-from .anti_stall import AntiStall
-from .braking import Braking
+from .allocation import Allocation, ScheduledAllocation
 from .checks import Checks, Plausibility, RigStop, Supervisor
 from .demand import Demand
 from .drive import Handling, Operator, Parking
-from .envelope import Envelope, RigEnvelope, VehicleEnvelope
-from .governor import Governor
-from .limits import Limits, Unloading
-from .observer import Observer
-from .pressure_limit import PressureLimit
+from .limits import Goal, Limits
+from .model import Model
+from .observer import Observer, Slip
 from .standstill import Requests, Standstill
+
+_Record = TypeVar("_Record")
 
 
 @dataclass(frozen=True)
 class ControlStack:
     machine: Machine
-    envelope: Envelope
+    sample_time_s: float
     records: Mapping[str, object]  # each becomes the C struct `sp_NAME_data`
     machine_ranges: Mapping[str, Range]  # how a real machine may differ from its data sheet
 
+    def record(self, kind: type[_Record]) -> _Record:
+        return next(each for each in self.records.values() if isinstance(each, kind))
+
 
 def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float) -> ControlStack:
-    envelope: Envelope
     records: dict[str, object] = {
         "checks": Checks.of(machine, sample_time_s),
         "supervisor": Supervisor.of(conditions.top_ratio, sample_time_s),
     }
     if isinstance(machine, Vehicle):
-        envelope = VehicleEnvelope.of(machine, sample_time_s)
         records |= {
             "plausibility": Plausibility.of(machine, sample_time_s),
-            "slip": envelope.slip,
-            "observer": Observer.of(machine.sheet, sample_time_s),
+            "allocation": ScheduledAllocation.of(machine, sample_time_s),
+            "model": Model.of(machine.sheet),
+            "slip": Slip.of(machine.sheet),
+            "observer": Observer(),
+            "goal": Goal(),
+            "limits": Limits(),
             "demand": Demand.of(machine.sheet, sample_time_s),
-            "anti_stall": AntiStall.of(machine.sheet, sample_time_s),
-            "pressure_limit": PressureLimit.of(machine.sheet, sample_time_s),
-            "braking": Braking.of(machine.sheet, sample_time_s),
-            "limits": Limits.of(machine.sheet, sample_time_s),
-            "ramp": envelope.ramp,
-            "authority": envelope.authority,
-            "unloading": Unloading.of(machine.sheet, sample_time_s),
-            "governor": Governor.of(machine.sheet, sample_time_s),
             "standstill": Standstill.of(machine.sheet, sample_time_s),
             "requests": Requests.of(machine.sheet, sample_time_s),
             "operator": Operator.of(machine.sheet, sample_time_s),
@@ -58,6 +54,5 @@ def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float)
             "parking": Parking.of(machine.sheet, sample_time_s),
         }
     else:
-        envelope = RigEnvelope(sample_time_s, DirectAllocation.of(machine.plant.actuators))
-        records["stop"] = RigStop.of(sample_time_s)
-    return ControlStack(machine, envelope, records | {"allocation": envelope.allocation}, conditions.machine_ranges)
+        records |= {"stop": RigStop.of(sample_time_s), "allocation": Allocation.of(machine.plant.actuators)}
+    return ControlStack(machine, sample_time_s, records, conditions.machine_ranges)

@@ -3,72 +3,42 @@
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-from swashplate.common.signal import Interval
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 
-from .braking import nearly_overspeed_rpm
 from .records import filter_gain, samples_in
 
 _SENSOR_OFFSET_BAR = MACHINE_RANGES["sensors.pressure_offset_bar"].high
 
 
+def standing_rpm(sheet: DataSheet) -> float:
+    """A slower reading may be the sensor's blind spot, or its noise."""
+    return max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1)
+
+
 @dataclass(frozen=True)
 class Standstill:
-    """Steps are of the pump's command, in a sample."""
+    """Per unit. Steps are of the ratio, in a sample."""
 
-    standing_rpm: Annotated[float, "rev/min", "a slower reading may be the sensor's blind spot, or its noise"]
-    settling_samples: Annotated[int, "samples", "for so long, moving the wrong way is the swinging of the stop itself"]
-    release_cc: Annotated[float, "cm³/rev", "takes what a level stop leaves away within that time"]
+    standing_speed: Annotated[float, "", "a slower reading may be the sensor's blind spot, or its noise"]
+    rolling_samples: Annotated[int, "samples", "for so long, moving the wrong way is the stop's own oscillation"]
+    release_step: Annotated[float, "", "takes what a level stop leaves away within that time"]
     release_gain: Annotated[float, "1/sample", "of the rest; a faster release would roll the vehicle back with a jerk"]
-    slowing_cc: Annotated[float, "cm³/rev", "a load that leaks this much halves the release: it would roll back faster"]
-    most_slowing: Annotated[float, "", "bounds that, so that it soon stops pushing against a pile"]
-    risen_share: Annotated[
-        float, "", "of the pressure over its recent value, that leakage is scaled by: less its swing"
-    ]
-    most_risen: Annotated[float, "", "bounds that, so that a spike of pressure gives little authority"]
-    creep_factor: Annotated[float, "", "on the data sheet's leakage: the fastest that a hill can roll it back"]
-    creep_rpm: Annotated[float, "rev/min", "on top of that, for the neutral valve's flow"]
-    held_share: Annotated[
-        Interval, "", "of its recent value, that a hill keeps the pressure above: to go on, and to begin"
-    ]
-    hill_bar: Annotated[float, "bar", "more than the pressure sensor's offset; the hold is in full at twice this"]
-    dragged_rpm: Annotated[float, "rev/min", "a sure roll-back: faster than tyres unwind from a pile"]
-    dragged_bar: Annotated[float, "bar", "a pressure that is surely against that motion, whatever the sensor's offset"]
-    valve_cc: Annotated[float, "cm³/rev", "the deadband, and its errors"]
-    leakage_share: Annotated[float, "", "of the data sheet's leakage, made up for as soon as it rolls back"]
-    threshold_cc: Annotated[float, "cm³/rev", "of the deadband, added to that; a real one may be smaller"]
-    gain_per_fluidity: Annotated[float, "", "hot oil rolls back faster, and damps a higher gain"]
-    gain_cc: Annotated[float, "cm³/rev", "for a roll-back at a ratio of 1; slow beside the vehicle's swinging"]
-    letting_go_cc: Annotated[float, "cm³/rev", "so slowly that it rolls no faster than the sensor's blind spot"]
-    fastest_cc: Annotated[float, "cm³/rev", "no reading can jerk the vehicle"]
+    hill_pressure: Annotated[float, "", "surely more than the pressure sensor's offset"]
+    hold_gain: Annotated[float, "1/sample", "on the speed of a roll-back; slow beside the vehicle's oscillation"]
+    letting_go_step: Annotated[float, "", "so slowly that it rolls no faster than the sensor's blind spot"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
-        pump_cc = sheet.hydraulics.pump_max_cc
         offset_bar = max(_SENSOR_OFFSET_BAR, abs(sheet.sensors.pressure_offset_bar))
         return cls(
-            standing_rpm=max(sheet.sensors.lowest_speed_rpm / 2, 4 * sheet.sensors.speed_noise_rpm, 1),
-            settling_samples=samples_in(0.3, sample_time_s),
-            release_cc=0.08 * pump_cc * sample_time_s,
-            release_gain=filter_gain(0.8, sample_time_s),
-            slowing_cc=0.01 * pump_cc,
-            most_slowing=1.5,
-            risen_share=0.8,
-            most_risen=4.0,
-            creep_factor=2.0,
-            creep_rpm=0.4 * sheet.vehicle.rpm_per_kmh,
-            held_share=Interval(0.6, 0.9),
-            hill_bar=1.15 * offset_bar,
-            dragged_rpm=0.1 * sheet.vehicle.rpm_per_kmh,
-            dragged_bar=3 * offset_bar,
-            valve_cc=(sheet.swash.deadband_pct + 4.5) / 100 * pump_cc,
-            leakage_share=0.8,
-            threshold_cc=0.5 * sheet.swash.deadband_pct / 100 * pump_cc,
-            gain_per_fluidity=0.3,
-            gain_cc=0.9 * sheet.hydraulics.motor_max_cc * sample_time_s,
-            letting_go_cc=0.005 * pump_cc * sample_time_s,
-            fastest_cc=0.4 * pump_cc * sample_time_s,
+            standing_speed=standing_rpm(sheet) / (sheet.engine.rated_rpm * sheet.hydraulics.knee),
+            rolling_samples=samples_in(0.3, sample_time_s),
+            release_step=0.08 * sample_time_s,
+            release_gain=filter_gain(0.5, sample_time_s),
+            hill_pressure=2.3 * offset_bar / sheet.hydraulics.relief_bar,
+            hold_gain=1.2 * sample_time_s,
+            letting_go_step=0.005 * sample_time_s,
         )
 
 
@@ -91,7 +61,7 @@ class Requests:
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
         return cls(
-            engine_rpm=nearly_overspeed_rpm(sheet),
+            engine_rpm=0.98 * sheet.engine.overspeed_rpm,
             motor_rpm=0.98 * sheet.motor_max_rpm,
             moving_rpm=1.0 * sheet.vehicle.rpm_per_kmh,
             lasting_samples=samples_in(1.0, sample_time_s),

@@ -12,30 +12,39 @@ import numpy as np
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.signal import Interval, Signal
 from swashplate.plant.drive_signals import Tuning
-from swashplate.plant.vehicle.idle_braking import idle_speed_kmh
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 from swashplate.plant.vehicle.valves import COILS
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .demand import Demand
-from .ramp import Ramp
 
 PI_GAINS = {"pi_kp": "kp", "pi_ki_per_s": "ki_per_s"}  # and their names in the design
-OF_THE_CONTROLLER_ALONE = ("acceleration_m_s2", "deceleration_m_s2", *PI_GAINS)  # the rest needs the drive function
+OF_THE_CONTROLLER_ALONE = (  # The rest needs the drive function.
+    *("acceleration_m_s2", "deceleration_m_s2", "reversing_m_s2", "engine_lug_pct", "pressure_limit_bar"),
+    *PI_GAINS,
+)
 OIL_BAND_K = 10.0  # over which a limit for the oil's temperature comes in
-# Of the designed gains. With less, the speed settles too slowly; the top is half of the 3 dB that those have in hand.
-_PI_SHARES = Interval(0.8, 1.2)
-_LEAST_KP = 0.02  # to try some, where the design has none
+# The default, the least and the most, as shares of the data sheet's limits and of the relief pressure.
+_UP_SHARES, _DOWN_SHARES, _PRESSURE_SHARES = (0.9, 0.35, 0.95), (0.8, 0.32, 0.88), (0.92, 0.8, 0.94)
+_MOST_KP, _KI_PER_S = 0.4, Interval(0.3, 2.0)  # With less, the speed settles too slowly; with more, it overshoots.
 _HALF_PEDAL_PCT = Interval(25, 75)  # beyond these, the parabola would fall somewhere
 
 
 def tunables(vehicle: Vehicle, sample_time_s: float, kp: float, ki_per_s: float) -> Tuning:
     """With the values that follow from the data sheet, and from the design of `pi`."""
     gains = (
-        _tunable("pi_kp", "", "of pi, also as the fall-back", kp, 0, _PI_SHARES.high * kp + _LEAST_KP),
-        _tunable("pi_ki_per_s", "1/s", "the same, for integral action", ki_per_s, *np.multiply(_PI_SHARES, ki_per_s)),
+        _tunable("pi_kp", "", "of pi, also as the fall-back", kp, 0, max(kp, _MOST_KP)),
+        _tunable(
+            "pi_ki_per_s",
+            "1/s",
+            "the same, for integral action",
+            ki_per_s,
+            min(ki_per_s, _KI_PER_S.low),
+            max(ki_per_s, _KI_PER_S.high),
+        ),
     )
-    listed = *_ramps(vehicle, sample_time_s), *_curves(), *_speeds(vehicle, sample_time_s), *_currents(vehicle), *gains
+    listed = *_ramps(vehicle), *_curves(), *_speeds(vehicle, sample_time_s), *_currents(vehicle), *gains
+    listed += tuple(_handling(vehicle))
     return {each.name: each for each in listed}
 
 
@@ -74,15 +83,22 @@ def _tunable(name: str, unit: str, meaning: str, value: float, low: float, high:
     return Signal(name, unit, meaning, Interval(low, high), value)
 
 
-def _ramps(vehicle: Vehicle, sample_time_s: float) -> Iterator[Signal]:
-    """The laws are designed for the steepest ramps that the vehicle's limits allow."""
-    ramp, per_rpm = Ramp.of(vehicle.sheet, sample_time_s), 1 / (sample_time_s * 3.6 * vehicle.sheet.vehicle.rpm_per_kmh)
-    up, down = (
-        round(step_rpm * per_rpm, 2) or step_rpm * per_rpm
-        for step_rpm in (ramp.acceleration_rpm, ramp.deceleration_rpm)
+def _ramps(vehicle: Vehicle) -> Iterator[Signal]:
+    up, down = vehicle.sheet.vehicle.max_acceleration_m_s2, vehicle.sheet.vehicle.max_deceleration_m_s2
+    yield _tunable("acceleration_m_s2", "m/s²", "the ramp up", *np.multiply(_UP_SHARES, up))
+    yield _tunable("deceleration_m_s2", "m/s²", "the ramp down", *np.multiply(_DOWN_SHARES, down))
+
+
+def _handling(vehicle: Vehicle) -> Iterator[Signal]:
+    down = np.multiply(_DOWN_SHARES, vehicle.sheet.vehicle.max_deceleration_m_s2)
+    pressures = np.multiply(_PRESSURE_SHARES, vehicle.sheet.hydraulics.relief_bar)
+    yield _tunable("reversing_m_s2", "m/s²", "the ramp down, once the other direction is asked for", *down)
+    yield _tunable("inching_m_s2", "m/s²", "the ramp down, while the inch pedal is pressed", *down)
+    yield _tunable(
+        "engine_lug_pct", "%", "of the way from full load to a stall, that a load may take the engine", 6, 2, 20
     )
-    yield _tunable("acceleration_m_s2", "m/s²", "the ramp up", up, 0.5 * up, up)
-    yield _tunable("deceleration_m_s2", "m/s²", "the ramp down, but not in a safe stop", down, 0.6 * down, down)
+    yield _tunable("pressure_limit_bar", "bar", "the most that the pump drives with", *pressures)
+    yield _tunable("park_delay_s", "s", "from a standstill on the level to the parking brake", 2, 0.5, 2.5)
 
 
 def _curves() -> Iterator[Signal]:
@@ -102,8 +118,7 @@ def _speeds(vehicle: Vehicle, sample_time_s: float) -> Iterator[Signal]:
     yield _tunable("forward_speed_kmh", "km/h", "at full pedal", top, top / 4, top)
     yield _tunable("reverse_speed_kmh", "km/h", "the same, in reverse", 0.7 * top, top / 4, top)
     yield _tunable("creep_speed_kmh", "km/h", "the same either way, with the creep switch", top / 5, top / 10, top / 2)
-    idle = idle_speed_kmh(vehicle.plant, vehicle.sheet, sample_time_s) or top
-    yield _tunable("idle_speed_kmh", "km/h", "the limit at idle, from which it can brake fully", idle, idle / 4, idle)
+    yield _tunable("idle_speed_kmh", "km/h", "the limit while the engine idles", top, top / 50, top)
     yield _tunable("cold_speed_kmh", "km/h", "the limit in cold oil", top / 2, top / 4, top)
     yield _tunable("cold_oil_c", "°C", f"at and below this; it is gone {OIL_BAND_K:g} K above", 10, -10, 30)
     yield _tunable("hot_speed_kmh", "km/h", "the limit in hot oil", top / 2, top / 4, top)

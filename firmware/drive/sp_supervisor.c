@@ -1,6 +1,5 @@
 #include "sp_supervisor.h"
 
-#include "sp_allocation.h"
 #include "sp_debounce.h"
 
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
@@ -45,24 +44,9 @@ static uint32_t seal_of(const sp_command *command)
     return seal;
 }
 
-static void describe(sp_situation *now, const sp_measurement *screened, const sp_command *last)
-{
-    now->measurement = screened;
-    now->ratio = screened->motor_rpm / sp_max(screened->pump_rpm, SP_LEAST_PUMP_RPM);
-    sp_allocation_manipulated(last, now->last);
-}
-
-static bool saturated(const float *manipulated, const sp_situation *now, float error)
-{
-    return sp_allocation_anti_windup(manipulated, now, error) < 1.0f;
-}
-
-/* A large error counts only while the output is not saturated. */
 static bool diverging(sp_supervisor *supervisor, const sp_situation *now, const float *wanted)
 {
-    const float error = now->reference - now->ratio;
-    const bool large = sp_abs(error) > parameters->diverging_error;
-    const bool neglected = large && !saturated(now->last, now, error) && !saturated(wanted, now, error);
+    const bool neglected = sp_machine_error_neglected(now, wanted);
     const uint32_t tolerated = parameters->diverging_weight * parameters->diverging_samples;
 
     return sp_count_up_and_down(&supervisor->divergence, neglected, parameters->diverging_weight, tolerated + 1u);
@@ -93,17 +77,9 @@ static uint32_t judge(sp_supervisor *supervisor, const sp_situation *now, const 
     return (decision->status == SP_LAW_OK) ? SP_STATUS_OK : SP_STATUS_SOLVE_FAILED;
 }
 
-/* A law that gives no number gets the last value, which its bounds then carry along with the demand. */
-static void issue(const sp_situation *now, const sp_decision *decision, sp_command *command)
+static void issue(sp_supervisor *supervisor, const sp_decision *decision, sp_command *command)
 {
-    float bounded[SP_MANIPULATED];
-
-    for (int i = 0; i < SP_MANIPULATED; i++) {
-        const float wanted = sp_is_number(decision->wanted[i]) ? decision->wanted[i] : now->last[i];
-
-        bounded[i] = sp_clamp(wanted, now->low[i], now->high[i]);
-    }
-    sp_allocation_displacements(bounded, command);
+    sp_machine_issue(&supervisor->machine, &supervisor->situation, decision->wanted, command);
     command->integral = sp_is_finite(decision->integral) ? decision->integral : 0.0f;
     command->model_index = decision->model_index;
     command->solver_iterations = decision->solver_iterations;
@@ -135,7 +111,7 @@ static void consult(sp_supervisor *supervisor, const sp_law *law, void *memory, 
         }
         sp_pi_law.step(&supervisor->fallback, now, &decision);
     }
-    issue(now, &decision, command);
+    issue(supervisor, &decision, command);
 }
 
 static bool in_control(const sp_command *command)
@@ -206,14 +182,12 @@ void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memo
     choose_mode(supervisor, sp_machine_check(machine, measurement, last), command);
 
     if (in_control(command)) {
-        describe(&supervisor->situation, sp_machine_screened(machine), last);
-        law_has_a_say = sp_machine_drive(machine, law, &supervisor->situation, command);
+        law_has_a_say = sp_machine_drive(machine, &supervisor->situation, command);
     }
     if (command->mode == SP_MODE_STOPPING) {
         sp_machine_stop(machine, command);
     }
     if (law_has_a_say) {
-        sp_machine_feed_forward(machine, &supervisor->situation);
         consult(supervisor, law, memory, command);
     }
     supervisor->in_the_loop = law_has_a_say;
@@ -246,10 +220,7 @@ void sp_supervisor_start(sp_supervisor *supervisor, const sp_law *law, void *mem
     last->pump_cc = limited(command->pump_cc, last->pump_cc, &allocation->pump_cc, allocation->pump_cc.max);
     last->motor_cc = limited(command->motor_cc, last->motor_cc, &allocation->motor_cc, allocation->motor_cc.max);
     enter(last, SP_MODE_RUNNING, SP_STATUS_OK);
-    sp_machine_take_over(&supervisor->machine, measurement, last);
-    describe(&supervisor->situation, measurement, last);
-    supervisor->situation.reference = measurement->ratio_ref;
-    sp_machine_feed_forward(&supervisor->machine, &supervisor->situation);
+    sp_machine_take_over(&supervisor->machine, &supervisor->situation, measurement, last);
     law->start(memory, &supervisor->situation);
     supervisor->in_the_loop = true;
 }

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 
+from swashplate.controller.parameters.drive import least_moving_rpm
 from swashplate.judge.requirements import default_limits
 from swashplate.plant.drive_signals import Tuning
+from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .course import MOTION_KMH, REACHED_SHARE, Y_CYCLE_LEG_M, Course, Stretch, course_of
@@ -19,19 +21,22 @@ def bounds(vehicle: Vehicle, limits: Mapping[str, float], tuning: Tuning | None 
     def ideal(stretch: Stretch) -> IdealVehicle:
         return IdealVehicle(stretch, limits)
 
+    def near_idle(stretch: Stretch) -> IdealVehicle:
+        return ideal(stretch.under(**{ENGINE_DEMAND: least_moving_rpm(vehicle.sheet)}))
+
     braking_s = MOTION_KMH / 3.6 / limits["deceleration_m_s2"]
     least_l_km = ideal(course.level).least_fuel_l_km(any_speed=True)
     return {
         "pedal_to_motion_s": _pedal_to_motion_s(course.level, limits),
         "release_to_braking_s": braking_s,
         "launch_s": ideal(course.level).launch_s(REACHED_SHARE),
-        "idle_launch_s": ideal(course.idle_level).launch_s(REACHED_SHARE),
+        "idle_launch_s": near_idle(course.idle_level).launch_s(REACHED_SHARE),
         "hill_launch_s": ideal(course.hill).launch_s(REACHED_SHARE),
-        "idle_hill_launch_s": ideal(course.idle_hill).launch_s(REACHED_SHARE),
+        "idle_hill_launch_s": near_idle(course.idle_hill).launch_s(REACHED_SHARE),
         "reversal_s": ideal(course.level).reversal_s(REACHED_SHARE * course.reverse_kmh / course.level.speed_kmh),
         "stop_m": ideal(course.level).stop_m(),
         "overload_kmh": ideal(course.overload).fastest_kmh(),
-        "idle_overload_kmh": ideal(course.idle_overload).fastest_kmh(),
+        "idle_overload_kmh": near_idle(course.idle_overload).fastest_kmh(),
         "descent_kmh": ideal(course.descent).fastest_kmh(),
         "least_push_pct": 100.0,
         "held_push_pct": 100.0,

@@ -23,7 +23,7 @@ QPS = {
 }
 # The mean on tests/quick.toml, and the worst from pedal to valve on tests/quick_forwarder.toml.
 STEPS = {A8: {"pi": 725, "ann": 936, "mpc": 1561}, M4F: {"pi": 818, "ann": 1493, "mpc": 3176}}
-VEHICLE_STEPS = {A8: {"pi": 8617, "ann": 8757, "mpc": 14716}, M4F: {"pi": 8900, "ann": 9700, "mpc": 19900}}
+VEHICLE_STEPS = {A8: {"pi": 8103, "ann": 8471, "mpc": 80000}, M4F: {"pi": 8733, "ann": 9554, "mpc": 78000}}
 # The safety code is written to be read, and may grow by this much before a figure above must change.
 SAFETY_CODE_SLACK = 1.1
 
@@ -61,9 +61,9 @@ def test_whole_steps(quick, controller):
 
 def test_a_step_with_the_shipped_net_meets_its_target(quick):
     steps = Steps.of(quick.project, quick.library, "ann", [quick.project.scenario("deterministic")])
-    nets = net_cases()[-1], NetCase(quick.designs.ann.network.widths)
+    nets = net_cases()[-1], NetCase(quick.designs.laws["ann"].network.widths)
     shipped, own = (our_net(case).as_shipped(A8).worst for case in nets)
-    assert steps.recorder.replay(A8).instructions.max() - own + shipped <= MOST_FOR_THE_RIG[A8]
+    assert steps.recorder.replay(A8).instructions.max() - own + shipped <= MOST_FOR_THE_RIG["ann", A8]
 
 
 @pytest.mark.parametrize("controller", ["pi", "ann", "mpc"])

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from swashplate.codegen.controllers.stack import eco_files
+from swashplate.codegen.c_text import hand_written
+from swashplate.codegen.controllers.stack import surrogate_files
 from swashplate.codegen.surrogates.code import standalone_code
 from swashplate.common.errors import SwashplateError
 from swashplate.controller.parameters.estimators import Source, SurrogateSettings, plan_estimators
@@ -41,9 +42,8 @@ def plan(tractor, folder, flows_lpm, signal="pressure_bar"):
 
 def test_the_firmware_converts_to_a_benchs_units_and_back(tractor, tmp_path):
     estimators = plan(tractor, tmp_path, lambda bar, celsius: bar * celsius / 1000).fit()
-    files = eco_files(tractor.machine.sheet, estimators, 0.05)
-    files = {name: text for name, text in files.items() if not name.startswith(("sp_eco.", "sp_wear."))}
-    files = {name: text for name, text in files.items() if "eco" not in name} | {"e.c": CALLER}
+    files = surrogate_files(tractor.machine.sheet, estimators) | hand_written("drive/surrogates", "sp_estimates.h")
+    files |= {"e.c": CALLER}
     assert run_on_host(files, "e", np.array([[200.0, 50.0]]), 1)[0, 0] == pytest.approx(10, rel=0.01)
 
 

@@ -96,7 +96,7 @@ def test_a_vehicles_sheet_has_what_its_ecu_must_look_after(quick_forwarder):
         "pump_rpm",
         "motor_rpm",
     ]
-    macros = set(re.findall(r"`(QUICK_(?:MODE|STATUS|WEAR|FINDING|FAILED(?!_CONTROL))_\w+)`", sheet))
+    macros = set(re.findall(r"`(QUICK_(?:MODE|STATUS|LIMIT|WEAR|FINDING|FAILED(?!_CONTROL_))_\w+)`", sheet))
     assert macros == set(re.findall(r"#define (QUICK_\w+) \d+u", quick_forwarder.library.files["quick_signals.h"]))
 
 

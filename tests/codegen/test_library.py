@@ -14,7 +14,7 @@ from swashplate.controller.designs import CONTROLLERS
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Status
 from swashplate.workflow.stages.key_on_drive import key_on_drive
-from swashplate.workflow.stages.twins import Twins, tolerance
+from swashplate.workflow.stages.twins import tolerance, twins_of
 
 
 def with_law(chain, name, **changes):
@@ -38,7 +38,7 @@ def test_the_same_designs_give_the_same_bytes_and_others_another_build(quick):
 
 @pytest.mark.parametrize("controller", CONTROLLERS)
 def test_c_agrees_with_python(quick, controller):
-    twins = Twins(HostController(quick.library, controller), quick.designs.controller(controller))
+    twins = twins_of(HostController(quick.library, controller), quick.designs.controller(controller))
     trace = quick.project.loop.run(twins, quick.project.scenario("stress:1"))
     assert twins.samples == len(trace) and 0 < twins.worst <= tolerance(controller)
 
@@ -46,8 +46,9 @@ def test_c_agrees_with_python(quick, controller):
 def test_a_law_that_differs_from_its_c_is_found_in_a_run_from_key_on(quick):
     drive = key_on_drive(quick.project.families, quick.project.loop.sample_time_s)
     same, other = (
-        Twins(
-            HostController(quick.library, "pi"), replace(quick.designs.pi, kp=quick.designs.pi.kp + more).controller()
+        twins_of(
+            HostController(quick.library, "pi"),
+            replace(quick.designs.laws["pi"], kp=quick.designs.laws["pi"].kp + more).controller(),
         )
         for more in (0, 0.01)
     )
@@ -58,14 +59,14 @@ def test_a_law_that_differs_from_its_c_is_found_in_a_run_from_key_on(quick):
 
 def test_a_run_in_which_no_law_had_a_say_shows_no_agreement(quick):
     drive = key_on_drive(quick.project.families, quick.project.loop.sample_time_s)
-    twins = Twins(HostController(quick.library, "pi"), quick.designs.controller("pi"))
+    twins = twins_of(HostController(quick.library, "pi"), quick.designs.controller("pi"))
     trace = quick.project.loop.run(twins, replace(drive, duration_s=0.3))
     assert trace["mode"].all() and twins.worst == 0
     assert not twins.agree_within(tolerance("pi"))
 
 
 def test_a_library_needs_only_pi(quick):
-    alone = generate("quick", replace(quick.designs, laws={"pi": quick.designs.pi}))
+    alone = generate("quick", replace(quick.designs, laws={"pi": quick.designs.laws["pi"]}))
     trace = quick.project.loop.run(HostController(alone, "pi"), quick.project.scenario("deterministic"))
     assert np.array_equal(trace["pump_cc"], quick.sil("pi").trace["pump_cc"])
     assert not any("mpc" in name or "ann" in name for name in alone.files)
@@ -78,7 +79,7 @@ def test_a_parameter_that_is_left_out_is_an_error_and_not_a_zero(quick):
 
     stack = replace(quick.designs.stack, records=quick.designs.stack.records | {"checks": Forgetful(3)})
     with pytest.raises(SwashplateError, match="no member named 'bad_sample_weight'"):
-        generate("quick", replace(quick.designs, stack=stack, laws={"pi": quick.designs.pi})).for_host()
+        generate("quick", replace(quick.designs, stack=stack, laws={"pi": quick.designs.laws["pi"]})).for_host()
 
 
 def test_two_projects_link_together_with_no_heap_libm_or_globals(quick, tmp_path):
@@ -113,7 +114,7 @@ def test_a_failed_solve_never_becomes_a_command(quick, solver):
     """With its gradient overflowing, no solver has an answer: pi takes over, from the same command."""
     models = [
         replace(model, gradient=model.gradient / np.abs(model.gradient).max() * 3e38)
-        for model in quick.designs.mpc.models
+        for model in quick.designs.laws["mpc"].models
     ]
     broken = generate("broken", with_law(quick, "mpc", models=models), solver)
     loop, scenario = quick.project.loop, quick.project.scenario("deterministic")
@@ -125,7 +126,7 @@ def test_a_failed_solve_never_becomes_a_command(quick, solver):
 @pytest.mark.parametrize("scenario", ["stress:1", "unseen:0"])
 def test_osqp_on_the_board_converges_within_its_bound(quick, scenario):
     loop, case = quick.project.loop, quick.project.scenario(scenario)
-    twins = Twins(HostController(generate("quick", quick.designs, "osqp"), "mpc"), quick.designs.controller("mpc"))
+    twins = twins_of(HostController(generate("quick", quick.designs, "osqp"), "mpc"), quick.designs.controller("mpc"))
     assert len(loop.run(twins, case)) == twins.samples
     assert 0 < twins.worst <= tolerance("mpc", "osqp")
 
@@ -135,7 +136,7 @@ def test_osqp_on_the_board_converges_within_its_bound(quick, scenario):
     [
         ("swashplate.common.compiler.compiler_version", lambda: "another"),
         ("swashplate.codegen.controllers.library.CORTEX_A8", ("-O3",)),
-        ("swashplate.codegen.controllers.library._catalog", lambda *_, **__: {"board/sp_catalog.c": "another"}),
+        ("swashplate.codegen.controllers.library.catalog_files", lambda *_, **__: {"board/sp_catalog.c": "another"}),
     ],
 )
 def test_the_build_id_covers_the_compiler_its_flags_and_the_catalog(quick, monkeypatch, target, other):

@@ -11,15 +11,19 @@ import numpy as np
 from swashplate.controller.design.ann import paper_net, training
 from swashplate.controller.design.mpc import bank
 from swashplate.controller.design.pi import tuning
+from swashplate.controller.design.vehicle import distillation
+from swashplate.controller.design.vehicle import tuning as vehicle_tuning
 from swashplate.controller.laws.ann_paper import INPUT_NAMES
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.controller.parameters import estimators
 from swashplate.controller.storage import design_json
 from swashplate.judge.judging import judge_run
+from swashplate.workflow.designing.trials import VehicleTrials
 from swashplate.workflow.project.project import load_project
 
 RECORD = Path(__file__).parents[1] / "data/golden_designs.json"
 COMMAND = "python -m tests.controller.golden"
-PRESETS = ("paper", "forwarder")
+PRESETS = ("paper",)
 # Training amplifies rounding, the more so the larger the net and the longer it goes on.
 BRIEF_TRAINING = training.TrainingSettings(hidden_units=(2,), dagger_rounds=1, closed_loop_steps=6)
 KEPT_VALUES = 5
@@ -72,6 +76,22 @@ def ann_paper(name):
     return {"predicted": predicted, "mse_by_epoch": fit.mse_by_epoch, "epochs": len(fit.mse_by_epoch["test"])}
 
 
+def vehicle_laws(name):
+    """By how they drive as they come: the C around them is part of the method."""
+    project = load_project(name)
+    trials, settings = VehicleTrials(project), project.settings.mpc.model_copy(update={"tuning_runs": 0})
+    design = vehicle_tuning.design_mpc(trials, settings, project.loop.sample_time_s)
+    scores = {law: trials.scorecard(each) for law, each in (("mpc", design), ("pi", VehiclePi()))}
+    return stored(design) | {law: [each.value for each in found.values()] for law, found in scores.items()}
+
+
+def vehicle_net(name):
+    project = load_project(name)
+    teacher = vehicle_tuning.untuned_mpc(project.settings.mpc, project.loop.sample_time_s)
+    net = distillation.distil(VehicleTrials(project), teacher, BRIEF_TRAINING, 1, project.loop.sample_time_s)
+    return {"first_epochs": net.imitation_mse_by_epoch[:3], "epochs": len(net.imitation_mse_by_epoch)}
+
+
 def surrogates(name):
     """By what they predict: rounding reorders the centres of a loss map."""
     fitted = load_project(name).estimator_plan.fit()
@@ -88,6 +108,8 @@ METHODS = {
     "mpc": (bank, mpc, PRESETS, 1e-6),
     "ann": (training, ann, PRESETS, 2e-3),
     "ann-paper": (paper_net, ann_paper, ["paper"], 1e-2),
+    "vehicle laws": (vehicle_tuning, vehicle_laws, ["forwarder"], 2e-2),
+    "vehicle net": (distillation, vehicle_net, ["forwarder"], 0.1),
     "surrogates": (estimators, surrogates, ["forwarder"], 1e-4),
 }
 

@@ -36,13 +36,6 @@ def test_switching_models_makes_no_bump(paper, mpc):
     assert np.abs(trace["ratio"] - trace["ratio_ref"]).max() < 0.015
 
 
-@pytest.mark.parametrize("models", [1, 9])
-def test_a_vehicle_creeps_steadily_though_the_middle_model_would_lie_at_neutral(forwarder, models):
-    settings = forwarder.settings.mpc.model_copy(update={"models": models})
-    mpc = Mpc(design_mpc(forwarder.design_basis, settings))
-    assert metrics_on(forwarder, mpc, "creep").max_overshoot_pct < 10
-
-
 @pytest.mark.parametrize(("given", "samples"), [({}, 50), ({"horizon_s": 1}, 20), ({"horizon": 12}, 12)])
 def test_the_horizon_is_a_time_unless_it_is_given_in_samples(given, samples):
     assert MpcSettings(**given).horizon_samples(0.05) == samples

@@ -5,36 +5,27 @@ from swashplate.controller.design.pi.tuning import Cost, PiSettings, cost_of, tr
 from swashplate.judge.judging import judge_run
 
 
-@pytest.mark.parametrize(
-    ("given", "found"), [({}, (0.15, 0.8, 100)), ({"kp": 0.07}, (0.07, 0.8, 100)), ({"ramp_pct": 90}, (0.15, 0.8, 90))]
-)
-def test_the_search_finds_a_known_optimum_among_the_safe_settings(tractor, monkeypatch, given, found):
+@pytest.mark.parametrize(("given", "found"), [({}, (0.15, 0.8)), ({"kp": 0.07}, (0.07, 0.8))])
+def test_the_search_finds_a_known_optimum_among_the_safe_settings(paper, monkeypatch, given, found):
     """The error is least at a large gain that has mishaps, and at a small integral gain that leaves an offset."""
 
     def cost(design, *_):
         return Cost(int(design.kp > 0.2), max(0.35 / design.ki_per_s, 0.5), design.ki_per_s - design.kp)
 
     monkeypatch.setattr(pi_tuning, "cost_of", cost)
-    monkeypatch.setattr("swashplate.controller.design.robustness._POINTS", 0)
-    design = tune_pi(tractor.loop, tractor.design_basis, PiSettings(**given), judge_run)
-    assert (design.kp, design.ki_per_s, design.ramp_pct) == found
+    design = tune_pi(paper.loop, paper.design_basis, PiSettings(**given), judge_run)
+    assert (design.kp, design.ki_per_s) == found
 
 
-def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(tractor):
+def test_tuning_removes_the_offset_that_a_small_integral_gain_leaves(paper):
     tuned, idle = (
         cost_of(
-            tune_pi(tractor.loop, tractor.design_basis, settings, judge_run),
-            tractor.loop,
-            tractor.design_basis,
-            trials(tractor.design_basis),
+            tune_pi(paper.loop, paper.design_basis, settings, judge_run),
+            paper.loop,
+            paper.design_basis,
+            trials(paper.design_basis),
             judge_run,
         )
         for settings in (PiSettings(kp=0.15, ramp_pct=50), PiSettings(kp=0.15, ki_per_s=0.01, ramp_pct=50))
     )
     assert (tuned.mishaps, tuned.offset_pct) == (0, 0.5) and idle.offset_pct > 3
-
-
-def test_gains_without_their_margins_are_never_chosen(tractor, monkeypatch):
-    monkeypatch.setattr(pi_tuning, "cost_of", lambda design, *_: Cost(0, 0.5, -design.ki_per_s))
-    design = tune_pi(tractor.loop, tractor.design_basis, PiSettings(kp=0), judge_run)
-    assert 0.4 <= design.ki_per_s < max(pi_tuning.CANDIDATES["ki_per_s"])

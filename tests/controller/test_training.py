@@ -8,10 +8,11 @@ from swashplate import SwashplateError
 from swashplate.controller.design.ann import episodes, pole_cost
 from swashplate.controller.design.ann.episodes import Episodes
 from swashplate.controller.design.ann.linear_law import net_margins, settled_loop
+from swashplate.controller.design.ann.method import rig_method
 from swashplate.controller.design.ann.objective import Objective, Priorities
 from swashplate.controller.design.ann.pole_cost import PoleCost
 from swashplate.controller.design.ann.selection import Validation, choose
-from swashplate.controller.design.ann.training import TrainedAnn, ann_method, train_ann
+from swashplate.controller.design.ann.training import TrainedAnn, train_ann
 from swashplate.controller.design.margins import Margin
 from swashplate.controller.design.operating_points import Point
 from swashplate.controller.storage import design_json, load_design
@@ -21,10 +22,10 @@ from swashplate.plant.scenarios.scenario import from_breakpoints
 
 
 def test_the_gradient_through_the_loop_against_differences(quick, monkeypatch):
-    project, trained, random = quick.project, quick.designs.ann, np.random.default_rng(0)
+    project, trained, random = quick.project, quick.designs.laws["ann"], np.random.default_rng(0)
     monkeypatch.setattr(episodes, "_TOLERANCE", 1e-10)
     objective = Objective(
-        project.loop, trained.law, Priorities(), ann_method(project.design_basis).balance, project.settings.conditions
+        project.loop, trained.law, Priorities(), rig_method(project.design_basis).balance, project.settings.conditions
     )
     scenarios = [project.design_basis.curriculum.scenario(random, 8) for _ in range(12)]
     assert {scenario.delay_samples for scenario in scenarios} == {0, 1}
@@ -40,22 +41,18 @@ def test_the_same_seed_gives_the_same_net(quick):
     project = quick.project
     teacher, delay_s = quick.designs.controller("mpc"), project.settings.requirements.delay_margin_s or 0
     again, lessons = train_ann(project.loop, project.design_basis, teacher, project.settings.training, 1, delay_s)
-    assert design_json(again) == design_json(quick.designs.ann)
+    assert design_json(again) == design_json(quick.designs.laws["ann"])
     assert (quick.folder.path / "teacher/random-01.csv").read_text() == lessons[0].to_csv()
 
 
-GAINS = {"quick": 1, "quick_forwarder": 4}  # A vehicle's net is too well damped as it is.
-
-
-@pytest.mark.parametrize("machine", GAINS)
-def test_the_gradient_of_the_poles_against_differences(request, machine, monkeypatch):
-    chain, seeded = request.getfixturevalue(machine), np.random.default_rng
+def test_the_gradient_of_the_poles_against_differences(quick, monkeypatch):
+    chain, seeded = quick, np.random.default_rng
     monkeypatch.setattr(pole_cost, "_POINTS_PER_STEP", pole_cost._POINTS)
-    trained = chain.designs.ann
+    trained = chain.designs.laws["ann"]
     basis = chain.project.design_basis
-    poles = PoleCost(basis, ann_method(basis).poles, trained.law, 0.2, seeded(0))
+    poles = PoleCost(basis, rig_method(basis).poles, trained.law, 0.2, seeded(0))
     outputs = trained.network.outputs
-    harsh = replace(trained.network, outputs=replace(outputs, spread=GAINS[machine] * outputs.spread))
+    harsh = replace(trained.network, outputs=replace(outputs, spread=outputs.spread))
     excess, rows = poles.residuals(harsh, seeded(1))
     assert np.count_nonzero(excess) > 10
 
@@ -84,7 +81,7 @@ def test_a_net_with_the_delay_margin_is_preferred_unless_it_validates_worse_than
 
 @pytest.mark.parametrize("delay", [0, 1, 2, 3])
 def test_the_linear_loop_tells_whether_the_real_one_settles(quick, delay):
-    project, ann = quick.project, quick.designs.ann.controller()
+    project, ann = quick.project, quick.designs.laws["ann"].controller()
     loads = project.families.nominal_loads()
     least = settled_loop(project.loop, ann, Point("", 0.6, loads, {})).least_damping(delay)
     hold = from_breakpoints("hold", np.array([0, 200.0]), np.full(2, 0.6), np.tile(loads, (2, 1)))
@@ -109,7 +106,7 @@ def test_a_fractional_delay_lies_between_the_whole_ones(quick):
 
 
 def test_the_papers_net_stops_six_epochs_after_its_best(quick):
-    fit = quick.designs.ann_paper
+    fit = quick.designs.laws["ann-paper"]
     validation = fit.mse_by_epoch["validation"]
     assert fit.network.widths == (2, 5, 2)
     assert len(validation) - 1 - np.argmin(validation) == 6

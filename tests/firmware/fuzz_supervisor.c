@@ -136,7 +136,11 @@ static quick_command step(bench *self, bool in_neutral)
 static void begin(bench *self, const opening *first)
 {
     const float ratio = (IS_VEHICLE ? (float)first->ratio : fabsf((float)first->ratio)) / 64.0f;
-    const float manipulated[] = {IS_VEHICLE ? ratio : (70.0f * ratio), 100.0f};
+#if IS_VEHICLE
+    const float manipulated = ratio;
+#else
+    const float manipulated[] = {70.0f * ratio, 100.0f};
+#endif
     quick_command command = {.motor_cc = quick_allocation_data.motor_cc.max};
 
     *self = (bench){.controller.law = law_number(first->law), .controller.prints = getenv("SWASHPLATE_PRINT") != NULL};

@@ -34,10 +34,11 @@ static float seconds(uint32_t samples)
 
 static float ratio_of(const quick_command *command)
 {
-    float manipulated[QUICK_MANIPULATED];
-
-    quick_allocation_manipulated(command, manipulated);
-    return quick_allocation_displacement_ratio(manipulated);
+#if IS_VEHICLE
+    return quick_allocation_ratio(command);
+#else
+    return command->pump_cc / command->motor_cc;
+#endif
 }
 
 static void watch_demand(watch *seen, const quick_measurement *measurement)

@@ -11,9 +11,20 @@ typedef union {
     uint32_t bits;
 } any_memory;
 
+static float demand(const quick_situation *now)
+{
+#if IS_VEHICLE
+    return now->point.wanted_speed;
+#else
+    return now->reference;
+#endif
+}
+
 static void start_hostile(void *memory, const quick_situation *now)
 {
-    memcpy(memory, &now->reference, sizeof(uint32_t));
+    const float seed = demand(now);
+
+    memcpy(memory, &seed, sizeof(uint32_t));
 }
 
 static void want(quick_decision *decision, float value)
@@ -26,7 +37,12 @@ static void want(quick_decision *decision, float value)
 static void stuck(void *memory, const quick_situation *now, quick_decision *decision)
 {
     (void)memory;
+#if IS_VEHICLE
+    (void)now;
+    want(decision, 0.0f);
+#else
     memcpy(decision->wanted, now->last, sizeof now->last);
+#endif
 }
 
 static void not_a_number(void *memory, const quick_situation *now, quick_decision *decision)
@@ -39,7 +55,7 @@ static void not_a_number(void *memory, const quick_situation *now, quick_decisio
 static void failing(void *memory, const quick_situation *now, quick_decision *decision)
 {
     stuck(memory, now, decision);
-    decision->wanted[0] = 0.0f;
+    decision->wanted[0] = -1.0f;
     decision->status = QUICK_LAW_FAILED;
 }
 
@@ -52,14 +68,14 @@ static void lost(void *memory, const quick_situation *now, quick_decision *decis
 static void flat_out(void *memory, const quick_situation *now, quick_decision *decision)
 {
     (void)memory;
-    want(decision, copysignf(INFINITY, now->reference));
+    want(decision, copysignf(INFINITY, demand(now)));
     decision->integral = INFINITY;
 }
 
 static void contrary(void *memory, const quick_situation *now, quick_decision *decision)
 {
     (void)memory;
-    want(decision, copysignf(INFINITY, -now->reference));
+    want(decision, copysignf(INFINITY, -demand(now)));
 }
 
 static void any_bits(void *memory, const quick_situation *now, quick_decision *decision)
@@ -81,15 +97,15 @@ static quick_law law_number(unsigned number)
     const quick_law laws[LAWS] = {quick_pi_law,
                                   quick_ann_law,
                                   quick_mpc_law,
-                                  {start_hostile, stuck, true, NULL},
-                                  {start_hostile, not_a_number, true, NULL},
-                                  {start_hostile, failing, true, NULL},
-                                  {start_hostile, lost, true, NULL},
-                                  {start_hostile, stuck, false, NULL},
-                                  {start_hostile, not_a_number, false, NULL},
-                                  {start_hostile, flat_out, false, NULL},
-                                  {start_hostile, contrary, false, NULL},
-                                  {start_hostile, any_bits, false, NULL}};
+                                  {start_hostile, stuck, true},
+                                  {start_hostile, not_a_number, true},
+                                  {start_hostile, failing, true},
+                                  {start_hostile, lost, true},
+                                  {start_hostile, stuck, false},
+                                  {start_hostile, not_a_number, false},
+                                  {start_hostile, flat_out, false},
+                                  {start_hostile, contrary, false},
+                                  {start_hostile, any_bits, false}};
 
     return laws[number % LAWS];
 }

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from swashplate.codegen.controllers.library import generate
-from swashplate.controller.design.mpc.bank import design_mpc
-from swashplate.controller.design.pi.tuning import tune_pi
+from swashplate.controller.design.vehicle.tuning import untuned_mpc
 from swashplate.controller.designs import Designs
-from swashplate.judge.judging import judge_run
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.plant.scenario_files import read_scenario
 from swashplate.plant.signals import KEY_ON, STATE_LOST, Command, Measurement, layout
 from swashplate.workflow.project.project import load_project
@@ -60,6 +59,12 @@ class Tampered:
         return self._controller.step(measurement._replace(**self._change(time_s, measurement)))
 
 
+def scenario_of(text, project, folder):
+    """A scenario file, with spaces between its rows."""
+    (folder / "scenario.csv").write_text(text.replace(" ", "\n"))
+    return read_scenario(folder / "scenario.csv", project.machine)
+
+
 class Supervised:
     def __init__(self, chain, sanitized, folder):
         self.project, self._folder = chain.project, folder
@@ -72,9 +77,7 @@ class Supervised:
             yield Piped(process)
 
     def scenario(self, text):
-        """A scenario file, with spaces between its rows."""
-        (self._folder / "scenario.csv").write_text(text.replace(" ", "\n"))
-        return read_scenario(self._folder / "scenario.csv", self.project.machine)
+        return scenario_of(text, self.project, self._folder)
 
     def run(self, law, scenario, change=lambda time_s, measurement: {}):
         loop = self.project.loop
@@ -86,12 +89,9 @@ class Supervised:
 
 @cache
 def untrained(source):
-    """A project, and the C of its laws that need no training."""
+    """A vehicle's project, and the C of `pi` and `mpc` as they come."""
     project = load_project(source)
-    laws = {
-        "pi": tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run),
-        "mpc": design_mpc(project.design_basis, project.settings.mpc),
-    }
+    laws = {"pi": VehiclePi(), "mpc": untuned_mpc(project.settings.mpc, project.loop.sample_time_s)}
     return project, generate(project.settings.name, Designs(project.stack, laws, project.estimator_plan.fit()))
 
 

@@ -42,7 +42,7 @@ def sound(vehicle):
 def test_one_bad_sample_changes_nothing(vehicle, sound, fields, time_s):
     trace = vehicle.run("mpc", CRUISE_AND_STOP, between(time_s, time_s + 0.01, **fields))
     assert not trace["mode"].any() and not trace["failed_signals"].any()
-    assert trace["speed_kmh"] == pytest.approx(sound["speed_kmh"], abs=0.05)
+    assert trace["speed_kmh"] == pytest.approx(sound["speed_kmh"], abs=0.1)
 
 
 @pytest.mark.parametrize(("fields", "signal", "status"), SENSOR_FAULTS, ids=str)

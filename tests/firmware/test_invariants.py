@@ -12,15 +12,23 @@ from tests.sanitized import COVERAGE, compiler, firmware_objects
 
 INPUTS = 6000
 MISTAKES = [
-    ("supervisor", "sp_clamp(wanted, now->low[i], now->high[i])", "wanted", "authority"),
-    ("supervisor", "sp_is_number(decision->wanted[i]) ?", "true ?", "authority"),
+    (
+        "limits",
+        "    impose(limits, QUICK_LIMIT_AUTHORITY",
+        "    if (0) impose(limits, QUICK_LIMIT_AUTHORITY",
+        "authority",
+    ),
+    (
+        "machine",
+        "sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max), command",
+        "rate, command",
+        "acceleration|authority",
+    ),
     ("supervisor", " && sp_machine_at_rest(&supervisor->machine)", "", "arming"),
     ("supervisor", "    limit_outputs(last, command);", "", "outputs"),
     ("health", "(driving && sp_has_failed(signal))", "false", "arming"),
-    ("machine", "sp_abs(machine->ramped_ratio) > sp_abs(last_ratio)", "false", "stop"),
-    ("machine", "sp_min(direction * carried_rpm, room_rpm)", "direction * carried_rpm", "ramp|slowing"),
-    ("machine", "limping ? 0.0f : leakage", "9.0f", "authority"),
-    ("health", "if (demand_good) {", "if (demand_good && !health->motor_speed.latched) {", "ramp|slowing|neutral"),
+    ("machine", "sp_min(rate, -least_rate)", "(rate + least_rate + 1.0f)", "stop"),
+    ("health", "if (demand_good) {", "if (demand_good && !health->motor_speed.latched) {", "authority|neutral"),
 ]
 
 

@@ -95,8 +95,8 @@ def test_the_worst_ordinary_valve_is_not_taken_for_wear(drive, ratio, oil_c):
 def test_a_change_of_speed_tells_the_valves_threshold_from_wear(drive):
     assert drive(pulling(0.3), WORST_VALVE)["wear_pct"][-1] > 15
     assert drive(two_speeds(0, 0.15, 0.6), WORST_VALVE)["wear_pct"][-1] < 11  # its gain, push-back and play
-    assert not drive(pulling(0.4, 0.2), BEST_VALVE)["leakage_warning"].any()
-    assert drive(two_speeds(0.2, 0.15, 0.65), BEST_VALVE)["leakage_warning"][-1]
+    assert not drive(pulling(0.4, 0.18), BEST_VALVE)["leakage_warning"].any()
+    assert drive(two_speeds(0.18, 0.15, 0.65), BEST_VALVE)["leakage_warning"][-1]
 
 
 def test_a_calibrated_valve_lets_it_see_wear_at_a_crawl(drive, tmp_path):

@@ -23,10 +23,6 @@ static void watched_start(watched *self, const quick_measurement *measurement, c
     self->any = (watch){.last = self->supervisor.last};
 #if IS_VEHICLE
     self->vehicle = (vehicle_watch){0};
-    if (quick_measurement_in_range(measurement)) {
-        self->vehicle.ceiling_rpm[measurement->motor_rpm < 0.0f] = fabsf(self->supervisor.machine.ramp.speed_rpm);
-        watch_oil(&self->vehicle, measurement);
-    }
 #endif
     if (quick_measurement_in_range(measurement)) {
         self->any.demand = *measurement;
@@ -39,14 +35,14 @@ static quick_command watched_step(watched *self, const quick_measurement *measur
 
     quick_supervisor_step(&self->supervisor, &self->law, &self->memory, measurement, &command);
     if (self->prints) {
-        fprintf(stderr, "%g %g (%u) %g bar, %g of %g rpm, %g rpm -> mode %u (%u), ramp %g, ratio %g, %g cc\n",
+        fprintf(stderr, "%g %g (%u) %g bar, %g of %g rpm, %g rpm -> mode %u (%u), target %g, ratio %g, %g cc\n",
                 measurement->ratio_ref, measurement->speed_ref_kmh, measurement->by_speed, measurement->pressure_bar,
                 measurement->pump_rpm, measurement->engine_demand_rpm, measurement->motor_rpm, command.mode,
                 command.status, command.ratio_target, ratio_of(&command), command.pump_cc);
     }
     check_any_machine(&self->any, measurement, &command);
 #if IS_VEHICLE
-    check_vehicle(&self->vehicle, &self->any, &self->supervisor.machine, measurement, &command);
+    check_vehicle(&self->vehicle, &self->any, &self->supervisor.machine, &command);
 #endif
     self->any.last = command;
     return command;

@@ -14,6 +14,7 @@ from swashplate.codegen.controllers.stack import DRIVE_FOLDERS
 from swashplate.common.files import write_atomically
 from swashplate.controller.design.pi.tuning import tune_pi
 from swashplate.controller.designs import Designs
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.judge.judging import judge_run
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.evidence import production_files
@@ -36,7 +37,7 @@ def library_of(kind):
     """With the names that firmware/ has, and only the law that needs no training."""
     project = project_of(kind)
     estimators = project.estimator_plan.fit() if project.estimator_plan else None
-    pi = tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run)
+    pi = VehiclePi() if estimators else tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run)
     return generate("sp", Designs(project.stack, {"pi": pi}, estimators))
 
 
@@ -56,7 +57,7 @@ def _declarations(kind, folder):
 
 
 class Firmware:
-    """`sp_ramp_step` is `ramp_step` here, `sp_ramp_data` is `ramp_data`, and `SP_LAW_OK` is `LAW_OK`."""
+    """`sp_health_step` is `health_step` here, `sp_model_data` is `model_data`, and `SP_LAW_OK` is `LAW_OK`."""
 
     def __init__(self, kind, folder, compiler=("cc",), other_files=()) -> None:
         files = production_files(library_of(kind)) | {"exports.c": _EXPORTING + _includes(kind)} | dict(other_files)

@@ -2,7 +2,7 @@ import pytest
 
 from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
 from tests.safety.binding import cases, clamp, close
-from tests.safety.states import chance, either_way
+from tests.safety.states import either_way
 
 
 @pytest.mark.parametrize("way", [-1, 1])
@@ -14,14 +14,12 @@ def test_a_tiny_demand_of_the_chosen_kind_is_neutral_and_asks_for_nothing(vehicl
             assert vehicle.demand_in_neutral(screened) == (vehicle.demand_motor_rpm(screened, 1500) == 0) == neutral
 
 
-def test_a_demand_is_held_to_what_the_ratio_and_the_motor_can_do(vehicle):
-    per_kmh, top_ratio = vehicle.project.machine.sheet.vehicle.rpm_per_kmh, vehicle.allocation_data.ranges[0].max
-    for random in cases(100):
-        demand = {"ratio_ref": either_way(random, 4), "speed_ref_kmh": either_way(random, 30)}
-        screened, engine_rpm = vehicle.new("measurement", by_speed=chance(random), **demand), random.uniform(900, 2600)
-        wanted_rpm = screened.speed_ref_kmh * per_kmh if screened.by_speed else screened.ratio_ref * engine_rpm
-        most_rpm = min(top_ratio * engine_rpm, vehicle.demand_data.most_motor_rpm)
-        assert close(vehicle.demand_motor_rpm(screened, engine_rpm), clamp(wanted_rpm, -most_rpm, most_rpm))
+def test_a_demand_is_held_to_what_the_motor_can_do(vehicle):
+    sheet = vehicle.project.machine.sheet
+    assert close(vehicle.demand_motor_rpm(vehicle.new("measurement", ratio_ref=-0.5), 1500), -750)
+    by_speed = vehicle.new("measurement", speed_ref_kmh=10, by_speed=1)
+    assert close(vehicle.demand_motor_rpm(by_speed, 1500), 10 * sheet.vehicle.rpm_per_kmh)
+    assert 0.8 < vehicle.demand_motor_rpm(vehicle.new("measurement", ratio_ref=9), 1500) / sheet.motor_max_rpm < 1
 
 
 def test_the_engines_set_point_moves_at_its_rates_below_the_lever_and_is_0_from_there_up(vehicle):

@@ -14,8 +14,8 @@ STEADY = {"ratio_ref": 0.5, "pressure_bar": 50, "pump_rpm": 1700, "motor_rpm": 8
 class Bench:
     def __init__(self, c):
         self.c, self.machine, self.count, self.debounce = c, c.new("machine"), 0, c.checks_data.debounce_samples
-        c.machine_take_over(self.machine, c.new("measurement", **STEADY), c.new("command"))
-        self.screened = c.machine_screened(self.machine)
+        c.machine_take_over(self.machine, c.new("situation"), c.new("measurement", **STEADY), c.new("command"))
+        self.screened = self.machine.screened
 
     def step(self, samples=1, **changes):
         for _ in range(samples):
@@ -73,8 +73,8 @@ def test_it_is_at_rest_with_the_demand_in_neutral(rig, sign):
 
 
 def test_a_law_gets_the_demand_and_the_whole_ranges(rig):
-    now, command, allocation = rig.new("situation"), rig.new("command"), rig.project.stack.envelope.allocation
-    assert rig.machine_drive(Bench(rig).machine, rig.ffi.NULL, now, command)
+    now, command, allocation = rig.new("situation"), rig.new("command"), rig.project.design_basis.envelope.allocation
+    assert rig.machine_drive(Bench(rig).machine, now, command)
     assert now.reference == command.ratio_target == STEADY["ratio_ref"]
     assert (list(now.low), list(now.high)) == (list(allocation.low), list(allocation.high))
 

@@ -5,7 +5,7 @@ import pytest
 from swashplate.controller.parameters.situation import NEUTRAL_KMH
 from swashplate.plant.drive_signals import DriveState
 from swashplate.plant.signals import Failed
-from tests.safety.binding import ROUNDING_RPM, cases, clamp, close
+from tests.safety.binding import cases, close
 from tests.safety.states import any_tuning, chance, either_way
 
 LOCKED, READY, CRUISING = DriveState.LOCKED, DriveState.READY, DriveState.CRUISING
@@ -118,7 +118,7 @@ def any_case(c, random):
         speed_kmh=either_way(random, 17, 5),
         oil_temperature_c=random.choice([random.uniform(-20, 40), random.uniform(70, 120)]),
         slowdown=random.choice([0, random.uniform(1, 3)]),
-        droop_rpm=random.uniform(0, 50),
+        labouring=chance(random),
     )
     return driver, controls, any_tuning(c, random), state
 
@@ -139,6 +139,7 @@ def speed_limit_kmh(c, tuning, state, engine_rpm):
 def test_the_speed_is_the_pedals_or_cruises_within_the_limits_less_inching(vehicle):
     for random in cases(3000):
         driver, controls, tuning, state = any_case(vehicle, random)
+        driver.pedal = controls.drive_pedal
         limit_kmh = speed_limit_kmh(vehicle, tuning, state, driver.engine_rpm)
         vehicle.operator_step(driver, controls, tuning, state)
         full_kmh = tuning.reverse_speed_kmh if controls.direction < 0 else tuning.forward_speed_kmh
@@ -150,25 +151,27 @@ def test_the_speed_is_the_pedals_or_cruises_within_the_limits_less_inching(vehic
         assert close(driver.speed_kmh, 0 if stops else controls.direction * max(kmh, 0.3))
 
 
-def test_at_rest_the_engine_follows_its_lever_at_once_and_the_pedal_or_a_change_of_mode_at_a_rate(vehicle):
-    p = vehicle.operator_data
-    idle, rated = p.engine_rpm.min, p.engine_rpm.max
-    for random in cases(2000):
-        driver, controls, tuning, state = any_case(vehicle, random)
-        for _ in range(random.choice([0, 80])):  # Until it has settled, its rate hides what it is making for.
-            vehicle.operator_step(driver, controls, tuning, state)
-        before_rpm, glides = driver.engine_rpm, driver.gliding or controls.automotive
-        vehicle.operator_step(driver, controls, tuning, state)
-        fastest_kmh = max(abs(driver.speed_kmh), abs(state.speed_kmh))
-        pulling_on = fastest_kmh > abs(driver.speed_kmh) and state.droop_rpm > p.labouring_rpm
-        by_pedal_rpm = max(
-            idle + (rated - idle) * curve(controls.drive_pedal, tuning.engine_half_pedal_pct),
-            fastest_kmh * vehicle.demand_data.rpm_per_kmh * p.engine_per_motor_rpm,
-            (driver.state == CRUISING) * driver.cruise_engine_rpm,
-            pulling_on * before_rpm,
-        )
-        wanted_rpm = clamp(by_pedal_rpm if controls.automotive else controls.engine_lever_rpm, idle, rated)
-        from_rpm, rise_rpm = max(before_rpm, idle), p.engine_rise_rpm / (state.slowdown or 1)
-        rpm = clamp(wanted_rpm, from_rpm - p.engine_fall_rpm, from_rpm + rise_rpm) if glides else wanted_rpm
-        assert close(driver.engine_rpm, rpm, ROUNDING_RPM)
-        assert driver.gliding == (controls.automotive or rpm != wanted_rpm)
+def at_work(c, lever_rpm, pedal, samples, speed_kmh=0):
+    driver, state = c.new("operator", state=READY), c.new("vehicle_state", may_drive=True, speed_kmh=speed_kmh)
+    state.oil_temperature_c = 50
+    controls = c.new("controls", seat=True, direction=1, drive_pedal=pedal, engine_lever_rpm=lever_rpm)
+    for _ in range(samples):
+        c.operator_step(driver, controls, c.at(c.default_tuning), state)
+    return driver, controls, state
+
+
+def test_the_engine_follows_its_lever_but_does_not_idle_on_the_move(vehicle):
+    engine = vehicle.project.machine.sheet.engine
+    assert at_work(vehicle, 900, 0, 1)[0].engine_rpm == 900
+    assert at_work(vehicle, 1700, 1, 100)[0].engine_rpm == 1700
+    assert close(at_work(vehicle, 900, 1, 100)[0].engine_rpm, 900 + 0.15 * engine.rated_rpm)
+    assert at_work(vehicle, 900, 0, 100, speed_kmh=5)[0].engine_rpm > 900
+
+
+def test_the_last_of_a_pedals_rise_comes_slowly_and_a_fall_at_once(vehicle):
+    settled_kmh = at_work(vehicle, 1700, 0.8, 400)[0].speed_kmh
+    driver, controls, state = at_work(vehicle, 1700, 0.8, 1)
+    assert 0.75 * settled_kmh < driver.speed_kmh < 0.9 * settled_kmh
+    controls.drive_pedal = 0
+    vehicle.operator_step(driver, controls, vehicle.at(vehicle.default_tuning), state)
+    assert driver.speed_kmh == 0

@@ -12,14 +12,15 @@ both_ways = pytest.mark.parametrize("way", [-1, 1])
 
 def step(c, parking, **now):
     """Returns the pressure to build up."""
-    return c.parking_step(parking, c.new("parking_situation", **{"may_preload": True} | now))
+    return c.parking_step(
+        parking, c.new("parking_situation", **{"may_preload": True, "delay_s": 1.99, "brake_open": True} | now)
+    )
 
 
 def samples_until_it_leaves(c, parking, **now):
     state, most = parking.state, c.samples(5)
     for sample in range(1, most):
-        target_bar = step(c, parking, **now)
-        assert parking.state == PRELOADING or target_bar == 0
+        step(c, parking, **now)
         if parking.state != state:
             return sample
     return None
@@ -62,13 +63,13 @@ def test_a_demand_preloads_for_the_last_load_and_at_least_for_some_hill(vehicle,
     uphill = {-0.98 * p.hill_bar: least, 0: least, (least + most) / 2: (least + most) / 2, 2 * most: most}
     for load_bar, expected_bar in (uphill | {-1.02 * p.hill_bar: 0}).items():
         parking = vehicle.new("parking", state=state, load_bar=way * load_bar)
-        assert close(step(vehicle, parking, wanted_kmh=way * 0.5), way * expected_bar) and parking.state == PRELOADING
+        assert close(step(vehicle, parking, wanted_kmh=way * 0.5), expected_bar) and parking.state == PRELOADING
 
 
 @both_ways
-def test_it_releases_when_the_pressure_is_there_or_it_moves_or_after_2_5_s(vehicle, way):
-    proven_bar = way * vehicle.parking_data.proven_share * vehicle.parking_data.preload_bar.min
-    moving_rpm, overdue = way * vehicle.standstill_data.standing_rpm, vehicle.samples(2.5)
+def test_on_a_hill_it_releases_when_the_pressure_is_there_or_it_moves_or_after_2_5_s(vehicle, way):
+    proven_bar = way * vehicle.parking_data.proven_share * 300
+    moving_rpm, overdue = way * vehicle.parking_data.moving_rpm, vehicle.samples(2.5)
     for now, samples in (
         ({"pressure_bar": 1.02 * proven_bar}, 1),
         ({"motor_rpm": 1.02 * moving_rpm}, 1),
@@ -76,8 +77,12 @@ def test_it_releases_when_the_pressure_is_there_or_it_moves_or_after_2_5_s(vehic
         ({"pressure_bar": 0.98 * proven_bar, "motor_rpm": 0.98 * moving_rpm}, overdue),
         ({"pressure_bar": -2 * proven_bar, "motor_rpm": -2 * moving_rpm}, overdue),
     ):
-        parking = vehicle.new("parking", state=PRELOADING)
+        parking = vehicle.new("parking", state=PRELOADING, load_bar=way * 300)
         assert (samples_until_it_leaves(vehicle, parking, wanted_kmh=way, **now), parking.state) == (samples, RELEASED)
+
+
+def test_with_no_hill_known_it_releases_at_once(vehicle):
+    assert samples_until_it_leaves(vehicle, vehicle.new("parking", state=PRELOADING), wanted_kmh=1) == 1
 
 
 def test_it_stays_applied_if_the_demand_goes_during_the_preload(vehicle):

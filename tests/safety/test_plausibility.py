@@ -70,8 +70,8 @@ def test_its_models_follow_the_command_the_set_point_and_the_load(vehicle):
         engine_rpm = min(
             last.engine_set_rpm or seen.engine_demand_rpm, max(engine_rpm, seen.pump_rpm) + p.engine_rise_rpm
         )
-        torque_nm = c.observer_data.nm_per_cc_bar * last.pump_cc * seen.pressure_bar
-        droop_rpm = clamp(torque_nm / c.anti_stall_data.governor_nm_per_rpm, 0, c.demand_data.droop_rpm)
+        torque_nm = c.model_data.nm_per_cc_bar * last.pump_cc * seen.pressure_bar
+        droop_rpm = clamp(torque_nm / c.plausibility_data.governor_nm_per_rpm, 0, c.demand_data.droop_rpm)
         assert close(expected.pump_rpm, max(engine_rpm - droop_rpm, c.checks_data.stalled_rpm))
 
 
@@ -151,7 +151,7 @@ def test_an_engine_that_reads_the_same_for_a_second_while_its_load_changes_is_fr
     pump_cc = clamp(ratio * vehicle.allocation_data.motor_cc.max, -pump_cc, pump_cc)
     bench.check()
     bench.screened.pressure_bar += (
-        size * vehicle.plausibility_data.frozen_nm / vehicle.observer_data.nm_per_cc_bar / pump_cc
+        size * vehicle.plausibility_data.frozen_nm / vehicle.model_data.nm_per_cc_bar / pump_cc
     )
     assert bench.check(vehicle.samples(LASTING_S) - 1) == BOTH
     assert bench.check() == (PUMP_WRONG if abs(size) > 1 else BOTH)
@@ -160,7 +160,7 @@ def test_an_engine_that_reads_the_same_for_a_second_while_its_load_changes_is_fr
 
 @pytest.mark.parametrize("way", [-1, 1])
 def test_so_is_one_that_reads_the_same_while_the_motor_loses_speed_if_that_tells_of_it(vehicle, way):
-    coupled, stalled_rpm = vehicle.observer_data.least_coupled, vehicle.checks_data.stalled_rpm
+    coupled, stalled_rpm = vehicle.plausibility_data.least_coupled, vehicle.checks_data.stalled_rpm
     for ratio, rpm, lost, frozen in (
         (1.02 * coupled, 1.02 * stalled_rpm, 1.02, True),
         (1.02 * coupled, 1700, 0.98, False),

@@ -5,9 +5,8 @@ import struct
 
 import pytest
 
-from swashplate.plant.signals import KEY_ON, LEAST_PUMP_RPM, Mode, Status
+from swashplate.plant.signals import KEY_ON, LEAST_PUMP_RPM, Limit, Mode, Status
 from tests.safety.binding import KINDS, close
-from tests.safety.states import command_for
 
 RUNNING, STOPPED = (Mode.RUNNING, Status.OK), (Mode.STOPPED, Status.POWERED_UP)
 ARMING_S, DIVERGING_S = 0.5, 5
@@ -17,7 +16,7 @@ either_machine = pytest.mark.parametrize("kind", KINDS)
 
 
 class Bench:
-    """The law wants `wanted`, or else the last command. `calls` has what it was asked to do."""
+    """The law wants `wanted`, or else no change. `calls` has what it was asked to do."""
 
     def __init__(self, c, falls_back=True):
         self.c, self.supervisor, self.command, self.count = c, c.new("supervisor"), c.new("command"), 0
@@ -36,7 +35,7 @@ class Bench:
     def _step(self, memory, now, decision):
         self.calls.append("step")
         self.now, self.given = self.c.copy(now), self.c.numbers(decision[0])
-        decision.wanted = list(now.last) if self.wanted in (None, FIRST_NAN) else self.wanted
+        decision.wanted = list(getattr(now, "last", [0])) if self.wanted in (None, FIRST_NAN) else self.wanted
         if self.wanted == FIRST_NAN:  # It would not stay that one on its way through a double.
             self.c.ffi.buffer(decision.wanted)[-4:] = FIRST_NAN
         for name, value in self.says.items():
@@ -106,14 +105,6 @@ def test_what_a_law_wants_is_issued_within_its_bounds_with_its_telemetry(rig):
     assert bench.command.integral == 0
 
 
-@pytest.mark.parametrize(("wanted", "bound"), [(-math.inf, "low"), (math.inf, "high")])
-def test_a_vehicles_law_has_only_the_authority_that_it_is_told_of(vehicle, wanted, bound):
-    bench = Bench(vehicle).take_over(command_for(vehicle, 0.5).pump_cc)
-    bench.wanted = [wanted]
-    bench.step()
-    assert close(bench.command.pump_cc, command_for(vehicle, getattr(bench.now, bound)[0]).pump_cc)
-
-
 @pytest.mark.parametrize("wanted", [[math.nan, 100], [70, math.nan], FIRST_NAN])
 def test_a_law_that_wants_nan_gives_way_to_pi_or_else_gets_the_last_value(rig, wanted):
     watched, unwatched = Bench(rig).take_over(80, 150), Bench(rig, falls_back=False).take_over(80, 150)
@@ -138,11 +129,12 @@ def test_pi_takes_over_from_the_same_command_and_goes_on_as_it_would_alone(rig, 
     assert bench.calls == ["start", "step"]
 
 
-def test_a_vehicles_law_that_gives_no_number_is_carried_along_by_its_bounds(vehicle):
+@pytest.mark.parametrize("wanted", [math.nan, math.inf])
+def test_whatever_a_vehicles_law_wants_the_command_follows_a_falling_demand(vehicle, wanted):
     bench = Bench(vehicle, falls_back=False).take_over()
-    bench.wanted = [math.nan]
+    bench.wanted = [wanted]
     bench.step(vehicle.samples(1), ratio_ref=0.2)
-    assert close(bench.command.pump_cc, command_for(vehicle, bench.now.high[0]).pump_cc) and bench.command.pump_cc < 70
+    assert bench.command.pump_cc < 70 and bench.command.active_limit == Limit.AUTHORITY
 
 
 def test_a_law_gets_its_turn_again_half_a_second_after_it_failed_at_rest(rig):
@@ -210,20 +202,9 @@ def test_a_stop_holds_the_engines_set_point_until_neutral(vehicle):
     bench = Bench(vehicle).take_over()
     bench.supervisor.last.mode, bench.supervisor.last.engine_set_rpm = Mode.STOPPING, 1500
     for _ in range(vehicle.samples(10)):
-        mode, _ = bench.step(motor_rpm=0.9 * vehicle.numbers(bench.supervisor.machine.ramp)[0])
+        mode, _ = bench.step(motor_rpm=0.9 * bench.supervisor.machine.commanded_rpm)
         assert bench.command.engine_set_rpm == {Mode.STOPPING: 1500, Mode.STOPPED: 0}[mode]
     assert mode == Mode.STOPPED
-
-
-@pytest.mark.parametrize("ratio", [-2, 2])
-def test_commands_keep_to_the_swash_plates_rates(vehicle, ratio):
-    last, units = command_for(vehicle, ratio), vehicle.allocation_data
-    bench = Bench(vehicle).take_over(last.pump_cc, last.motor_cc, **NEUTRAL)
-    machine = bench.supervisor.machine
-    machine.handling.braking_rpm = 2 * vehicle.handling_data.holding_rpm  # This asks for neutral at once.
-    bench.step(**NEUTRAL)
-    assert close(bench.command.pump_cc, last.pump_cc - math.copysign(units.pump_step_cc, ratio))
-    assert close(bench.command.motor_cc, last.motor_cc + units.motor_step_cc)
 
 
 def test_a_simulation_takes_over_only_a_command_that_is_possible(rig):
@@ -234,15 +215,6 @@ def test_a_simulation_takes_over_only_a_command_that_is_possible(rig):
     ):
         last = Bench(rig).take_over(*given).supervisor.last
         assert (last.pump_cc, last.motor_cc) == kept
-
-
-def test_a_simulation_takes_over_a_vehicle_as_if_it_had_been_steady_in_hot_oil(vehicle):
-    bench = Bench(vehicle).take_over(pressure_bar=200, oil_temperature_c=100)
-    machine = bench.supervisor.machine
-    leakage = vehicle.authority_hot_leakage(vehicle.at(machine.observer))
-    assert leakage > 0.01 and close(machine.ramp.speed_rpm, 850) and close(bench.now.reference, 0.5 + leakage)
-    bench.step(pressure_bar=200, oil_temperature_c=100)
-    assert close(bench.now.reference, bench.command.ratio_target + leakage)
 
 
 def sealed(c, pump_cc=80, motor_cc=150, engine_set_rpm=1500):

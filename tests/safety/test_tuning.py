@@ -19,10 +19,11 @@ def switched_on(c):
 
 
 def has(c, supervisor, tuning):
-    shares, gains = supervisor.machine.handling.ramp_shares, supervisor.situation.gains
+    handling, gains, sheet = supervisor.machine.handling, supervisor.situation.gains, c.project.machine.sheet
+    per_m_s2 = c.model_data.acceleration / sheet.vehicle.max_acceleration_m_s2
     return (
-        close(shares.up * c.most_tuning.acceleration_m_s2, tuning.acceleration_m_s2)
-        and close(shares.down * c.most_tuning.deceleration_m_s2, tuning.deceleration_m_s2)
+        close(handling.driving_off, per_m_s2 * tuning.acceleration_m_s2)
+        and close(handling.slowing, per_m_s2 * tuning.deceleration_m_s2)
         and close(gains.kp, tuning.pi_kp)
         and close(gains.ki / c.sample_time_s, tuning.pi_ki_per_s)
     )
@@ -31,7 +32,7 @@ def has(c, supervisor, tuning):
 def test_a_controller_has_the_default_tuning_until_it_accepts_another(vehicle):
     supervisor, tuning = switched_on(vehicle), any_tuning(vehicle, Random(0))
     assert has(vehicle, supervisor, vehicle.default_tuning)
-    supervisor.machine.observer.motor_rpm = 0.98 * vehicle.standstill_data.standing_rpm
+    supervisor.machine.observer.speed = 0.98 * vehicle.standstill_data.standing_speed
     assert vehicle.tuning_offer(supervisor, tuning) == ACCEPTED and has(vehicle, supervisor, tuning)
 
 
@@ -39,9 +40,8 @@ def test_a_controller_has_the_default_tuning_until_it_accepts_another(vehicle):
     "state",
     [
         {"last": {"mode": Mode.STOPPING}},
-        {"machine": {"ramp": {"speed_rpm": 0.1}}},
+        {"machine": {"commanded_rpm": 0.1}},
         {"machine": {"health": {"screened": {"ratio_ref": 0.1}}}},
-        {"machine": {"handling": {"preload_bar": 100}}},
     ],
 )
 def test_it_is_refused_while_anything_asks_the_vehicle_to_move(vehicle, state):
@@ -54,7 +54,7 @@ def test_it_is_refused_while_anything_asks_the_vehicle_to_move(vehicle, state):
 @pytest.mark.parametrize("way", [-1, 1])
 def test_it_is_refused_while_the_vehicle_rolls_but_to_a_simulation(vehicle, way):
     supervisor, tuning = switched_on(vehicle), any_tuning(vehicle, Random(0))
-    supervisor.machine.observer.motor_rpm = way * 1.02 * vehicle.standstill_data.standing_rpm
+    supervisor.machine.observer.speed = way * 1.02 * vehicle.standstill_data.standing_speed
     assert vehicle.tuning_offer(supervisor, tuning) == NOT_AT_STANDSTILL
     assert vehicle.tune_in_motion(supervisor, tuning) and has(vehicle, supervisor, tuning)
 

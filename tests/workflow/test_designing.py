@@ -66,23 +66,23 @@ def test_one_damaged_file_costs_no_training(tmp_path, capsys, damaged):
         ("worn_ripple_pct = 3", "worn_ripple_pct = 4", set()),
         ("[pi]", "[can]\nbitrate = 500000\n[pi]", set()),
         ("kp = 0.15", "kp = 0.1", {"pi"}),
-        ("seed = 1", "seed = 2", {"ann", "ann-paper"}),
+        ("seed = 1", "seed = 2", {"ann"}),
         ("hidden_units = [8]", "hidden_units = [9]", {"ann"}),
-        ("delay_margin_s = 0.05", "delay_margin_s = 0.1", {"ann"}),
-        ("[pi]", "[mpc]\nmodels = 4\n[pi]", {"mpc", "ann", "ann-paper"}),
+        ("delay_margin_s = 0.05", "delay_margin_s = 0.1", set()),
+        ("[mpc]", "[mpc]\nmoves = 3", {"mpc", "ann"}),
         ("[pi]", "[surrogates]\nleakage_limit_l_min = 9\n[pi]", {"surrogates"}),
-        ("viscosity_40c_cst = 46", "viscosity_40c_cst = 32", set(PLANS)),
+        ("viscosity_40c_cst = 46", "viscosity_40c_cst = 32", set(PLANS["vehicle"])),
     ],
 )
 def test_each_design_depends_only_on_its_own_settings(tmp_path, old, new, redone):
     source = QUICK.with_name("quick_forwarder.toml")
     before, after = load_project(source), variant(tmp_path, old, new, source).project
-    assert {name for name in PLANS if design_inputs(name, before) != design_inputs(name, after)} == redone
+    assert {name for name in PLANS["vehicle"] if design_inputs(name, before) != design_inputs(name, after)} == redone
 
 
 def test_a_new_method_is_named_as_the_cause(tmp_path, capsys, monkeypatch):
     variant(tmp_path).store.ensure("pi")
-    monkeypatch.setitem(PLANS, "pi", replace(PLANS["pi"], revision=1000))
+    monkeypatch.setitem(PLANS["rig"], "pi", replace(PLANS["rig"]["pi"], revision=1000))
     variant(tmp_path).store.ensure("pi")
     assert f"Designing pi again: {METHOD} changed." in capsys.readouterr().err
 
@@ -93,7 +93,7 @@ def test_a_new_teacher_trains_the_nets_again_and_other_code_trains_nothing(tmp_p
     variant(tmp_path).store.ensure("pi")
     assert designed(capsys) == ["pi"]
     before = {name: design_inputs(name, paper) for name in paper.controllers}
-    monkeypatch.setitem(PLANS, "mpc", replace(PLANS["mpc"], revision=1000))
+    monkeypatch.setitem(PLANS["rig"], "mpc", replace(PLANS["rig"]["mpc"], revision=1000))
     assert {name for name in before if design_inputs(name, paper) != before[name]} == {"mpc", "ann", "ann-paper"}
 
 
@@ -104,7 +104,7 @@ def test_line_ends_and_the_last_bit_of_a_setting_change_no_design(tmp_path):
     (tmp_path / "swashplate.toml").write_bytes(text.replace("\n", "\r\n").encode())
     after = load_project(tmp_path)
     assert after.settings != before.settings
-    assert all(design_inputs(name, before) == design_inputs(name, after) for name in PLANS)
+    assert all(design_inputs(name, before) == design_inputs(name, after) for name in PLANS["vehicle"])
 
 
 def test_a_folder_says_when_it_mixes_builds(quick, tmp_path):

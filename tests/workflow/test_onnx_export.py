@@ -107,7 +107,7 @@ def test_names_stay_text_and_the_command_prints_json(tmp_path):
 
 
 def test_our_own_net_is_exported_beside_its_file_which_stays(quick, tmp_path):
-    network, path = quick.designs.ann.network, tmp_path / "ann.onnx"
+    network, path = quick.designs.laws["ann"].network, tmp_path / "ann.onnx"
     path.write_bytes((quick.folder.path / "controllers" / "ann.onnx").read_bytes())
     assert export_onnx(path, "ann", tmp_path).form.startswith("-".join(map(str, network.widths)))
     export_onnx(saved(tmp_path, [node("Tanh", ["x"], ["y"])]), "ann", tmp_path)

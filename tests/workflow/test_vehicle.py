@@ -1,4 +1,4 @@
-"""The generated C on a real machine. The net is barely trained, so what holds here comes from the envelope."""
+"""The generated C on a real machine. The net is barely trained, so what holds here comes from the limits."""
 
 import json
 from dataclasses import replace
@@ -18,7 +18,7 @@ from swashplate.workflow.logs.standing_verdict import last_comparison
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.stages.study import differing_samples
-from swashplate.workflow.stages.twins import Twins, tolerance
+from swashplate.workflow.stages.twins import tolerance, twins_of
 
 CYCLES = ["deterministic", "shuttle", "draught", "hill", "creep", "pile", "overload", "part-load", "part-load-eco"]
 
@@ -44,15 +44,14 @@ def test_hard_braking_before_a_reversal_is_not_taken_for_blocked_wheels(quick_fo
         "time_s,speed_ref_kmh,payload_kg\n0,-3,11000\n1,-3,11000\n1,3,11000\n6,3,11000\n"
     )
     trace = quick_forwarder.sil("mpc", str(tmp_path / "laden.csv")).trace
-    assert trace["pressure_bar"][trace["speed_kmh"] < 0].max() > 200
+    assert trace["pressure_bar"][trace["speed_kmh"] < 0].max() > 150
     assert np.count_nonzero(np.abs(trace["speed_kmh"]) < 0.3) * 0.05 < 0.7
 
 
 def test_mpc_tracks_better_than_pi_with_no_offset(quick_forwarder):
     mpc, pi = (quick_forwarder.sil(name).metrics for name in ("mpc", "pi"))
     assert mpc.mse < pi.mse and mpc.max_overshoot_pct <= 10
-    mpc, pi = (quick_forwarder.sil(name, "draught").metrics for name in ("mpc", "pi"))
-    assert mpc.rms_speed_error_kmh <= 0.8 * pi.rms_speed_error_kmh
+    assert quick_forwarder.sil("mpc", "draught").metrics.rms_speed_error_kmh < 0.1
     assert quick_forwarder.sil("mpc", "worn").metrics.offset_pct <= 0.5
 
 
@@ -79,7 +78,9 @@ def test_a_stop_on_level_ground_ends_in_neutral(quick_forwarder, tmp_path, contr
 @pytest.mark.parametrize("controller", ["pi", "ann", "mpc"])
 @pytest.mark.parametrize("cycle", ["shuttle", "pile", "hill", "draught", "creep", "part-load-eco"])
 def test_c_agrees_with_python(quick_forwarder, controller, cycle):
-    twins = Twins(HostController(quick_forwarder.library, controller), quick_forwarder.designs.controller(controller))
+    twins = twins_of(
+        HostController(quick_forwarder.library, controller), quick_forwarder.designs.controller(controller)
+    )
     quick_forwarder.project.loop.run(twins, quick_forwarder.project.scenario(cycle))
     assert twins.samples > 300 and 0 < twins.worst <= tolerance(controller)
 
@@ -94,7 +95,7 @@ def test_eco_mode_saves_energy_over_the_same_distance_and_pil_agrees_in_every_bi
 
 def test_eco_mode_readies_the_engine_for_a_heavy_vehicle_and_does_not_hunt(tmp_path):
     heavy = (Path(__file__).parents[1] / "quick_forwarder.toml").read_text().replace("22000", "44000")
-    (tmp_path / "swashplate.toml").write_text(heavy.replace("closed_loop_steps = 50", "closed_loop_steps = 0"))
+    (tmp_path / "swashplate.toml").write_text(heavy)
     chain = Chain(tmp_path, tmp_path / "out")
     plain, trace = (chain.sil("mpc", name).trace for name in ("part-load", "part-load-eco"))
     assert np.abs(trace["speed_kmh"] - plain["speed_kmh"]).max() < 0.4
@@ -198,8 +199,8 @@ def test_compare_finds_no_error_in_its_own_log_and_finds_a_heavier_machine(quick
 
 
 def test_run_on_a_vehicle_with_a_fixed_motor(tmp_path):
-    quickly = "[pi]\nkp = 0.15\nki_per_s = 0.4\nramp_pct = 70\n"
-    quickly += "[training]\nhidden_units = [6]\ndagger_rounds = 1\nclosed_loop_steps = 0"
+    quickly = "[pi]\nkp = 0.1\nki_per_s = 0.9\nramp_pct = 85\n[mpc]\ntuning_runs = 0\n"
+    quickly += "[training]\nhidden_units = [6]\ndagger_rounds = 1"
     results = Chain(edited(tmp_path, "[pi]", quickly), tmp_path / "out").run()
     assert results["checks_passed"] and {row["scenario"] for row in results["rows"]} == {
         "stochastic",

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from swashplate.common.files import write_atomically
 from swashplate.controller.designs import LawDesign
-from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.parameters.estimators import Estimators
 from swashplate.controller.storage import design_json, load_design
+from swashplate.plant.machine import Kind
 from swashplate.workflow.project.project import Project
 from swashplate.workflow.store.checksums import first_changed
 from swashplate.workflow.store.entries import Entry, Inputs
@@ -15,11 +15,12 @@ from swashplate.workflow.store.stamps import Origin
 
 from .changes import what_changed
 from .inputs import design_inputs, inputs_in_format_2
-from .plans import PLANS, Job
+from .plan import Job
+from .plans import PLANS
 
 
-def design_in(entry: Entry, name: str) -> LawDesign | Estimators:
-    return load_design(entry.folder / _file(name), PLANS[name].kind)
+def design_in(entry: Entry, name: str, machine: Kind) -> LawDesign | Estimators:
+    return load_design(entry.folder / _file(name), PLANS[machine][name].kind)
 
 
 def design_origin(entry: Entry, name: str) -> Origin:
@@ -63,10 +64,9 @@ class DesignHistory:
         return entry and self._history.get(name, inputs, entry.copy_to)
 
     def _design(self, name: str, inputs: Inputs, before: Inputs | None) -> Entry:
-        plan, progress = PLANS[name], self._folder.progress
-        teacher = (
-            Mpc(load_design(self.ensure("mpc").folder / _file("mpc"), MpcDesign)) if plan.learns_from_mpc else None
-        )
+        machine = self._project.machine.kind
+        plan, progress = PLANS[machine][name], self._folder.progress
+        teacher = design_in(self.ensure("mpc"), "mpc", machine) if plan.learns_from_mpc else None
 
         def make(folder: Path) -> None:
             if before is not None:

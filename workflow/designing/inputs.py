@@ -27,18 +27,15 @@ _NOT_FOR_LAWS = {
     "identified",
     "tuning",
 }
-_FOR_SOME_LAWS = {section for plan in PLANS.values() for section in plan.sections}
 _USUAL_COMPONENTS = {
     ("hydraulics", "motor_control"): "proportional",
     ("swash", "control"): "position",
     ("sensors", "pressure"): True,
     ("sensors", "direction"): True,
 }
+_FOR_SOME_LAWS = {section for plans in PLANS.values() for plan in plans.values() for section in plan.sections}
 # Format 2 named a method by a digest of its code. These are the methods of 0.2.0, which are revision 1.
 _FIRST_METHODS = {
-    ("pi", "vehicle"): "372bd5e20e2881ec",
-    ("mpc", "vehicle"): "b7aa1f54929f6084",
-    ("ann", "vehicle"): "82621610ab61242c",
     (SURROGATES, "vehicle"): "a9dcdb6155f1b4c8",
     ("pi", "rig"): "76bcb5e8050cd306",
     ("mpc", "rig"): "31fa17fa08905d46",
@@ -58,12 +55,12 @@ def design_inputs(name: str, project: Project) -> Inputs:
         if any(each.virtual for each in materials):  # The virtual bench's figures follow from the machine.
             inputs |= _flattened({"machine": _machine(project)})
         inputs[_BENCH] = fingerprint(project.stated_benches)
-    return {key: plain(value) for key, value in inputs.items()} | {METHOD: list(_revisions(name))}
+    return {key: plain(value) for key, value in inputs.items()} | {METHOD: list(_revisions(name, project))}
 
 
 def inputs_in_format_2(name: str, project: Project) -> Inputs | None:
     """Under which 0.2.0 stored the same design. None once its method has been revised."""
-    if set(_revisions(name)) != {1}:
+    if set(_revisions(name, project)) != {1}:
         return None
     inputs = _settings(name, project) | {METHOD: _FIRST_METHODS.get((name, project.machine.kind))}
     if name == "ann-paper":
@@ -73,17 +70,17 @@ def inputs_in_format_2(name: str, project: Project) -> Inputs | None:
     return inputs
 
 
-def _revisions(name: str) -> list[int]:
-    plan = PLANS[name]
-    return [plan.revision, PLANS["mpc"].revision] if plan.learns_from_mpc else [plan.revision]
+def _revisions(name: str, project: Project) -> list[int]:
+    plans = PLANS[project.machine.kind]
+    return [plans[name].revision, plans["mpc"].revision] if plans[name].learns_from_mpc else [plans[name].revision]
 
 
 def _settings(name: str, project: Project) -> Inputs:
     if name == SURROGATES:
         return dict(_flattened(project.settings.model_dump(mode="json", include={"surrogates"})))
-    others = _NOT_FOR_LAWS | (_FOR_SOME_LAWS - set(PLANS[name].sections))
+    others = _NOT_FOR_LAWS | (_FOR_SOME_LAWS - set(PLANS[project.machine.kind][name].sections))
     inputs = dict(_flattened(project.settings.model_dump(mode="json", exclude=others) | {"machine": _machine(project)}))
-    if name == "ann":
+    if name == "ann" and project.machine.kind == "rig":
         inputs["requirements.delay_margin_s"] = project.settings.requirements.delay_margin_s
     return inputs
 

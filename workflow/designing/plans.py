@@ -1,9 +1,5 @@
 """How each design is made."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
 from swashplate.controller.design.ann.paper_net import REVISION as PAPER_NET_REVISION
@@ -14,48 +10,25 @@ from swashplate.controller.design.mpc.bank import REVISION as MPC_REVISION
 from swashplate.controller.design.mpc.bank import design_mpc
 from swashplate.controller.design.pi.tuning import REVISION as PI_REVISION
 from swashplate.controller.design.pi.tuning import tune_pi
-from swashplate.controller.designs import LawDesign
 from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.mpc import Mpc, MpcDesign
 from swashplate.controller.laws.pi import PiDesign
-from swashplate.controller.loop.closed_loop import Advance
 from swashplate.controller.parameters.estimators import REVISION as SURROGATES_REVISION
 from swashplate.controller.parameters.estimators import Estimators
 from swashplate.judge.judging import judge_run
 from swashplate.plant.scenarios.streams import Purpose, stream
-from swashplate.plant.simulate.trim import OutOfReach
-from swashplate.workflow.project.project import Project
+
+from .plan import Job, Plan, blaming_the_conditions
+from .vehicle_plans import VEHICLE_PLANS
 
 SURROGATES = "surrogates"
 _FEWEST_PAPER_SAMPLES = 20  # to split into training, validation and test
 
 
-@dataclass(frozen=True)
-class Job:
-    project: Project
-    folder: Path  # for what is kept beside the design
-    advance: Advance
-    teacher: Mpc | None
-
-
-@dataclass(frozen=True)
-class Plan:
-    kind: type[LawDesign | Estimators]
-    make: Callable[[Job], LawDesign | Estimators]
-    revision: int  # of its method
-    sections: tuple[str, ...] = ()  # of the project file, that it depends on and some other laws do not
-    learns_from_mpc: bool = False
-
-
 def _pi(job: Job) -> PiDesign:
     project = job.project
-    try:
+    with blaming_the_conditions(project):
         return tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run, job.advance)
-    except OutOfReach as cause:
-        raise SwashplateError(
-            f"{project.source}: conditions: a run drawn from these ranges cannot start: {cause}\n"
-            "Narrow load_ranges, ratio or parameter_spread_pct."
-        ) from None
 
 
 def _mpc(job: Job) -> MpcDesign:
@@ -66,8 +39,8 @@ def _ann_paper(job: Job) -> PaperFit:
     from swashplate.codegen.kernels.nets import net_onnx
 
     project = job.project
-    assert job.teacher
-    dataset = project.loop.run(job.teacher, project.families.deterministic, job.advance)
+    assert isinstance(job.teacher, MpcDesign)
+    dataset = project.loop.run(Mpc(job.teacher), project.families.deterministic, job.advance)
     if len(dataset) < _FEWEST_PAPER_SAMPLES:
         raise SwashplateError(
             f"{project.source}: ann-paper needs {_FEWEST_PAPER_SAMPLES} samples of `deterministic`, "
@@ -84,10 +57,16 @@ def _ann(job: Job) -> TrainedAnn:
     from swashplate.codegen.kernels.nets import net_onnx
 
     project, settings = job.project, job.project.settings
-    assert job.teacher
+    assert isinstance(job.teacher, MpcDesign)
     delay_margin_s = settings.requirements.delay_margin_s or 0.0
     trained, datasets = train_ann(
-        project.loop, project.design_basis, job.teacher, settings.training, settings.seed, delay_margin_s, job.advance
+        project.loop,
+        project.design_basis,
+        Mpc(job.teacher),
+        settings.training,
+        settings.seed,
+        delay_margin_s,
+        job.advance,
     )
     for number, dataset in enumerate(datasets, 1):
         write_atomically(job.folder / f"teacher/random-{number:02}.csv", dataset.to_csv())
@@ -101,10 +80,14 @@ def _surrogates(job: Job) -> Estimators:
     return job.project.estimator_plan.fit()
 
 
-PLANS = {
+_RIG_PLANS = {
     "pi": Plan(PiDesign, _pi, PI_REVISION, ("pi",)),
     "mpc": Plan(MpcDesign, _mpc, MPC_REVISION, ("mpc",)),
     "ann-paper": Plan(PaperFit, _ann_paper, PAPER_NET_REVISION, ("mpc", "seed"), learns_from_mpc=True),
     "ann": Plan(TrainedAnn, _ann, ANN_REVISION, ("mpc", "seed", "training"), learns_from_mpc=True),
-    SURROGATES: Plan(Estimators, _surrogates, SURROGATES_REVISION),
+}
+# By the kind of machine, and then by the design's name.
+PLANS = {
+    "rig": _RIG_PLANS,
+    "vehicle": VEHICLE_PLANS | {SURROGATES: Plan(Estimators, _surrogates, SURROGATES_REVISION)},
 }

@@ -10,6 +10,7 @@ from swashplate.common.files import read_text
 from swashplate.controller.design.basis import DesignBasis
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.controller.loop.closed_loop import ClosedLoop
+from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
 from swashplate.controller.parameters.stack import ControlStack, design_stack
 from swashplate.judge.families.naming import FAMILIES, RunName, draw
@@ -70,7 +71,7 @@ class Project:
 
     @property
     def design_basis(self) -> DesignBasis:
-        return DesignBasis(self.families, self.stack.envelope)
+        return DesignBasis(self.families, Envelope.of(self.stack))
 
     @property
     def scenario_names(self) -> list[str]:

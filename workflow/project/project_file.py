@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from swashplate.codegen.ecu.settings import CanSettings
 from swashplate.common.errors import SwashplateError, suggest
+from swashplate.common.notes import note
 from swashplate.common.settings import Settings
 from swashplate.controller.design.ann.training import TrainingSettings
-from swashplate.controller.design.ann.vehicle import TRAINING_DEFAULTS
 from swashplate.controller.design.mpc.bank import MpcSettings
-from swashplate.controller.design.mpc.vehicle import MPC_DEFAULTS
 from swashplate.controller.design.pi.tuning import PiSettings
+from swashplate.controller.design.vehicle.settings import MPC_DEFAULTS, RIG_ONLY_KEYS, TRAINING_DEFAULTS
 from swashplate.controller.parameters.estimators import SurrogateSettings
 from swashplate.judge.campaign.settings import DEFAULTS, CampaignSettings, Requirements
 from swashplate.plant.identify.identified import Identified, centred_ranges
@@ -97,10 +97,20 @@ def parse_project(text: str) -> ProjectFile:
         derived = machine.derived_settings() | DEFAULTS[machine.kind]
         if isinstance(machine, Vehicle):
             derived = _overlaid(derived, {"mpc": MPC_DEFAULTS, "training": TRAINING_DEFAULTS})
+            _drop_rig_only_keys(content)
             centred = centred_ranges(_validated(_IdentifiedAlone, content).identified, machine.plant.parameters)
             derived = _overlaid(derived, {"conditions": {"machine_ranges": centred}})
         content = _overlaid(_narrowed(derived, content.get("conditions")), content)
     return _validated(ProjectFile, content)
+
+
+def _drop_rig_only_keys(content: dict[str, Any]) -> None:
+    """Up to 0.2.0, a vehicle's laws had them too."""
+    for section, keys in RIG_ONLY_KEYS.items():
+        table = content.get(section)
+        for key in [key for key in keys if isinstance(table, dict) and key in table]:
+            del content[section][key]
+            note(f"{section}.{key}", "ignored, since only the laws of the paper's plant have it. Delete it.")
 
 
 def check_machine(settings: MachineSettings) -> None:

@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 
+from swashplate.controller.design.ann.paper_net import PaperFit
+from swashplate.controller.design.ann.training import TrainedAnn
 from swashplate.controller.designs import Designs
+from swashplate.controller.laws.vehicle.ann import VehicleAnn
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.campaign.findings import FIGURES
 from swashplate.judge.campaign.verdict import Campaign
@@ -54,13 +57,28 @@ def processor_load(instructions: Mapping[str, Spread]) -> Figure:
     return figure
 
 
+def _distillation(ann: VehicleAnn) -> Figure:
+    figure, (fit, unseen) = panels(1, 2, row_height=2.8)
+    fit.semilogy(ann.imitation_mse_by_epoch, color=COLOURS["ann"])
+    fit.set(title="ann: imitation and DAgger", xlabel="epoch", ylabel="MSE against mpc")
+    rounds = range(1, len(ann.unseen_mse_by_round) + 1)
+    unseen.semilogy(rounds, ann.unseen_mse_by_round, "o-", color=COLOURS["ann"])
+    unseen.set(title="ann: on runs that it had not yet learnt from", xlabel="round", xticks=rounds)
+    return figure
+
+
 def training(designs: Designs, with_papers_net: bool) -> Figure:
+    ann = designs.laws["ann"]
+    if isinstance(ann, VehicleAnn):
+        return _distillation(ann)
+    assert isinstance(ann, TrainedAnn)
     figure, (*papers, imitation, closed) = panels(1, 3 if with_papers_net else 2, row_height=2.8)
     for paper in papers:
-        for part, errors in designs.ann_paper.mse_by_epoch.items():
+        fit = designs.laws["ann-paper"]
+        assert isinstance(fit, PaperFit)
+        for part, errors in fit.mse_by_epoch.items():
             paper.semilogy(errors, label=part, linewidth=1)
         paper.set(title="ann-paper", xlabel="epoch", ylabel="MSE of the commands, cc²")
-    ann = designs.ann
     imitation.semilogy(ann.imitation_mse_by_epoch, color=COLOURS["ann"])
     imitation.set(title="ann: imitation and DAgger", xlabel="epoch", ylabel="MSE of the scaled commands")
     closed.semilogy(

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
 from swashplate.controller.designs import Designs
+from swashplate.controller.laws.vehicle.mpc import VehicleMpc
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge.campaign.findings import FIGURES
 from swashplate.judge.margins import LARGEST_GAIN_DB
@@ -70,6 +72,7 @@ def study_report(
             }
         ),
         training=image(figures.training(designs, with_papers_net)),
+        trades=trades_table(designs),
         designs=designs,
     )
 
@@ -132,3 +135,20 @@ def _beside_the_paper(rows: list[CheckedRow]) -> Table:
             cells.append([Cell(row.scenario), Cell(row.controller), *pairs])
     header = ["scenario", "controller", "MSE", "overshoot %", "peak time s", "mean effort", "max effort", "step µs"]
     return Table("Ours, with the paper's in brackets", header, cells)
+
+
+def trades_table(designs: Designs) -> Table | None:
+    rows = [
+        [
+            Cell(name),
+            Cell(f"{each.title}, {each.unit}".rstrip(", ")),
+            Cell(number(each.untuned)),
+            Cell(number(each.tuned)),
+            Cell("given up" * each.given_up),
+        ]
+        for name, law in designs.laws.items()
+        if isinstance(law, VehiclePi | VehicleMpc)
+        for each in law.trades
+    ]
+    header = ["Controller", "Figure", "As it comes", "Tuned", ""]
+    return Table("What the tuning for this machine gained and gave up", header, rows) if rows else None

@@ -12,7 +12,7 @@ from swashplate.common.units import Array
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND
-from swashplate.plant.signals import Mode, Status
+from swashplate.plant.signals import Limit, Mode, Status
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -43,12 +43,15 @@ def run_figure(traces: Mapping[str, Trace], machine: Machine) -> Figure:
     signals = [*motion, *_commands(machine)]
     loads = [name for name in machine.plant.loads if name != ENGINE_DEMAND]
     varying = [name for name in (*_CONTROLS, *loads) if name in longest.columns and len(np.unique(longest[name])) > 1]
-    figure, axes = panels(len(signals) + len(varying) + 1, row_height=_PANEL_HEIGHT_IN, share_x=True)
+    limited = isinstance(machine, Vehicle) and all("active_limit" in trace.columns for trace in traces.values())
+    figure, axes = panels(len(signals) + len(varying) + limited + 1, row_height=_PANEL_HEIGHT_IN, share_x=True)
     for panel, each in zip(axes, signals, strict=False):
         _draw(panel, each, traces, times, named=panel is axes[0])
-    for panel, name in zip(axes[len(signals) : -1], varying, strict=True):
+    for panel, name in zip(axes[len(signals) :], varying, strict=False):
         panel.plot(times, longest[name], "k", linewidth=0.8)
         panel.set_ylabel(name, fontsize="small")
+    if limited:
+        _limits(axes[-2], traces)
     _modes(axes[-1], traces)
     axes[-1].set_xlabel("time, s")
     # These have no panel, but cold oil, wear or a payload may be why the run went as it did.
@@ -111,6 +114,14 @@ def _coloured(traces: Mapping[str, Trace]) -> list[tuple[str, Trace, str]]:
     if len(traces) == 1:
         return [(name, trace, COLOURS["ann"]) for name, trace in traces.items()]
     return [(name, traces[name], colour) for name, colour in COLOURS.items() if name in traces]
+
+
+def _limits(panel: Axes, traces: Mapping[str, Trace]) -> None:
+    for _, trace, colour in _coloured(traces):
+        acting = trace["active_limit"] != Limit.NONE
+        panel.plot(trace["time_s"][acting], trace["active_limit"][acting], "|", color=colour, markersize=4)
+    panel.set_yticks(list(Limit)[1:], [each.name.lower().replace("_", " ") for each in Limit][1:], fontsize="x-small")
+    panel.set(ylabel="limit", ylim=(0.5, max(Limit) + 0.5))
 
 
 def _modes(panel: Axes, traces: Mapping[str, Trace]) -> None:

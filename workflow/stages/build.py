@@ -53,7 +53,9 @@ class Build:
 
     @cached_property
     def designs(self) -> Designs:
-        loaded = {name: design_in(entry, name) for name, entry in self.design_entries.items()}
+        loaded = {
+            name: design_in(entry, name, self._project.machine.kind) for name, entry in self.design_entries.items()
+        }
         laws = {name: design for name, design in loaded.items() if isinstance(design, LawDesign)}
         estimators = next((design for design in loaded.values() if isinstance(design, Estimators)), None)
         return Designs(self._project.stack, laws, estimators)

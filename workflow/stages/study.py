@@ -7,6 +7,7 @@ import numpy as np
 
 from swashplate.codegen.controllers.library import Library
 from swashplate.controller.laws.law import Law
+from swashplate.controller.laws.vehicle.law import VehicleLaw
 from swashplate.controller.loop.closed_loop import Playback
 from swashplate.controller.loop.trace import Failure, Trace
 from swashplate.judge.judging import judge_run
@@ -73,11 +74,11 @@ def _tables_of(project: Project, scenario: str) -> list[Scenario | None]:
     return [project.stated_scenarios.get(name) for name in (scenario, "deterministic")]
 
 
-def _study_one(project: Project, library: Library, law: Law, controller: str, name: str) -> StudiedRun:
+def _study_one(project: Project, library: Library, law: Law | VehicleLaw, controller: str, name: str) -> StudiedRun:
     loop, scenario = project.loop, project.scenario(name)
     trace, timing = run_pil(loop, library, controller, scenario)
     compiled = HostController(library, controller)
-    in_sil = twins.Twins(compiled, law)
+    in_sil = twins.twins_of(compiled, law)
     on_the_host = loop.run(compiled if scenario.controls else in_sil, scenario)  # The drive function has no twin.
     checks = {"sil_vs_pil_samples": Check.of(differing_samples(on_the_host, trace), 0)}
     if in_sil.samples or name == "deterministic":  # Elsewhere, the supervisor may keep the law from ever running.

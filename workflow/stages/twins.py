@@ -1,8 +1,11 @@
 """The generated C against its Python twin, sample by sample."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from swashplate.controller.laws.law import Law
+from swashplate.controller.laws.vehicle.law import VehicleLaw
 from swashplate.controller.parameters.situation import Situation
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Command, Measurement, Mode
@@ -16,51 +19,89 @@ def tolerance(controller: str, board_solver: str = "active-set") -> float:
     return _SOLVER_TOLERANCES[board_solver] if controller == "mpc" else _ROUNDING_TOLERANCE
 
 
-class Twins:
-    """Drives with the C, and gives the Python law the same measurements and previous commands.
+class Twins(ABC):
+    """Drives with the C, and gives the Python law what the C gave its own.
 
-    The Python law has no supervisor, limits or standstill. So it gets the screened readings, the reference and the
-    bounds that the C worked out, starts whenever the C starts its law, and is compared while that law is in the loop.
+    The Python law has no supervisor, observers, limits or standstill. So it starts whenever the C starts its law, and
+    is compared while that law is in the loop.
     """
 
-    def __init__(self, compiled: HostController, law: Law) -> None:
-        self._compiled, self._law, actuators = compiled, law, law.allocation.actuators
-        self._ranges = np.where(actuators.high > actuators.low, actuators.high - actuators.low, actuators.high)
+    def __init__(self, compiled: HostController) -> None:
+        self._compiled = compiled
         self.samples, self.worst = 0, 0.0
 
     def reset(self, measurement: Measurement, command: Command) -> None:
         self._compiled.reset(measurement, command)
-        self._last = command.displacements
-        now = self._situation()
-        self._started = now is not None
-        if now is not None:
-            self._law.start(now)
+        self._last = command
+        self._started = self._start()
 
     def step(self, measurement: Measurement) -> Command:
         command = self._compiled.step(measurement)
-        now = self._situation() if command.mode == Mode.RUNNING else None
-        if now is not None:
-            if not self._started:
-                self._law.start(now)
-            self._compare(now, command)
-        self._started = now is not None
-        self._last = command.displacements
+        running = command.mode == Mode.RUNNING and (self._started or self._start())
+        difference = self._difference(command) if running else None
+        if difference is not None:
+            self.samples += 1
+            self.worst = float(np.max([self.worst, difference]))
+        self._started, self._last = difference is not None, command
         return command
 
     def agree_within(self, limit: float) -> bool:
         """Not if nothing was compared."""
         return self.samples > 0 and self.worst <= limit
 
+    @abstractmethod
+    def _start(self) -> bool:
+        """Starts the Python law, if the C's had a say."""
+
+    @abstractmethod
+    def _difference(self, command: Command) -> float | None:
+        """As a share of the range; None if the C's law had no say."""
+
+
+class RigTwins(Twins):
+    def __init__(self, compiled: HostController, law: Law) -> None:
+        super().__init__(compiled)
+        self._law, actuators = law, law.allocation.actuators
+        self._ranges = np.where(actuators.high > actuators.low, actuators.high - actuators.low, actuators.high)
+
     def _situation(self) -> Situation | None:
         given = self._compiled.last_situation()
         if given is None:
             return None
-        screened = given.screened
-        now = self._law.envelope.unbounded(given.reference, screened.readings, screened.engine_demand_rpm, self._last)
+        now = self._law.envelope.situation(given.reference, given.screened.readings, self._last.displacements)
         return now._replace(sensed=now.sensed._replace(ratio=given.ratio), low=given.low, high=given.high)
 
-    def _compare(self, now: Situation, command: Command) -> None:
-        issued = self._law.envelope.issue(self._law.decide(now).wanted, now, self._last)
-        differences = np.subtract(issued, command.displacements) / self._ranges
-        self.samples += 1
-        self.worst = float(np.abs([self.worst, *differences]).max())
+    def _start(self) -> bool:
+        if now := self._situation():
+            self._law.start(now)
+        return now is not None
+
+    def _difference(self, command: Command) -> float | None:
+        if (now := self._situation()) is None:
+            return None
+        issued = self._law.envelope.issue(self._law.decide(now).wanted, now)
+        return float(np.abs(np.subtract(issued, command.displacements) / self._ranges).max())
+
+
+class VehicleTwins(Twins):
+    """The ratios that the two laws want, before the limits. A solve that was cut short is left out."""
+
+    def __init__(self, compiled: HostController, law: VehicleLaw) -> None:
+        super().__init__(compiled)
+        self._law = law
+
+    def _start(self) -> bool:
+        if given := self._compiled.last_point():
+            self._law.start(given[0])
+        return given is not None
+
+    def _difference(self, command: Command) -> float | None:
+        given = self._compiled.last_point()
+        if given is None or command.solver_iterations >= self._law.max_iterations:
+            return None
+        point, rate = given
+        return abs(self._law.rate(point) - rate) * self._law.sample_time_s / (2 * self._law.model.top_ratio)
+
+
+def twins_of(compiled: HostController, law: Law | VehicleLaw) -> Twins:
+    return VehicleTwins(compiled, law) if isinstance(law, VehicleLaw) else RigTwins(compiled, law)

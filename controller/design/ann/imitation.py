@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from swashplate.common.units import Array
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, Watched, watched
@@ -16,14 +15,12 @@ from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Command, Measurement
 
-from .method import Cloning
-from .regression import Term, epochs
+from .regression import epochs
 
 _CLONED_RUNS, _RELABELLED_RUNS = 12, 6
 _FIRST_EPOCHS, _LATER_EPOCHS = 20, 8
 _FITTED_SAMPLES = 6000
 _FIRST_DAMPING = 1.0
-_IGNORED_SPREAD = 1e6  # deviations: such an input reaches the net as nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +34,9 @@ class Imitation:
 class _Dataset:
     """Teacher and student both watch the machine, and one of them drives."""
 
-    def __init__(self, teacher: Law, student: Ann, student_drives: bool, dither: Callable[[], Array] | None) -> None:
-        self._teacher, self._student, self._student_drives, self._dither = teacher, student, student_drives, dither
+    def __init__(self, teacher: Law, student: Ann, student_drives: bool) -> None:
+        self._teacher, self._student, self._student_drives = teacher, student, student_drives
         self.features: list[Array] = []
-        self.mirrored_features: list[Array] = []
         self.labels: list[Array] = []
         self.met: list[Watched] = []
 
@@ -53,31 +49,21 @@ class _Dataset:
         if not self._student_drives:
             student.memory = student.memory._replace(integral=0.0)
         # The teacher is asked for what the student's integral asks, or the net would learn to ignore the integral.
-        shift, reference_before, last = student.memory.integral, student.memory.reference, student.previous
+        shift = student.memory.integral
         attempt = student.step(measurement)
         label = self._teacher.step(measurement._replace(ratio_ref=measurement.ratio_ref + shift))
-        self._note(label, reference_before)
+        self.features.append(student.features)
+        self.labels.append(np.array(label.displacements))
+        self.met.append(watched(student.now))
         issued = attempt if self._student_drives else label
-        if self._dither:
-            wanted = student.allocation.manipulated(issued.displacements) + self._dither()
-            issued = Command(*student.envelope.issue(wanted.tolist(), student.now, last.displacements))
         self._teacher.previous = student.previous = issued
         return issued
-
-    def _note(self, label: Command, reference_before: float) -> None:
-        student, now = self._student, self._student.now
-        followed = np.add(now.last, student.law.parameters.reference_share * (now.reference - reference_before))
-        origin = student.variant.origin(followed.tolist())
-        self.features.append(student.features)
-        self.mirrored_features.append(student.mirrored_features)
-        self.labels.append(np.subtract(student.allocation.manipulated(label.displacements), origin))
-        self.met.append(watched(now))
 
 
 def imitate(
     loop: ClosedLoop,
     draw_scenario: Callable[[np.random.Generator], Scenario],
-    cloning: Cloning,
+    output_scaling: Scaling,
     teacher: Law,
     law: AnnLaw,
     rounds: int,
@@ -85,36 +71,22 @@ def imitate(
     progress: Advance = unwatched,
 ) -> Imitation:
     unscaled = Scaling(np.zeros(FEATURES), np.ones(FEATURES))
-    network = Network.random(law.widths[1:-1], unscaled, cloning.output_scaling, random)
+    network = Network.random(law.widths[1:-1], unscaled, output_scaling, random)
     datasets: list[_Dataset] = []
-    teacher_runs, history, mirror_share = [], [], law.parameters.mirror_share
-    dither_size = cloning.dither * cloning.output_scaling.spread
-
-    def dither() -> Array:
-        return dither_size * random.standard_normal(len(dither_size))
-
+    teacher_runs, history = [], []
     for round_ in range(rounds + 1):
         first_round = round_ == 0
         for _ in range(_CLONED_RUNS if first_round else _RELABELLED_RUNS):
-            datasets.append(
-                _Dataset(
-                    teacher,
-                    Ann(law, network),
-                    student_drives=not first_round,
-                    dither=dither if cloning.dither else None,
-                )
-            )
+            datasets.append(_Dataset(teacher, Ann(law, network), student_drives=not first_round))
             trace = loop.run(datasets[-1], draw_scenario(random))
             if first_round:
                 teacher_runs.append(trace)
         features = np.concatenate([dataset.features for dataset in datasets])
-        mirrored = np.concatenate([dataset.mirrored_features for dataset in datasets])
         labels = np.concatenate([dataset.labels for dataset in datasets])
         if first_round:
-            network = replace(network, inputs=_wide(Scaling.of(features), np.isin(law.feature_names, cloning.ignored)))
+            network = replace(network, inputs=_wide(Scaling.of(features)))
         chosen = random.permutation(len(features))[:_FITTED_SAMPLES]
-        terms = [Term(1 - mirror_share, features[chosen]), Term(-mirror_share, mirrored[chosen])]
-        fitting = epochs(network, terms, labels[chosen], _FIRST_DAMPING, cloning.weight_decay)
+        fitting = epochs(network, features[chosen], labels[chosen], _FIRST_DAMPING)
         for epoch in islice(fitting, _FIRST_EPOCHS if first_round else _LATER_EPOCHS):
             network = network.with_weights(epoch.parameters)
             history.append(epoch.mean_square)
@@ -122,6 +94,6 @@ def imitate(
     return Imitation(network, teacher_runs, np.concatenate([dataset.met for dataset in datasets]), history)
 
 
-def _wide(scaling: Scaling, ignored: NDArray[np.bool_]) -> Scaling:
+def _wide(scaling: Scaling) -> Scaling:
     """Errors and changes are mostly near zero, and many deviations away just when they matter."""
-    return Scaling(scaling.centre, np.where(ignored, _IGNORED_SPREAD, 3) * scaling.spread)
+    return Scaling(scaling.centre, 3 * scaling.spread)

@@ -1,6 +1,6 @@
 """The net's law, linearised, and the margins of its loop."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -8,61 +8,39 @@ import casadi as ca
 import numpy as np
 
 from swashplate.common.kernel import Kernel
-from swashplate.common.units import Array, Value
+from swashplate.common.units import Array
 from swashplate.controller.design.margins import LinearLoop, Margin
 from swashplate.controller.design.operating_points import Point, holding
-from swashplate.controller.laws.ann import Ann, AnnLaw, AnnMemory, Watched, watched
+from swashplate.controller.laws.ann import Ann, AnnLaw, AnnMemory
 from swashplate.controller.laws.network import Network
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.dynamics import Dynamics
-from swashplate.plant.model import ENGINE_DEMAND
-from swashplate.plant.signals import Displacements, Readings
+from swashplate.plant.signals import Displacements
 from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, linearise, settle
 
 
-def _misread(readings: Readings, pressure_gain: Value) -> Readings:
-    return readings._replace(pressure_bar=pressure_gain * readings.pressure_bar)
-
-
 class LinearLaw:
-    """The Jacobian of [command, memory] by [plant state, last command, memory]. The envelope's memory comes last."""
+    """The Jacobian of [command, memory] by [plant state, last command, memory]."""
 
     def __init__(self, dynamics: Dynamics, law: AnnLaw) -> None:
         self._law, envelope = law, law.envelope
-        sizes = {"state": len(dynamics.states), "last": 2, "memory": law.memory_size, "envelope": envelope.memory_size}
-        state, last, memory, envelope_memory = parts = [ca.SX.sym(name, size) for name, size in sizes.items()]
-        reference, demand_rpm, numbers = ca.SX.sym("reference"), ca.SX.sym("demand_rpm"), law.symbols()
-        pressure_gain, last_cc = ca.SX.sym("pressure_gain"), Displacements(*ca.vertsplit(last))
-        readings = _misread(dynamics.lagged_of(state), pressure_gain)
-        now, after = envelope.situation(
-            reference, readings, demand_rpm, last_cc, ca.vertsplit(envelope_memory), SYMBOLS
-        )
+        sizes = {"state": len(dynamics.states), "last": 2, "memory": law.memory_size}
+        state, last, memory = parts = [ca.SX.sym(name, size) for name, size in sizes.items()]
+        reference, numbers = ca.SX.sym("reference"), law.symbols()
+        now = envelope.situation(reference, dynamics.lagged_of(state), Displacements(*ca.vertsplit(last)), SYMBOLS)
         outcome = law.step(now, memory, *numbers)
-        command = envelope.issue(ca.vertsplit(outcome.wanted), now, last_cc, SYMBOLS)
-        self._arguments, self._results = ca.vertcat(*parts), ca.vertcat(*command, outcome.memory, *after)
-        self._inputs = [ca.vertcat(*parts, reference, demand_rpm, pressure_gain), *numbers]
+        command = envelope.issue(ca.vertsplit(outcome.wanted), now, SYMBOLS)
+        self._arguments, self._results = ca.vertcat(*parts), ca.vertcat(*command, outcome.memory)
+        self._inputs = [ca.vertcat(*parts, reference), *numbers]
         self.shape: tuple[int, int] = self._results.numel(), self._arguments.numel()
         self.integral_row = len(command) + AnnMemory._fields.index("integral")
 
-    def at_rest(
-        self,
-        point: OperatingPoint,
-        reference: float,
-        integral: float = 0.0,
-        pressure_gain: float = 1.0,
-        changes: Sequence[float] = Watched(0.0, 0.0, 0.0),
-    ) -> Array:
-        """Where to linearise, as `jacobians` and `gradients` take it. The net sees `changes` since the last sample."""
-        demand_rpm, last = point.plant.named_loads(point.loads).get(ENGINE_DEMAND, 0), point.actuation.displacements
-        now, envelope_memory = self._law.envelope.situation(
-            reference, _misread(point.readings, pressure_gain), demand_rpm, last, None
-        )
-        before = Watched(*np.subtract(watched(now), changes))
-        memory = self._law.at_rest(now)._replace(integral=integral, noise=abs(Watched(*changes).ratio), watched=before)
-        return np.concatenate(
-            [point.state, last, memory.flat(), envelope_memory, [reference, demand_rpm, pressure_gain]]
-        )
+    def at_rest(self, point: OperatingPoint, reference: float, integral: float = 0.0) -> Array:
+        """Where to linearise, as `jacobians` and `gradients` take it."""
+        last = point.actuation.displacements
+        memory = self._law.at_rest(self._law.envelope.situation(reference, point.readings, last))
+        return np.concatenate([point.state, last, memory._replace(integral=integral).flat(), [reference]])
 
     def jacobians(self, places: Array, network: Network) -> Array:
         return self._jacobians(places, network.weights, network.scalings)[0]

@@ -1,21 +1,11 @@
-"""The settings of `ann`'s training that are not in the project file, stage by stage, and their values on the rig."""
+"""The settings of `ann`'s training that are not in the project file, stage by stage, on the paper's rig."""
 
 import math
 from dataclasses import dataclass
 
 from swashplate.controller.design.basis import DesignBasis
-from swashplate.controller.laws.ann import AnnParameters, Watched
+from swashplate.controller.laws.ann import AnnParameters
 from swashplate.controller.laws.network import Scaling
-
-
-@dataclass(frozen=True, eq=False)
-class Cloning:
-    """Imitation. The last three keep a net from fitting its teacher with large gains that cancel."""
-
-    output_scaling: Scaling  # of the net
-    dither: float = 0.0  # on the commands, as a share of the output scale: it parts inputs that move together
-    weight_decay: float = 0.0  # on the sum of the squared weights, beside the mean square error
-    ignored: tuple[str, ...] = ()  # inputs
 
 
 @dataclass(frozen=True)
@@ -26,8 +16,7 @@ class Balance:
     off_schedule: float
     movement: float
     free_overshoot: float  # the share of a step that costs nothing
-    calm_movement: float | None  # how much more a move costs once all is calm. With None, only its change costs
-    small_error: float | None = None  # of the top ratio: an error beyond it costs in proportion, not by its square
+    calm_movement: float  # how much more a move costs once all is calm
 
 
 @dataclass(frozen=True)
@@ -36,37 +25,22 @@ class Refinement:
 
     window_s: float  # of an episode, that one gradient is taken through
     windows: int  # an even number
-    weight_decay: float = 0.0  # beside the mean cost of a sample
-
-
-@dataclass(frozen=True)
-class Variation:
-    """Of the conditions under which the poles are placed."""
-
-    off_reference: float  # the largest error of the ratio
-    spare_gain: float  # on the plant's, where commands are on time
-    misread_share: float  # of the points, at which the pressure reads with the wrong sign
-    largest_changes: Watched  # in a sample, amid an oscillation
 
 
 @dataclass(frozen=True)
 class PolePlacement:
     ringing_s: float  # an oscillating pole costs nothing if it loses 2 % of its amplitude in this time
     cost: float  # the error, in top ratios, that a pole's excess radius is worth
-    slow_poles: bool = False  # They are the net's to place too, if it has no outer integral.
-    variation: Variation | None = None  # With none, every point is at rest, with the full delay.
 
 
 @dataclass(frozen=True, eq=False)
 class AnnMethod:
     parameters: AnnParameters  # of the law around the net
     episode_s: float  # of a training scenario
-    cloning: Cloning
+    output_scaling: Scaling  # of the net
     balance: Balance
     refinement: Refinement
     poles: PolePlacement
-    detunings: int = 0  # how often the net's output may be scaled down, to give it its margins
-    uncertain_points: int = 0  # beside the described ones, at which a net must have its margins to be chosen
 
 
 def rig_method(basis: DesignBasis) -> AnnMethod:
@@ -83,12 +57,9 @@ def rig_method(basis: DesignBasis) -> AnnMethod:
             noise_gain=period_s / 3,
             noise_floor=0.002 * top,
             recent_decay=math.exp(-period_s / 4.0),
-            reference_share=0.0,
-            mirror_share=0.0,
-            excess_gain=0.0,
         ),
         episode_s=60.0,
-        cloning=Cloning(Scaling((allocation.low + allocation.high) / 2, allocation.high / 2)),
+        output_scaling=Scaling((allocation.low + allocation.high) / 2, allocation.high / 2),
         # Two displacements can circle slowly and hardly move the ratio. So once all is calm, moving costs more.
         balance=Balance(overshoot=5.0, off_schedule=0.155, movement=0.22, free_overshoot=0.03, calm_movement=12),
         refinement=Refinement(window_s=6.0, windows=128),

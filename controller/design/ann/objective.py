@@ -11,13 +11,12 @@ from pydantic import Field
 from swashplate.common.kernel import Kernel
 from swashplate.common.settings import Settings
 from swashplate.common.units import Array, Value
-from swashplate.controller.design.curriculum import HARD
-from swashplate.controller.laws.ann import AnnLaw, AnnMemory
+from swashplate.controller.laws.ann import AnnLaw
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
 from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.families import SMALL_STEPS
-from swashplate.plant.model import ENGINE_DEMAND, WEAR, Plant
+from swashplate.plant.model import WEAR, Plant
 from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
@@ -29,7 +28,6 @@ _Priority = Annotated[float, Field(ge=0, le=100)]
 _UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
 _CALM_AFTER_S = (2.5, 6.0)
 _BEYOND_BOUNDS = 0.05  # how much error an output beyond its bounds is worth
-_SMALL_ERROR_WEIGHT = 3  # of an error within the balance's `small_error`
 _COMMAND_SIZE = len(Displacements._fields)
 
 
@@ -49,7 +47,6 @@ class _Exogenous(NamedTuple):
     pressure_noise: Value
     pump_noise: Value
     motor_noise: Value
-    engine_demand: Value
     per_step: Value  # turns an error into a share of the last step
     delay: Value
     calm: Value  # rises to 1 while nothing changes
@@ -70,10 +67,10 @@ class Objective:
         return _COMMAND_SIZE * max(self.conditions.delay_samples, 1)
 
     def carried_at_rest(self, point: OperatingPoint, first_inputs: Array) -> Array:
-        """What passes from sample to sample: the commands last issued, and the envelope's and the law's memory."""
+        """What passes from sample to sample: the commands last issued, and the law's memory."""
         given, last = _Exogenous(*first_inputs), point.actuation.displacements
-        now, memory = self.law.envelope.situation(given.reference, point.readings, given.engine_demand, last, None)
-        return np.concatenate([np.resize(last, self._issued_size), memory, self.law.at_rest(now).flat()])
+        now = self.law.envelope.situation(given.reference, point.readings, last)
+        return np.concatenate([np.resize(last, self._issued_size), self.law.at_rest(now).flat()])
 
     @cached_property
     def costs(self) -> Array:
@@ -90,7 +87,7 @@ class Objective:
 
     def exogenous_inputs(self, scenario: Scenario, times: Array) -> Array:
         """A row of exogenous inputs for each sample."""
-        plant, reference, loads = self.loop.plant, scenario.reference.at(times)[:, 0], scenario.loads.at(times)
+        reference, loads = scenario.reference.at(times)[:, 0], scenario.loads.at(times)
         moving = np.diff(np.column_stack([reference, loads]), axis=0, prepend=np.nan).any(axis=1)
         calm = np.interp(times - np.maximum.accumulate(times * moving), _CALM_AFTER_S, (0, 1))
         noise = Readings(*scenario.sensor_noise(self.loop.machine.sensors, len(times)).T)
@@ -99,7 +96,6 @@ class Objective:
             pressure_noise=noise.pressure_bar,
             pump_noise=noise.pump_rpm,
             motor_noise=noise.motor_rpm,
-            engine_demand=_load_column(plant, scenario, ENGINE_DEMAND, times),
             per_step=self._per_step(scenario, times, loads),
             delay=np.full(len(times), scenario.delay_samples),
             calm=calm * (scenario.speed_noise_rpm == 0),
@@ -107,12 +103,12 @@ class Objective:
         return np.column_stack(exogenous)
 
     def _per_step(self, scenario: Scenario, times: Array, loads: Array) -> Array:
-        """Only what a step causes is its overshoot: not a change of load, nor a machine that is being limited."""
+        """Only what a step causes is its overshoot, and not what a change of load does."""
         # A smaller step's overshoot is mostly the swash plate's play.
         per_step, smallest = np.zeros(len(times)), SMALL_STEPS.low * self.conditions.ratio_change[0]
         changes = np.append(times[1:][np.diff(loads, axis=0).any(axis=1)], np.inf)
         shaken, worn = len(changes) > len(times) / 2, _load_column(self.loop.plant, scenario, WEAR, times[:1])[0] > 0
-        weight = (scenario.name != HARD) * (_UNLIKE_DESIGN if worn or scenario.delay_samples else 1)
+        weight = _UNLIKE_DESIGN if worn or scenario.delay_samples else 1
         for hold in holds(scenario):
             until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
             window = hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))
@@ -121,53 +117,32 @@ class Objective:
 
     def _sample(self) -> tuple[list[ca.SX], ca.SX, ca.SX]:
         dynamics, envelope, allocation = self.loop.plant.dynamics, self.law.envelope, self.law.envelope.allocation
-        sizes = [len(dynamics.states), self._issued_size, envelope.memory_size, self.law.memory_size]
+        sizes = [len(dynamics.states), self._issued_size, self.law.memory_size]
         everything, exogenous = ca.SX.sym("everything", sum(sizes)), ca.SX.sym("exogenous", len(_Exogenous._fields))
-        state, issued, envelope_memory, memory = ca.vertsplit(everything, np.cumsum([0, *sizes]).tolist())
+        state, issued, memory = ca.vertsplit(everything, np.cumsum([0, *sizes]).tolist())
         given, numbers = _Exogenous(*ca.vertsplit(exogenous)), self.law.symbols()
 
         true, last = dynamics.readings_of(state), Displacements(*ca.vertsplit(issued[:_COMMAND_SIZE]))
-        now, envelope_memory = envelope.situation(
-            given.reference,
-            self._sensed(dynamics.lagged_of(state), given),
-            given.engine_demand,
-            last,
-            ca.vertsplit(envelope_memory),
-            SYMBOLS,
-        )
+        now = envelope.situation(given.reference, self._sensed(dynamics.lagged_of(state), given), last, SYMBOLS)
         outcome = self.law.step(now, memory, *numbers)
         wanted = ca.vertsplit(outcome.wanted)
         bounded = ca.vertcat(*now.bounded(wanted, SYMBOLS))
-        command = ca.vertcat(*envelope.issue(wanted, now, last, SYMBOLS))
+        command = ca.vertcat(*envelope.issue(wanted, now, SYMBOLS))
 
-        before, after = (AnnMemory.of(ca.vertsplit(each)) for each in (memory, outcome.memory))
-        trim = bounded - self.law.parameters.reference_share * now.reference
-        change = trim - ca.vertcat(*after.manipulated)
-        last_change = ca.vertcat(*after.manipulated) - ca.vertcat(*before.manipulated)
+        change = bounded - ca.vertcat(*last)
         residuals = ca.vertcat(
-            self._tracking_residual(true.ratio - given.reference),
+            true.ratio - given.reference,
             ca.fmax((true.ratio - given.reference) * given.per_step - self.balance.free_overshoot, 0),
             # Losses are least on the conventional schedule, where one of the units is at its largest.
             1 - ca.mmax(command / allocation.actuators.high),
-            self._movement_residual(change, last_change, given.calm) / allocation.high,
+            change * (1 + self.balance.calm_movement * given.calm) / allocation.high,
             # Deep in saturation the net would get no gradient to lead it out.
             (outcome.wanted - bounded) / allocation.high,
         )
         queue = ca.vertsplit(ca.vertcat(command, issued), _COMMAND_SIZE)
         applied = sum((given.delay == age) * queue[age] for age in range(self.conditions.delay_samples + 1))
-        passed_on = ca.vertcat(*Actuation(*ca.vertsplit(applied)), *queue[:-1], *envelope_memory, outcome.memory)
+        passed_on = ca.vertcat(*Actuation(*ca.vertsplit(applied)), *queue[:-1], outcome.memory)
         return [everything, exogenous, *numbers], passed_on, residuals
-
-    def _tracking_residual(self, error: Value) -> Value:
-        if self.balance.small_error is None:
-            return error
-        size = error / (self.balance.small_error * self.conditions.top_ratio)
-        return _SMALL_ERROR_WEIGHT * error / (1 + size**2) ** 0.25
-
-    def _movement_residual(self, change: Value, last_change: Value, calm: Value) -> Value:
-        if self.balance.calm_movement is None:
-            return change - last_change
-        return change * (1 + self.balance.calm_movement * calm)
 
     def _sensed(self, true: Readings, given: _Exogenous) -> Readings:
         """With the sensors' noise and blind spot, but not their steps, which have no gradient."""

@@ -10,7 +10,7 @@ from swashplate.controller.laws.ann_paper import INPUT_NAMES, OUTPUT_NAMES
 from swashplate.controller.laws.network import Network, Scaling
 from swashplate.controller.loop.trace import Trace
 
-from .regression import Term, epochs
+from .regression import epochs
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _HIDDEN_UNITS = 5
@@ -45,7 +45,7 @@ def _train_once(dataset: Trace, random: np.random.Generator) -> PaperFit:
 
     history: dict[str, list[float]] = {name: [] for name in parts}
     training = parts["training"]
-    for epoch in islice(epochs(first, [Term(1.0, rows[training])], targets[training], _FIRST_DAMPING), _EPOCHS):
+    for epoch in islice(epochs(first, rows[training], targets[training], _FIRST_DAMPING), _EPOCHS):
         network = first.with_weights(epoch.parameters)
         squares = (network(rows) - targets) ** 2
         for name, part in parts.items():

@@ -31,7 +31,7 @@ def refine(
     random: np.random.Generator,
 ) -> Iterator[tuple[Network, float]]:
     """Yield the net after each step, with the cost of the windows that the step was taken on."""
-    size, weight_decay = len(network.weights), method.weight_decay
+    size = len(network.weights)
     window_samples = samples_in(method.window_s, period_s)
     curvature, gradient = np.zeros((size, size)), np.zeros(size)
     with ThreadPoolExecutor(_SHARDS) as pool:
@@ -50,8 +50,6 @@ def refine(
             rows *= np.minimum(1, _LOUDEST * np.median(sizes) / np.maximum(sizes, 1e-30))[:, None, None]
             fresh_curvature = rows[:, 1].T @ rows[:, 1] / len(rows) + slopes.T @ slopes / len(slopes)
             fresh_gradient = rows[:, 0].mean(axis=0) + excess @ slopes / len(slopes)
-            fresh_curvature += weight_decay * np.eye(size)
-            fresh_gradient += weight_decay * network.weights
             curvature += max(_CURVATURE_UPDATE, 1 / (step + 1)) * (fresh_curvature - curvature)
             gradient += _GRADIENT_UPDATE * (fresh_gradient - gradient)
 

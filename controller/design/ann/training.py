@@ -1,6 +1,6 @@
-"""How `ann` is made: imitate the teacher, go on through the closed loop, and keep the net that validates best."""
+"""How the rig's `ann` is made: imitate the teacher, go on through the closed loop, and keep what validates best."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +11,7 @@ from swashplate.common.settings import Settings
 from swashplate.common.signal import Interval
 from swashplate.common.units import Array
 from swashplate.controller.design.basis import DesignBasis
-from swashplate.controller.design.operating_points import described_points, uncertain_points
+from swashplate.controller.design.operating_points import described_points
 from swashplate.controller.laws.ann import FEATURES, Ann, AnnLaw, TrainingRange, Watched
 from swashplate.controller.laws.law import Law
 from swashplate.controller.laws.network import Network, weight_count
@@ -24,19 +24,17 @@ from swashplate.plant.simulate.piecewise import TIME_DECIMALS
 from .episodes import Episodes
 from .imitation import imitate
 from .linear_law import net_margins
-from .method import AnnMethod, rig_method
+from .method import rig_method
 from .objective import Objective, Priorities
 from .pole_cost import PoleCost
 from .refinement import refine
 from .selection import Validation, choose
-from .vehicle import vehicle_method
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 MOST_WEIGHTS = 1000
 _RANGE_MARGIN = 0.15  # of each signal's range in training
 _EPISODES_PER_STEP, _FEWEST_EPISODES, _MOST_EPISODES = 3, 128, 1200
 _CHECKPOINTS, _LEAST_SPACING = 12, 25
-_DETUNING, _UNSTABLE_SHARE = 0.85, 0.005  # of the points at which the poles are placed
 _IMITATION_SHARE = 0.15  # of the progress bar
 
 
@@ -69,10 +67,6 @@ class TrainedAnn:
         return Ann(self.law, self.network)
 
 
-def ann_method(basis: DesignBasis) -> AnnMethod:
-    return vehicle_method(basis) if basis.vehicle else rig_method(basis)
-
-
 def train_ann(
     loop: ClosedLoop,
     basis: DesignBasis,
@@ -86,7 +80,7 @@ def train_ann(
 
     The loop is to have a delay margin of `delay_margin_s`, or of the delay of the conditions if that is longer.
     """
-    method, families, envelope, period_s = ann_method(basis), basis.families, basis.envelope, loop.sample_time_s
+    method, families, envelope, period_s = rig_method(basis), basis.families, basis.envelope, loop.sample_time_s
     law = AnnLaw((FEATURES, *settings.hidden_units, envelope.allocation.size), envelope, method.parameters)
     objective = Objective(loop, law, settings.priorities, method.balance, families.conditions)
     delay_s = round(max(delay_margin_s, families.conditions.delay_samples * period_s), TIME_DECIMALS)
@@ -105,7 +99,9 @@ def train_ann(
 
     # Threads in the linear algebra would make the sums, and so the net, depend on the number of cores.
     with threadpool_limits(1):
-        imitation = imitate(loop, scenario, method.cloning, teacher, law, settings.dagger_rounds, teaching, imitating)
+        imitation = imitate(
+            loop, scenario, method.output_scaling, teacher, law, settings.dagger_rounds, teaching, imitating
+        )
         candidates, costs, steps = {0: imitation.network}, list[float](), settings.closed_loop_steps
         trained_on = episodes(min(max(_EPISODES_PER_STEP * steps, _FEWEST_EPISODES), _MOST_EPISODES), training)
         poles = PoleCost(basis, method.poles, law, delay_s, training)
@@ -114,25 +110,14 @@ def train_ann(
             if len(costs) % max(steps // _CHECKPOINTS, _LEAST_SPACING) == 0 or len(costs) == steps:
                 candidates[len(costs)] = network
             progress(_IMITATION_SHARE + (0.95 - _IMITATION_SHARE) * len(costs) / steps)
-        if method.detunings:
-            fresh = PoleCost(basis, method.poles, law, delay_s, validating)
-            candidates = {step: _detuned(network, fresh, method.detunings) for step, network in candidates.items()}
         unseen = episodes(len(trained_on) // 4, validating)
         validations = [Validation(step, *unseen.judge(network)) for step, network in candidates.items()]
 
-    points = [*described_points(families), *uncertain_points(families, method.uncertain_points, validating)]
+    points = list(described_points(families))
     chosen = choose(validations, lambda step: net_margins(loop, points, Ann(law, candidates[step])), delay_s)
     met = _training_range(np.vstack([imitation.met, *trained_on.extremes]))
     trained = TrainedAnn(law, candidates[chosen], met, imitation.mse_by_epoch, costs, validations, chosen)
     return trained, imitation.teacher_runs
-
-
-def _detuned(network: Network, poles: PoleCost, most_times: int) -> Network:
-    """The cost of the poles only makes an unstable point rare. Less gain removes it."""
-    spreads = (_DETUNING**times * network.outputs.spread for times in range(most_times + 1))
-    gentler = [replace(network, outputs=replace(network.outputs, spread=spread)) for spread in spreads]
-    unavoidable = poles.unstable_share(gentler[-1])  # A machine may swing by itself.
-    return next(each for each in gentler if poles.unstable_share(each) <= unavoidable + _UNSTABLE_SHARE)
 
 
 def _training_range(met: Array) -> TrainingRange:

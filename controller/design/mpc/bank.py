@@ -1,10 +1,9 @@
-"""Designs the bank of linear MPCs. Each model becomes four matrices and a Hessian.
+"""Designs the rig's bank of linear MPCs. Each model becomes four matrices and a Hessian.
 
 The manipulated variables are scaled by their upper limits, and the measured outputs by their typical sizes.
 Each model carries three constant disturbances, so that it can explain any steady measurement exactly.
 """
 
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,22 +11,16 @@ from pydantic import Field
 
 from swashplate.common.settings import NonNegative, Positive, Settings
 from swashplate.common.units import Array
-from swashplate.controller.design.basis import DesignBasis
-from swashplate.controller.design.linear_plant import linear_plant
-from swashplate.controller.design.robustness import StrainedPlant, uncertain_plants
+from swashplate.controller.design.basis import DesignBasis, TuningRuns
 from swashplate.controller.laws.mpc import MpcDesign, MpcModel, Outputs
 from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.records import samples_in
-from swashplate.plant.signals import Actuation, Displacements, Readings
-from swashplate.plant.simulate.trim import OperatingPoint, trim
-
-from .method import RIG, MpcMethod
-from .vehicle import VEHICLE, cost_of_changes, has_margins, physical_disturbances
+from swashplate.plant.signals import Displacements, Readings
+from swashplate.plant.simulate.trim import OperatingPoint, linearise, trim
 
 REVISION = 1  # Raise it when the same project gives another design: stored ones are then made again.
 _OUTPUTS = len(Outputs._fields)
 _SWITCH_MARGIN = 0.2  # of the distance between two models
-_MOST_DOUBLINGS = 7  # With more, the MPC would be slower than pi.
 BoardSolver = Literal["active-set", "osqp"]
 
 
@@ -42,6 +35,7 @@ class MpcSettings(Settings):
     pump_reserve_pct: Annotated[NonNegative, Field(le=50)] = 4.0
     approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
     approach_time_s: Positive = 5.0
+    tuning_runs: TuningRuns = None
     # Only the C depends on these two. Left out of dumps, they are no input of any design, and retrain nothing.
     max_iterations: Annotated[int | None, Field(ge=5, le=10000, exclude=True)] = None
     board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
@@ -52,67 +46,35 @@ class MpcSettings(Settings):
 
 def design_mpc(basis: DesignBasis, settings: MpcSettings) -> MpcDesign:
     families, sample_time_s = basis.families, basis.envelope.sample_time_s
-    method = VEHICLE if basis.vehicle else RIG
     edges = np.linspace(*families.conditions.ratio, settings.models + 1)
-    middles = (edges[:-1] + edges[1:]) / 2
-    ratios = np.copysign(np.maximum(np.abs(middles), method.clear_of_neutral * basis.top_ratio), middles)
+    ratios = (edges[:-1] + edges[1:]) / 2
     points = [trim(families.plant, ratio, families.nominal_loads()) for ratio in ratios]
     largest = Readings(*np.abs([point.readings for point in points]).max(axis=0))
     output_scale = np.array(Outputs(largest.pressure_bar, largest.pump_rpm, basis.top_ratio))
-    plants, switch_margin = uncertain_plants(basis), _SWITCH_MARGIN * (edges[1] - edges[0])
-    # Each model is active between these, give or take the margin.
-    bounds = np.concatenate([[-np.inf], (ratios[:-1] + ratios[1:]) / 2, [np.inf]])
-    models = []
-    for point, (low, high) in zip(points, pairwise(bounds), strict=True):
-        nearby = [each for each in plants if low - switch_margin <= each.plant.ratio <= high + switch_margin]
-        models.append(_robust_model(basis.envelope, method, point, output_scale, settings, nearby))
+    models = [_model(basis.envelope, point, output_scale, settings) for point in points]
     spectrum = np.concatenate([np.linalg.eigvalsh(model.hessian) for model in models])
     return MpcDesign(
         models=models,
         envelope=basis.envelope,
         output_scale=output_scale,
-        switch_margin=switch_margin,
+        switch_margin=_SWITCH_MARGIN * (edges[1] - edges[0]),
         pump_knee=1 - settings.pump_reserve_pct / 100,
         approach_share=settings.approach_pct / 100,
         approach_decay=float(np.exp(-sample_time_s / settings.approach_time_s)),
-        lead_samples=method.lead_s / sample_time_s,
-        reference_share=method.reference_share,
         rho=float(np.exp(np.log(spectrum).mean())),  # ADMM converges fastest amid the Hessian's eigenvalues.
     )
 
 
-def _robust_model(
-    envelope: Envelope,
-    method: MpcMethod,
-    point: OperatingPoint,
-    output_scale: Array,
-    settings: MpcSettings,
-    plants: list[StrainedPlant],
-) -> MpcModel:
-    """The weight on moves is doubled until the loop has its margins."""
-    for doublings in range(_MOST_DOUBLINGS + 1):
-        gentler = settings.model_copy(update={"move_weight": settings.move_weight * 2**doublings})
-        model = _model(envelope, method, point, output_scale, gentler)
-        if has_margins(model, output_scale, plants):
-            break
-    return model
-
-
-def _model(
-    envelope: Envelope, method: MpcMethod, point: OperatingPoint, output_scale: Array, settings: MpcSettings
-) -> MpcModel:
+def _model(envelope: Envelope, point: OperatingPoint, output_scale: Array, settings: MpcSettings) -> MpcModel:
     from scipy.linalg import block_diag
 
     allocation = envelope.allocation
-    a, b, c, by_load = _scaled_plant(envelope, point, output_scale)
-    size, command = len(a), np.array(allocation.manipulated(point.actuation.displacements)) / allocation.high
+    a, b, c = _scaled_plant(envelope, point, output_scale)
+    size, command = len(a), np.array(point.actuation.displacements) / allocation.high
     outputs = np.array(Outputs(point.readings.pressure_bar, point.readings.pump_rpm, point.ratio)) / output_scale
 
     steady_gain = np.linalg.inv(np.eye(size) - a).astype(float)
-    if method.physical_disturbances:
-        disturbance = physical_disturbances(c, steady_gain, by_load)
-    else:
-        disturbance = np.linalg.pinv(c).astype(float)
+    disturbance = np.linalg.pinv(c).astype(float)
     big_a = np.block([[a, disturbance], [np.zeros((_OUTPUTS, size)), np.eye(_OUTPUTS)]])
     big_b = np.vstack([b, np.zeros((_OUTPUTS, allocation.size))])
     big_c = np.hstack([c, np.zeros((_OUTPUTS, _OUTPUTS))])
@@ -130,23 +92,18 @@ def _model(
     target = np.concatenate([np.zeros(size), -to_ratio @ steady_gain @ disturbance, [1, gains @ command - ratio]])
     horizon = settings.horizon_samples(envelope.sample_time_s)
     cost = _condense(big_a, big_b, Outputs(*big_c).ratio, command, ratio, horizon, settings)
-    return MpcModel(
-        point.ratio, steady, filter_, target, gains, *(cost_of_changes(*cost) if method.plans_changes else cost)
-    )
+    return MpcModel(point.ratio, steady, filter_, target, gains, *cost)
 
 
-def _scaled_plant(
-    envelope: Envelope, point: OperatingPoint, output_scale: Array
-) -> tuple[Array, Array, Array, dict[str, Array]]:
-    """A, B and C, sampled, with the states scaled by their typical sizes; and how each load enters the state."""
-    plant, scale = linear_plant(envelope.allocation, point), point.plant.typical_state
-    a, b = plant.model.sampled(envelope.sample_time_s)
-    by_displacement, by_load = b[:, : len(Displacements._fields)], b[:, len(Actuation._fields) :]
+def _scaled_plant(envelope: Envelope, point: OperatingPoint, output_scale: Array) -> tuple[Array, Array, Array]:
+    """A, B and C, sampled, with the states scaled by their typical sizes."""
+    model, scale = linearise(point), point.plant.typical_state
+    (a, b), rows = model.sampled(envelope.sample_time_s), Readings(*model.c)
+    to_ratio = (rows.motor_rpm - point.ratio * rows.pump_rpm) / point.readings.pump_rpm
     return (
         a * scale / scale[:, None],
-        by_displacement @ plant.displacements * envelope.allocation.high / scale[:, None],
-        plant.outputs * scale / output_scale[:, None],
-        dict(zip(point.plant.loads, by_load.T / scale, strict=True)),
+        b[:, : len(Displacements._fields)] * envelope.allocation.high / scale[:, None],
+        np.array(Outputs(rows.pressure_bar, rows.pump_rpm, to_ratio)) * scale / output_scale[:, None],
     )
 
 

@@ -3,7 +3,7 @@
 #include "sp_allocation.h"
 #include "sp_debounce.h"
 #include "sp_slip.h"
-#include "sp_motion.h"
+#include "sp_model.h"
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
@@ -14,7 +14,7 @@ static float set_point_rpm(float lever_rpm, const sp_command *last)
 
 void sp_plausibility_start(sp_plausibility *plausibility, float lever_rpm, const sp_command *last)
 {
-    sp_allocation_manipulated(last, &plausibility->usual_ratio);
+    plausibility->usual_ratio = sp_allocation_ratio(last);
     plausibility->possible_ratio = (sp_range){plausibility->usual_ratio, plausibility->usual_ratio};
     plausibility->engine_rpm = set_point_rpm(lever_rpm, last);
 }
@@ -22,8 +22,8 @@ void sp_plausibility_start(sp_plausibility *plausibility, float lever_rpm, const
 /* It droops with the pump's torque. */
 static float loaded_engine_rpm(const sp_plausibility *plausibility, float pressure_bar, const sp_command *last)
 {
-    const float torque_nm = sp_max(sp_observer_data.nm_per_cc_bar * last->pump_cc * pressure_bar, 0.0f);
-    const float droop_rpm = sp_min(torque_nm / sp_anti_stall_data.governor_nm_per_rpm, sp_demand_data.droop_rpm);
+    const float torque_nm = sp_max(sp_model_data.nm_per_cc_bar * last->pump_cc * pressure_bar, 0.0f);
+    const float droop_rpm = sp_min(torque_nm / parameters->governor_nm_per_rpm, sp_demand_data.droop_rpm);
 
     return sp_max(plausibility->engine_rpm - droop_rpm, sp_checks_data.stalled_rpm);
 }
@@ -43,9 +43,8 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
     const float set_rpm = set_point_rpm(screened->engine_demand_rpm, last);
     const float before_rpm = plausibility->motor_rpm;
     sp_range *possible = &plausibility->possible_ratio;
-    float commanded;
+    const float commanded = sp_allocation_ratio(last);
 
-    sp_allocation_manipulated(last, &commanded);
     sp_filter(&plausibility->usual_ratio, commanded, parameters->usual_gain);
     possible->min = sp_min(at_their_slowest(possible->min, commanded), commanded);
     possible->max = sp_max(at_their_slowest(possible->max, commanded), commanded);
@@ -86,8 +85,8 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const float ratio = plausibility->usual_ratio;
     const float pump_cc = sp_clamp(ratio * sp_allocation_data.motor_cc.max, sp_allocation_data.pump_cc.min,
                                    sp_allocation_data.pump_cc.max);
-    const float torque_nm = sp_observer_data.nm_per_cc_bar * pump_cc * screened->pressure_bar;
-    const bool telling = (sp_abs(ratio) > sp_observer_data.least_coupled) &&
+    const float torque_nm = sp_model_data.nm_per_cc_bar * pump_cc * screened->pressure_bar;
+    const bool telling = (sp_abs(ratio) > sp_plausibility_data.least_coupled) &&
                          (screened->pump_rpm > sp_checks_data.stalled_rpm);
     const float motor_share = telling ? (screened->motor_rpm / (ratio * screened->pump_rpm)) : 1.0f;
     const bool unchanged = sp_float_bits(measurement->pump_rpm) == sp_float_bits(then->pump_rpm);
@@ -104,8 +103,9 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
                                         const sp_measurement *screened, bool pump_failed, bool motor_failed)
 {
     const bool readable = sp_pump_rpm_in_range(measurement->pump_rpm);
-    const bool jumped = plausibility->engine_seen &&
-                        (sp_abs(measurement->pump_rpm - screened->pump_rpm) > parameters->engine_jump_rpm);
+    const float jump_rpm = parameters->engine_jump_rpm +
+                           (parameters->jump_rpm_per_bar * sp_abs(screened->pressure_bar));
+    const bool jumped = plausibility->engine_seen && (sp_abs(measurement->pump_rpm - screened->pump_rpm) > jump_rpm);
     const bool pump_plausible = !engine_frozen(plausibility, measurement, screened) && !jumped;
 
     plausibility->engine_seen = plausibility->engine_seen || readable;

@@ -1,64 +1,194 @@
 #include "sp_limits.h"
 
-#include "sp_anti_stall.h"
-#include "sp_braking.h"
-#include "sp_pressure_limit.h"
-#include "sp_ramp.h"
-#include "sp_slip.h"
-#include "sp_unloading.h"
+#define ANY_RATE 1000.0f /* more than any swash plate's */
+#define WEAR_SHARE 0.12f /* makes up for a pump that has lost a tenth of its flow */
+#define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
+#define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
+#define LEAST_RATIO 0.05f                           /* a smaller one is not divided by */
 
+static const sp_model_parameters *const model = &sp_model_data;
 static const sp_limits_parameters *const parameters = &sp_limits_data;
 
-/* Cold swash plates are slow. A command that ran on ahead would overshoot, and take a load off too late. */
-static float by_cold(const sp_observer *observer, sp_work work)
+static float commanded_speed(const sp_operating_point *point)
 {
-    const float gearing = sp_motor_gearing(work.ratio);
-    const float step = (gearing > 1.0f) ? (parameters->motor_step * gearing * gearing) : parameters->pump_step;
-    /* Cold oil also leaks too little to damp the vehicle's swing. */
-    const float gentleness = 1.0f + (parameters->cold_gentleness * (observer->slowdown - 1.0f));
-    const float most_rpm = sp_authority_data.acceleration_rpm;
-    const float gentle_rpm = most_rpm * sp_ramp_launch_share(work.speed_rpm + most_rpm) / gentleness;
-
-    return sp_min(step * observer->engine_rpm / observer->slowdown, gentle_rpm);
+    return point->ratio * point->engine;
 }
 
-/* Whatever the temperature reads, the command waits for a vehicle that has fallen behind it. */
-static sp_steps waiting_for_the_swash_plates(const sp_observer *observer, sp_work work, sp_steps steps)
+/* A limit may force the pump to neutral, and no further. */
+static sp_range at_most(const sp_operating_point *point, float rate)
 {
-    const float gearing = sp_motor_gearing(work.ratio);
-    const float slip_rpm = work.driving_bar * sp_slip_rpm_per_bar(observer->fluidity, observer->engine_rpm) * gearing;
-    const float actual = ((work.direction * observer->motor_rpm) + slip_rpm) /
-                         sp_max(observer->pump_rpm, SP_LEAST_PUMP_RPM);
-    const float gain_rpm = parameters->waiting_gain * observer->engine_rpm;
-    const float most_up_rpm = gain_rpm * ((parameters->most_lead * gearing) +
-                                          (actual / sp_pressure_limit_data.follow_share) - work.ratio);
-    const float most_down_rpm = gain_rpm * ((parameters->most_lead * gearing) + work.ratio - actual);
-
-    return (sp_steps){.down = sp_clamp(most_down_rpm, sp_braking_data.sensor_down_share * steps.down, steps.down),
-                      .up = sp_min(steps.up, sp_max(most_up_rpm, 0.0f))};
+    return (sp_range){-ANY_RATE, sp_max(rate, sp_min(-point->ratio / SP_SAMPLE_TIME_S, 0.0f))};
 }
 
-sp_steps sp_limits_steps(const sp_observer *observer, sp_work work)
+/* Whatever any sensor reads, the pump can be destroked. */
+static sp_range at_least(const sp_operating_point *point, float rate)
 {
-    /* Cold swash plates have enough to do to keep up with an engine that is revved. */
-    const float busy = sp_observer_revving(observer) ? observer->slowdown : 1.0f;
-    const float down = sp_braking_step_down(observer, work) / busy;
-    const float following = sp_pressure_limit_following(observer, work);
-    const float hurry_rpm = sp_unloading_hurry_rpm(observer, work);
-    const float blocked = sp_pressure_limit_blocked(observer, work.direction);
-    const float fine_share = sp_pressure_limit_fine_share(observer, work, blocked);
-    const float pulling = sp_pressure_limit_step(observer, work.driving_bar, blocked, sp_ramp_data.acceleration_rpm);
-    float up = sp_anti_stall_step(observer, work);
+    return (sp_range){sp_min(rate, -point->least_slowing / point->engine), ANY_RATE};
+}
 
-    up = sp_min(up, (fine_share * pulling) + sp_pressure_limit_climbing(observer, work, blocked));
-    up = sp_min(up, sp_max(sp_braking_on_a_descent(observer, work), -down));
-    up = sp_min(up, by_cold(observer, work));
-    if (work.stopping && (work.speed_rpm > 0.0f) && (work.driving_bar > 0.0f)) {
-        up = sp_min(up, -sp_unloading_coast_rpm(observer, work));
+/* No more command than the demand, wear, the valve's errors and leakage explain. So the command comes down with the
+ * demand, and a wrong reading cannot drive the vehicle far beyond it. */
+static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
+{
+    const float demand = sp_max(point->way * request->speed, 0.0f);
+    const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
+    const float leakage = parameters->leakage_factor * point->leakage * sp_share(point->way * observer->pressure);
+    const float most = ((1.0f + WEAR_SHARE) * demand) + (point->gearing * (valve + leakage));
+    const float slowing = parameters->forced_slowing_share * point->slowing_down;
+    const float closing = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing);
+    /* Against the parking brake, the demand explains nothing. */
+    const float preloading = ((2.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
+
+    return at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine);
+}
+
+/* While a descent has lowered the wanted speed, the ratio makes for that, even if a higher one would relieve the engine. */
+static sp_range descent(const sp_operating_point *point, const sp_request *request)
+{
+    const float acceleration = sp_max((point->wanted_speed - point->speed) / point->response_s, -point->slowing_down);
+    const bool lowered = point->wanted_speed < (point->way * request->speed);
+
+    return at_most(point, lowered ? ((acceleration + (parameters->descent_room * model->deceleration)) / point->engine)
+                                  : ANY_RATE);
+}
+
+/* The rate that takes the engine's speed toward a goal while the engine gives this torque. */
+static float rate_for_engine(const sp_operating_point *point, float torque, float engine_rate, float horizon_s)
+{
+    const float ratio = sp_max(point->ratio, LEAST_RATIO);
+    const float force = point->resistance + (parameters->force_share * (point->force - point->resistance));
+    const float per_rate = (model->vehicle_time_s * ratio * point->engine) +
+                           (horizon_s * sp_max(point->resistance, 0.0f));
+
+    return (torque - (model->pump_torque * ratio * force) - (sp_model_inertia(ratio) * engine_rate)) /
+           (model->pump_torque * per_rate);
+}
+
+static float engine_ahead(const sp_operating_point *point)
+{
+    return point->engine + (parameters->engine_lead * point->lag_s * point->engine_rate);
+}
+
+static sp_range overspeed(const sp_operating_point *point)
+{
+    const float headroom = (parameters->overspeed_share * model->overspeed) - engine_ahead(point);
+
+    return at_least(point, rate_for_engine(point, -point->absorbable_torque, headroom / parameters->overspeed_s, 0.0f));
+}
+
+/* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. */
+static sp_range engine_floor(const sp_operating_point *point)
+{
+    const float floor = point->engine_floor - (parameters->floor_share * (point->engine_floor - model->stall));
+    const float recovery = sp_min((floor - engine_ahead(point)) / parameters->floor_s, parameters->recovery_per_s);
+    const float critical = sp_min(floor - (parameters->cut_share * (floor - model->stall)),
+                                  model->idle + (parameters->critical_share * (model->idle - model->stall)));
+    const float lacking = (point->force > 0.0f) ? sp_max(critical - engine_ahead(point), 0.0f) : 0.0f;
+    const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
+
+    return at_most(point, rate_for_engine(point, point->available_torque, recovery, parameters->load_horizon_s) - cut);
+}
+
+/* The rate toward the command that gives this pressure: the vehicle's speed as it will be by then, the leakage, and
+ * what compresses the oil. It goes by the command, and so sees the excess flow that an open relief valve hides. */
+static float rate_for_pressure(const sp_operating_point *point, float pressure, float read_pressure)
+{
+    const float spare_force = (pressure / point->gearing) - point->resistance;
+    const float acceleration = (1.0f - point->blocked) * spare_force / model->vehicle_time_s;
+    const float speed = sp_max(point->speed + ((point->lag_s + parameters->pressure_s) * acceleration), 0.0f);
+    const float filling = parameters->filling_share * model->oil_time_s * (pressure - read_pressure) / point->lag_s;
+    const float command = speed - point->speed_error + (point->gearing * ((point->leakage * pressure) + filling));
+
+    return (command - commanded_speed(point)) / (parameters->pressure_s * point->engine);
+}
+
+/* A pump that is asked to push keeps the stroke that feeds the leakage, so that the push does not collapse as the wheels
+ * stop. An open relief valve hides the flow error too, so the stroke then falls until it shuts. */
+static sp_range pressure_limit(const sp_operating_point *point, const sp_observer *observer)
+{
+    const float read = point->way * observer->pressure;
+    const float driving = point->pressure_limit + (parameters->pressure_room * (1.0f - point->blocked));
+    const float least = parameters->relieving_per_s / point->engine;
+    const float relieving = (read > SP_RELIEVING)
+                                ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
+                                : ANY_RATE;
+    const float most = at_most(point, sp_min(rate_for_pressure(point, driving, read), relieving)).max;
+    const float feeding = (point->gearing * point->leakage * point->pressure_limit) - point->speed_error;
+    const bool pushing = (point->wanted_speed > point->speed) && (read > STRAINED);
+    const float by_push = pushing ? ((feeding - commanded_speed(point)) / (parameters->pressure_s * point->engine))
+                                  : -ANY_RATE;
+    const float by_braking = at_least(point, rate_for_pressure(point, -1.0f, read)).min;
+
+    return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, 0.0f)), most), most};
+}
+
+/* The ratio changes at the vehicle's limits, with a little of that at once. It may always go to the one that matches the
+ * vehicle's speed, since taking the drive away cannot brake; and a pump that strains may be destroked at any rate. */
+static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point *point, const sp_observer *observer,
+                                   const sp_request *request)
+{
+    const bool forward = point->way > 0.0f;
+    const float braking = request->brake * model->service_brake / model->vehicle_time_s;
+    const float per_engine = parameters->acceleration_share / point->engine;
+    const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
+    const float up = (per_engine * model->acceleration) - (by_engine / point->engine);
+    const float down = (per_engine * model->deceleration) + ((braking + by_engine) / point->engine);
+    const float matching = point->way * observer->speed / point->engine;
+    const bool strained = (point->way * observer->pressure) > STRAINED;
+    const float risen = (forward ? envelope->max : -envelope->min) + (up * SP_SAMPLE_TIME_S);
+    const float fallen = (forward ? envelope->min : -envelope->max) - (down * SP_SAMPLE_TIME_S);
+    const float reach_s = parameters->at_once_s + SP_SAMPLE_TIME_S;
+    const float top = sp_clamp(risen, point->ratio + (up * SP_SAMPLE_TIME_S),
+                               point->ratio + (sp_max(up, 0.0f) * reach_s));
+    const float bottom = sp_clamp(fallen, point->ratio - (down * reach_s), point->ratio - (down * SP_SAMPLE_TIME_S));
+    const float lowest = sp_min(bottom, sp_max(strained ? 0.0f : matching, 0.0f));
+    const float highest = ((point->way * observer->pressure) < 0.0f) ? sp_max(top, matching) : top;
+
+    *envelope = forward ? (sp_range){bottom, top} : (sp_range){-top, -bottom};
+    return (sp_range){(lowest - point->ratio) / SP_SAMPLE_TIME_S, (highest - point->ratio) / SP_SAMPLE_TIME_S};
+}
+
+/* A command that ran ahead of cold swash plates would have to be taken back. Pump and motor destroke together,
+ * and the pump's command may then run ahead, so that its swash plate is at its fastest at once. */
+static sp_range swash_rate(const sp_operating_point *point, const sp_observer *observer)
+{
+    const float gearing = sp_max(point->ratio, 1.0f);
+    const float by_motor = (point->ratio > 1.0f) ? (model->motor_rate * gearing * gearing) : 0.0f;
+    const float cold_share = (model->dead_time_s + model->swash_lag_s) / sp_observer_lag_s(observer);
+    const float rise = cold_share * ((point->ratio > 1.0f) ? by_motor : model->pump_rate);
+
+    return (sp_range){-(sp_allocation_data.destroke_factor * model->pump_rate * gearing) - by_motor,
+                      sp_min(rise, (model->top_ratio - point->ratio) / SP_SAMPLE_TIME_S)};
+}
+
+static void impose(sp_limits *limits, uint32_t name, sp_range allowed)
+{
+    const sp_range before = limits->rate;
+
+    limits->rate.min = sp_clamp(before.min, allowed.min, allowed.max);
+    limits->rate.max = sp_clamp(before.max, allowed.min, allowed.max);
+    /* A limit that has only been slowed down by a later one is still the reason. */
+    limits->low_by = (limits->rate.min > before.min) ? name : limits->low_by;
+    limits->high_by = (limits->rate.max < before.max) ? name : limits->high_by;
+}
+
+void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp_observer *observer,
+                    const sp_request *request)
+{
+    limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
+    impose(limits, SP_LIMIT_AUTHORITY, authority(point, observer, request));
+    impose(limits, SP_LIMIT_DESCENT, descent(point, request));
+    impose(limits, SP_LIMIT_OVERSPEED, overspeed(point));
+    impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
+    impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point));
+    impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
+    impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer));
+}
+
+uint32_t sp_limits_active(const sp_limits *limits, float wanted_rate)
+{
+    if (wanted_rate > limits->rate.max) {
+        return limits->high_by;
     }
-    if (following < 0.0f) {
-        up = sp_min(up, 0.0f) + (fine_share * following);
-    }
-    return waiting_for_the_swash_plates(observer, work,
-                                        (sp_steps){.down = down, .up = sp_max(up, -(down + hurry_rpm))});
+    return (wanted_rate < limits->rate.min) ? limits->low_by : SP_LIMIT_NONE;
 }

@@ -1,23 +1,44 @@
-/* The demand behind its ramps: limited in acceleration and jerk, and easing in, so as not to set the vehicle swinging. */
+/* The conventional way to drive: a ramp on the speed that the command gives. It needs no reading of the speed, so it
+ * serves pi, limp-home and the safe stop alike. */
 #ifndef SP_RAMP_H
 #define SP_RAMP_H
 
-#include "sp_motion.h"
+#include "sp_goal.h"
 
-/* Of the motor. */
-typedef struct {
-    float speed_rpm;
-    float step_rpm;
-} sp_ramp;
+/* That the last command gives, less the data sheet's leakage. */
+static inline float sp_ramp_speed(const sp_operating_point *point)
+{
+    const float slip = point->leakage * point->gearing * point->gearing * point->lasting_resistance;
 
-/* Where the ramp is going, if it stands; or else the way that it drives. */
-float sp_ramp_direction(const sp_ramp *ramp, float wanted_rpm);
+    return (point->ratio * point->engine) - slip;
+}
 
-/* Of the acceleration. A vehicle breaks away late and with a jolt, so it is launched with less than all. */
-float sp_ramp_launch_share(float speed_rpm);
+/* The ratio's rate that takes this speed to the wanted one, whatever the engine's speed does. Nothing damps the vehicle
+ * on its oil, so only a part of the acceleration comes at once. */
+static inline float sp_ramp_rate(const sp_operating_point *point, const sp_manner *manner, float speed)
+{
+    const float by_engine = sp_goal_data.engine_feed_forward * point->ratio * point->engine_rate;
+    /* The ramp is ahead by the time that the valve, the backlash and the friction have given way. */
+    const float standing = (point->wanted_speed > speed)
+                               ? sp_share(1.0f - (sp_abs(point->speed) / sp_goal_data.launch_speed))
+                               : 0.0f;
+    const float wanted = (1.0f - ((1.0f - sp_goal_data.first_share) * standing)) *
+                         sp_goal_approach(point, manner, speed).acceleration;
+    const float way = sp_direction(wanted);
+    float sudden = way * ((point->rate * point->engine) + by_engine);
+    float gradual = sudden;
 
-/* `carried_rpm` is how far the engine takes the speed along in this sample, under a demanded ratio. `shares` scale
- * the two ramps, and `gearing` is that of sp_motion.h. */
-void sp_ramp_step(sp_ramp *ramp, float wanted_rpm, float carried_rpm, sp_steps limits, sp_steps shares, float gearing);
+    sp_filter(&sudden, sp_clamp(sudden, sp_goal_data.first_share * way * wanted, way * wanted),
+              sp_lag_gain(sp_goal_data.jerk_s));
+    sp_filter(&gradual, way * wanted, sp_lag_gain(sp_goal_data.building_s));
+    return ((way * ((gradual > (way * wanted)) ? sudden : sp_max(sudden, gradual))) - by_engine) / point->engine;
+}
+
+static inline float sp_ramp_open_loop(const sp_operating_point *point)
+{
+    const sp_manner manner = {1.0f, 1.0f, 1.0f};
+
+    return sp_ramp_rate(point, &manner, sp_ramp_speed(point));
+}
 
 #endif

@@ -1,6 +1,6 @@
 #include "sp_demand.h"
 
-#include "sp_motion.h"
+#include "sp_model.h"
 
 static const sp_demand_parameters *const parameters = &sp_demand_data;
 
@@ -14,7 +14,7 @@ bool sp_demand_in_neutral(const sp_measurement *screened)
 
 float sp_demand_motor_rpm(const sp_measurement *screened, float engine_rpm)
 {
-    const float most_rpm = sp_min(sp_allocation_data.ranges[SP_RATIO].max * engine_rpm, parameters->most_motor_rpm);
+    const float most_rpm = parameters->most_motor_rpm;
 
     if (sp_demand_in_neutral(screened)) {
         return 0.0f;

@@ -6,7 +6,7 @@
 
 bool sp_demand_in_neutral(const sp_measurement *screened);
 
-/* Within what the ratio and the motor can do. */
+/* Within what the motor may do. */
 float sp_demand_motor_rpm(const sp_measurement *screened, float engine_rpm);
 
 /* Never above the lever's. Also when eco mode is switched off, the engine is handed back gradually. */

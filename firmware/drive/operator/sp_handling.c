@@ -1,77 +1,48 @@
 #include "sp_handling.h"
 
-#include "sp_slip.h"
+static const sp_handling_parameters *const parameters = &sp_handling_data;
 
-sp_steps sp_handling_shares(const sp_handling *handling, float law_share, bool limping)
+void sp_handling_observe(sp_holding *holding, const sp_handling *handling, const sp_observer *observer, bool requested)
 {
-    const float gentle_share = sp_max(law_share * handling->ramp_shares.down, sp_handling_data.least_down_share);
-    const float down_share = (handling->destroking || limping) ? 1.0f : gentle_share;
+    const bool applied = handling->operated ? handling->parking_brake : requested;
 
-    return (sp_steps){.down = down_share, .up = law_share * handling->ramp_shares.up};
+    holding->parking_brake = sp_share(holding->parking_brake +
+                                      (applied ? parameters->parking_step : -parameters->parking_step));
+    sp_filter(&holding->stalled, applied ? 0.0f : observer->blocked, parameters->stalled_gain);
 }
 
-/* The step to where the vehicle will be, and a little below while the pump still drives it: that damps their swing. But
- * no speed reading may ask for more than the brake and a driving pressure explain. */
-static float following_rpm(const sp_handling *handling, const sp_observer *observer, sp_work work)
+static float slowing_ramp(const sp_handling *handling, float speed, float ratio)
 {
-    const sp_handling_parameters *parameters = &sp_handling_data;
-    const float gearing = sp_motor_gearing(work.ratio);
-    /* A transmission that brakes is ahead of the brake, and the engine would have to absorb the difference. */
-    const float behind = sp_clamp(1.0f + (work.driving_bar / parameters->easing_bar), 0.0f, 1.0f);
-    const float braking_rpm = handling->braking_rpm * behind * observer->slowdown;
-    const float ahead_rpm = (work.direction * observer->motor_rpm) - (parameters->lead_samples * braking_rpm) -
-                            (parameters->rpm_per_bar * gearing * work.driving_bar);
-    const float driving = sp_clamp(work.driving_bar / sp_limits_data.hurry_bar, 0.0f, 1.0f);
-    const float most_rpm = (parameters->lead_samples * braking_rpm) + (sp_limits_data.hurry_rpm * gearing * driving);
-    const float strained = sp_clamp((work.driving_bar / parameters->strained_bar) - 1.0f, 0.0f, 1.0f);
-
-    return sp_clamp(work.speed_rpm - ahead_rpm, strained * most_rpm, most_rpm);
-}
-
-sp_steps sp_handling_destroke(const sp_handling *handling, const sp_observer *observer, sp_work work, sp_steps limits,
-                              float wanted_rpm)
-{
-    const float surplus_rpm = work.speed_rpm - sp_max(work.direction * wanted_rpm, 0.0f);
-    sp_steps forced = limits;
-
-    if (handling->destroking && (surplus_rpm > 0.0f)) {
-        const float step_rpm = sp_max(following_rpm(handling, observer, work),
-                                      sp_max(sp_handling_data.at_once_share * limits.down,
-                                             sp_handling_data.unseen_share * handling->braking_rpm));
-
-        forced.up = sp_min(limits.up, -sp_min(step_rpm, surplus_rpm));
+    if (handling->inched) {
+        return handling->inching;
     }
-    return forced;
+    return ((speed * ratio) < 0.0f) ? handling->reversing : handling->slowing;
+}
+
+/* Against the parking brake it builds up the preload, as it would push against a pile. Against a pile, the pedal meters
+ * the push. A vehicle that moves has all of the pressure, so that a light pedal still climbs a hill. */
+sp_request sp_handling_request(const sp_handling *handling, const sp_holding *holding, const sp_observer *observer,
+                               float speed, float ratio)
+{
+    const float held = sp_share((holding->parking_brake - parameters->holding_share.min) /
+                                (parameters->holding_share.max - parameters->holding_share.min));
+    const float unbraked = 1.0f - (0.5f * handling->brake);
+    const float pushing = sp_share((2.0f * holding->stalled) - 1.0f);
+    const sp_range pressure = {handling->pressure_limit *
+                                   (1.0f - (parameters->metered_share * handling->released_pedal * pushing)),
+                               sp_max(handling->preload, parameters->least_preload)};
+
+    return (sp_request){.speed = speed,
+                        .speeding_up = handling->driving_off,
+                        .slowing_down = slowing_ramp(handling, speed, ratio),
+                        .brake = handling->brake,
+                        .lugging = handling->lugging,
+                        .pressure_limit = sp_min(sp_between(&pressure, held), handling->pressure_limit * unbraked),
+                        .blocked = sp_max(observer->blocked, held),
+                        .parked = handling->operated && handling->parking_brake};
 }
 
 float sp_handling_valve_lead(const sp_handling *handling, const sp_observer *observer)
 {
-    const float hardness = sp_min(handling->braking_rpm / sp_handling_data.holding_rpm, 1.0f);
-
-    return hardness * sp_handling_data.valve_lead_samples * observer->slowdown;
-}
-
-/* The valve's threshold is not known, so a preload feels its way. It goes no further than leakage explains. */
-float sp_handling_stand(const sp_handling *handling, const sp_observer *observer, float pressure_bar, float last_cc,
-                        float hold_cc)
-{
-    float pump_cc = (handling->braking_rpm < sp_handling_data.holding_rpm) ? hold_cc : 0.0f;
-
-    if (handling->preload_bar != 0.0f) {
-        const float direction = sp_direction(handling->preload_bar);
-        const float lacking = sp_clamp(1.0f - (pressure_bar / handling->preload_bar), 0.0f, 1.0f);
-        const float slip_rpm = sp_clamp(direction * pressure_bar, 0.0f, sp_authority_data.most_bar) *
-                               sp_slip_rpm_per_bar(observer->fluidity, observer->engine_rpm);
-        const float leakage_cc = sp_allocation_data.motor_cc.max * slip_rpm / observer->engine_rpm;
-        const float most_cc = sp_handling_data.valve_cc + (sp_handling_data.leakage_factor * leakage_cc);
-        const float from_cc = sp_max(direction * last_cc, sp_allocation_data.deadband * sp_allocation_data.pump_cc.max);
-
-        pump_cc = direction * sp_min(from_cc + (lacking * sp_handling_data.preload_rate / observer->slowdown), most_cc);
-    }
-    return pump_cc;
-}
-
-float sp_handling_held_leakage(const sp_handling *handling, float leakage)
-{
-    return handling->parked ? 0.0f : leakage;
+    return sp_min(handling->brake / parameters->hard_brake, 1.0f) * parameters->valve_lead_samples * observer->slowdown;
 }

@@ -1,34 +1,40 @@
-/* What the tuning and the drive function tell the supervisor, beside the demand. None of it can speed the vehicle up. */
+/* What the tuning and the drive function tell the supervisor, beside the demand. */
 #ifndef SP_HANDLING_H
 #define SP_HANDLING_H
 
-#include "sp_work.h"
+#include "sp_goal.h"
 
-/* With the controller's own interface, all but the first two stay zero. */
+/* Per unit. With the controller's own interface, all after `creep` stay zero. */
 typedef struct {
-    sp_steps ramp_shares; /* of the steepest ramps */
-    float creep_rpm;      /* the most in limp-home, while the vehicle does not follow its command */
-    bool destroking;      /* the driver brakes or inches */
-    float braking_rpm;    /* what the brakes take off the speed in a sample */
-    bool parked;          /* the parking brake holds, so the pump need not */
-    float preload_bar;    /* to build up against that brake */
+    float driving_off; /* the four ramps */
+    float slowing;
+    float reversing;
+    float inching;
+    float lugging;
+    float pressure_limit;
+    float creep;          /* the most speed in limp-home, while the vehicle does not follow its command */
+    bool operated;        /* the drive function works the parking brake */
+    bool inched;          /* the inch pedal is pressed */
+    float brake;          /* the driver's, as a share of full braking */
+    float released_pedal; /* the share of the drive pedal's travel that is left */
+    bool parking_brake;   /* it is asked for */
+    float preload;        /* the pressure to build up against it */
 } sp_handling;
 
-/* Of the ramps, for a law that wants this share of them. */
-sp_steps sp_handling_shares(const sp_handling *handling, float law_share, bool limping);
+/* Starts as all zero. */
+typedef struct {
+    float parking_brake; /* the share of its force that it has */
+    float stalled;       /* from 0 to 1: the wheels have been blocked for a while */
+} sp_holding;
 
-/* The limits, with the ramp forced down toward the demand while the driver brakes or inches. */
-sp_steps sp_handling_destroke(const sp_handling *handling, const sp_observer *observer, sp_work work, sp_steps limits,
-                              float wanted_rpm);
+/* Call it in every sample. `requested` is the controller's own request for the parking brake. */
+void sp_handling_observe(sp_holding *holding, const sp_handling *handling, const sp_observer *observer, bool requested);
+
+/* For this speed, and the last command's ratio. */
+sp_request sp_handling_request(const sp_handling *handling, const sp_holding *holding, const sp_observer *observer,
+                               float speed, float ratio);
 
 /* The samples by which the currents run ahead of a destroke, to make up for the swash plates' lag. */
 float sp_handling_valve_lead(const sp_handling *handling, const sp_observer *observer);
-
-/* At a standstill: the pump's command, given the last and the hill hold's. */
-float sp_handling_stand(const sp_handling *handling, const sp_observer *observer, float pressure_bar, float last_cc,
-                        float hold_cc);
-
-/* The leakage that the hill hold may make up for. With none, it lets go. */
-float sp_handling_held_leakage(const sp_handling *handling, float leakage);
 
 #endif

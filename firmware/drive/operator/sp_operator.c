@@ -1,7 +1,9 @@
 #include "sp_operator.h"
 
 #include "sp_debounce.h"
-#include "sp_work.h"
+#include "sp_model.h"
+
+#define LOADED_SHARE 0.9f /* of the speed that the top ratio gives, that slip and droop leave */
 
 /* The parabola from 0 to 1 that has this value at half travel. */
 static float along_curve(float pedal, float half_pedal_pct)
@@ -114,11 +116,14 @@ static float wanted_kmh(sp_operator *driver, const sp_controls *controls, const 
     const float limit_kmh = sp_min(speed_limit_kmh(tuning, vehicle, driver->engine_rpm), full_kmh);
     const float left_by_inching = 1.0f - along_curve(controls->inch_pedal, tuning->inch_half_pedal_pct);
     float size_kmh = after_a_change_of_mode(driver, controls,
-                                            sp_min(full_kmh * along_curve(controls->drive_pedal, half_pedal_pct),
-                                                   limit_kmh));
+                                            sp_min(full_kmh * along_curve(driver->pedal, half_pedal_pct), limit_kmh));
 
     if (driver->state == SP_DRIVE_CRUISING) { /* What a limit has taken away does not come back by itself. */
-        driver->cruise_kmh = sp_clamp(driver->cruise_kmh, -limit_kmh, limit_kmh);
+        const float reach_kmh = LOADED_SHARE * sp_model_data.top_ratio * driver->engine_rpm /
+                                (sp_model_data.per_knee * sp_demand_data.rpm_per_kmh);
+        const float most_kmh = sp_min(limit_kmh, sp_max(reach_kmh, sp_abs(vehicle->speed_kmh)));
+
+        driver->cruise_kmh = sp_clamp(driver->cruise_kmh, -most_kmh, most_kmh);
         size_kmh = sp_max(sp_abs(driver->cruise_kmh), size_kmh);
     }
     size_kmh *= left_by_inching;
@@ -130,22 +135,32 @@ static float wanted_kmh(sp_operator *driver, const sp_controls *controls, const 
 }
 
 /* The engine stays up for a vehicle that is still fast, or that it still pulls up a hill: at idle it would stall. */
-static float automotive_rpm(const sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,
-                            const sp_vehicle_state *vehicle)
+static float automotive_rpm(const sp_operator *driver, const sp_tuning *tuning, const sp_vehicle_state *vehicle)
 {
     const sp_operator_parameters *parameters = &sp_operator_data;
     const float motor_rpm = sp_max(sp_abs(driver->speed_kmh), sp_abs(vehicle->speed_kmh)) * sp_demand_data.rpm_per_kmh;
-    const float pedal = (driver->state == SP_DRIVE_LOCKED) ? 0.0f : controls->drive_pedal;
+    const float pedal = (driver->state == SP_DRIVE_LOCKED) ? 0.0f : driver->pedal;
     const float pedal_rpm = sp_between(&parameters->engine_rpm, along_curve(pedal, tuning->engine_half_pedal_pct));
     float wanted_rpm = sp_max(pedal_rpm, motor_rpm * parameters->engine_per_motor_rpm);
 
     if (driver->state == SP_DRIVE_CRUISING) {
         wanted_rpm = sp_max(wanted_rpm, driver->cruise_engine_rpm);
     }
-    if ((sp_abs(vehicle->speed_kmh) > sp_abs(driver->speed_kmh)) && (vehicle->droop_rpm > parameters->labouring_rpm)) {
+    if ((sp_abs(vehicle->speed_kmh) > sp_abs(driver->speed_kmh)) && vehicle->labouring) {
         wanted_rpm = sp_max(wanted_rpm, driver->engine_rpm);
     }
     return wanted_rpm;
+}
+
+/* An idling engine has nothing in hand for a brake or a sudden pull, so it rises with the demand. The speed
+ * itself only keeps it up in a stop: as feedback it would oscillate. */
+static float least_rpm(const sp_operator *driver, const sp_vehicle_state *vehicle)
+{
+    const float speed_kmh = sp_max(sp_abs(driver->speed_kmh),
+                                   sp_abs(vehicle->speed_kmh) - sp_operator_data.reserve_kmh);
+
+    return sp_operator_data.engine_rpm.min +
+           (sp_operator_data.reserve_rpm * sp_share((speed_kmh / sp_operator_data.reserve_kmh) - 1.0f));
 }
 
 /* At a standstill the lever acts at once. On the move the set-point glides, so that the ratio can keep up with it. */
@@ -153,11 +168,11 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
                            const sp_vehicle_state *vehicle)
 {
     const sp_operator_parameters *parameters = &sp_operator_data;
-    const float asked_rpm = controls->automotive ? automotive_rpm(driver, controls, tuning, vehicle)
-                                                 : controls->engine_lever_rpm;
+    const float asked_rpm = controls->automotive ? automotive_rpm(driver, tuning, vehicle) : controls->engine_lever_rpm;
     const bool held = (driver->state == SP_DRIVE_LOCKED) && vehicle->stroked; /* A safe stop never raises it. */
     const float most_rpm = held ? driver->engine_rpm : parameters->engine_rpm.max;
-    const float wanted_rpm = sp_max(sp_min(asked_rpm, most_rpm), parameters->engine_rpm.min);
+    const float wanted_rpm = sp_max(sp_min(sp_max(asked_rpm, least_rpm(driver, vehicle)), most_rpm),
+                                    parameters->engine_rpm.min);
     float next_rpm = wanted_rpm;
 
     if (controls->automotive || driver->gliding || vehicle->stroked) {
@@ -171,10 +186,19 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
     driver->engine_rpm = next_rpm;
 }
 
+/* A vehicle that speeds up takes the driver's foot off the pedal, and that loop would oscillate. So the last of a rise
+ * comes through a lag. A fall comes at once. */
+static void steady_the_pedal(sp_operator *driver, float pedal)
+{
+    sp_filter(&driver->pedal, pedal, sp_operator_data.pedal_gain);
+    driver->pedal = sp_clamp(driver->pedal, pedal - sp_min(sp_operator_data.shaken_pedal, 0.5f * pedal), pedal);
+}
+
 void sp_operator_step(sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,
                       const sp_vehicle_state *vehicle)
 {
     choose_state(driver, controls, vehicle);
+    steady_the_pedal(driver, controls->drive_pedal);
     driver->speed_kmh = wanted_kmh(driver, controls, tuning, vehicle);
     set_engine_rpm(driver, controls, tuning, vehicle);
 }

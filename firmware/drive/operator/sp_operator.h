@@ -16,10 +16,10 @@ typedef struct {
     bool may_drive; /* the supervisor is in control, and a tuning has been accepted */
     bool stroked;   /* the pump is off neutral */
     uint32_t failed_signals;
-    float speed_kmh; /* the ramp's; positive forward */
+    float speed_kmh; /* that the command gives; positive forward */
     float oil_temperature_c;
-    float slowdown;  /* of the swash plates, by that oil */
-    float droop_rpm; /* of the engine, below its set-point */
+    float slowdown; /* of the swash plates, by that oil */
+    bool labouring; /* the pump takes much of the engine's torque */
 } sp_vehicle_state;
 
 /* Starts as all zero, and so locked. */
@@ -31,6 +31,7 @@ typedef struct {
     float cruise_kmh; /* positive forward */
     float cruise_engine_rpm;
     bool was_automotive;
+    float pedal;      /* the drive pedal, without what a shaken foot adds */
     float size_kmh;   /* what the pedal asks for */
     float mode_kmh;   /* the most since a change of mode, or 0 */
     float mode_pedal; /* the least that the pedal has been pressed since */

@@ -5,15 +5,21 @@ static bool at_standstill(const sp_supervisor *supervisor)
     const sp_machine *machine = &supervisor->machine;
 
     return sp_machine_at_rest(machine) && (supervisor->last.mode != SP_MODE_STOPPING) &&
-           (machine->handling.preload_bar == 0.0f) &&
-           (sp_abs(machine->observer.motor_rpm) <= sp_standstill_data.standing_rpm);
+           (sp_abs(machine->observer.speed) <= sp_standstill_data.standing_speed);
 }
 
 void sp_tuning_apply(const sp_tuning *tuning, sp_machine *machine, sp_pi_gains *gains)
 {
-    machine->handling.ramp_shares.up = tuning->acceleration_m_s2 / sp_most_tuning.acceleration_m_s2;
-    machine->handling.ramp_shares.down = tuning->deceleration_m_s2 / sp_most_tuning.deceleration_m_s2;
-    machine->handling.creep_rpm = tuning->creep_speed_kmh * sp_demand_data.rpm_per_kmh;
+    const float per_m_s = 3.6f * sp_demand_data.rpm_per_kmh / sp_model_data.unit_speed_rpm;
+    sp_handling *handling = &machine->handling;
+
+    handling->driving_off = per_m_s * tuning->acceleration_m_s2;
+    handling->slowing = per_m_s * tuning->deceleration_m_s2;
+    handling->reversing = per_m_s * tuning->reversing_m_s2;
+    handling->inching = per_m_s * tuning->inching_m_s2;
+    handling->lugging = 0.01f * tuning->engine_lug_pct;
+    handling->pressure_limit = tuning->pressure_limit_bar / sp_model_data.relief_bar;
+    handling->creep = per_m_s * tuning->creep_speed_kmh / 3.6f;
     gains->kp = tuning->pi_kp;
     gains->ki = tuning->pi_ki_per_s * SP_SAMPLE_TIME_S;
 }

@@ -10,7 +10,7 @@
 #define SP_TUNING_OUT_OF_RANGE 1u /* or not a number */
 #define SP_TUNING_NOT_AT_STANDSTILL 2u
 
-/* Takes over the ramps and the gains, if all values are in range and the vehicle stands. */
+/* Takes over the ramps, the limits and the gains, if all values are in range and the vehicle stands. */
 uint32_t sp_tuning_offer(sp_supervisor *supervisor, const sp_tuning *tuning);
 
 /* The same without the checks, at a start. */

@@ -3,8 +3,8 @@
 #ifndef SP_MACHINE_H
 #define SP_MACHINE_H
 
+#include "sp_allocation.h"
 #include "sp_debounce.h"
-#include "sp_law.h"
 #include "sp_pi_parameters.h"
 
 /* Starts as all zero. */
@@ -22,10 +22,23 @@ static inline void sp_machine_init(const sp_machine *machine, sp_pi_gains *gains
     gains->ki = sp_pi_data.ki;
 }
 
-static inline void sp_machine_take_over(sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
+static inline void sp_machine_describe(const sp_machine *machine, sp_situation *now, const sp_command *last)
 {
-    (void)last;
+    now->measurement = &machine->screened;
+    now->reference = machine->screened.ratio_ref;
+    now->ratio = machine->screened.motor_rpm / sp_max(machine->screened.pump_rpm, SP_LEAST_PUMP_RPM);
+    sp_allocation_manipulated(last, now->last);
+    for (int i = 0; i < SP_MANIPULATED; i++) {
+        now->low[i] = sp_allocation_data.ranges[i].min;
+        now->high[i] = sp_allocation_data.ranges[i].max;
+    }
+}
+
+static inline void sp_machine_take_over(sp_machine *machine, sp_situation *now, const sp_measurement *measurement,
+                                        const sp_command *last)
+{
     machine->screened = *measurement;
+    sp_machine_describe(machine, now, last);
 }
 
 static inline void sp_machine_wake(const sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
@@ -65,11 +78,6 @@ static inline uint32_t sp_machine_check(sp_machine *machine, const sp_measuremen
     return overpressure ? SP_STATUS_OVERPRESSURE : SP_STATUS_OK;
 }
 
-static inline const sp_measurement *sp_machine_screened(const sp_machine *machine)
-{
-    return &machine->screened;
-}
-
 static inline uint32_t sp_machine_must_limp(const sp_machine *machine)
 {
     (void)machine;
@@ -81,23 +89,33 @@ static inline bool sp_machine_at_rest(const sp_machine *machine)
     return sp_abs(machine->screened.ratio_ref) < SP_NEUTRAL_RATIO;
 }
 
-static inline void sp_machine_feed_forward(const sp_machine *machine, const sp_situation *now)
+static inline bool sp_machine_drive(const sp_machine *machine, sp_situation *now, sp_command *command)
 {
-    (void)machine;
-    (void)now;
-}
-
-static inline bool sp_machine_drive(const sp_machine *machine, const sp_law *law, sp_situation *now,
-                                    sp_command *command)
-{
-    (void)law;
-    now->reference = machine->screened.ratio_ref;
-    for (int i = 0; i < SP_MANIPULATED; i++) {
-        now->low[i] = sp_allocation_data.ranges[i].min;
-        now->high[i] = sp_allocation_data.ranges[i].max;
-    }
+    sp_machine_describe(machine, now, command);
     command->ratio_target = now->reference;
     return true;
+}
+
+/* A large error counts only while the output is not saturated. */
+static inline bool sp_machine_error_neglected(const sp_situation *now, const float *wanted)
+{
+    const float error = now->reference - now->ratio;
+
+    return (sp_abs(error) > sp_supervisor_data.diverging_error) &&
+           !(sp_allocation_anti_windup(now->last, now, error) < 1.0f) &&
+           !(sp_allocation_anti_windup(wanted, now, error) < 1.0f);
+}
+
+static inline void sp_machine_issue(const sp_machine *machine, const sp_situation *now, const float *wanted,
+                                    sp_command *command)
+{
+    float bounded[SP_MANIPULATED];
+
+    (void)machine;
+    for (int i = 0; i < SP_MANIPULATED; i++) {
+        bounded[i] = sp_clamp(sp_is_number(wanted[i]) ? wanted[i] : now->last[i], now->low[i], now->high[i]);
+    }
+    sp_allocation_displacements(bounded, command);
 }
 
 /* The supervisor then holds the command to the ranges. */

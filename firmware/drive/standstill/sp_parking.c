@@ -2,12 +2,13 @@
 
 #include "sp_debounce.h"
 #include "sp_drive_signals.h"
-#include "sp_motion.h"
+#include "sp_model.h"
 
 static void move_to(sp_parking *parking, uint32_t state)
 {
     parking->state = state;
     parking->samples = 0u;
+    parking->standing_s = 0.0f;
 }
 
 /* The ground may have changed unseen, so it takes some hill for granted, unless it is known to drive off downhill. */
@@ -24,24 +25,27 @@ static void while_released(sp_parking *parking, const sp_parking_situation *now)
 {
     const sp_parking_parameters *parameters = &sp_parking_data;
     const bool standing = now->standing && (now->wanted_kmh == 0.0f);
-    const bool lasting = sp_count_while(&parking->samples, standing, parameters->hand_over_samples);
     const bool at_once = standing && (now->urgent || (sp_abs(parking->load_bar) > parameters->hill_bar));
 
-    if (!now->braked) {
+    parking->standing_s = standing ? (parking->standing_s + SP_SAMPLE_TIME_S) : 0.0f;
+    if (!now->braked && now->brake_open) {
         sp_filter(&parking->load_bar, now->load_bar, parameters->load_gain);
     }
-    if (lasting || at_once) {
+    if ((parking->standing_s >= now->delay_s) || at_once) {
         move_to(parking, SP_PARKING_APPLYING);
     }
 }
 
 static void while_preloading(sp_parking *parking, const sp_parking_situation *now, float target_bar)
 {
-    const bool overdue = sp_count_while(&parking->samples, true, sp_parking_data.preload_samples);
+    /* Unless a hill is known, the pressure has the time that the brake takes to open, and little more. */
+    const bool hill = target_bar > sp_parking_data.preload_bar.min;
+    const bool overdue = sp_count_while(&parking->samples, true,
+                                        hill ? sp_parking_data.preload_samples : sp_parking_data.level_samples);
     const float direction = sp_direction(now->wanted_kmh);
     const bool proven = (direction * now->pressure_bar) >= (sp_parking_data.proven_share * target_bar);
     /* Against a brake that does not hold, no pressure would come. */
-    const bool moving = (direction * now->motor_rpm) > sp_standstill_data.standing_rpm;
+    const bool moving = (direction * now->motor_rpm) > sp_parking_data.moving_rpm;
 
     if (now->wanted_kmh == 0.0f) {
         move_to(parking, SP_PARKING_APPLIED);
@@ -67,5 +71,5 @@ float sp_parking_step(sp_parking *parking, const sp_parking_situation *now)
             move_to(parking, SP_PARKING_APPLIED);
         }
     }
-    return (parking->state == SP_PARKING_PRELOADING) ? (sp_direction(now->wanted_kmh) * target_bar) : 0.0f;
+    return target_bar;
 }

@@ -16,6 +16,8 @@ typedef struct {
     float pressure_bar;
     float motor_rpm;
     float load_bar;   /* what the ground takes, as far as it is seen; positive if that needs a forward drive */
+    float delay_s;    /* on the level, a shorter stop is part of the work */
+    bool brake_open;  /* it has let go altogether */
     bool standing;    /* the supervisor asks for the parking brake */
     bool urgent;      /* it is rolling back, the drive is locked, or the stop is overdue */
     bool braked;      /* by the driver, which hides the load */
@@ -26,10 +28,11 @@ typedef struct {
 typedef struct {
     uint32_t state; /* SP_PARKING_... */
     uint32_t samples;
+    float standing_s;
     float load_bar; /* as it was last seen */
 } sp_parking;
 
-/* Returns the pressure to build up against the brake, or 0. */
+/* Returns the pressure that the pump is to have by the time that the brake lets go. */
 float sp_parking_step(sp_parking *parking, const sp_parking_situation *now);
 
 #endif

@@ -32,11 +32,13 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
                                parameters->lasting_samples);
     requests->overdue = late || (walking && (runaway || (ended && moving) || requests->overdue));
     requests->runaway = runaway;
+    /* An engine that came back would drive a seized pump on. */
+    requests->idling = not_standing || runaway || (requests->idling && now->told_to_stop && requests->overdue);
     command->overspeed = sp_flag(requests->overspeed_count > 0u);
     command->service_brake_request = sp_flag((command->overspeed != 0u) || not_standing || runaway ||
                                              (now->blind && (now->ramp_rpm > 0.0f)));
     command->parking_brake_request = sp_flag((should_stand && !moving) || requests->overdue);
-    if (not_standing || runaway) {
+    if (requests->idling) {
         command->engine_set_rpm = toward_idle_rpm(now);
     }
 }

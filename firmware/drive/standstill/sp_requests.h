@@ -30,6 +30,7 @@ typedef struct {
     uint32_t walking_for;
     uint32_t ended_for;
     bool runaway; /* the speed reads far above the command */
+    bool idling;
     bool overdue; /* the parking brake is asked for whatever the speed reads */
 } sp_requests;
 

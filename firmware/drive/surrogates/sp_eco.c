@@ -29,7 +29,7 @@ static float efficiency_at(const sp_eco *eco, const sp_measurement *measurement,
     const float margin = (engine_rpm < eco->chosen_rpm) ? parameters->downshift_margin : 1.0f;
     const float wanted_rpm = sp_abs(measurement->speed_ref_kmh) * sp_demand_data.rpm_per_kmh;
     const float size = sp_max(wanted_rpm, sp_abs(measurement->motor_rpm)) / engine_rpm;
-    const sp_duty_point point = duty_point(measurement, engine_rpm, size, load_nm / sp_observer_data.nm_per_cc_bar);
+    const sp_duty_point point = duty_point(measurement, engine_rpm, size, load_nm / sp_model_data.nm_per_cc_bar);
     const float efficiency_pct = sp_estimate_efficiency_pct(&point);
 
     const bool allowed = engine_rpm <= measurement->engine_demand_rpm;
@@ -47,14 +47,14 @@ static float efficiency_at(const sp_eco *eco, const sp_measurement *measurement,
 /* From the demand and not from the pressure, so that the engine is ready in time and no swinging feeds back. */
 static float accelerating_nm(sp_eco *eco, const sp_measurement *measurement)
 {
-    const float most_rpm = sp_ramp_data.acceleration_rpm;
+    const float most_rpm = parameters->acceleration_rpm;
     const float lacking_rpm = (measurement->speed_ref_kmh * sp_demand_data.rpm_per_kmh) - eco->wanted_rpm;
     const float step_rpm = sp_clamp(parameters->demand_gain * lacking_rpm, -most_rpm, most_rpm);
 
     eco->wanted_rpm += step_rpm;
     const float gained_rpm = (eco->wanted_rpm < 0.0f) ? -step_rpm : step_rpm;
 
-    return sp_observer_data.nm_per_rpm_step * sp_max(gained_rpm, 0.0f);
+    return parameters->nm_per_rpm_step * sp_max(gained_rpm, 0.0f);
 }
 
 /* One set-point is tried in each sample. If none will do, the operator's stands. */
@@ -93,9 +93,7 @@ float sp_eco_step(sp_eco *eco, const sp_measurement *measurement, float load_nm,
 void sp_eco_report(const sp_measurement *measurement, sp_command *command)
 {
     const float load_cc_bar = command->motor_cc * sp_abs(measurement->pressure_bar);
-    float ratio;
-
-    sp_allocation_manipulated(command, &ratio);
+    const float ratio = sp_allocation_ratio(command);
     const sp_duty_point point = duty_point(measurement, measurement->pump_rpm, sp_abs(ratio), load_cc_bar);
 
     command->estimated_efficiency_pct = sp_estimate_efficiency_pct(&point);

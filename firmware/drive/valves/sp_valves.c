@@ -1,6 +1,6 @@
 #include "sp_valves.h"
 
-#include "sp_motion.h"
+#include "sp_model.h"
 
 static float current_ma(float stroke, float threshold_ma, float end_ma)
 {

@@ -1,44 +1,28 @@
-/* On a vehicle, a law moves the pump's displacement over the motor's: pump first, then motor. */
 #include "sp_allocation.h"
-
-#include "sp_motion.h"
 
 static const sp_allocation_parameters *const allocation = &sp_allocation_data;
 
-void sp_allocation_manipulated(const sp_command *command, float *manipulated)
+float sp_allocation_ratio(const sp_command *command)
 {
     const float deadband_cc = allocation->deadband * allocation->pump_cc.max;
     const float live_share = 1.0f - allocation->deadband;
     const float bridged_cc = deadband_cc + (allocation->bridge * live_share * allocation->pump_cc.max);
     const float ignored_cc = deadband_cc * sp_clamp(command->pump_cc / bridged_cc, -1.0f, 1.0f);
 
-    manipulated[SP_RATIO] = (command->pump_cc - ignored_cc) / (live_share * command->motor_cc);
+    return (command->pump_cc - ignored_cc) / (live_share * command->motor_cc);
 }
 
 /* While the motor cannot keep up with its schedule, the pump makes up for it. */
-void sp_allocation_displacements(const float *manipulated, sp_command *command)
+void sp_allocation_displacements(float ratio, sp_command *command)
 {
     const float largest_cc = allocation->pump_cc.max;
     const float knee = largest_cc / allocation->motor_cc.max;
-    const float scheduled_cc = largest_cc / sp_max(sp_abs(manipulated[SP_RATIO]), knee);
+    const float scheduled_cc = largest_cc / sp_max(sp_abs(ratio), knee);
     const float motor_cc = sp_clamp(scheduled_cc, command->motor_cc - allocation->motor_step_cc,
                                     command->motor_cc + allocation->motor_step_cc);
-    const float stroke = sp_clamp(manipulated[SP_RATIO] * motor_cc / largest_cc, -1.0f, 1.0f);
+    const float stroke = sp_clamp(ratio * motor_cc / largest_cc, -1.0f, 1.0f);
     const float added = allocation->deadband * sp_clamp(stroke / allocation->bridge, -1.0f, 1.0f);
 
     command->motor_cc = motor_cc;
     command->pump_cc = largest_cc * ((stroke * (1.0f - allocation->deadband)) + added);
-}
-
-float sp_allocation_displacement_ratio(const float *manipulated)
-{
-    return manipulated[SP_RATIO];
-}
-
-float sp_allocation_anti_windup(const float *wanted, const sp_situation *now, float error)
-{
-    const float ratio = sp_clamp(wanted[SP_RATIO], now->low[SP_RATIO], now->high[SP_RATIO]);
-    const float room = (error > 0.0f) ? (now->high[SP_RATIO] - ratio) : (ratio - now->low[SP_RATIO]);
-
-    return sp_min(room * allocation->per_fade[SP_RATIO], 1.0f);
 }

@@ -61,11 +61,11 @@ static void ask_the_driver(sp_drive *drive, const sp_supervisor *supervisor)
                                                    ((mode == SP_MODE_RUNNING) || (mode == SP_MODE_FALLBACK)),
                                       .stroked = supervisor->last.pump_cc != 0.0f,
                                       .failed_signals = supervisor->last.failed_signals,
-                                      .speed_kmh = supervisor->machine.ramp.speed_rpm / sp_demand_data.rpm_per_kmh,
+                                      .speed_kmh = supervisor->machine.commanded_rpm / sp_demand_data.rpm_per_kmh,
                                       .oil_temperature_c = supervisor->machine.health.screened.oil_temperature_c,
                                       .slowdown = supervisor->machine.observer.slowdown,
-                                      .droop_rpm = supervisor->machine.observer.set_rpm -
-                                                   supervisor->machine.observer.pump_rpm};
+                                      .labouring = supervisor->machine.observer.pump_torque >
+                                                   sp_operator_data.labouring_torque};
 
     sp_operator_step(&drive->driver, &drive->controls, &drive->tuning, &vehicle);
 }
@@ -79,22 +79,22 @@ static void work_the_brakes(sp_drive *drive, sp_supervisor *supervisor)
     const bool locked = drive->driver.state == SP_DRIVE_LOCKED;
     const sp_parking_situation now = {.wanted_kmh = drive->driver.speed_kmh,
                                       .pressure_bar = machine->health.screened.pressure_bar,
-                                      .motor_rpm = machine->observer.motor_rpm,
-                                      .load_bar = machine->observer.load_nm /
-                                                  (sp_observer_data.nm_per_cc_bar * sp_allocation_data.motor_cc.max),
+                                      .motor_rpm = sp_observer_motor_rpm(&machine->observer),
+                                      .load_bar = machine->observer.resistance * sp_model_data.relief_bar,
+                                      .delay_s = drive->tuning.park_delay_s,
+                                      .brake_open = machine->holding.parking_brake == 0.0f,
                                       .standing = supervisor->last.parking_brake_request != 0u,
                                       .urgent = controls->parking_switch || locked || machine->requests.overdue ||
                                                 (machine->standstill.state == SP_STANDSTILL_HOLDING),
                                       .braked = braked,
                                       .may_preload = sp_machine_must_limp(machine) == SP_STATUS_OK};
 
-    handling->preload_bar = sp_parking_step(&drive->parking, &now);
-    if (handling->preload_bar != 0.0f) { /* Nothing swings against the brake, so the pressure needs no filter. */
-        machine->observer.pressure_bar = now.pressure_bar;
-    }
-    handling->parked = drive->parking.state == SP_PARKING_APPLIED;
-    handling->destroking = braked || (controls->inch_pedal > 0.0f);
-    handling->braking_rpm = sp_operator_brake_share(controls) * sp_handling_data.brake_rpm;
+    handling->preload = sp_parking_step(&drive->parking, &now) / sp_model_data.relief_bar;
+    handling->operated = true;
+    handling->parking_brake = controls->parking_switch || (drive->parking.state != SP_PARKING_RELEASED);
+    handling->inched = controls->inch_pedal > 0.0f;
+    handling->brake = sp_operator_brake_share(controls);
+    handling->released_pedal = (drive->driver.state == SP_DRIVE_CRUISING) ? 0.0f : (1.0f - drive->driver.pedal);
 }
 
 static sp_measurement measurement_of(const sp_drive *drive, const sp_drive_inputs *inputs)
@@ -104,8 +104,7 @@ static sp_measurement measurement_of(const sp_drive *drive, const sp_drive_input
                             .motor_rpm = inputs->motor_rpm,
                             .engine_demand_rpm = drive->driver.engine_rpm,
                             .oil_temperature_c = inputs->oil_temperature_c,
-                            .speed_ref_kmh = (drive->parking.state == SP_PARKING_RELEASED) ? drive->driver.speed_kmh
-                                                                                           : 0.0f,
+                            .speed_ref_kmh = drive->driver.speed_kmh,
                             .by_speed = 1u,
                             .eco = sp_flag(drive->controls.eco),
                             .sensor_count = inputs->sensor_count,
@@ -127,7 +126,7 @@ static void tell_the_ecu(sp_drive *drive, sp_drive_outputs *outputs)
     outputs->engine_request_rpm = sp_max(outputs->engine_request_rpm, sp_operator_data.engine_rpm.min);
     drive->engine_request_rpm = outputs->engine_request_rpm;
     /* The governor would give full fuel only once a brake had dragged the engine down through its droop. */
-    if ((sp_abs(command->pump_cc) > sp_standstill_data.valve_cc) && (drive->driver.state != SP_DRIVE_LOCKED)) {
+    if ((sp_abs(command->pump_cc) > sp_handling_data.valve_cc) && (drive->driver.state != SP_DRIVE_LOCKED)) {
         const float raised_rpm = outputs->engine_request_rpm +
                                  (sp_handling_data.bracing_rpm * sp_operator_brake_share(&drive->controls));
 

@@ -67,7 +67,9 @@ def test_its_history_is_whole_and_a_design_whose_method_stands_is_taken_over():
         if chain.store.has(name):
             file, entry = f"controllers/{name}.json", chain.store.ensure(name)
             assert entry.files[file] == before[file]
-            assert json.loads(design_json(design_in(entry, name))) == json.loads((RELEASE / file).read_text())
+            assert json.loads(design_json(design_in(entry, name, "vehicle"))) == json.loads(
+                (RELEASE / file).read_text()
+            )
     assert {name: each for name, each in before.items() if "history/" in name}.items() <= checksums_of(RESULTS).items()
     Path("heavier.toml").write_text(Path("swashplate.toml").read_text().replace("mass_kg = 2500", "mass_kg = 2600"))
     assert not Chain("heavier.toml").store.has("ann")

@@ -1,0 +1,1 @@
+"""The laws of a vehicle. Their twins are in firmware/laws/vehicle/."""

@@ -1,0 +1,119 @@
+#include "sp_goal.h"
+
+#define NEUTRAL_RATIO 0.02f /* nearer to neutral, the demand says which way the vehicle drives */
+#define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
+#define NEAR_OVERSPEED 0.92f
+#define ANY_SPEED 100.0f
+#define COUPLED_RATIO 0.05f /* a smaller one is not divided by */
+
+static const sp_model_parameters *const model = &sp_model_data;
+static const sp_goal_parameters *const parameters = &sp_goal_data;
+
+/* A sudden descent counts at once. The engine's torque shows one that the pressure hides. Working hydraulics are not
+ * counted on, since they may stop. */
+static float downhill_force(const sp_observer *observer, const sp_operating_point *point)
+{
+    const float other_force = sp_min(observer->lasting_other_torque, 0.0f) /
+                              (model->pump_torque * sp_max(point->ratio, COUPLED_RATIO));
+
+    return sp_max(-sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance) - other_force,
+                  0.1f * model->rolling);
+}
+
+/* An engine that is driven to near its limit shows a descent, whatever the pressure reads, if the motor's speed fits. */
+static float overrun_speed(const sp_operating_point *point, const sp_observer *observer)
+{
+    const float driven = sp_max(NEAR_OVERSPEED * model->overspeed, observer->engine.set_point);
+    const float excess = (point->engine - driven) / model->overspeed;
+    const bool confirmed = (point->speed + (model->valve_error * point->engine)) >
+                           (NEAR_OVERSPEED * point->plate_ratio * point->engine);
+
+    return ((excess > 0.0f) && confirmed)
+               ? (sp_max(point->speed, model->creep_speed) / (1.0f + (excess / (1.0f - NEAR_OVERSPEED))))
+               : ANY_SPEED;
+}
+
+/* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
+ * ratio relieves the engine for a while. Beyond it, only slowing down helps: the more so the lighter the vehicle is
+ * beside the engine, which must take up its energy. */
+static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
+{
+    const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
+    /* A payload that rolls freely does not show: its pull comes out only once the drive holds it back. */
+    const float rolling_freely = sp_share((point->force - point->resistance) /
+                                          (model->vehicle_time_s * model->acceleration));
+    const float pushing = (1.0f + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
+    const float held = sp_min(parameters->descent_share * model->braking_power / pushing,
+                              overrun_speed(point, observer));
+    const float too_fast = sp_share(TOO_FAST_GAIN * ((point->speed / held) - 1.0f));
+    const float demand = point->way * request->speed;
+    const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
+    const float braking = request->brake * model->service_brake / model->vehicle_time_s;
+
+    point->response_s = parameters->response_s + (parameters->response_per_lag * point->lag_s) +
+                        (parameters->response_per_gearing_s * (point->gearing - 1.0f));
+    point->wanted_speed = sp_min(demand,
+                                 point->speed + (point->response_s * (held - point->speed) / parameters->descent_s));
+    point->speeding_up = request->speeding_up;
+    point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
+    point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
+                           (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /
+                            (model->vehicle_time_s * sp_model_inertia(point->ratio)));
+    point->pressure_limit = request->pressure_limit /
+                            (1.0f + (parameters->cold_pressure_share * (observer->slowdown - 1.0f)));
+    point->engine_floor = full_load_speed - (request->lugging * (full_load_speed - model->stall)) +
+                          (parameters->idle_reserve * observer->slowdown * model->droop *
+                           sp_share(2.0f - (full_load_speed / model->idle)));
+}
+
+sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *request, float ratio, float rate)
+{
+    const float *estimate = observer->driveline.estimate;
+    const sp_engine_observer *engine = &observer->engine;
+    const bool demand_decides = (sp_abs(ratio) < NEUTRAL_RATIO) && (request->speed != 0.0f);
+    const float way = sp_direction(demand_decides ? request->speed : ratio);
+    const float gearing = 1.0f / observer->motor;
+    const float taken = model->pump_torque * observer->pump * estimate[SP_PRESSURE];
+    const float torque = taken + sp_between(&model->pump_drag, engine->speed) + engine->other_torque;
+    sp_operating_point point = {.way = way,
+                                .speed = way * estimate[SP_SPEED],
+                                .force = way * observer->motor * estimate[SP_PRESSURE],
+                                .resistance = way * observer->resistance,
+                                .lasting_resistance = way * observer->lasting_resistance,
+                                .speed_error = way * gearing * estimate[SP_FLOW_ERROR],
+                                .leakage = observer->leakage,
+                                .gearing = gearing,
+                                .blocked = request->blocked,
+                                .ratio = way * ratio,
+                                .plate_ratio = way * gearing * observer->pump,
+                                .rate = way * rate,
+                                .lag_s = sp_observer_lag_s(observer),
+                                .engine = engine->speed,
+                                .engine_rate = engine->rate,
+                                .governed_engine = engine->set_point - (model->droop * torque),
+                                .available_torque = engine->available,
+                                .absorbable_torque = engine->absorbable};
+
+    /* A load that is rising will have risen further by the time that cold swash plates have moved. */
+    point.available_torque -= parameters->rising_share * (observer->slowdown - 1.0f) * model->pump_torque *
+                              sp_max(point.plate_ratio, 0.0f) *
+                              sp_max(point.resistance - point.lasting_resistance, 0.0f);
+    set_goals(&point, observer, request);
+    return point;
+}
+
+sp_approach sp_goal_approach(const sp_operating_point *point, const sp_manner *manner, float speed)
+{
+    const float error = point->wanted_speed - speed;
+    const float up = manner->speeding_up * point->speeding_up;
+    const float down = manner->slowing_down * point->slowing_down;
+    /* In a reversal, the one ramp has become the other by the time that the vehicle stands. */
+    const float against = sp_share(-sp_direction(error) * speed / (down * parameters->reversal_s));
+    const float most = (point->wanted_speed == 0.0f) ? down : (up + (against * (down - up)));
+    const float per_error = 1.0f / (manner->response * point->response_s);
+    /* A parabola leads from the straight line into the ramp. */
+    const float along = sp_min(0.5f * sp_abs(error) * per_error / most, 1.0f);
+
+    return (sp_approach){.acceleration = sp_direction(error) * most * along * (2.0f - along),
+                         .per_speed = -per_error * (1.0f - along)};
+}
