@@ -143,7 +143,10 @@ def test_a_release_is_flashed_with_its_verdict(board, null_modem, tmp_path, monk
     board.wrapper = QEMU.split()
     command = ["flash", "--release", "build/tractor", "--host", board.ssh.host, "--ssh-port", str(board.ssh.ssh_port)]
     assert "NO VERDICT" in CliRunner().invoke(app, command).output
-    verdict = {"build_id": "08d76bba548e3b3e", "campaign": {"verdicts": {"ann": {"passed": False}}}}
+    verdict = {
+        "build_id": "08d76bba548e3b3e",
+        "campaign": {"runs": {"unseen": 120}, "verdicts": {"ann": {"passed": False}}},
+    }
     write_atomically(Path("build/tractor/qualification/results.json"), json.dumps(verdict))
     assert "has the verdict: ann FAIL" in CliRunner().invoke(app, command).output
     Path("short.csv").write_text("time_s,speed_ref_kmh\n0,2\n1,3\n")
