@@ -1,16 +1,52 @@
 """Data sheets drawn at random, with the proportions of real machines. All ranges are engineering estimates."""
 
 import math
+from typing import Any
 
 import numpy as np
+import tomlkit
 
 from swashplate.plant.vehicle.data_sheet import GRAVITY
 
 _SPEEDS, _TORQUES = (0.4, 0.6, 0.75, 1.0), (0.72, 1.0, 0.98, 0.83)  # of rated speed, and of peak torque
+# By table and key: the value, and the chance of it. A gearbox is not drawn, since no controller is designed for one.
+_VARIANTS = {
+    ("engine", "droop_pct"): (0, 0.5),
+    ("sensors", "pressure"): (False, 0.3),
+    ("sensors", "direction"): (False, 0.2),
+    ("swash", "control"): ("force", 0.3),
+    ("hydraulics", "motor_control"): ("two-position", 0.3),
+    ("valves", "motor_unpowered"): ("smallest", 0.3),
+    ("hydraulics", "motors"): (2, 0.2),
+    ("hydraulics", "pump_drive_ratio"): (1.2, 0.2),
+}
+_CUTOFF_CHANCE, _CUTOFF_BELOW_BAR = 0.4, 30
 
 
 def random_project(number: int) -> str:
-    """From 2 to 30 t. Every third has a fixed motor."""
+    """`usual_project`, with the hardware that machines are really built with."""
+    document: Any = tomlkit.parse(usual_project(number))
+    machine, random = document["machine"], np.random.default_rng([2026, number, 1]).random
+    hydraulics = machine["hydraulics"]
+    chosen = {place: value for place, (value, chance) in _VARIANTS.items() if random() < chance}
+    if "motor_min_cc" not in hydraulics:
+        chosen = {(table, key): value for (table, key), value in chosen.items() if not key.startswith("motor_")}
+    if ("sensors", "pressure") in chosen and ("swash", "control") in chosen:  # Nobody builds one that is blind too.
+        chosen.pop(("sensors", "direction"), None)
+    # A pump that nothing else protects has a cut-off.
+    if random() < _CUTOFF_CHANCE or (("sensors", "pressure") in chosen and ("swash", "control") not in chosen):
+        chosen["hydraulics", "cutoff_bar"] = hydraulics["relief_bar"] - _CUTOFF_BELOW_BAR
+    for (table, key), value in chosen.items():
+        machine.setdefault(table, tomlkit.table())[key] = value
+    for key in hydraulics.keys() & {"pump_max_cc", "motor_max_cc", "motor_min_cc"}:
+        hydraulics[key] = round(
+            hydraulics[key] / hydraulics.get("motors" if "motor" in key else "pump_drive_ratio", 1), 1
+        )
+    return str(tomlkit.dumps(document))
+
+
+def usual_project(number: int) -> str:
+    """From 2 to 30 t, with every sensor and proportional units. Every third has a fixed motor."""
     draw = np.random.default_rng([2026, number]).uniform
     mass_kg = 2000 * 15 ** draw(0, 1)
     size = mass_kg / 7000

@@ -26,7 +26,7 @@ from swashplate.plant.vehicle.script import Script
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.project.project import Project, load_project
 
-from .random_machines import random_project
+from .random_machines import usual_project
 
 _LOADED_S, _LEG_S, _LOADING_S = 120.0, 15.0, 4.0
 _WEARS = (0.0, 0.1, 0.2)
@@ -73,7 +73,7 @@ def _project(source: str) -> Project:
     if not source.isdigit():
         return load_project(source)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "swashplate.toml").write_text(random_project(int(source)))
+        Path(folder, "swashplate.toml").write_text(usual_project(int(source)))
         return load_project(folder)
 
 

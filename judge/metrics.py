@@ -70,6 +70,9 @@ class Metrics:
     unreported_wear_s: float | None = None
     braking_relief_s: float | None = None  # these two only through the drive function
     take_back_m: float | None = None
+    calibration_error_pct: float | None = None
+    calibration_creep_m: float | None = None
+    calibration_s: float | None = None
     machine_limit: str | None = None  # what the run asked for that no controller could do
     supervisor: str | None = None  # the first time that it stepped in
     failure: str | None = None

@@ -19,6 +19,7 @@ _DECIMALS = 9  # so that thirty samples of 0.05 s are not above 1.5 s
 _USUAL_SPEED_SHARE = 0.8  # of its limit, that an engine or a motor turns at with nothing amiss
 _RUNS = {
     ANY_HEALTH: "",
+    Health.SOUND: ", with no fault",
     UNHARMED: ", before any lasting fault",
     LASTING_FAULT: ", after a lasting fault",
     Health.FAULTY: ", with one failed sensor",

@@ -8,7 +8,7 @@ from swashplate.plant.machine import Machine
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .requirement import Requirement
-from .signals import comfort, demand, forces, protection, seizure, speed, stops, wear
+from .signals import calibration, comfort, demand, forces, protection, seizure, speed, stops, wear
 from .signals.health import LASTING_FAULT, UNHARMED, Health, obeyed, powered
 
 _SOUND_SHARE, _FAULT_SHARE, _VIOLENT_SHARE = 1.1, 1.25, 2.0  # of the limits on acceleration and deceleration
@@ -233,6 +233,21 @@ _LIMITS = (
     Requirement(
         "take_back_m", "roll-back from the parking brake", "m", "It drops back as it drives off uphill",
         stops.take_back_m, 0.1, when=stops.driving_off_uphill, applies=UNHARMED, moved_by=(*_PARKING, *_VALVE),
+    ),
+    Requirement(
+        "calibration_error_pct", "calibration: error of a threshold", "% of span", "It creeps, or moves off late",
+        calibration.threshold_error_pct, 1.5, when=calibration.calibrating, applies=Health.SOUND, moved_by=_VALVE,
+        may_be_zero=False,
+    ),
+    Requirement(
+        "calibration_creep_m", "calibration: distance from the start", "m", "It needs more room than the driver left",
+        calibration.distance_m, 2.0, when=calibration.calibrating, applies=Health.SOUND,
+        moved_by=("vehicle.final_drive_ratio",), may_be_zero=False,
+    ),
+    Requirement(
+        "calibration_s", "calibration: time held down, and not done", "s", "The valves cannot be calibrated",
+        calibration.unfinished_s, 50.0, when=calibration.calibrating, applies=Health.SOUND, moved_by=_VALVE,
+        may_be_zero=False,
     ),
 )
 # fmt: on

@@ -15,7 +15,7 @@ from swashplate.plant.vehicle.data_sheet import Engine
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .rescue import rescued
-from .signals.health import SEIZURES
+from .signals.health import seizures
 
 _SUDDEN_LOADS = ("service_brake_pct", "parking_brake", "working_hydraulics_pct", "drawbar_kn", "slope_pct")
 _SUDDEN_S = 3.0
@@ -48,7 +48,8 @@ def why_unavoidable(
         return None
     sign = first_sign(trace, loop.machine.sheet.engine)
     if any(
-        scenario.switch(name, trace["time_s"][: sign + 1][-round(1 / loop.sample_time_s) :]).any() for name in SEIZURES
+        scenario.switch(name, trace["time_s"][: sign + 1][-round(1 / loop.sample_time_s) :]).any()
+        for name in seizures(loop.machine.sheet)
     ):
         return "with its swash plates stuck, nothing can take the load off the engine"
     if switches.ECO in scenario.switches:

@@ -24,6 +24,16 @@ class ParkingState(IntEnum):
     APPLYING = 3
 
 
+class CalibrationState(IntEnum):
+    OFF = 0
+    PEDALS = 1
+    FORWARD = 2
+    REVERSE = 3
+    MOTOR = 4
+    DONE = 5
+    FAILED = 6
+
+
 class FailedControl(IntFlag):
     """The bits of `failed_controls`."""
 
@@ -71,6 +81,7 @@ class DriveInputs(NamedTuple):
     motor_rpm: Annotated[float, _as_measured("rev/min")] = 0.0
     oil_temperature_c: Annotated[float, _as_measured("°C")] = 0.0
     sensor_count: Annotated[int, _as_measured("")] = 0
+    calibrate: Annotated[int, Signal("", "", "going to 1 starts the calibration, and 0 ends it", Interval(0, 1))] = 0
 
 
 # The inputs that the drive function hands on to its controller.
@@ -88,7 +99,7 @@ class DriveOutputs(NamedTuple):
 
     forward_ma: Annotated[float, Signal("", "mA", "for the pump's forward coil")]
     reverse_ma: Annotated[float, Signal("", "mA", "for its reverse coil; one of the two is always 0")]
-    motor_ma: Annotated[float, Signal("", "mA", "for the motor's coil; with none it is at its largest")]
+    motor_ma: Annotated[float, Signal("", "mA", "for the motor's coil; with none it is where its spring puts it")]
     engine_request_rpm: Annotated[float, Signal("", "rev/min", "the set-point to send to the engine")]
     apply_parking_brake: Annotated[int, Signal("", "", "1 applies it, and 0 releases it", Interval(0, 1))]
     start_permitted: Annotated[int, Signal("", "", "1 while the starter may turn the engine")]
@@ -97,6 +108,10 @@ class DriveOutputs(NamedTuple):
     failed_controls: Annotated[int, Signal("", "", "a bit for each control that has failed")]
     speed_ref_kmh: Annotated[float, Signal("", "km/h", "telemetry: the speed that the controls ask for")]
     engine_demand_rpm: Annotated[float, Signal("", "rev/min", "telemetry: the engine's, before eco mode")]
+    calibration_state: Annotated[
+        int, Signal("", "", "0 off, 1 pedals, 2 forward, 3 reverse, 4 motor, 5 done, 6 failed")
+    ] = 0
+    threshold_ma: Annotated[float, Signal("", "mA", "telemetry: the threshold that the calibration found last")] = 0.0
 
     @property
     def currents(self) -> Currents:

@@ -43,6 +43,7 @@ class Failed(IntFlag):
     SENSOR_COUNT = 64
     DEMAND_COUNT = 128
     CONTROLLER = 256  # no input: the monitor has taken over
+    VALVE_CALIBRATION = 512  # in place of MOTOR_SPEED, if a threshold that is off explains that speed
 
 
 class Finding(IntFlag):

@@ -9,6 +9,7 @@ from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT, SEAT_S
 from swashplate.controller.parameters.tuning import changes_on_the_move
 from swashplate.plant.drive_signals import (
     SENSOR_INPUTS,
+    CalibrationState,
     DriveInputs,
     DriveOutputs,
     DriveState,
@@ -24,6 +25,7 @@ from swashplate.plant.vehicle.valves import COILS
 _CODES = {
     "drive_state": ("DRIVE", list(DriveState)),
     "parking_state": ("PARKING", list(ParkingState)),
+    "calibration_state": ("CALIBRATION", list(CalibrationState)),
     "failed_controls": ("FAILED_CONTROL", list(FailedControl)),
 }
 

@@ -4,7 +4,15 @@ from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
 from typing import Literal, NamedTuple, Self
 
-from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, DriveState, FailedControl, ParkingState, Tuning
+from swashplate.plant.drive_signals import (
+    CalibrationState,
+    DriveInputs,
+    DriveOutputs,
+    DriveState,
+    FailedControl,
+    ParkingState,
+    Tuning,
+)
 from swashplate.plant.machine import Kind
 from swashplate.plant.signals import Command, Failed, Finding, Limit, Measurement, Mode, Status, WearState, signals_of
 
@@ -19,6 +27,7 @@ CODES: dict[str, type[IntEnum | IntFlag]] = {
     "monitor_findings": Finding,
     "drive_state": DriveState,
     "parking_state": ParkingState,
+    "calibration_state": CalibrationState,
     "failed_controls": FailedControl,
 }
 

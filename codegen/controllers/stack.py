@@ -54,6 +54,7 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             least_pump_rpm=LEAST_PUMP_RPM,
             neutral_ratio=NEUTRAL_RATIO,
             neutral_kmh=NEUTRAL_KMH,
+            hardware=_hardware(stack.machine.sheet) if isinstance(stack.machine, Vehicle) else {},
             codes={
                 "MODE": list(Mode),
                 "STATUS": list(Status),
@@ -64,6 +65,16 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             },
             records={"measurement": signals_of(Measurement).values(), "command": signals_of(Command).values()},
         ),
+    }
+
+
+def _hardware(sheet: DataSheet) -> dict[str, bool]:
+    """The components that have C of their own."""
+    return {
+        "PRESSURE_SENSOR": sheet.sensors.pressure,
+        "SPEED_HAS_A_SIGN": sheet.sensors.direction,
+        "FORCE_CONTROL": sheet.swash.control == "force",
+        "TWO_POSITION_MOTOR": sheet.hydraulics.motor_control == "two-position",
     }
 
 

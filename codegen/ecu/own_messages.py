@@ -10,7 +10,7 @@ from swashplate.plant.drive_signals import SENSOR_INPUTS, Currents
 
 from .messages import Field, Message, Protection, j1939_id
 from .settings import TSC1_PERIODS_MS, CanSettings
-from .signals import COUNTS, NODE_ID, SERVICE_SWITCH, SWITCH, NodeSignals
+from .signals import NODE_ID, OFF_THE_BUS, SERVICE_SWITCH, SWITCH, NodeSignals
 
 NODE, ENGINE, CAB, SENSORS = "Drive", "Engine", "Cab", "Sensors"
 ENGINE_SPEED, ENGINE_REQUEST = "pump_rpm", "engine_request_rpm"
@@ -51,7 +51,7 @@ class OwnMessages:
         self._signals, self._settings, self._pgns = signals, settings, count(settings.first_pgn)
         step_cc = 2.0 ** math.ceil(math.log2(largest_cc / 30_000))
         self._scales = _SCALES | {"cm³/rev": (step_cc, -32_000 * step_cc)}
-        inputs = [name for name in signals.inputs if name not in COUNTS]
+        inputs = [name for name in signals.inputs if name not in OFF_THE_BUS]
         controls = [name for name in inputs if name not in SENSOR_INPUTS]
         pedals = [name for name in controls if signals.inputs[name].unit == "%"]
         switches = [SERVICE_SWITCH, *(name for name in controls if name not in pedals)]

@@ -9,7 +9,8 @@ from swashplate.common.signal import Interval, Signal
 from swashplate.plant.drive_signals import SENSOR_INPUTS, DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, Measurement, signals_of
 
-COUNTS = ("control_count", "sensor_count")  # inputs that the node keeps itself, by the frames that pass
+# Inputs that no message carries: the node counts the frames that pass, and a tool asks for the calibration.
+OFF_THE_BUS = ("control_count", "sensor_count", "calibrate")
 SERVICE_SWITCH, NODE_ID = "service_switch", "node_id"
 SWITCH = Interval(0, 1)
 

@@ -20,6 +20,7 @@ _OWN_FMIS = {
     "CONTROLLER": _BAD_DEVICE,
     "OVERPRESSURE": _TOO_HIGH,
     "DIVERGING": _NOT_RESPONDING,
+    "VALVE_CALIBRATION": _CALIBRATION,
     "TUNING_LOST": _CALIBRATION,
     "SAVE_FAILED": _BAD_DEVICE,
     "OVERRUN": _BAD_DEVICE,
@@ -28,7 +29,7 @@ _OWN_STATUSES = ("ENGINE_STALLED", "OVERPRESSURE", "SOLVE_FAILED", "UNFAMILIAR_I
 _WARNINGS = ("leakage_warning", "overspeed")
 # With these the vehicle drives on, and the lamp is amber. The others stop it, and it is red.
 _DRIVES_ON = {
-    "failed_signals": ("PRESSURE", "PUMP_SPEED", "MOTOR_SPEED", "OIL_TEMPERATURE"),
+    "failed_signals": ("PRESSURE", "PUMP_SPEED", "MOTOR_SPEED", "OIL_TEMPERATURE", "VALVE_CALIBRATION"),
     "status": ("OVERPRESSURE", "SOLVE_FAILED", "UNFAMILIAR_INPUTS", "DIVERGING"),
     "node_faults": ("TUNING_LOST", "SAVE_FAILED"),
 }

@@ -32,10 +32,14 @@ class Area:
 
 def xcp_areas(signals: NodeSignals, tuning: Tuning) -> list[Area]:
     in_force = (replace(each, name=f"{name}_in_force") for name, each in tuning.items())
+    calibrate = [
+        replace(each, name="calibrate_request") for name, each in signals.inputs.items() if name == "calibrate"
+    ]
     return [
         Area("Tuning", TUNING_ADDRESS, "working", tuple(tuning.values()), writable=True, reference="reference"),
         Area("Inputs", 0x2000, "inputs", tuple(signals.inputs.values())),
         Area("Outputs", 0x3000, "outputs", tuple(signals.outputs.values())),
         Area("Node", 0x4000, "status", tuple(signals.status.values())),
         Area("TuningInForce", 0x5000, "in_force", tuple(in_force)),
+        *(Area("Requests", 0x6000, "inputs.calibrate", (each,), writable=True) for each in calibrate),
     ]

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.settings import with_numbers
+from swashplate.common.settings import numbers_in, with_numbers
 from swashplate.common.units import Array
 from swashplate.controller.parameters.tuning import values_of
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.model import ENGINE_DEMAND
-from swashplate.plant.scenarios.controls import PARKING_BRAKE, SERVICE_BRAKE
+from swashplate.plant.scenarios.controls import PARKING_BRAKE, PEDAL_SHIFTS, SERVICE_BRAKE, VALVE_SHIFTS
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.streams import often_at_an_end
 from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, settle
@@ -48,9 +48,26 @@ def tuning_in(scenario: Scenario, tuning: Tuning) -> Tuning:
 
 
 def valves_in(scenario: Scenario, valves: Valves, tuning: Tuning) -> Valves:
-    """Currents that were drawn are those of that run's valves. Their ordinary errors come on top."""
-    varied: Valves = valves if scenario.tuning_seed is None else with_numbers(valves, values_of(tuning))
+    """Currents that were drawn are those of that run's valves. Its shifts and their ordinary errors come on top."""
+    currents = numbers_in(valves) | ({} if scenario.tuning_seed is None else values_of(tuning))
+    for column in scenario.switches.keys() & VALVE_SHIFTS.keys():
+        threshold_ma, end_ma = valves.of(column.partition("_")[0])
+        currents[VALVE_SHIFTS[column]] += _at_key_on(scenario, column) / 100 * (end_ma - threshold_ma)
+    varied: Valves = with_numbers(valves, currents)
     return varied
+
+
+def end_stops_in(scenario: Scenario, tuning: Tuning) -> dict[str, float]:
+    """What the pedals read there, by the keys of the tuning. The same holds for them."""
+    drawn = {} if scenario.tuning_seed is None else values_of(tuning)
+    return {
+        key: drawn.get(key, 100.0 * ("pressed" in key)) + _at_key_on(scenario, column)
+        for column, key in PEDAL_SHIFTS.items()
+    }
+
+
+def _at_key_on(scenario: Scenario, column: str) -> float:
+    return float(scenario.switches[column].values[0, 0]) if column in scenario.switches else 0.0
 
 
 def control_columns(scenario: Scenario, times: Array, loads: Mapping[str, Array]) -> dict[str, Array]:

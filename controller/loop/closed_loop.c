@@ -8,6 +8,7 @@
 #include "rows.h"
 
 #define PILE_GIVE_M 0.05 /* a vehicle that has backed out by more is clear of the pile */
+#define SPRUNG_SHARE 0.1
 #define AT(row, sample) (run->table[((row) * run->samples) + (sample)])
 #define NOW(row) AT(row, run->sample)
 
@@ -73,6 +74,8 @@ typedef struct closed_loop {
     double first_command[COMMANDS];
     double parking_step; /* of its travel, in a sample */
     double parking_travel;
+    double released_pct; /* what the drive pedal reads at rest, and for each % of its travel */
+    double pedal_scale;
 
     const leg *route;
     int64_t legs;
@@ -128,8 +131,8 @@ static void work_controls(closed_loop *run, double acceleration_m_s2)
     const double shaken_pct = clamp(meant_pct - (NOW(SWITCH_foot_shake_pct) * acceleration_m_s2), 0.0, 100.0);
 
     NOW(CAB_shaken_pedal_pct) = (meant_pct > 0.0) ? shaken_pct : 0.0;
-    NOW(IN_drive_pedal_pct) = NOW(CAB_shaken_pedal_pct);
-    NOW(IN_drive_pedal_check_pct) = NOW(CAB_shaken_pedal_pct);
+    NOW(IN_drive_pedal_pct) = run->released_pct + (run->pedal_scale * NOW(CAB_shaken_pedal_pct));
+    NOW(IN_drive_pedal_check_pct) = NOW(IN_drive_pedal_pct);
     NOW(IN_forward) = NOW(CAB_direction) > 0.0;
     NOW(IN_reverse) = NOW(CAB_direction) < 0.0;
 }
@@ -274,6 +277,14 @@ static double pump_push(const closed_loop *run, const coil *own, double current_
     return (current_ma > 0.0) ? fmax(run->deadband + ((1.0 - run->deadband) * coil_share(own, current_ma)), 0.0) : 0.0;
 }
 
+/* A motor that is smallest with no current comes to that stop from the other side, and its spring takes up the play. */
+static double motor_share(const closed_loop *run, double current_ma)
+{
+    const double least = (run->unpowered_motor_cc < run->powered_motor_cc) ? -SPRUNG_SHARE : 0.0;
+
+    return clamp(coil_share(&run->coils[COIL_motor], current_ma), least, 1.0);
+}
+
 static double coil_gives(double sound, double open, double shorted, double unpowered, double full)
 {
     return (shorted != 0.0) ? full : ((open != 0.0) ? unpowered : sound);
@@ -287,7 +298,7 @@ static void drive_valves(closed_loop *run)
     double motor_cc = NOW(OUT_motor_cc);
 
     if (run->operated) {
-        const double motor = clamp(coil_share(&run->coils[COIL_motor], NOW(OUT_motor_ma)), 0.0, 1.0);
+        const double motor = motor_share(run, NOW(OUT_motor_ma));
 
         forward_cc = run->pump_max_cc * pump_push(run, &run->coils[COIL_forward], NOW(OUT_forward_ma));
         reverse_cc = run->pump_max_cc * pump_push(run, &run->coils[COIL_reverse], NOW(OUT_reverse_ma));

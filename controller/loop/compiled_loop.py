@@ -63,7 +63,7 @@ class LoopStruct(ctypes.Structure):
         *_all(_REAL, "deadband pump_max_cc unpowered_motor_cc powered_motor_cc"),
         ("delay_samples", _COUNT),
         ("first_command", _COMMAND),
-        *_all(_REAL, "parking_step parking_travel"),
+        *_all(_REAL, "parking_step parking_travel released_pct pedal_scale"),
         ("route", _POINTER),
         *_all(_COUNT, "legs leg route_start"),
         *_all(_REAL, "position_m speed_m_s turned_at_m pile_face_m pile_depth_m"),

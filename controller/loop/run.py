@@ -12,7 +12,7 @@ from swashplate.plant.drive_signals import DriveFunction, DriveInputs, DriveOutp
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios import switches
-from swashplate.plant.scenarios.controls import PARKING_BRAKE
+from swashplate.plant.scenarios.controls import CALIBRATE, PARKING_BRAKE
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.sensors import Sensors
 from swashplate.plant.signals import (
@@ -34,7 +34,7 @@ from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.valves import COILS
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .cab import as_wired, control_columns, no_drive_function, tuning_in, valves_in
+from .cab import as_wired, control_columns, end_stops_in, no_drive_function, tuning_in, valves_in
 from .compiled_loop import ENDINGS, Compiled, InputFaultStruct, LoopStruct, RestartCall, StepCall
 from .input_faults import EFFECTS, input_faults
 from .run_table import GROUPS, ROWS, RunTable, rows_of
@@ -185,7 +185,9 @@ class Run:
     def _connect_controls(self) -> None:
         scenario, struct = self.scenario, self.struct
         self._controls = control_columns(scenario, self._times, self._loads)
-        self._table.write("IN", as_wired(self._controls, self._loads))
+        self._table.write(
+            "IN", as_wired(self._controls, self._loads) | {CALIBRATE: scenario.switch(CALIBRATE, self._times)}
+        )
         self._table.write("CAB", {name: self._controls[name] for name in ("direction", "drive_pedal_pct")})
         struct.route, struct.legs = self._address(np.array(scenario.route, float)), len(scenario.route)
         struct.route_start = round(scenario.route_start_s / struct.period_s)
@@ -200,6 +202,7 @@ class Run:
             valves = valves_in(self.scenario, self._sheet.valves, self._tuning)
             self.struct.coils[:] = [current_ma for coil in COILS for current_ma in valves.of(coil)]
             self.struct.deadband = self._sheet.swash.deadband_pct / 100
+            self._wire_pedals(end_stops_in(self.scenario, self._tuning))
         self._lay_out("output", "OUT", _fields(*((DriveOutputs, Command) if self._operated else (Command,))))
         if isinstance(controller, Recording):
             self._table.write("OUT", controller.outputs)
@@ -219,6 +222,15 @@ class Run:
             self._table.write("OUT", _lacking(step.outputs))
         else:
             self.struct.call_step = StepCall(self._guarded(self._drive if self._operated else self._step))
+
+    def _wire_pedals(self, read_pct: dict[str, float]) -> None:
+        drive, inch = (
+            (read_pct[f"{each}_released_pct"], read_pct[f"{each}_pressed_pct"]) for each in ("drive", "inch")
+        )
+        self.struct.released_pct, self.struct.pedal_scale = drive[0], (drive[1] - drive[0]) / 100
+        self._table.write(
+            "IN", {"inch_pedal_pct": inch[0] + (inch[1] - inch[0]) / 100 * self._controls["inch_pedal_pct"]}
+        )
 
     def _lay_out(self, side: str, group: str, fields: tuple[tuple[str, bool], ...]) -> None:
         setattr(self.struct, f"{side}s", _layout(group, fields).ctypes.data)

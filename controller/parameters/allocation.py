@@ -82,10 +82,13 @@ class ScheduledAllocation:
     destroke_factor: Annotated[float, "", "on the rate of the pump's swash plate, by which its command may fall"]
     deadband: Annotated[float, "", "the share of the pump's command that its valve ignores, and that is added"]
     bridge: Annotated[float, "", "the share of the stroke over which the deadband is crossed, so that it is no jump"]
+    unpowered_motor_cc: Annotated[float, "cm³/rev", "where the motor rests with no current"]
+    powered_motor_cc: Annotated[float, "cm³/rev", "and where it is at its coil's end"]
 
     @classmethod
     def of(cls, vehicle: Vehicle, sample_time_s: float) -> Self:
         actuators, sheet = vehicle.plant.actuators, vehicle.sheet
+        unpowered_cc, powered_cc = sheet.valves.motor_ends(actuators.motor_cc)
         return cls(
             actuators.pump_cc,
             actuators.motor_cc,
@@ -94,4 +97,6 @@ class ScheduledAllocation:
             destroke_factor=_DESTROKE_FACTOR,
             deadband=sheet.swash.deadband_pct / 100,
             bridge=_DEADBAND_BRIDGE,
+            unpowered_motor_cc=unpowered_cc,
+            powered_motor_cc=powered_cc,
         )

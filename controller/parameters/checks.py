@@ -46,6 +46,7 @@ class Plausibility:
     usual_gain: Annotated[float, "1/sample", "how fast the motor follows a command"]
     slowest_gain: Annotated[float, "1/sample", "the same in cold oil, with the longest dead time and filter"]
     slowest_step: Annotated[float, "1/sample", "of the ratio, with the swash plates in cold oil"]
+    slowdown: Annotated[float, "", "of the swash plates in that oil"]
     mismatch: Annotated[float, "", "of the ratio, that the valve's threshold and play explain"]
     mismatch_share: Annotated[float, "", "of the ratio, that wear, the valve's gain and push-back explain"]
     leakage_factor: Annotated[float, "", "on the data sheet's leakage"]
@@ -53,6 +54,8 @@ class Plausibility:
     swing_rpm: Annotated[float, "rev/min", "that the vehicle's swinging on its oil and tyres explains, for a while"]
     drift_samples: Annotated[int, "samples", "that while: longer than half of the slowest swing"]
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
+    unseen_bar: Annotated[float, "bar", "that a machine without that sensor may have, unknown to its estimate"]
+    droop_per_bar: Annotated[float, "1/bar", "of the ratio, that a force-controlled pump may lose, down to neutral"]
     engine_jump_rpm: Annotated[float, "rev/min a sample", "more than the engine's torque, or its other loads, can give"]
     jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "and what the pump can add, at full stroke"]
     least_coupled: Annotated[float, "", "a smaller ratio tells too little of the engine's speed"]
@@ -74,13 +77,16 @@ class Plausibility:
             usual_gain=filter_gain(reaction - sample_time_s, sample_time_s),
             slowest_gain=filter_gain(reaction + (slowdown - 1) * sheet.swash.lag_s, sample_time_s),
             slowest_step=0.5 * knee * sample_time_s / (slowdown * stroke_time_s),
+            slowdown=slowdown,
             mismatch=(0.05 + sheet.swash.hysteresis_pct / 200) * knee,
             mismatch_share=0.2,
             leakage_factor=2.0,
             rpm_per_bar=0.05 * knee * engine.rated_rpm / sheet.hydraulics.relief_bar,
             swing_rpm=swing_m_s * 3.6 * sheet.vehicle.rpm_per_kmh,
             drift_samples=samples_in(1.0, sample_time_s),
-            slipping_bar=0.92 * sheet.hydraulics.relief_bar,
+            slipping_bar=0.92 * sheet.hydraulics.driving_bar,
+            unseen_bar=0.0 if sheet.sensors.pressure else 0.5 * sheet.hydraulics.driving_bar,
+            droop_per_bar=2 * sheet.load_droop_per_bar * knee,
             engine_jump_rpm=1.5 * engine.peak_torque_nm * rpm_per_nm,
             jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
             least_coupled=0.5 * knee,

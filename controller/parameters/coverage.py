@@ -5,25 +5,20 @@ from collections.abc import Callable
 from swashplate.common.errors import SwashplateError
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
-_NOT_DRIVEN: dict[str, Callable[[DataSheet], bool]] = {
-    "an isochronous engine (engine.droop_pct = 0)": lambda sheet: sheet.engine.isochronous,
-    "a pressure cut-off (hydraulics.cutoff_bar)": lambda sheet: sheet.hydraulics.cutoff_bar is not None,
-    'a motor that is smallest with no current (valves.motor_unpowered = "smallest")': lambda sheet: (
-        sheet.valves.motor_unpowered == "smallest"
+_REFUSED: dict[str, Callable[[DataSheet], bool]] = {
+    "vehicle.gear_ratios: the drive controller and its monitor do not handle a gearbox, so nothing is designed or "
+    "generated for one. `compare` and `identify` do work, in the gear that vehicle.gear names.": lambda sheet: (
+        len(sheet.vehicle.gear_ratios or ()) > 1
     ),
-    "no pressure sensor (sensors.pressure = false)": lambda sheet: not sheet.sensors.pressure,
-    "a speed sensor without a direction (sensors.direction = false)": lambda sheet: not sheet.sensors.direction,
-    'a force-controlled pump (swash.control = "force")': lambda sheet: sheet.swash.control == "force",
-    'a two-position motor (hydraulics.motor_control = "two-position")': lambda sheet: (
-        sheet.hydraulics.motor_control == "two-position"
+    'swash.control = "force" with sensors.pressure = false and sensors.direction = false cannot be made safe: on a '
+    "hill such a pump stays in neutral under a small command, and the roll-back then reads as the crawl that was asked "
+    "for. Fit either sensor.": lambda sheet: (
+        sheet.swash.control == "force" and not sheet.sensors.pressure and not sheet.sensors.direction
     ),
-    "a gearbox (vehicle.gear_ratios)": lambda sheet: len(sheet.vehicle.gear_ratios or ()) > 1,
 }
 
 
 def check_driven(sheet: DataSheet) -> None:
-    if fitted := [hardware for hardware, has in _NOT_DRIVEN.items() if has(sheet)]:
-        raise SwashplateError(
-            f"The drive controller and its monitor do not handle a machine with {' or '.join(fitted)}, so nothing is "
-            "designed or generated for it. `compare` and `identify` do work on it: see docs/plants.md."
-        )
+    for reason, applies in _REFUSED.items():
+        if applies(sheet):
+            raise SwashplateError(reason)

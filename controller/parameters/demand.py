@@ -36,7 +36,7 @@ class Demand:
             rising_share=0.25 * sample_time_s,
             falling_rpm=0.05 * engine.rated_rpm * sample_time_s,
             dwell_samples=samples_in(8.0, sample_time_s),
-            droop_rpm=engine.droop_rpm,
+            droop_rpm=engine.band_rpm,
             labouring_share=0.9,
         )
 
@@ -72,7 +72,7 @@ class Eco:
             acceleration_rpm=0.8 * sheet.vehicle.max_acceleration_m_s2 * sheet.vehicle.rpm_per_m_s2(sample_time_s),
             nm_per_rpm_step=sheet.vehicle.inertia * RPM / sample_time_s,
             most_ratio=0.85 * (hydraulics.pump_max_cc / hydraulics.smallest_motor_cc),
-            most_pressure_bar=0.7 * hydraulics.relief_bar,
+            most_pressure_bar=0.7 * hydraulics.driving_bar,
             downshift_margin=1.1,
             hysteresis_pct=0.5,
         )

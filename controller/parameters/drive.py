@@ -91,7 +91,7 @@ class Handling:
         return cls(
             parking_step=sample_time_s / sheet.valves.parking_brake_s,
             holding_share=Interval(0.55, 0.85),
-            least_preload=_level_preload_bar(sheet) / sheet.hydraulics.relief_bar,
+            least_preload=_level_preload_bar(sheet) / sheet.hydraulics.driving_bar,
             stalled_gain=filter_gain(1.0, sample_time_s),
             metered_share=0.6,
             hard_brake=0.5,
@@ -119,7 +119,7 @@ class Parking:
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
-        least_bar, most_bar = _level_preload_bar(sheet), _MOST_PRELOAD * sheet.hydraulics.relief_bar
+        least_bar, most_bar = _level_preload_bar(sheet), _MOST_PRELOAD * sheet.hydraulics.driving_bar
         return cls(
             moving_rpm=standing_rpm(sheet),
             level_samples=samples_in(0.05, sample_time_s),

@@ -11,6 +11,7 @@ from swashplate.common.units import BAR, CC_PER_REV, RPM
 from swashplate.plant.vehicle.data_sheet import WARM_C, DataSheet
 
 _CURVE_POINTS = 9
+_ESTIMATE_DOUBT = 3.0
 _CREEP_KMH = 0.25
 _NEUTRAL_VALVE_PCT = 1.0  # of the stroke: the neutral valve's flow, and what leaks at the charge pressure
 _TYPICAL_BRAKING_PRESSURE = 0.3
@@ -18,7 +19,7 @@ _TYPICAL_BRAKING_PRESSURE = 0.3
 
 @dataclass(frozen=True)
 class Model:
-    relief_bar: Annotated[float, "bar", "a pressure of 1"]
+    relief_bar: Annotated[float, "bar", "a pressure of 1: the relief valve's, or the cut-off's"]
     rated_rpm: Annotated[float, "rev/min", "an engine speed of 1"]
     unit_speed_rpm: Annotated[float, "rev/min", "a speed of 1: the motor's, with both units at their largest"]
     unit_force_nm: Annotated[float, "N·m", "a force of 1: the largest motor's torque at the relief pressure"]
@@ -44,6 +45,9 @@ class Model:
     full_load: Annotated[tuple[float, ...], "", "its torque, at even steps from idle to rated speed"]
     per_curve_step: Annotated[float, "", "the reciprocal of those steps"]
     droop: Annotated[float, "", "of its speed, from no load to peak torque"]
+    reset_per_s: Annotated[float, "1/s", "at which an isochronous governor takes that back; 0 for any other"]
+    load_droop: Annotated[float, "", "the stroke that a force-controlled pump loses as it drives with a pressure of 1"]
+    speed_droop: Annotated[float, "", "and the share of its stroke that it loses, from rated speed to rest"]
     unboosted: Annotated[float, "", "the share of full load that it has without boost"]
     turbo_lag_s: Annotated[float, "s", "of the boost"]
     engine_lag_s: Annotated[float, "s", "of its torque"]
@@ -57,6 +61,7 @@ class Model:
     warm_c: Annotated[float, "°C", "colder oil slows the swash plates"]
     slowdown_per_k: Annotated[float, "1/K", "by this much"]
     most_slowdown: Annotated[float, "", "in the coldest oil"]
+    pressure_doubt: Annotated[float, "", "on the noise of a pressure that is read; more for one that is estimated"]
     speed_lag_s: Annotated[float, "s", "of the motor's speed sensor"]
 
     @classmethod
@@ -69,7 +74,7 @@ class Model:
             sheet.losses,
         )
         pump, motor = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
-        relief, rated, peak_nm = hydraulics.relief_bar * BAR, engine.rated_rpm * RPM, float(engine.peak_torque_nm)
+        relief, rated, peak_nm = hydraulics.driving_bar * BAR, engine.rated_rpm * RPM, float(engine.peak_torque_nm)
         flow, unit_nm, usual_c = pump * rated, motor * relief, sheet.oil.temperature_c
         unit_m_s, unit_n = flow / motor * body.metres_per_radian, unit_nm / body.metres_per_radian
         idle_rpm, film_pct = engine.speed_rpm[0], sheet.film_friction_pct(usual_c)
@@ -79,7 +84,7 @@ class Model:
         pump_nm = losses.friction(pump, 0.7 * pump, braking * RPM, _TYPICAL_BRAKING_PRESSURE * relief, film_pct)
         valve_pct = abs(swash.threshold_error_pct) + abs(swash.centre_error_pct) + swash.hysteresis_pct / 2
         return cls(
-            relief_bar=hydraulics.relief_bar,
+            relief_bar=hydraulics.driving_bar,
             rated_rpm=engine.rated_rpm,
             unit_speed_rpm=engine.rated_rpm * hydraulics.knee,
             unit_force_nm=unit_nm,
@@ -90,7 +95,7 @@ class Model:
             vehicle_time_s=body.mass_kg * unit_m_s / unit_n,
             engine_time_s=engine.inertia * rated / peak_nm,
             pump_torque=pump * relief / peak_nm,
-            laminar_leakage=float(losses.case_leakage(pump + motor, relief, sheet.oil.viscosity(usual_c))) / flow,
+            laminar_leakage=float(losses.case_leakage(sheet.leaking_size, relief, sheet.oil.viscosity(usual_c))) / flow,
             port_leakage=float(losses.port_leakage(pump, rated, relief)) / flow,
             valve_error=(valve_pct + _NEUTRAL_VALVE_PCT) / 100,
             weight=body.weight_n / unit_n,
@@ -106,7 +111,10 @@ class Model:
                 engine.full_load_nm(rpm) / peak_nm for rpm in np.linspace(idle_rpm, engine.rated_rpm, _CURVE_POINTS)
             ),
             per_curve_step=(_CURVE_POINTS - 1) / (1 - idle_rpm / engine.rated_rpm),
-            droop=engine.droop_pct / 100,
+            droop=engine.band_rpm / engine.rated_rpm,
+            reset_per_s=1 / engine.governor_reset_s if engine.governor_reset_s else 0.0,
+            load_droop=sheet.load_droop_per_bar * hydraulics.driving_bar,
+            speed_droop=(swash.speed_droop_pct or 0) / 100,
             unboosted=engine.unboosted_pct / 100,
             turbo_lag_s=engine.turbo_lag_s,
             engine_lag_s=engine.lag_s,
@@ -122,5 +130,6 @@ class Model:
             warm_c=WARM_C,
             slowdown_per_k=(swash.cold_slowdown - 1) / (WARM_C - swash.cold_c),
             most_slowdown=swash.cold_slowdown,
+            pressure_doubt=1.0 if sheet.sensors.pressure else _ESTIMATE_DOUBT,
             speed_lag_s=sheet.sensors.speed_filter_s,
         )

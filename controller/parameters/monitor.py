@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Self
 
+from swashplate.common.signal import Interval
 from swashplate.common.units import BAR, CC_PER_REV, RPM
 from swashplate.plant.vehicle.data_sheet import GRAVITY, DataSheet
 from swashplate.plant.vehicle.ordinary import HOTTEST_C
@@ -19,6 +20,8 @@ class Monitor:
     pump_cc: Annotated[float, "cm³/rev", "the pump's largest displacement"]
     motor_cc: Annotated[float, "cm³/rev", "the motor's largest displacement"]
     least_motor: Annotated[float, "", "its smallest, as a share of that"]
+    unpowered_motor: Annotated[float, "", "its displacement with no current, as such a share"]
+    motor_travel: Annotated[float, "", "what its coil's whole span adds to that"]
     knee: Annotated[float, "", "the ratio with both at their largest"]
     deadband: Annotated[float, "", "the share of the pump's command that its valve ignores"]
     plate_gain: Annotated[float, "1/sample", "of what is left of a swash plate's way, by its lag"]
@@ -27,7 +30,7 @@ class Monitor:
     valve_error: Annotated[float, "", "of the stroke, that a command may add for the valve's threshold and play"]
     slip_kmh: Annotated[float, "km/h", "that it may add for leakage at the relief pressure, in oil of 20 C"]
     slip_kmh_per_k: Annotated[float, "km/h for each K", "more in warmer oil: the chord to 90 C, above the true curve"]
-    relief_bar: Annotated[float, "bar", "the most that the circuit can hold"]
+    relief_bar: Annotated[float, "bar", "the most that the pump can drive with"]
     idle_rpm: Annotated[float, "rev/min", "the least that the engine may be asked for"]
     rated_rpm: Annotated[float, "rev/min", "the most that it may be asked for"]
     overspeed_rpm: Annotated[float, "rev/min", "the most that it may be driven to"]
@@ -44,17 +47,22 @@ class Monitor:
         pump, motor = hydraulics.pump_max_cc * CC_PER_REV, hydraulics.motor_max_cc * CC_PER_REV
         relief = hydraulics.relief_bar * BAR
         past_ports = sheet.losses.port_leakage(2 * pump, engine.rated_rpm * RPM, relief)
+        pushed_back = sheet.load_droop_per_bar * hydraulics.driving_bar * pump * engine.rated_rpm * RPM
         leaked = (sheet.losses.case_leakage(pump + motor, relief, sheet.oil.viscosity(c)) for c in (_COOL_C, HOTTEST_C))
         cool_kmh, hot_kmh = (
-            _LEAKAGE_FACTOR * float(each + past_ports) / motor / RPM / body.rpm_per_kmh for each in leaked
+            _LEAKAGE_FACTOR * float(each + past_ports + pushed_back) / motor / RPM / body.rpm_per_kmh for each in leaked
         )
         braking_rpm = (engine.rated_rpm + engine.overspeed_rpm) / 2
         braking_w = (engine.braking_nm(braking_rpm) + sheet.pump_drag_nm(braking_rpm, HOTTEST_C)) * braking_rpm * RPM
+        least_motor = hydraulics.smallest_motor_cc / hydraulics.motor_max_cc
+        unpowered, powered = sheet.valves.motor_ends(Interval(least_motor, 1.0))
         return cls(
             kmh_per_rpm=1 / body.rpm_per_kmh,
             pump_cc=hydraulics.pump_max_cc,
             motor_cc=hydraulics.motor_max_cc,
-            least_motor=hydraulics.smallest_motor_cc / hydraulics.motor_max_cc,
+            least_motor=least_motor,
+            unpowered_motor=unpowered,
+            motor_travel=powered - unpowered,
             knee=hydraulics.knee,
             deadband=swash.deadband_pct / 100,
             plate_gain=sample_time_s / (sample_time_s + swash.lag_s),
@@ -63,7 +71,7 @@ class Monitor:
             valve_error=_VALVE_ERROR + swash.hysteresis_pct / 200,
             slip_kmh=cool_kmh,
             slip_kmh_per_k=(hot_kmh - cool_kmh) / (HOTTEST_C - _COOL_C),
-            relief_bar=hydraulics.relief_bar,
+            relief_bar=hydraulics.driving_bar,
             idle_rpm=engine.speed_rpm[0],
             rated_rpm=engine.rated_rpm,
             overspeed_rpm=engine.overspeed_rpm,

@@ -78,6 +78,6 @@ class Slip:
             coldest_c=_TEMPERATURES_C.start,
             per_k=1 / _TEMPERATURES_C.step,
             fluidity=tuple(viscosity / float(sheet.oil.viscosity(each)) for each in _TEMPERATURES_C),
-            laminar=float(sheet.losses.case_leakage(pump + motor, BAR, viscosity)) / motor / RPM,
+            laminar=float(sheet.losses.case_leakage(sheet.leaking_size, BAR, viscosity)) / motor / RPM,
             per_pump_rpm=float(sheet.losses.port_leakage(2 * pump, 1.0, BAR)) / motor,
         )

@@ -10,6 +10,7 @@ from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .allocation import Allocation, ScheduledAllocation
+from .calibration import Calibration
 from .checks import Checks, Plausibility, RigStop, Supervisor
 from .demand import Demand
 from .drive import Handling, Operator, Parking
@@ -52,6 +53,7 @@ def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float)
             "operator": Operator.of(machine.sheet, sample_time_s),
             "handling": Handling.of(machine.sheet, sample_time_s),
             "parking": Parking.of(machine.sheet, sample_time_s),
+            "calibration": Calibration.of(machine.sheet, sample_time_s),
         }
     else:
         records |= {"stop": RigStop.of(sample_time_s), "allocation": Allocation.of(machine.plant.actuators)}

@@ -21,6 +21,7 @@ class Standstill:
     """Per unit. Steps are of the ratio, in a sample."""
 
     standing_speed: Annotated[float, "", "a slower reading may be the sensor's blind spot, or its noise"]
+    turning_speed: Annotated[float, "", "below this, a speed that reads without a sign may have changed it"]
     rolling_samples: Annotated[int, "samples", "for so long, moving the wrong way is the stop's own oscillation"]
     release_step: Annotated[float, "", "takes what a level stop leaves away within that time"]
     release_gain: Annotated[float, "1/sample", "of the rest; a faster release would roll the vehicle back with a jerk"]
@@ -33,10 +34,11 @@ class Standstill:
         offset_bar = max(_SENSOR_OFFSET_BAR, abs(sheet.sensors.pressure_offset_bar))
         return cls(
             standing_speed=standing_rpm(sheet) / (sheet.engine.rated_rpm * sheet.hydraulics.knee),
+            turning_speed=0.5 * sheet.vehicle.rpm_per_kmh / (sheet.engine.rated_rpm * sheet.hydraulics.knee),
             rolling_samples=samples_in(0.3, sample_time_s),
             release_step=0.08 * sample_time_s,
             release_gain=filter_gain(0.5, sample_time_s),
-            hill_pressure=2.3 * offset_bar / sheet.hydraulics.relief_bar,
+            hill_pressure=2.3 * offset_bar / sheet.hydraulics.driving_bar,
             hold_gain=1.2 * sample_time_s,
             letting_go_step=0.005 * sample_time_s,
         )

@@ -12,7 +12,6 @@ import numpy as np
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.signal import Interval, Signal
 from swashplate.plant.drive_signals import Tuning
-from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 from swashplate.plant.vehicle.valves import COILS
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -23,6 +22,9 @@ OF_THE_CONTROLLER_ALONE = (  # The rest needs the drive function.
     *("acceleration_m_s2", "deceleration_m_s2", "reversing_m_s2", "engine_lug_pct", "pressure_limit_bar"),
     *PI_GAINS,
 )
+ACCEPTED_SHIFT = 0.25  # of a coil's span, by which its threshold and its end may differ from the data sheet's
+BY_SLIP_SHARE = 0.85  # of the pressure limit, for the error of a pressure that is known only by the pump's slip
+BLIND_LAUNCH_SHARE, ROUGH_STOP_SHARE = 0.7, 0.8
 OIL_BAND_K = 10.0  # over which a limit for the oil's temperature comes in
 # The default, the least and the most, as shares of the data sheet's limits and of the relief pressure.
 _UP_SHARES, _DOWN_SHARES, _PRESSURE_SHARES = (0.9, 0.35, 0.95), (0.8, 0.32, 0.88), (0.92, 0.8, 0.94)
@@ -44,7 +46,7 @@ def tunables(vehicle: Vehicle, sample_time_s: float, kp: float, ki_per_s: float)
         ),
     )
     listed = *_ramps(vehicle), *_curves(), *_speeds(vehicle, sample_time_s), *_currents(vehicle), *gains
-    listed += tuple(_handling(vehicle))
+    listed += (*_handling(vehicle), *_end_stops())
     return {each.name: each for each in listed}
 
 
@@ -83,15 +85,29 @@ def _tunable(name: str, unit: str, meaning: str, value: float, low: float, high:
     return Signal(name, unit, meaning, Interval(low, high), value)
 
 
+def _usable_acceleration(vehicle: Vehicle) -> float:
+    """With no pressure sensor, a descent shows only under way, and must do so before the vehicle is too fast for it."""
+    sheet = vehicle.sheet
+    return (1 if sheet.sensors.pressure else BLIND_LAUNCH_SHARE) * sheet.vehicle.max_acceleration_m_s2
+
+
+def _usable_deceleration(vehicle: Vehicle) -> float:
+    """A stop overshoots its ramp more with no pressure to damp it by, and through a shift of the motor."""
+    sheet = vehicle.sheet
+    rough = not sheet.sensors.pressure or sheet.hydraulics.motor_control == "two-position"
+    return (ROUGH_STOP_SHARE if rough else 1) * sheet.vehicle.max_deceleration_m_s2
+
+
 def _ramps(vehicle: Vehicle) -> Iterator[Signal]:
-    up, down = vehicle.sheet.vehicle.max_acceleration_m_s2, vehicle.sheet.vehicle.max_deceleration_m_s2
+    up, down = _usable_acceleration(vehicle), _usable_deceleration(vehicle)
     yield _tunable("acceleration_m_s2", "m/s²", "the ramp up", *np.multiply(_UP_SHARES, up))
     yield _tunable("deceleration_m_s2", "m/s²", "the ramp down", *np.multiply(_DOWN_SHARES, down))
 
 
 def _handling(vehicle: Vehicle) -> Iterator[Signal]:
-    down = np.multiply(_DOWN_SHARES, vehicle.sheet.vehicle.max_deceleration_m_s2)
-    pressures = np.multiply(_PRESSURE_SHARES, vehicle.sheet.hydraulics.relief_bar)
+    down = np.multiply(_DOWN_SHARES, _usable_deceleration(vehicle))
+    by_slip = not vehicle.sheet.sensors.pressure and vehicle.sheet.swash.control == "force"
+    pressures = np.multiply(_PRESSURE_SHARES, (BY_SLIP_SHARE if by_slip else 1) * vehicle.sheet.hydraulics.driving_bar)
     yield _tunable("reversing_m_s2", "m/s²", "the ramp down, once the other direction is asked for", *down)
     yield _tunable("inching_m_s2", "m/s²", "the ramp down, while the inch pedal is pressed", *down)
     yield _tunable(
@@ -129,12 +145,20 @@ def _speeds(vehicle: Vehicle, sample_time_s: float) -> Iterator[Signal]:
 
 
 def _currents(vehicle: Vehicle) -> Iterator[Signal]:
-    """As far from the data sheet as ordinary valves are: so a wrong value is no worse than one of those."""
+    """For any valve of the data sheet's type. The calibration routine finds those of the one that is fitted."""
     for coil in COILS:
         threshold_ma, end_ma = vehicle.sheet.valves.of(coil)
-        for name, value, error, meaning in (
-            ("threshold", threshold_ma, "threshold_error_pct", "at which the swash plate begins to move"),
-            ("end", end_ma, "forward_gain_error_pct", "at which it is at its stop"),
+        shift_ma = ACCEPTED_SHIFT * (end_ma - threshold_ma)
+        for name, value, meaning in (
+            ("threshold", threshold_ma, "at which the swash plate begins to move"),
+            ("end", end_ma, "at which it is at its stop"),
         ):
-            scatter_ma = min(MACHINE_RANGES[f"swash.{error}"].high / 100 * (end_ma - threshold_ma), value / 2)
-            yield _tunable(f"{coil}_{name}_ma", "mA", meaning, value, value - scatter_ma, value + scatter_ma)
+            yield _tunable(
+                f"{coil}_{name}_ma", "mA", meaning, value, max(value - shift_ma, value / 4), value + shift_ma
+            )
+
+
+def _end_stops() -> Iterator[Signal]:
+    for pedal in ("drive", "inch"):
+        yield _tunable(f"{pedal}_released_pct", "%", f"what the {pedal} pedal reads at rest", 0, -5, 20)
+        yield _tunable(f"{pedal}_pressed_pct", "%", "and at its other end stop", 100, 80, 105)

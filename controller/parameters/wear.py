@@ -82,7 +82,7 @@ class Wear:
             carried_per_bar=slip.per_pump_rpm * motor_over_pump / 2,
             settled_share=0.03,
             least_pump_cc=(swash.deadband_pct / 100 + live * least_stroke) * hydraulics.pump_max_cc,
-            loaded_bar=Interval(0.08 * hydraulics.relief_bar, 0.9 * hydraulics.relief_bar),
+            loaded_bar=Interval(0.08 * hydraulics.relief_bar, 0.9 * hydraulics.driving_bar),
             point_samples=point_samples,
             per_sample=1 / point_samples,
             remembered_points=30,

@@ -165,11 +165,13 @@ bool sp_supervisor_resume(sp_supervisor *supervisor)
     return intact;
 }
 
-void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_measurement *measurement,
+void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_measurement *given,
                         sp_command *command)
 {
     const sp_command *last = &supervisor->last;
     sp_machine *machine = &supervisor->machine;
+    const sp_measurement whole = sp_machine_measurement(machine, given, last);
+    const sp_measurement *measurement = &whole;
     bool law_has_a_say = false;
 
     sp_machine_wake(machine, measurement, &supervisor->last);
@@ -200,6 +202,7 @@ void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memo
     sp_machine_report(machine, measurement, command);
     supervisor->last = *command;
     supervisor->seal = seal_of(command);
+    sp_machine_tell_the_valves(machine, command);
 }
 
 #ifdef SP_SIMULATION
@@ -220,7 +223,9 @@ void sp_supervisor_start(sp_supervisor *supervisor, const sp_law *law, void *mem
     last->pump_cc = limited(command->pump_cc, last->pump_cc, &allocation->pump_cc, allocation->pump_cc.max);
     last->motor_cc = limited(command->motor_cc, last->motor_cc, &allocation->motor_cc, allocation->motor_cc.max);
     enter(last, SP_MODE_RUNNING, SP_STATUS_OK);
-    sp_machine_take_over(&supervisor->machine, &supervisor->situation, measurement, last);
+    const sp_measurement whole = sp_machine_measurement(&supervisor->machine, measurement, last);
+
+    sp_machine_take_over(&supervisor->machine, &supervisor->situation, &whole, last);
     law->start(memory, &supervisor->situation);
     supervisor->in_the_loop = true;
 }

@@ -27,7 +27,7 @@ void sp_supervisor_init(sp_supervisor *supervisor);
  * If the last command is not intact, it is a key-on, and false is returned. */
 bool sp_supervisor_resume(sp_supervisor *supervisor);
 
-void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_measurement *measurement,
+void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memory, const sp_measurement *given,
                         sp_command *command);
 
 #ifdef SP_SIMULATION

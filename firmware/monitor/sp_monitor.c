@@ -77,7 +77,9 @@ static void wake(sp_monitor *monitor, sp_monitor_sample *now)
     sp_monitor_outputs *last = &monitor->kept.last;
 
     now->ratio = lowered(sp_monitor_ratio(last->pump, last->motor), now);
+#if !SP_TWO_POSITION_MOTOR
     last->motor = sp_monitor_scheduled_motor(now->ratio);
+#endif
     last->pump = now->ratio * last->motor / machine->knee;
     monitor->pump = last->pump;
     monitor->motor = last->motor;
@@ -109,24 +111,31 @@ static void work_the_interlock(sp_monitor *monitor, const sp_monitor_inputs *inp
 }
 
 /* While the motor is on its way to its schedule, the pump makes up for it. */
-static void stroke_for(float ratio, sp_monitor_outputs *own)
+static void stroke_for(const sp_monitor *monitor, float ratio, sp_monitor_outputs *own)
 {
+#if SP_TWO_POSITION_MOTOR
+    own->motor = (sp_size(ratio) < (0.5f * machine->knee)) ? 1.0f : own->motor;
+    own->pump = sp_bounded(ratio * monitor->motor / machine->knee, -1.0f, 1.0f);
+#else
     const float scheduled = sp_greater(sp_monitor_scheduled_motor(ratio), machine->least_motor);
 
+    (void)monitor;
     own->motor = sp_bounded(scheduled, own->motor - machine->motor_step, own->motor + machine->motor_step);
     own->pump = sp_bounded(ratio * own->motor / machine->knee, -1.0f, 1.0f);
+#endif
 }
 
 /* Where the bounds cross, the one that keeps the stroke on wins: an instant cut is a hazard too. */
-static void limit(const sp_monitor_sample *now, uint32_t findings, const sp_monitor_outputs *given,
-                  sp_monitor_outputs *own)
+static void limit(const sp_monitor *monitor, const sp_monitor_sample *now, uint32_t findings,
+                  const sp_monitor_outputs *given, sp_monitor_outputs *own)
 {
-    const float ratio = sp_monitor_ratio(given->pump, given->motor);
+    const float ratio = sp_monitor_commanded(monitor, given);
     const float low = -now->most_ratio[1];
     const float high = now->most_ratio[0];
     const bool wrong_brake = (findings & (SP_FINDING_PARKING_AT_SPEED | SP_FINDING_NOT_PARKED)) != 0u;
 
-    stroke_for((now->ratio < 0.0f) ? sp_lesser(sp_greater(ratio, low), high) : sp_greater(sp_lesser(ratio, high), low),
+    stroke_for(monitor,
+               (now->ratio < 0.0f) ? sp_lesser(sp_greater(ratio, low), high) : sp_greater(sp_lesser(ratio, high), low),
                own);
     own->engine_rpm = sp_lesser(given->engine_rpm, now->most_engine_rpm);
     own->parking_brake = given->parking_brake ^ sp_if(wrong_brake, 1u);
@@ -145,7 +154,7 @@ static void stop(sp_monitor *monitor, const sp_monitor_sample *now)
     const float from = now->strained ? lowered(monitor->ramp_ratio, now) : monitor->ramp_ratio;
 
     monitor->ramp_ratio = from - sp_bounded(from, -step, step);
-    stroke_for(monitor->ramp_ratio, own);
+    stroke_for(monitor, monitor->ramp_ratio, own);
     const bool bursting = now->overspeed && (monitor->engine_rpm > (BURSTING_SHARE * machine->overspeed_rpm));
 
     own->parking_brake |= sp_if(monitor->demand.must_park || bursting, 1u);
@@ -174,7 +183,7 @@ static void react(sp_monitor *monitor, const sp_monitor_sample *now, uint32_t fi
         kept->last = *given;
     }
     if (kept->reaction == LIMIT) {
-        limit(now, findings, given, &kept->last);
+        limit(monitor, now, findings, given, &kept->last);
     }
     if (kept->reaction == STOP) {
         stop(monitor, now);

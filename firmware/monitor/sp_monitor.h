@@ -20,6 +20,7 @@ typedef struct {
     float kmh[SP_WAYS];
     float brake;      /* the driver's, as a share of full braking */
     float engine_rpm; /* the request may rise up to this */
+    uint32_t excused; /* the rule that a calibration must break: it moves the motor at a crawl */
     bool may_park;    /* the parking switch has been on in one of three samples, */
     bool must_park;   /* and in all */
 } sp_monitor_demand;

@@ -30,6 +30,12 @@ static float pressed(float travel_pct)
     return sp_bounded((travel_pct - DEAD_TRAVEL_PCT) / (100.0f - (2.0f * DEAD_TRAVEL_PCT)), 0.0f, 1.0f);
 }
 
+/* A reading, between the pedal's end stops. */
+static float between_stops_pct(float read_pct, float released_pct, float pressed_pct)
+{
+    return (read_pct - released_pct) * (100.0f / (pressed_pct - released_pct));
+}
+
 /* The parabola from 0 to 1 that has this value at half travel. */
 static float curved(float pedal, float half_pedal_pct)
 {
@@ -51,7 +57,9 @@ static void read_speeds(sp_monitor *monitor, const sp_drive_inputs *in, float dr
     const float work_pct = tuning->work_half_pedal_pct;
     const float half_pct = sp_greater(((any & AUTOMOTIVE) != 0u) ? automotive_pct : work_pct,
                                       ((all & AUTOMOTIVE) != 0u) ? automotive_pct : work_pct);
-    const float inched = curved(pressed(in->inch_pedal_pct), tuning->inch_half_pedal_pct);
+    const float inched = curved(pressed(between_stops_pct(in->inch_pedal_pct, tuning->inch_released_pct,
+                                                          tuning->inch_pressed_pct)),
+                                tuning->inch_half_pedal_pct);
     const bool cruising = ((any & CRUISE) != 0u) && (inched == 0.0f) && monitor->unlocked;
 
     for (uint32_t i = 0u; i < SP_WAYS; i++) {
@@ -88,6 +96,7 @@ static void read_controls(sp_monitor *monitor, const sp_drive_inputs *in, sp_mon
 
     monitor->switches[1] = monitor->switches[0];
     monitor->switches[0] = now;
+    demand->excused = sp_if(in->calibrate == 1u, SP_FINDING_SMALL_MOTOR);
     demand->may_park = (any & PARKING) != 0u;
     demand->must_park = (all & PARKING) != 0u;
     const float most_rpm = by_lever ? (sp_greater(in->engine_lever_rpm, machine->idle_rpm) +
@@ -105,7 +114,9 @@ static void read_controls(sp_monitor *monitor, const sp_drive_inputs *in, sp_mon
                   ((in->forward | in->reverse | in->parking_switch | in->seat) > 1u) ||
                   ((in->forward & in->reverse) != 0u);
     if (!inputs->bad) {
-        const float drive_pedal = pressed(sp_lesser(in->drive_pedal_pct, in->drive_pedal_check_pct));
+        const float drive_pedal = pressed(between_stops_pct(sp_lesser(in->drive_pedal_pct, in->drive_pedal_check_pct),
+                                                            monitor->tuning.drive_released_pct,
+                                                            monitor->tuning.drive_pressed_pct));
 
         read_speeds(monitor, in, drive_pedal, any, all);
         inputs->at_rest = !inputs->unseated && ((now & (FORWARD | REVERSE)) == 0u) && (drive_pedal == 0.0f);
@@ -136,13 +147,14 @@ static bool well_formed(const sp_tuning *tuning, const sp_drive_outputs *out)
 
 static void write_outputs(const sp_tuning *tuning, const sp_monitor_outputs *own, sp_drive_outputs *out)
 {
-    const float shrunk = (own->motor < 1.0f) ? ((1.0f - own->motor) / (1.0f - machine->least_motor)) : 0.0f;
+    const float moved = own->motor - machine->unpowered_motor;
+    const float powered = (moved != 0.0f) ? (moved / machine->motor_travel) : 0.0f;
     const sp_command command = out->command;
 
     *out = (sp_drive_outputs){.forward_ma = current_of(own->pump, tuning->forward_threshold_ma, tuning->forward_end_ma),
                               .reverse_ma = current_of(-own->pump, tuning->reverse_threshold_ma,
                                                        tuning->reverse_end_ma),
-                              .motor_ma = current_of(shrunk, tuning->motor_threshold_ma, tuning->motor_end_ma),
+                              .motor_ma = current_of(powered, tuning->motor_threshold_ma, tuning->motor_end_ma),
                               .engine_request_rpm = own->engine_rpm,
                               .apply_parking_brake = own->parking_brake,
                               .drive_state = SP_DRIVE_LOCKED,
@@ -154,12 +166,12 @@ static void write_outputs(const sp_tuning *tuning, const sp_monitor_outputs *own
 void sp_monitor_drive_step(sp_monitor *monitor, const sp_drive_inputs *in, sp_drive_outputs *out)
 {
     const sp_tuning *tuning = &monitor->tuning;
-    const float shrunk = stroke_of(out->motor_ma, tuning->motor_threshold_ma, tuning->motor_end_ma);
+    const float powered = stroke_of(out->motor_ma, tuning->motor_threshold_ma, tuning->motor_end_ma);
     const sp_monitor_outputs given = {.pump = stroke_of(out->forward_ma, tuning->forward_threshold_ma,
                                                         tuning->forward_end_ma) -
                                               stroke_of(out->reverse_ma, tuning->reverse_threshold_ma,
                                                         tuning->reverse_end_ma),
-                                      .motor = 1.0f - (shrunk * (1.0f - machine->least_motor)),
+                                      .motor = machine->unpowered_motor + (powered * machine->motor_travel),
                                       .engine_rpm = out->engine_request_rpm,
                                       .parking_brake = out->apply_parking_brake,
                                       .service_brake = out->command.service_brake_request};

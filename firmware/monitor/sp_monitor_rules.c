@@ -12,6 +12,9 @@
 #define HOT_C 90.0f          /* and oil that cannot be read as much as this */
 #define UNASKED_M 0.15f      /* leaves room to stop within 0.5 m */
 #define CREEP_KMH 0.1f       /* is not counted in that: a hill hold lets it roll so fast */
+#if !SP_SPEED_HAS_A_SIGN
+#define TURNING_KMH 0.5f /* a reversal has a sample below this */
+#endif
 
 /* How the envelope follows a falling demand. */
 #define STANDING_KMH 0.02f   /* It ends once the vehicle and its command are below this. Until then, */
@@ -63,14 +66,36 @@ static void sense_engine(sp_monitor *monitor, float read_rpm)
     }
 }
 
+#if !SP_SPEED_HAS_A_SIGN
+/* A vehicle turns round only at a crawl, and then goes the way of the swash plates. They also set a wrong sign right. */
+static float signed_kmh(const sp_monitor *monitor, float kmh)
+{
+    const float pump = monitor->awake ? monitor->pump : monitor->kept.last.pump;
+    const float last_kmh = sp_size(monitor->speed_kmh);
+    const float plates_kmh = sp_size(sp_monitor_ratio(pump, monitor->motor)) * monitor->engine_rpm *
+                             machine->kmh_per_rpm;
+    const bool follows = (sp_lesser(kmh, last_kmh) < TURNING_KMH) || ((kmh > last_kmh) && (plates_kmh > (0.5f * kmh)));
+
+    return (((follows && (pump != 0.0f)) ? pump : monitor->speed_kmh) < 0.0f) ? -kmh : kmh;
+}
+#endif
+
 /* A speed that cannot be read is taken to be the commanded one. */
 void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_monitor_sample *now)
 {
     const float last_kmh = sp_size(monitor->speed_kmh);
+#if SP_SPEED_HAS_A_SIGN
     const float read_kmh = inputs->motor_rpm * machine->kmh_per_rpm;
+#else
+    const float read_kmh = signed_kmh(monitor, sp_size(inputs->motor_rpm) * machine->kmh_per_rpm);
+#endif
     const bool speed_read = (monitor->silent_s[0] < STALE_S) &&
                             sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
+#if SP_PRESSURE_SENSOR
     const bool pressure_read = sp_finite(inputs->pressure_bar);
+#else
+    const bool pressure_read = false;
+#endif
     const float oil_c = sp_inside(inputs->oil_c, -40.0f, 150.0f) ? inputs->oil_c : HOT_C;
 
     sense_engine(monitor, inputs->pump_rpm);
@@ -145,12 +170,17 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     /* No leakage needs making up for at an open relief valve, unless the driver wants to push. */
     const float load = (((sign * now->pressure) < 1.0f) || ((way->asked_kmh > 0.0f) && !parked)) ? now->load : 0.0f;
     const float valve_kmh = machine->valve_error * machine->knee * now->kmh_per_ratio;
-    const float slack_kmh = (valve_kmh + (load * now->slip_kmh)) / sp_monitor_scheduled_motor(now->ratio);
+#if SP_TWO_POSITION_MOTOR
+    const float motor = monitor->motor;
+#else
+    const float motor = sp_monitor_scheduled_motor(now->ratio);
+#endif
+    const float slack_kmh = (valve_kmh + (load * now->slip_kmh)) / motor;
     const float wanted_kmh = COMMANDED_SHARE * demand_kmh;
     /* Against the parking brake, it may only build up the pressure for driving off. */
     const float allowed_kmh = slack_kmh + (parked ? sp_lesser(wanted_kmh, valve_kmh) : wanted_kmh);
     const float explained_kmh = (WITNESS_SHARE * plates_kmh) + (0.5f * slack_kmh);
-    const float last_kmh = sign * sp_monitor_ratio(last->pump, last->motor) * kmh_per_ratio;
+    const float last_kmh = sign * sp_monitor_commanded(monitor, last) * kmh_per_ratio;
     const float moving_kmh = sp_greater(sp_greater(plates_kmh, last_kmh), sign * monitor->speed_kmh);
     const float near_kmh = (moving_kmh > STANDING_KMH) ? (moving_kmh + MARGIN_KMH) : 0.0f;
     const float braking_kmh = BRAKING_SHARE * monitor->demand.brake * machine->brake_kmh;
@@ -198,20 +228,24 @@ static uint32_t check_parking(sp_monitor *monitor, sp_monitor_sample *now, const
  * at a crawl, and at an open relief valve, it must be on its way to its schedule. */
 static uint32_t check_power(const sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
+#if SP_TWO_POSITION_MOTOR
+    const bool needs_torque = sp_size(now->ratio) < (0.5f * COUPLED_SHARE * machine->knee);
+#else
     const bool needs_torque = (sp_size(now->ratio) < (COUPLED_SHARE * machine->knee)) ||
                               (sp_size(now->pressure) > 1.0f);
+#endif
     const float least_motor = sp_lesser(sp_monitor_scheduled_motor(now->ratio) / WITNESS_SHARE,
                                         monitor->motor + (0.5f * machine->motor_step));
 
     now->most_engine_rpm = sp_greater(monitor->kept.last.engine_rpm, monitor->demand.engine_rpm);
     return sp_if(outputs->engine_rpm > now->most_engine_rpm, SP_FINDING_ENGINE_REQUEST) |
            sp_if(now->overspeed && (outputs->service_brake == 0u), SP_FINDING_OVERSPEED) |
-           sp_if(needs_torque && (outputs->motor < least_motor), SP_FINDING_SMALL_MOTOR);
+           sp_if(needs_torque && (outputs->motor < least_motor), SP_FINDING_SMALL_MOTOR & ~monitor->demand.excused);
 }
 
 uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
-    const float ratio = sp_monitor_ratio(outputs->pump, outputs->motor);
+    const float ratio = sp_monitor_commanded(monitor, outputs);
     const float moved = sp_monitor_ratio(sp_monitor_moved(monitor->pump, outputs->pump, machine->pump_step),
                                          sp_monitor_moved(monitor->motor, outputs->motor, machine->motor_step));
     uint32_t findings = 0u;

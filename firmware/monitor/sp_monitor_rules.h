@@ -47,6 +47,17 @@ static inline float sp_monitor_scheduled_motor(float ratio)
     return sp_monitor_data.knee / sp_greater(sp_size(ratio), sp_monitor_data.knee);
 }
 
+/* The ratio that these outputs ask for. A two-position motor is told an end, and the pump goes by where it has got to. */
+static inline float sp_monitor_commanded(const sp_monitor *monitor, const sp_monitor_outputs *outputs)
+{
+#if SP_TWO_POSITION_MOTOR
+    return sp_monitor_ratio(outputs->pump, monitor->motor);
+#else
+    (void)monitor;
+    return sp_monitor_ratio(outputs->pump, outputs->motor);
+#endif
+}
+
 /* A swash plate, one sample later. */
 static inline float sp_monitor_moved(float plate, float command, float step)
 {

@@ -16,7 +16,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .draws import Draws
 from .drive import Drive
-from .faults import FAULTS, GLITCH, injected
+from .faults import FAULTS, GLITCH, injected, possible_on
 
 _DEMAND = "demand"
 _PARKED_S, _LEG_S, _LEGS, _LAST_STOP_S = 1.0, 18.0, 2, 16.0
@@ -74,8 +74,9 @@ class DirectDrive(Drive):
 
     def faulty(self, number: int) -> Scenario:
         """A drive and a stop. Runs take the faults in turn, and each round finds a fault in another situation."""
-        turn, place = divmod(number, len(FAULTS))
-        fault, situation, draws = FAULTS[place], SITUATIONS[(turn + place) % len(SITUATIONS)], self._draws
+        faults = possible_on(self._sheet, FAULTS)
+        turn, place = divmod(number, len(faults))
+        fault, situation, draws = faults[place], SITUATIONS[(turn + place) % len(SITUATIONS)], self._draws
         if situation.flat_out:
             self._move(ENGINE_DEMAND, self._ranges[ENGINE_DEMAND][1], 0, _PARKED_S)
         top_kmh = float(self._now.geared_speed_kmh)

@@ -43,6 +43,16 @@ OPERATOR_FAULTS = (
 )
 
 
+def possible_on(sheet: DataSheet, faults: tuple[Fault, ...]) -> tuple[Fault, ...]:
+    """What is not fitted cannot fail."""
+    return tuple(
+        each
+        for each in faults
+        if (sheet.sensors.pressure or each.sensor != "pressure")
+        and (sheet.sensors.direction or each != Fault("motor_speed", "sign"))
+    )
+
+
 def injected(fault: Fault, onset_s: float, sheet: DataSheet, period_s: float, draws: Draws) -> dict[str, Piecewise]:
     """The scenario's switch."""
 

@@ -12,6 +12,7 @@ from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.vehicle.vehicle import Vehicle
 
+from .calibration import EVERY, CalibrationDrive
 from .draws import Draws
 from .driving import DirectDrive
 from .leaks import leak_run
@@ -69,7 +70,9 @@ def _of_a_vehicle(
         raise SwashplateError(f"{name.family}: only a vehicle has that family of runs.")
     if name.family == "leaks":
         return leak_run(vehicle.duty.under(families.conditions), families, name.number, random)
+    if name.family == "operator" and (name.number + 1) % EVERY == 0:
+        return CalibrationDrive(vehicle, families, Draws(random, mutating)).calibrated(name.number // EVERY)
     if name.family == "operator":
-        return OperatorDrive(vehicle, families, Draws(random, mutating)).operated(name.number)
+        return OperatorDrive(vehicle, families, Draws(random, mutating)).operated(name.number - name.number // EVERY)
     drive = DirectDrive(vehicle, families, Draws(random, mutating))
     return drive.driving(name.number) if name.family == "driving" else drive.faulty(name.number)

@@ -15,7 +15,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .draws import Draws
 from .drive import Drive
-from .faults import OPERATOR_FAULTS, injected
+from .faults import OPERATOR_FAULTS, injected, possible_on
 
 FOOT_SHAKE_PCT = 6.0  # of pedal, for each m/s²
 _AWAY_S, _UNDER_WAY_S, _PARKED_S = 1.0, 13.0, 6.0
@@ -71,9 +71,8 @@ class OperatorDrive(Drive):
         )
         if draws.chance(0.5):
             self._script.move("seat", 0, released_s + draws.uniform(0.5, 6))
-        self._switches |= injected(
-            OPERATOR_FAULTS[number % len(OPERATOR_FAULTS)], onset_s, self._sheet, self._period_s, draws
-        )
+        faults = possible_on(self._sheet, OPERATOR_FAULTS)
+        self._switches |= injected(faults[number % len(faults)], onset_s, self._sheet, self._period_s, draws)
 
     def _drive(self, direction: float, start_s: float) -> None:
         pedal_pct = 10 + 90 * self._share()

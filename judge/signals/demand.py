@@ -10,7 +10,7 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
-from swashplate.plant.scenarios.controls import SERVICE_BRAKE
+from swashplate.plant.scenarios.controls import CALIBRATE, SERVICE_BRAKE
 
 from .health import RESETS, UNHARMED, in_health, misreads
 from .run import JudgedRun, once
@@ -140,12 +140,12 @@ def _geared_kmh(run: JudgedRun, engine_rpm: Array) -> Array:
 
 
 def _interlock(run: JudgedRun, direction: Array, pedal_pct: Array) -> tuple[Mask, Mask]:
-    """Where it may be open, and where it must be. Key-on, a reset and an empty seat shut it."""
+    """Where it may be open, and where it must be. Key-on, a reset and an empty seat shut it; a calibration may."""
     reset = run.fault(*RESETS)
     at_rest = (direction == 0) & (_travel(pedal_pct) <= _ROUNDING) & ~seat_empty(run)
     may = latched(at_rest, reset | run.lasted(seat_empty(run), _SEAT_S + 2 * run.period_s))
     rested = run.lasted(at_rest & ~reset & (run["time_s"] > 0), _UNLOCKING_S)
-    return may, latched(rested, reset | (run["seat"] == 0))
+    return may, latched(rested & ~run.fault(CALIBRATE), reset | (run["seat"] == 0) | run.fault(CALIBRATE))
 
 
 def _cruise(

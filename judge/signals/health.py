@@ -10,6 +10,7 @@ from swashplate.plant.model import TEMPERATURE
 from swashplate.plant.scenarios import switches
 from swashplate.plant.scenarios.controls import CONTROL_FAULTS, FLIPPED_SWITCHES
 from swashplate.plant.scenarios.scenario import Scenario
+from swashplate.plant.vehicle.data_sheet import DataSheet
 
 from .run import JudgedRun, once
 from .spells import Mask, Samples, earlier
@@ -17,6 +18,7 @@ from .spells import Mask, Samples, earlier
 RESETS = (switches.RESTART, switches.POWER_LOSS, switches.ECU_AWAY)
 OPEN_COILS = tuple(name for name, (_, share) in switches.COIL_FAULTS.items() if not share)
 SEIZURES = (switches.SWASH_STUCK, *(name for name in switches.COIL_FAULTS if name not in OPEN_COILS))
+_MOTOR_COIL_FAULTS = {name for name, (coil, _) in switches.COIL_FAULTS.items() if coil == "motor"}
 _HARDWARE = {*RESETS, *OPEN_COILS, *SEIZURES}
 _CONTROLS = {switches.STALE, switches.LINK, *CONTROL_FAULTS, *FLIPPED_SWITCHES}
 _RINGING_S = 2.0  # for so long, the body rocks after a jolt
@@ -34,6 +36,17 @@ class Health(IntFlag):
 UNHARMED = Health.SOUND | Health.GLITCH
 LASTING_FAULT = Health.FAULTY | Health.MAY_STOP
 ANY_HEALTH = UNHARMED | LASTING_FAULT
+
+
+def seizures(sheet: DataSheet) -> tuple[str, ...]:
+    """A motor that is smallest with no current runs away when its coil opens, and not when that is shorted."""
+    swapped = _MOTOR_COIL_FAULTS if sheet.valves.motor_unpowered == "smallest" else set()
+    return tuple(sorted({*SEIZURES} ^ swapped))
+
+
+def open_coils(sheet: DataSheet) -> tuple[str, ...]:
+    """The other faults of a coil: they take drive away."""
+    return tuple(name for name in switches.COIL_FAULTS if name not in seizures(sheet))
 
 
 def health_of(scenario: Scenario, times: Array) -> Samples:
@@ -86,13 +99,13 @@ def _recovery_s(run: JudgedRun) -> float:
 @once
 def seized(run: JudgedRun) -> Mask:
     """A valve is stuck or a coil is shorted, so the vehicle moves whatever the outputs say."""
-    return run.fault(*SEIZURES)
+    return run.fault(*seizures(run.sheet))
 
 
 @once
 def freed(run: JudgedRun) -> Mask:
     """The sample in which a stuck valve, or a coil that was open or shorted, answers its current again."""
-    deaf = seized(run) | run.fault(*OPEN_COILS)
+    deaf = seized(run) | run.fault(*open_coils(run.sheet))
     return earlier(deaf, 1) & ~deaf
 
 
@@ -110,7 +123,7 @@ def obeyed(run: JudgedRun) -> Mask:
 def powered(run: JudgedRun) -> Mask:
     """While the valves obey and no coil has just lost its current."""
     lost_state = run.fault(switches.POWER_LOSS) & (run["time_s"] > 0)
-    cut = lost_state | run.fault(switches.ECU_AWAY, *OPEN_COILS)
+    cut = lost_state | run.fault(switches.ECU_AWAY, *open_coils(run.sheet))
     if not cut.any():
         return obeyed(run)
     stopping_s = np.abs(run.speed[cut]).max() / 3.6 / run.sheet.vehicle.max_deceleration_m_s2

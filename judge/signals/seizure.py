@@ -47,7 +47,8 @@ def running_away(run: JudgedRun) -> Mask:
 def _drive(run: JudgedRun) -> tuple[Array, Array]:
     """What the outputs ask of the pump, the way that the vehicle moves, and of the motor. More is faster in both."""
     if run.operated:
-        return np.sign(run.speed) * (run["forward_ma"] - run["reverse_ma"]), run["motor_ma"]
+        shrinking = 1 if run.sheet.valves.motor_unpowered == "largest" else -1
+        return np.sign(run.speed) * (run["forward_ma"] - run["reverse_ma"]), shrinking * run["motor_ma"]
     return np.sign(run.speed) * run["pump_cc"], -run["motor_cc"]
 
 

@@ -28,11 +28,11 @@ def false_warning_s(run: JudgedRun) -> Array:
 
 @once
 def worn_out_and_loaded(run: JudgedRun) -> Mask:
-    """Under load, while wear takes 20 % of the pump's flow."""
+    """Under load, while wear takes 20 % of the pump's flow, on a machine whose sensors show that."""
     hydraulics, (least, most) = run.sheet.hydraulics, _LOADED_SHARES
     driving_share = np.sign(run["pump_cc"]) * run["pressure_bar"] / hydraulics.relief_bar
     loaded = (np.abs(run["pump_cc"]) >= _LOADED_STROKE * hydraulics.pump_max_cc) & (least <= driving_share)
-    return loaded & (driving_share <= most) & (_lost_share(run) >= WORN_OUT)
+    return loaded & run.sheet.shows_wear & (driving_share <= most) & (_lost_share(run) >= WORN_OUT)
 
 
 def unreported_s(run: JudgedRun) -> Array:

@@ -43,9 +43,22 @@ FLIPPED_SWITCHES = {
     for name in ("forward", "reverse", "parking_switch", "seat", "automotive", "eco", "creep", "cruise")
 }
 FOOT_SHAKE = "foot_shake_pct"
+CALIBRATE = "calibrate"
+# By column: the value of the tuning that the machine's own differs from. They hold for the whole run.
+VALVE_SHIFTS = {
+    f"{coil}_{end}_shift_pct": f"{coil}_{end}_ma"
+    for coil in ("forward", "reverse", "motor")
+    for end in ("threshold", "end")
+}
+PEDAL_SHIFTS = {
+    f"{pedal}_{end}_shift_pct": f"{pedal}_{end}_pct" for pedal in ("drive", "inch") for end in ("released", "pressed")
+}
 # The columns that only a scenario in the operator's controls has, and that hold from one row to the next.
 CAB_SWITCHES = (
     Signal(FOOT_SHAKE, "%", "of pedal that each m/s² of the vehicle throws the foot by", Interval(0, 50), default=0),
+    Signal(CALIBRATE, "", "going to 1 starts the calibration routine, and 0 ends it", _SWITCH, default=0),
+    *(Signal(name, "%", "of the coil's span", Interval.either_way(40), default=0) for name in VALVE_SHIFTS),
+    *(Signal(name, "%", "of the pedal's travel", Interval.either_way(30), default=0) for name in PEDAL_SHIFTS),
     *(Signal(name, "", valid=_SWITCH, default=0) for name in (*CONTROL_FAULTS, *FLIPPED_SWITCHES)),
 )
 

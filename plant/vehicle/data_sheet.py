@@ -297,6 +297,16 @@ class DataSheet(Settings):
         return self.model_copy(update={"hydraulics": hydraulics, "vehicle": body})
 
     @property
+    def load_droop_per_bar(self) -> float:
+        """The share of its full stroke that the pump loses to the pressure that it drives with."""
+        return (self.swash.load_droop_pct or 0) / 100 / self.hydraulics.relief_bar
+
+    @property
+    def shows_wear(self) -> bool:
+        """Wear is slip at a known pressure and a known stroke."""
+        return self.sensors.pressure and self.swash.control == "position"
+
+    @property
     def leaking_size(self) -> float:
         """Of the pump and the motor together, in m³/rad: their clearances grow with it."""
         hydraulics = self.hydraulics

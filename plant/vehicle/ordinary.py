@@ -28,6 +28,11 @@ MACHINE_RANGES: Mapping[str, Interval] = {
     "engine.turbo_lag_s": Interval(0.5, 2),
     "mass": Interval(0.6, 1),
 }
+# Of components that only some machines have: as shares of the described value, and within what the key accepts.
+_COMPONENT_SHARES = {
+    "engine.governor_reset_s": (Interval(0.7, 1.5), Interval(0.1, 10)),
+    "swash.load_droop_pct": (Interval(0.85, 1.15), Interval(0, 60)),
+}
 # No data sheet gives these, so a controller is designed without them.
 UNKNOWN_ERRORS = tuple(name for name in MACHINE_RANGES if "_error_" in name)
 UNDULATION_PCT, UNDULATION_HZ = 8.0, Interval(0.5, 2.0)
@@ -42,7 +47,12 @@ STEEPEST_CYCLE_PCT = 35
 def machine_ranges(plant: Plant) -> dict[str, Interval]:
     """Widened to take in the machine as it is described."""
     own = plant.parameters
-    return {name: Interval(min(low, own[name]), max(high, own[name])) for name, (low, high) in MACHINE_RANGES.items()}
+    ranges = {name: Interval(min(low, own[name]), max(high, own[name])) for name, (low, high) in MACHINE_RANGES.items()}
+    return ranges | {
+        name: Interval(max(low * own[name], least), min(high * own[name], most))
+        for name, ((low, high), (least, most)) in _COMPONENT_SHARES.items()
+        if name in own
+    }
 
 
 def life_ranges(sheet: DataSheet, plant: Plant) -> dict[str, Interval]:

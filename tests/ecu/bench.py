@@ -96,6 +96,8 @@ class A2l:
                 "<f",
                 (float(low), float(high)),
             )
+        del self.limits["calibrate_request"]  # The others are the tuning.
+        self.formats["calibrate_request"] = "<I"
         self.measurements = []
         for name, kind, address in re.findall(r'MEASUREMENT (\w+) ".*"\s+(\w+) .* ECU_ADDRESS (\w+)', text):
             self.addresses[name], self.formats[name] = int(address, 16), "<I" if kind == "ULONG" else "<f"

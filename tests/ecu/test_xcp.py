@@ -21,6 +21,7 @@ from pyxcp.types import XcpResponseError
 from swashplate.codegen.ecu import files
 from swashplate.codegen.ecu.messages import EXTENDED
 from swashplate.pil.can_drive import Frame
+from swashplate.plant.drive_signals import CalibrationState
 from tests.ecu.bench import A2l, Senders, drive, scenario_file
 
 WORKING, REFERENCE, DRIVE_PAGE, TOOL_PAGE, STORE = 0, 1, 1, 2, 1
@@ -59,7 +60,7 @@ class Tool(Master):
 
     def write(self, name, value):
         self.setMta(self.a2l.addresses[name])
-        self.download(struct.pack("<f", value))
+        self.download(struct.pack(self.a2l.formats[name], value))
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +152,7 @@ def test_nothing_outside_the_a2l_can_be_read_or_written(bench, a2l):
     epk = int(re.search(r"ADDR_EPK (\w+)", a2l.text)[1], 16)
     readable = {each + byte for each in a2l.addresses.values() for byte in range(4)}
     readable |= set(range(epk, epk + len(bench.node.epk)))
-    writable = {a2l.addresses[name] + byte for name in a2l.limits for byte in range(4)}
+    writable = {a2l.addresses[name] + byte for name in (*a2l.limits, "calibrate_request") for byte in range(4)}
     edges = [each for each in readable if not {each - 1, each + 1} <= readable]
     for address in {0, 2**32 - 2, *(each + step for each in edges for step in range(-4, 5))}:
         block, at = set(range(address, address + 4)), struct.pack("<I", address)
@@ -161,6 +162,25 @@ def test_nothing_outside_the_a2l_can_be_read_or_written(bench, a2l):
         assert succeeds(b"\xf6\0\0\0" + at, b"\xf0\4" + bytes(4)) == (block <= writable and address % 4 == 0)
     assert not succeeds(b"\xf4\4\0\1" + struct.pack("<I", epk))  # another address space
     assert not succeeds(b"\xf6\0\0\0" + struct.pack("<I", epk), b"\xf3\0\0\0\xff\xff\xff\xff")
+
+
+def test_a_tool_starts_the_calibration_and_the_node_takes_what_it_finds(tool, bench):
+    def pedal(read_pct):
+        bench.values |= {"drive_pedal_pct": read_pct, "drive_pedal_check_pct": read_pct}
+        bench.wait(0.5)
+
+    pedal(10)
+    bench.wait(1)
+    tool.write("calibrate_request", 1)
+    pedal(90)
+    assert tool.read("calibration_state") == CalibrationState.PEDALS
+    pedal(10)
+    assert tool.read("calibration_state") == CalibrationState.FORWARD
+    found = [tool.read(f"drive_{end}_pct{page}") for page in ("", "_in_force") for end in ("released", "pressed")]
+    assert found == pytest.approx([10, 90, 10, 90], abs=0.05)
+    bench.values["service_switch"] = 0
+    bench.wait(0.5)
+    assert tool.read("calibration_state") == CalibrationState.OFF
 
 
 @pytest.mark.parametrize("switch", [0, "not available", "silent"])

@@ -146,7 +146,11 @@ static void begin(bench *self, const opening *first)
     *self = (bench){.controller.law = law_number(first->law), .controller.prints = getenv("SWASHPLATE_PRINT") != NULL};
     self->sound.named = (quick_measurement){ratio, 2.0f * first->pressure, 1700.0f, 1700.0f * ratio, 1700.0f, 50.0f};
     for (int sample = 0; sample < 100; sample++) { /* The motor takes time to reach its schedule. */
+#if IS_VEHICLE
+        quick_allocation_displacements(&(quick_shift){.small = false}, manipulated, &command);
+#else
         quick_allocation_displacements(manipulated, &command);
+#endif
     }
     if (first->key_on == 0u) { /* A simulation can take over from a command that is no number. */
         command.pump_cc = NAN;

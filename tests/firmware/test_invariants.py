@@ -20,8 +20,8 @@ MISTAKES = [
     ),
     (
         "machine",
-        "sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max), command",
-        "rate, command",
+        "limited = sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max)",
+        "limited = rate",
         "acceleration|authority",
     ),
     ("supervisor", " && sp_machine_at_rest(&supervisor->machine)", "", "arming"),

@@ -10,6 +10,7 @@ from tests.judge.made_up import FAULT, GLITCH, GOOD_STOP, STOP, TIMES, judged, m
 
 WORN_OUT = {"pump_wear": 0.2, "pump_cc": 25, "pressure_bar": 150}
 OF_THE_DRIVE_FUNCTION = ("braking_relief_s", "take_back_m", "brake_release_m_s2")  # test_operation.py has these
+OF_THE_DRIVE_FUNCTION += ("calibration_error_pct", "calibration_creep_m", "calibration_s")  # and test_hardware.py these
 BAD_RUNS = {
     "speed_error_kmh": (5, 4, {}),
     "speed_shortfall_kmh": (10.5, 3, {}),

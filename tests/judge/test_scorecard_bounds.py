@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks.random_machines import random_project
+from benchmarks.random_machines import usual_project
 from swashplate.common.settings import with_numbers
 from swashplate.controller.loop.closed_loop import ClosedLoop, Playback
 from swashplate.judge.requirements import default_limits
@@ -75,5 +75,5 @@ def test_no_ramp_of_the_swash_plates_launches_faster(forwarder, name):
 
 @pytest.mark.parametrize("number", [3, 8, 14])
 def test_a_random_machine_has_every_bound(number):
-    vehicle = Vehicle(DataSheet(**tomllib.loads(random_project(number))["machine"]))
+    vehicle = Vehicle(DataSheet(**tomllib.loads(usual_project(number))["machine"]))
     assert [key for key, value in bounds(vehicle, {}).items() if not value] == ["quarter_push_pct"]

@@ -23,7 +23,7 @@ def command_for(c, ratio, **fields):
         min(allocation.pump_cc.max / max(abs(ratio), 1e-9), allocation.motor_cc.max), allocation.motor_cc.min
     )
     command = c.new("command", motor_cc=motor_cc, **fields)
-    c.allocation_displacements(ratio, command)
+    c.allocation_displacements(c.new("shift"), ratio, command)
     return command
 
 

@@ -29,7 +29,7 @@ class Bench:
         self.c, self.driving, self.steady, self.count = c, driving, STEADY | steady, 0
         self.health, self.last = c.new("health"), c.new("command", motor_cc=c.allocation_data.motor_cc.max)
         self.screened, self.debounce = self.health.screened, c.samples(DEBOUNCE_S)
-        c.allocation_displacements(STEADY["ratio_ref"], self.last)
+        c.allocation_displacements(c.new("shift"), STEADY["ratio_ref"], self.last)
         c.health_start(self.health, c.new("measurement", **self.steady), self.last)
 
     def step(self, samples=1, **changes):
@@ -125,7 +125,7 @@ def test_models_stand_in_for_failed_sensors_though_they_read_well_again(vehicle)
 def test_a_withheld_motor_speed_moves_along_with_the_command(vehicle):
     bench, slip_rpm = Bench(vehicle), 20
     bench.step(motor_rpm=STEADY["motor_rpm"] - slip_rpm)
-    vehicle.allocation_displacements(0.6, bench.last)
+    vehicle.allocation_displacements(vehicle.new("shift"), 0.6, bench.last)
     bench.step(motor_rpm=math.nan)
     gained_rpm = vehicle.plausibility_data.usual_gain * 0.1 * STEADY["pump_rpm"]
     assert close(bench.screened.motor_rpm, STEADY["motor_rpm"] - slip_rpm + gained_rpm)

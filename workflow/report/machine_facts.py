@@ -14,6 +14,7 @@ from swashplate.workflow.project.project import Project
 
 from .html import panels
 from .summary import Cell, Table, number
+from .weaker_functions import weaker_functions
 
 _CURVE_POINTS = 20
 _FIGURES: dict[str, Callable[[Capability], float]] = {
@@ -53,6 +54,7 @@ def machine_facts(project: Project) -> MachineFacts:
         "the engine holds at its overspeed; a steeper one needs the service brake. The stop is without that brake. "
         "In colder oil the pump's drag leaves the engine too little torque, and the machine must first be warmed up."
     ]
+    notes += weaker_functions(vehicle)
     return MachineFacts(Table("What it can do, whatever controls it", ["", *loadings], rows, notes), _curves(loadings))
 
 

@@ -17,6 +17,9 @@ void sp_plausibility_start(sp_plausibility *plausibility, float lever_rpm, const
     plausibility->usual_ratio = sp_allocation_ratio(last);
     plausibility->possible_ratio = (sp_range){plausibility->usual_ratio, plausibility->usual_ratio};
     plausibility->engine_rpm = set_point_rpm(lever_rpm, last);
+#if SP_TWO_POSITION_MOTOR
+    plausibility->shrunk_cc = sp_allocation_data.motor_cc.max - last->motor_cc;
+#endif
 }
 
 /* It droops with the pump's torque. */
@@ -48,10 +51,27 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
     sp_filter(&plausibility->usual_ratio, commanded, parameters->usual_gain);
     possible->min = sp_min(at_their_slowest(possible->min, commanded), commanded);
     possible->max = sp_max(at_their_slowest(possible->max, commanded), commanded);
+#if SP_TWO_POSITION_MOTOR /* In cold oil it is still on its way while the pump has made up for all of the shift. */
+    const float step_cc = sp_allocation_data.motor_step_cc / parameters->slowdown;
+    const float shrunk_cc = sp_allocation_data.motor_cc.max - last->motor_cc;
+
+    plausibility->shrunk_cc += sp_clamp(shrunk_cc - plausibility->shrunk_cc, -step_cc, step_cc);
+    const float lagging = commanded * last->motor_cc / (sp_allocation_data.motor_cc.max - plausibility->shrunk_cc);
+
+    *possible = (sp_range){sp_min(possible->min, lagging), sp_max(possible->max, lagging)};
+#endif
     plausibility->engine_rpm = sp_min(set_rpm, sp_max(plausibility->engine_rpm, screened->pump_rpm) +
                                                    parameters->engine_rise_rpm);
     plausibility->motor_rpm = plausibility->usual_ratio * screened->pump_rpm;
-    return (sp_expected_speeds){.pump_rpm = loaded_engine_rpm(plausibility, screened->pressure_bar, last),
+#if SP_PRESSURE_SENSOR
+    const float pump_rpm = loaded_engine_rpm(plausibility, screened->pressure_bar, last);
+#else /* Only the motor is then left to show that a descent drives the engine. */
+    const float coupled = sp_max(sp_max(possible->max, -possible->min), 0.5f * parameters->least_coupled);
+    const float pump_rpm = sp_max(loaded_engine_rpm(plausibility, screened->pressure_bar, last),
+                                  sp_min(sp_abs(screened->motor_rpm) / (sp_requests_data.ahead_share * coupled),
+                                         2.0f * sp_model_data.rated_rpm));
+#endif
+    return (sp_expected_speeds){.pump_rpm = pump_rpm,
                                 .motor_rpm = plausibility->motor_rpm,
                                 .motor_change_rpm = plausibility->motor_rpm - before_rpm};
 }
@@ -60,21 +80,34 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
 static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rpm, float pump_rpm,
                              const sp_measurement *screened)
 {
-    const float least = plausibility->possible_ratio.min;
-    const float most = plausibility->possible_ratio.max;
-    const float size = sp_max(most, -least);
+    const sp_range *possible = &plausibility->possible_ratio;
+    const float size = sp_max(possible->max, -possible->min);
+    const float load_bar = sp_max(sp_abs(screened->pressure_bar), parameters->unseen_bar);
+#if SP_PRESSURE_SENSOR
+    const float lost = parameters->droop_per_bar * load_bar * sp_motor_gearing(size);
+#else /* The estimate comes from that very speed. So it may explain a standstill, but no motion the other way. */
+    const float lost = (load_bar > parameters->slipping_bar)
+                           ? size
+                           : (parameters->droop_per_bar * load_bar * sp_motor_gearing(size));
+#endif
+    const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
+    const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);
     const float fluidity = sp_max(sp_slip_fluidity(screened->oil_temperature_c), 1.0f);
     const float per_bar = (parameters->leakage_factor * sp_slip_rpm_per_bar(fluidity, pump_rpm)) +
                           parameters->rpm_per_bar;
-    const float by_pressure_rpm = per_bar * sp_abs(screened->pressure_bar) * sp_motor_gearing(size);
+    const float by_pressure_rpm = per_bar * load_bar * sp_motor_gearing(size);
     const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + by_pressure_rpm;
     const float too_low_rpm = (least * pump_rpm) - slack_rpm - motor_rpm;
     const float too_high_rpm = motor_rpm - (most * pump_rpm) - slack_rpm;
 
+#if SP_PRESSURE_SENSOR
     if (screened->pressure_bar > parameters->slipping_bar) {
         return too_high_rpm;
     }
     return (screened->pressure_bar < -parameters->slipping_bar) ? too_low_rpm : sp_max(too_low_rpm, too_high_rpm);
+#else
+    return sp_max(too_low_rpm, too_high_rpm);
+#endif
 }
 
 /* No governor holds its speed to the last digit while its load changes. */
@@ -109,6 +142,11 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     const bool pump_plausible = !engine_frozen(plausibility, measurement, screened) && !jumped;
 
     plausibility->engine_seen = plausibility->engine_seen || readable;
+#if !SP_PRESSURE_SENSOR /* Any low speed may then be a load. But no load stops a vehicle within a sample. */
+    if ((measurement->motor_rpm == 0.0f) && (sp_abs(screened->motor_rpm) > sp_requests_data.walking_rpm)) {
+        return (sp_speed_findings){.pump_plausible = pump_plausible, .motor_plausible = false};
+    }
+#endif
     if (pump_failed || !pump_plausible || !readable || motor_failed) {
         /* Skip the cross-check if a speed sensor has failed. A failed motor speed may still recover. */
         const bool motor_fits = unexplained_rpm(plausibility, measurement->motor_rpm, screened->pump_rpm, screened) <=

@@ -19,6 +19,7 @@ typedef struct {
     sp_range possible_ratio; /* with swash plates of any speed, from the slowest up */
     float engine_rpm;        /* the set-point, as slowly as an engine may rise to it */
     float motor_rpm;         /* as last expected */
+    float shrunk_cc;         /* by which the slowest two-position motor is below its largest */
     sp_last_change engine_changed;
     uint32_t drifting; /* counts up while the motor's speed is a little off, and down while it is not */
     bool engine_seen;  /* a first reading has nothing to jump from */

@@ -9,12 +9,17 @@
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_goal_parameters *const parameters = &sp_goal_data;
 
-/* A sudden descent counts at once. The engine's torque shows one that the pressure hides. Working hydraulics are not
+/* A sudden descent counts at once. The engine's torque shows one that the pressure's sensor hides. Working hydraulics are not
  * counted on, since they may stop. */
 static float downhill_force(const sp_observer *observer, const sp_operating_point *point)
 {
+#if SP_PRESSURE_SENSOR
     const float other_force = sp_min(observer->lasting_other_torque, 0.0f) /
                               (model->pump_torque * sp_max(point->ratio, COUPLED_RATIO));
+#else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
+    const float pushed = (point->force - point->resistance) - (point->way * observer->motor * observer->pressure);
+    const float other_force = sp_min(-pushed - sp_min(point->lasting_resistance, 0.0f), 0.0f);
+#endif
 
     return sp_max(-sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance) - other_force,
                   0.1f * model->rolling);
@@ -90,7 +95,7 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
                                 .lag_s = sp_observer_lag_s(observer),
                                 .engine = engine->speed,
                                 .engine_rate = engine->rate,
-                                .governed_engine = engine->set_point - (model->droop * torque),
+                                .governed_engine = sp_engine_governed_speed(engine, torque),
                                 .available_torque = engine->available,
                                 .absorbable_torque = engine->absorbable};
 

@@ -32,7 +32,8 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
 {
     const float demand = sp_max(point->way * request->speed, 0.0f);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
-    const float leakage = parameters->leakage_factor * point->leakage * sp_share(point->way * observer->pressure);
+    const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
+    const float leakage = leaking * sp_share(point->way * observer->pressure);
     const float most = ((1.0f + WEAR_SHARE) * demand) + (point->gearing * (valve + leakage));
     const float slowing = parameters->forced_slowing_share * point->slowing_down;
     const float closing = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing);
@@ -41,6 +42,22 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
 
     return at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine);
 }
+
+#if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
+#define HILL_PRESSURE 0.4f
+
+/* A slow roll-back reads as a crawl, and a law would answer it with less stroke. So a demand always gets the stroke that
+ * a hill leaks away. */
+static sp_range against_rolling_back(const sp_operating_point *point, const sp_request *request)
+{
+    const float demand = sp_min(point->way * request->speed, sp_standstill_data.turning_speed);
+    const float least = demand + (HILL_PRESSURE * point->leakage);
+
+    return (sp_range){(demand > 0.0f) ? ((least - commanded_speed(point)) / (parameters->authority_s * point->engine))
+                                      : -ANY_RATE,
+                      ANY_RATE};
+}
+#endif
 
 /* While a descent has lowered the wanted speed, the ratio makes for that, even if a higher one would relieve the engine. */
 static sp_range descent(const sp_operating_point *point, const sp_request *request)
@@ -134,7 +151,7 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
     const float up = (per_engine * model->acceleration) - (by_engine / point->engine);
     const float down = (per_engine * model->deceleration) + ((braking + by_engine) / point->engine);
     const float matching = point->way * observer->speed / point->engine;
-    const bool strained = (point->way * observer->pressure) > STRAINED;
+    const bool strained = (SP_PRESSURE_SENSOR != 0) && ((point->way * observer->pressure) > STRAINED);
     const float risen = (forward ? envelope->max : -envelope->min) + (up * SP_SAMPLE_TIME_S);
     const float fallen = (forward ? envelope->min : -envelope->max) - (down * SP_SAMPLE_TIME_S);
     const float reach_s = parameters->at_once_s + SP_SAMPLE_TIME_S;
@@ -177,6 +194,9 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
 {
     limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
     impose(limits, SP_LIMIT_AUTHORITY, authority(point, observer, request));
+#if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
+    impose(limits, SP_LIMIT_AUTHORITY, against_rolling_back(point, request));
+#endif
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));

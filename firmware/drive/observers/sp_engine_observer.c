@@ -2,14 +2,14 @@
 
 static const sp_model_parameters *const model = &sp_model_data;
 
-static float governor_torque(const sp_engine_sample *sample)
+static float governor_torque(const sp_engine_observer *engine, const sp_engine_sample *sample)
 {
-    return (sample->set_point - sample->speed) / model->droop;
+    return ((sample->set_point - sample->speed) / model->droop) + engine->held_torque;
 }
 
-static float wanted_boost(const sp_engine_sample *sample, float full_load)
+static float wanted_boost(const sp_engine_observer *engine, const sp_engine_sample *sample, float full_load)
 {
-    return sp_share(governor_torque(sample) / sp_max(full_load, model->full_load[0]));
+    return sp_share(governor_torque(engine, sample) / sp_max(full_load, model->full_load[0]));
 }
 
 /* Sets what the engine can give and absorb, and returns the torque that the governor is heading for. */
@@ -22,17 +22,19 @@ static float govern(sp_engine_observer *engine, const sp_engine_sample *sample, 
     engine->available = boosted -
                         (taken - sp_min(engine->other_torque, 0.0f)); /* nothing adds to the engine's torque */
     engine->absorbable = braking + taken;
-    return sp_clamp(governor_torque(sample), -braking, boosted);
+    return sp_clamp(governor_torque(engine, sample), -braking, boosted);
 }
 
 void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
     const float full_load = sp_model_full_load(sample->speed);
+    const float taken = sample->pump_torque + sp_between(&model->pump_drag, sample->speed);
 
     *engine = (sp_engine_observer){.speed = sample->speed,
                                    .set_point = sample->set_point,
                                    .modelled_speed = sample->speed,
-                                   .boost = wanted_boost(sample, full_load)};
+                                   .held_torque = (model->reset_per_s > 0.0f) ? taken : 0.0f};
+    engine->boost = wanted_boost(engine, sample, full_load);
     engine->torque = govern(engine, sample, full_load);
 }
 
@@ -48,11 +50,19 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
 
     engine->modelled_speed += gain * (2.0f - gain) * innovation;
     engine->other_torque = sample->speed_seen ? (engine->other_torque - (gain * gain * innovation / per_torque)) : 0.0f;
-    sp_filter(&engine->boost, wanted_boost(sample, full_load), sp_lag_gain(model->turbo_lag_s));
-    sp_filter(&engine->torque, govern(engine, sample, full_load), sp_lag_gain(model->engine_lag_s));
+    sp_filter(&engine->boost, wanted_boost(engine, sample, full_load), sp_lag_gain(model->turbo_lag_s));
+    const float governed = govern(engine, sample, full_load);
+
+    sp_filter(&engine->torque, governed, sp_lag_gain(model->engine_lag_s));
+    sp_filter(&engine->held_torque, governed, SP_SAMPLE_TIME_S * model->reset_per_s);
     sp_filter(&engine->rate, (sample->speed - engine->speed) / SP_SAMPLE_TIME_S, sp_lag_gain(sp_observer_data.rate_s));
     engine->speed = sample->speed;
     engine->set_point = sample->set_point;
+}
+
+float sp_engine_governed_speed(const sp_engine_observer *engine, float torque)
+{
+    return engine->set_point - (model->droop * (torque - engine->held_torque));
 }
 
 float sp_engine_full_load_speed(const sp_engine_observer *engine)

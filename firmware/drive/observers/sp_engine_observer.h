@@ -11,6 +11,7 @@ typedef struct {
     float modelled_speed;
     float torque;
     float boost;
+    float held_torque;  /* an isochronous governor's integral action */
     float other_torque; /* working hydraulics, cold oil, and any error of the model */
     float available;    /* the most torque that the pump's flow may take */
     float absorbable;   /* and the most that it may give back */
@@ -26,6 +27,9 @@ typedef struct {
 /* On an engine that has been steady. */
 void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample *sample);
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample);
+
+/* Where the governor will hold it under this torque. */
+float sp_engine_governed_speed(const sp_engine_observer *engine, float torque);
 
 /* Below this speed, the governor gives full load. */
 float sp_engine_full_load_speed(const sp_engine_observer *engine);

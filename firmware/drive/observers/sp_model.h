@@ -40,7 +40,12 @@ static inline float sp_lag_gain(float time_s)
 /* The motor's largest displacement over the one that it has at this ratio of cm3/rev. */
 static inline float sp_motor_gearing(float displacement_ratio)
 {
+#if SP_TWO_POSITION_MOTOR /* It may be at its smallest, unless the ratio is far below any at which it shifts. */
+    return sp_clamp(3.0f * sp_model_data.top_ratio * sp_abs(displacement_ratio) * sp_model_data.per_knee, 1.0f,
+                    sp_model_data.top_ratio);
+#else
     return sp_max(sp_abs(displacement_ratio) * sp_model_data.per_knee, 1.0f);
+#endif
 }
 
 static inline float sp_model_leakage(float fluidity, float engine, float speed)

@@ -5,6 +5,7 @@
 
 #define VALVE_GAIN 1.05f /* the most of an ordinary valve */
 #define OIL_S 10.0f      /* oil warms slowly, so a faster change is a fault of its sensor */
+#define SOFTENING_S 0.3f /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_observer_parameters *const parameters = &sp_observer_data;
@@ -19,6 +20,12 @@ static float commanded_pump(const sp_command *last)
     return sp_allocation_ratio(last) * model->per_knee * commanded_motor(last);
 }
 
+/* To the circuit, that lost stroke is more leakage. */
+static float lost_flow_per_pressure(const sp_observer *observer, float engine)
+{
+    return ((observer->pump * observer->pressure) > 0.0f) ? (model->load_droop * engine) : 0.0f;
+}
+
 /* Sets the readings, and returns the engine's. */
 static sp_engine_sample take_readings(sp_observer *observer, const sp_measurement *screened, const sp_command *last)
 {
@@ -26,7 +33,7 @@ static sp_engine_sample take_readings(sp_observer *observer, const sp_measuremen
 
     observer->pressure = screened->pressure_bar / model->relief_bar;
     observer->speed = screened->motor_rpm / model->unit_speed_rpm;
-    observer->pump_torque = model->pump_torque * observer->pump * observer->pressure;
+    observer->pump_torque = model->pump_torque * sp_observer_loaded_pump(observer) * observer->pressure;
     return (sp_engine_sample){.speed = sp_max(screened->pump_rpm / model->rated_rpm, model->stall),
                               .set_point = sp_max(set_rpm / model->rated_rpm, model->idle),
                               .pump_torque = observer->pump_torque,
@@ -47,7 +54,8 @@ void sp_observer_start(sp_observer *observer, const sp_measurement *screened, co
                               .motor = commanded_motor(last)};
     const sp_engine_sample engine = take_readings(observer, screened, last);
 
-    observer->leakage = sp_model_leakage(observer->fluidity, engine.speed, observer->speed);
+    observer->lost_flow = lost_flow_per_pressure(observer, engine.speed);
+    observer->leakage = sp_model_leakage(observer->fluidity, engine.speed, observer->speed) + observer->lost_flow;
     observer->resistance = observer->motor * observer->pressure;
     observer->lasting_resistance = observer->resistance;
     const sp_driveline_sample driveline = {.pump_flow = observer->pump * engine.speed,
@@ -111,12 +119,16 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
     }
     sp_engine_observer_step(&observer->engine, &engine);
     observe_blocking(observer);
-    observer->leakage = sp_model_leakage(observer->fluidity, engine.speed, observer->speed);
+    const float leakage = sp_model_leakage(observer->fluidity, engine.speed, observer->speed);
+    const float lost_flow = lost_flow_per_pressure(observer, engine.speed);
+
+    sp_filter(&observer->lost_flow, lost_flow, sp_lag_gain(SOFTENING_S));
+    observer->leakage = leakage + observer->lost_flow;
     const float rolling = model->rolling * sliding(observer);
     const sp_driveline_sample driveline = {
         .pump_flow = 0.5f * (flow_before + (observer->pump * engine.speed)),
         .motor = 0.5f * (motor_before + observer->motor),
-        .leakage = observer->leakage,
+        .leakage = leakage + lost_flow,
         .friction = rolling + (brake * model->service_brake * sliding(observer)),
         .stroked = observer->pump - pump_before,
         .coldness = 1.0f + (parameters->cold_noise * (observer->slowdown - 1.0f)),

@@ -12,8 +12,9 @@ typedef struct {
     float motor;
     float pressure; /* the last readings */
     float speed;
-    float pump_torque; /* by that pressure */
-    float leakage;
+    float pump_torque;        /* by that pressure */
+    float leakage;            /* with what a force-controlled pump loses while it drives */
+    float lost_flow;          /* that part of it */
     float resistance;         /* load and friction, with the driver's brake */
     float lasting_resistance; /* without that brake, and without its quick changes */
     float lasting_other_torque;
@@ -35,6 +36,14 @@ static inline float sp_observer_motor_rpm(const sp_observer *observer)
 static inline float sp_observer_pump_rpm(const sp_observer *observer)
 {
     return observer->engine.speed * sp_model_data.rated_rpm;
+}
+
+/* Where the pump's swash plate is, once the pressure has pushed it back. */
+static inline float sp_observer_loaded_pump(const sp_observer *observer)
+{
+    const float lost = sp_model_data.load_droop * observer->pressure;
+
+    return sp_clamp(observer->pump - lost, sp_min(observer->pump, 0.0f), sp_max(observer->pump, 0.0f));
 }
 
 /* From a command to a swash plate's answer. */

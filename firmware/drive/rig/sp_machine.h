@@ -134,4 +134,19 @@ static inline void sp_machine_report(const sp_machine *machine, const sp_measure
     (void)command;
 }
 
+/* The rig has all of its sensors, and a motor that follows its command. */
+static inline sp_measurement sp_machine_measurement(const sp_machine *machine, const sp_measurement *given,
+                                                    const sp_command *last)
+{
+    (void)machine;
+    (void)last;
+    return *given;
+}
+
+static inline void sp_machine_tell_the_valves(const sp_machine *machine, const sp_command *command)
+{
+    (void)machine;
+    (void)command;
+}
+
 #endif

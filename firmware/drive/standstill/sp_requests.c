@@ -18,7 +18,9 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool ended = now->told_to_stop && (now->ramp_rpm == 0.0f);
     const bool should_stand = (now->ramp_rpm == 0.0f) && now->at_standstill;
     const bool moving = sp_max(now->read_rpm, now->motor_rpm) > parameters->moving_rpm;
-    const bool too_fast = now->read_rpm > ((parameters->runaway_share * now->possible_rpm) + parameters->walking_rpm);
+    /* The idling engine slows a runaway, and must not end the reaction to it by that. */
+    const float margin_rpm = (requests->runaway ? 0.25f : 1.0f) * parameters->walking_rpm;
+    const bool too_fast = now->read_rpm > ((parameters->runaway_share * now->possible_rpm) + margin_rpm);
     const bool not_standing = sp_count_while(&requests->not_standing_for, should_stand && moving,
                                              parameters->lasting_samples);
     const bool runaway = sp_count_while(&requests->too_fast_for, too_fast, sp_checks_data.debounce_samples);

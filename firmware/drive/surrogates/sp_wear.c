@@ -19,7 +19,7 @@ static bool sensors_trusted(const sp_health *health, const sp_command *command)
     const uint32_t doubts = health->pressure.count | health->pump_speed.count | health->motor_speed.count |
                             health->temperature.count | health->plausibility.drifting;
 
-    return (doubts == 0u) && (command->failed_signals == 0u);
+    return (SP_PRESSURE_SENSOR > SP_FORCE_CONTROL) && (doubts == 0u) && (command->failed_signals == 0u);
 }
 
 /* Even the slowest swash plates are where they were told to be. */

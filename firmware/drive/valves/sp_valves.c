@@ -22,6 +22,13 @@ void sp_valves_currents(const sp_tuning *tuning, float lead_samples, float last_
     const float pump_cc = led_cc(direction * outputs->command.pump_cc, direction * last_pump_cc, lead_samples);
     const float shrunk_cc = led_cc(units->motor_cc.max - outputs->command.motor_cc, units->motor_cc.max - last_motor_cc,
                                    lead_samples);
+#if SP_TWO_POSITION_MOTOR
+    const float motor_cc = outputs->command.motor_cc;
+
+    (void)shrunk_cc;
+#else
+    const float motor_cc = units->motor_cc.max - sp_max(shrunk_cc, 0.0f);
+#endif
 
     outputs->forward_ma = 0.0f;
     outputs->reverse_ma = 0.0f;
@@ -35,8 +42,9 @@ void sp_valves_currents(const sp_tuning *tuning, float lead_samples, float last_
             outputs->reverse_ma = current_ma(stroke, tuning->reverse_threshold_ma, tuning->reverse_end_ma);
         }
     }
-    if (shrunk_cc > 0.0f) {
-        outputs->motor_ma = current_ma(shrunk_cc / (units->motor_cc.max - units->motor_cc.min),
+    if (motor_cc != units->unpowered_motor_cc) {
+        outputs->motor_ma = current_ma((motor_cc - units->unpowered_motor_cc) /
+                                           (units->powered_motor_cc - units->unpowered_motor_cc),
                                        tuning->motor_threshold_ma, tuning->motor_end_ma);
     }
 }

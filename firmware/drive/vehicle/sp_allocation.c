@@ -13,11 +13,10 @@ float sp_allocation_ratio(const sp_command *command)
 }
 
 /* While the motor cannot keep up with its schedule, the pump makes up for it. */
-void sp_allocation_displacements(float ratio, sp_command *command)
+void sp_allocation_displacements(const sp_shift *shift, float ratio, sp_command *command)
 {
     const float largest_cc = allocation->pump_cc.max;
-    const float knee = largest_cc / allocation->motor_cc.max;
-    const float scheduled_cc = largest_cc / sp_max(sp_abs(ratio), knee);
+    const float scheduled_cc = sp_shift_wanted_cc(shift, ratio);
     const float motor_cc = sp_clamp(scheduled_cc, command->motor_cc - allocation->motor_step_cc,
                                     command->motor_cc + allocation->motor_step_cc);
     const float stroke = sp_clamp(ratio * motor_cc / largest_cc, -1.0f, 1.0f);

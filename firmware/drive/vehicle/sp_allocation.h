@@ -2,12 +2,12 @@
 #ifndef SP_ALLOCATION_H
 #define SP_ALLOCATION_H
 
-#include "sp_model.h"
+#include "sp_shift.h"
 
 /* The pump's displacement over the motor's, without the deadband. */
 float sp_allocation_ratio(const sp_command *command);
 
 /* `command` arrives as the last one. */
-void sp_allocation_displacements(float ratio, sp_command *command);
+void sp_allocation_displacements(const sp_shift *shift, float ratio, sp_command *command);
 
 #endif

@@ -57,7 +57,7 @@ static void wake(sp_drive *drive, const sp_drive_inputs *inputs)
 static void ask_the_driver(sp_drive *drive, const sp_supervisor *supervisor)
 {
     const uint32_t mode = supervisor->last.mode;
-    const sp_vehicle_state vehicle = {.may_drive = drive->tuned &&
+    const sp_vehicle_state vehicle = {.may_drive = drive->tuned && !sp_calibration_is_running(&drive->calibration) &&
                                                    ((mode == SP_MODE_RUNNING) || (mode == SP_MODE_FALLBACK)),
                                       .stroked = supervisor->last.pump_cc != 0.0f,
                                       .failed_signals = supervisor->last.failed_signals,
@@ -142,9 +142,28 @@ static void tell_the_ecu(sp_drive *drive, sp_drive_outputs *outputs)
     outputs->engine_demand_rpm = drive->driver.engine_rpm;
 }
 
-void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law, void *memory,
-                   const sp_drive_inputs *inputs, sp_drive_outputs *outputs)
+static void look_after_the_valves(sp_drive *drive, const sp_machine *machine, const sp_drive_inputs *raw,
+                                  sp_drive_outputs *outputs)
 {
+    sp_command *command = &outputs->command;
+    const sp_calibration_situation now = {.controls = &drive->controls,
+                                          .tuning = &drive->tuning,
+                                          .sound = drive->tuned && (command->mode == SP_MODE_RUNNING) &&
+                                                   ((command->failed_signals | drive->controls.failed) == 0u),
+                                          .parked = drive->parking.state == SP_PARKING_APPLIED,
+                                          .fluidity = machine->observer.fluidity};
+
+    sp_calibration_step(&drive->calibration, &now, raw, outputs);
+    command->failed_signals = sp_valve_check_step(&drive->valve_check, &machine->health, &machine->observer,
+                                                  raw->motor_rpm, command->failed_signals);
+}
+
+void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law, void *memory,
+                   const sp_drive_inputs *raw, sp_drive_outputs *outputs)
+{
+    const sp_drive_inputs taken = sp_calibration_inputs(&drive->calibration, &drive->tuning, raw);
+    const sp_drive_inputs *inputs = &taken;
+
     if (!drive->controls.seen) {
         wake(drive, inputs);
     }
@@ -159,4 +178,5 @@ void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law
     sp_supervisor_step(supervisor, law, memory, &measurement, &outputs->command);
     sp_valves_currents(&drive->tuning, lead_samples, last_pump_cc, last_motor_cc, outputs);
     tell_the_ecu(drive, outputs);
+    look_after_the_valves(drive, &supervisor->machine, raw, outputs);
 }

@@ -1,13 +1,15 @@
 /* The drive function: the operator's and the valve's ends around a controller. In each sample:
  *
- *   controls -> operator -> parking -> (the supervisor and its law) -> valves
+ *   controls -> operator -> parking -> (the supervisor and its law) -> valves -> calibration
  */
 #ifndef SP_DRIVE_H
 #define SP_DRIVE_H
 
+#include "sp_calibration.h"
 #include "sp_operator.h"
 #include "sp_parking.h"
 #include "sp_tuning.h"
+#include "sp_valve_check.h"
 
 typedef struct {
     sp_tuning tuning;
@@ -15,6 +17,8 @@ typedef struct {
     sp_controls controls;
     sp_operator driver;
     sp_parking parking;
+    sp_calibration calibration;
+    sp_valve_check valve_check;
     float engine_request_rpm; /* the last, before it was raised under a brake */
 } sp_drive;
 
@@ -27,6 +31,6 @@ uint32_t sp_drive_tune(sp_drive *drive, sp_supervisor *supervisor, const sp_tuni
 uint32_t sp_drive_adjust(sp_drive *drive, sp_supervisor *supervisor, const sp_tuning *tuning);
 
 void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law, void *memory,
-                   const sp_drive_inputs *inputs, sp_drive_outputs *outputs);
+                   const sp_drive_inputs *raw, sp_drive_outputs *outputs);
 
 #endif

@@ -5,6 +5,8 @@
 #include "sp_ramp.h"
 #include "sp_tuning.h"
 
+#define BLIND_SHARE 0.7f /* of the demand */
+
 static const sp_model_parameters *const model = &sp_model_data;
 
 static void start_observing(sp_machine *machine, const sp_command *last)
@@ -22,11 +24,25 @@ void sp_machine_init(sp_machine *machine, sp_pi_gains *gains)
     sp_tuning_apply(&sp_default_tuning, machine, gains);
 }
 
+/* Without a pressure, it takes both speeds to show a load. */
+static bool speed_is_seen(const sp_machine *machine)
+{
+    const sp_health *health = &machine->health;
+
+    return (SP_PRESSURE_SENSOR != 0) ? (!sp_has_failed(&health->motor_speed) && !health->stale)
+                                     : sp_health_speeds_are_sound(health);
+}
+
 /* The speed that the driver asks for, per unit. */
 static float demand_of(const sp_machine *machine)
 {
     const float engine_rpm = sp_observer_pump_rpm(&machine->observer);
-    const float speed = sp_demand_motor_rpm(&machine->health.screened, engine_rpm) / model->unit_speed_rpm;
+    /* With neither the pressure nor the engine's speed, no descent shows until the engine is near its limit. */
+    const bool blind = (SP_PRESSURE_SENSOR == 0) && sp_has_failed(&machine->health.pump_speed);
+    const float asked = (blind ? BLIND_SHARE : 1.0f) * sp_demand_motor_rpm(&machine->health.screened, engine_rpm) /
+                        model->unit_speed_rpm;
+    const float speed = speed_is_seen(machine) ? asked
+                                               : sp_shift_blind_speed(asked, machine->observer.engine.set_point);
 
     /* A stuck valve may free itself at any time. And the ratio must not make up for an engine that is slowed in a runaway. */
     const float slowed = sp_share(engine_rpm / sp_max(machine->health.screened.engine_demand_rpm, SP_LEAST_PUMP_RPM));
@@ -48,6 +64,7 @@ static sp_operating_point assess(sp_machine *machine, const sp_request *request)
     const sp_operating_point point = sp_goal_point(&machine->observer, request, machine->ratio, machine->rate);
 
     sp_limits_step(&machine->limits, &point, &machine->observer, request);
+    sp_shift_step(&machine->shift, &point, machine->observer.slowdown, speed_is_seen(machine));
     return point;
 }
 
@@ -57,6 +74,7 @@ void sp_machine_take_over(sp_machine *machine, sp_situation *now, const sp_measu
     const bool neutral = sp_demand_in_neutral(measurement);
 
     sp_health_start(&machine->health, measurement, last);
+    sp_shift_start(&machine->shift, last);
     start_observing(machine, last);
     machine->standstill.state = neutral ? SP_STANDSTILL_HOLDING : SP_STANDSTILL_DRIVING;
     machine->commanded_rpm = neutral ? 0.0f : measurement->motor_rpm;
@@ -76,8 +94,9 @@ void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_
         const float seen = sp_motor_rpm_in_range(measurement->motor_rpm) ? (measurement->motor_rpm / engine_rpm) : 0.0f;
         const float ratio = sp_clamp(seen, sp_min(kept, 0.0f), sp_max(kept, 0.0f));
 
-        last->motor_cc = sp_allocation_data.motor_cc.max / sp_motor_gearing(ratio);
-        sp_allocation_displacements(ratio, last);
+        sp_shift_start(&machine->shift, last);
+        last->motor_cc = sp_max(sp_shift_wanted_cc(&machine->shift, ratio), sp_allocation_data.motor_cc.min);
+        sp_allocation_displacements(&machine->shift, ratio, last);
         sp_health_wake(&machine->health, last, engine_rpm, seen);
     }
 }
@@ -148,30 +167,35 @@ static void set_engine(sp_machine *machine, sp_command *command)
     sp_eco_report(screened, command);
 }
 
-static void move(const sp_operating_point *point, float rate, sp_command *command)
+static void move(const sp_machine *machine, const sp_operating_point *point, float rate, sp_command *command)
 {
     const float ratio = point->way * (point->ratio + (SP_SAMPLE_TIME_S * rate));
 
-    sp_allocation_displacements(ratio / model->per_knee, command);
+    sp_allocation_displacements(&machine->shift, ratio / model->per_knee, command);
 }
 
 static void move_within_limits(const sp_machine *machine, const sp_operating_point *point, float rate,
                                sp_command *command)
 {
+    const float limited = sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max);
+    /* No limit adds stroke to a runaway that nobody has asked for, not even to relieve the engine. */
+    const bool unasked = machine->requests.runaway && (point->wanted_speed <= 0.0f);
+
     command->active_limit = sp_limits_active(&machine->limits, rate);
-    move(point, sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max), command);
+    move(machine, point, unasked ? sp_min(limited, 0.0f) : limited, command);
 }
 
 /* Engine and circuit are protected here too: against a brake, what a stop has left of the command can stall it. */
 static void stand(sp_machine *machine, const sp_operating_point *point, bool limping, sp_command *command)
 {
-    const bool may_hold = !limping && (machine->holding.parking_brake < 1.0f);
+    const bool may_hold = (SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0) && !limping &&
+                          (machine->holding.parking_brake < 1.0f);
     const float ratio = sp_standstill_step(&machine->standstill, &machine->observer, machine->ratio, may_hold);
     const bool strained = (machine->limits.high_by != SP_LIMIT_AUTHORITY) && (machine->limits.rate.max < 0.0f);
     const float most = strained ? sp_max(point->ratio + (SP_SAMPLE_TIME_S * machine->limits.rate.max), 0.0f) : 1.0f;
 
     machine->commanded_rpm = 0.0f;
-    sp_allocation_displacements(sp_clamp(ratio, -most, most) / model->per_knee, command);
+    sp_allocation_displacements(&machine->shift, sp_clamp(ratio, -most, most) / model->per_knee, command);
 }
 
 /* It is never 0, which is for a standstill. */
@@ -235,7 +259,7 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
 
     machine->standstill.state = SP_STANDSTILL_RELEASING;
     machine->commanded_rpm = point.way * ratio * point.engine * model->unit_speed_rpm;
-    sp_allocation_displacements(point.way * ratio / model->per_knee, command);
+    sp_allocation_displacements(&machine->shift, point.way * ratio / model->per_knee, command);
 }
 
 /* The lower of the engine's reading and what the motor's says of it: one sensor alone asks for no brake. */

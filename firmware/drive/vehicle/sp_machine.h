@@ -6,11 +6,13 @@
 #define SP_MACHINE_H
 
 #include "sp_eco.h"
+#include "sp_fitted.h"
 #include "sp_handling.h"
 #include "sp_health.h"
 #include "sp_law.h"
 #include "sp_limits.h"
 #include "sp_requests.h"
+#include "sp_shift.h"
 #include "sp_standstill.h"
 #include "sp_wear.h"
 
@@ -33,6 +35,7 @@ typedef struct {
     bool observing;
     uint32_t dwell_left; /* samples, before eco mode may lower the set-point again */
     sp_requests requests;
+    sp_shift shift;
 } sp_machine;
 
 /* Gives a machine that is all zero its default tuning. */
@@ -41,6 +44,19 @@ void sp_machine_init(sp_machine *machine, sp_pi_gains *gains);
 /* On a machine that has been steady under the last command. The measurement must be in range. */
 void sp_machine_take_over(sp_machine *machine, sp_situation *now, const sp_measurement *measurement,
                           const sp_command *last);
+
+/* With a stand-in for each sensor that is not fitted. */
+static inline sp_measurement sp_machine_measurement(const sp_machine *machine, const sp_measurement *given,
+                                                    const sp_command *last)
+{
+    return sp_fitted_measurement(given, &machine->health, &machine->observer, last);
+}
+
+/* Once the command has been kept: a motor that has only two positions is told one of them. */
+static inline void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command)
+{
+    command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
+}
 
 /* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says
  * is left of it, and takes over which sensors had failed. */

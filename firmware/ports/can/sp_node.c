@@ -96,6 +96,10 @@ static void step(sp_node *node)
         state->bus_is_up = true;
     }
     state->alive = sp_node_drive_step(&node->drive, &named->inputs, &named->outputs);
+    if (sp_node_calibrated(&node->drive, named, sp_xcp_may_write(&state->memory))) {
+        state->xcp.drive_page = SP_WORKING_PAGE;
+        state->store.changed[SP_STORED_TUNING] = true;
+    }
     state->has_stepped = true;
     if (state->settling_ms == 0u) {
         sp_trouble_step(&state->trouble, &state->memory);

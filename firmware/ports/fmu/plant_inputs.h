@@ -27,11 +27,12 @@ static void next_command(double *values, double duration_s, double *command)
     const double pump = pump_push(values[forward_ma_INDEX], FORWARD_THRESHOLD_MA, FORWARD_END_MA) -
                         pump_push(values[reverse_ma_INDEX], REVERSE_THRESHOLD_MA, REVERSE_END_MA);
     const double motor = (values[motor_ma_INDEX] - MOTOR_THRESHOLD_MA) / (MOTOR_END_MA - MOTOR_THRESHOLD_MA);
+    const double least = (UNPOWERED_MOTOR_CC < POWERED_MOTOR_CC) ? -0.1 : 0.0;
     const double brake = values[parking_brake_INDEX];
     const double brake_step = duration_s / PARKING_BRAKE_S;
 
     command[0] = pump * MOST_PUMP_CC;
-    command[1] = UNPOWERED_MOTOR_CC - (fmin(fmax(motor, 0.0), 1.0) * (UNPOWERED_MOTOR_CC - POWERED_MOTOR_CC));
+    command[1] = UNPOWERED_MOTOR_CC - (fmin(fmax(motor, least), 1.0) * (UNPOWERED_MOTOR_CC - POWERED_MOTOR_CC));
     command[2] = values[engine_request_rpm_INDEX];
     values[parking_brake_INDEX] = fmin(fmax(values[apply_parking_brake_INDEX], brake - brake_step), brake + brake_step);
 }

@@ -1,0 +1,79 @@
+"""The parameters of the calibration routine, whose logic is in C only. See docs/calibration.md."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+
+from swashplate.common.signal import Interval
+from swashplate.plant.drive_signals import CalibrationState
+from swashplate.plant.vehicle.data_sheet import DataSheet
+
+from .records import filter_gain, samples_in
+from .tuning import ACCEPTED_SHIFT
+
+_ACCURACY = 0.015
+_TRAVELS = Interval(0.045, 0.18)
+_CREEP_KMH = 0.33  # at which the motor's step stays within 2 m
+_LOST_STROKE = 0.02  # to play and leakage
+_PUMP_SWEEP_M = 1.2  # the most that a pump coil's step covers
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Currents are shares of the data sheet's span, above its threshold."""
+
+    forward_ma: Annotated[Interval, "mA", "the data sheet's threshold and end"]
+    reverse_ma: Annotated[Interval, "mA", "the same"]
+    motor_ma: Annotated[Interval, "mA", "the same"]
+    accepted: Annotated[float, "", "by which a valve's threshold and end may differ from those"]
+    accuracy: Annotated[float, "", "of a threshold that is found"]
+    spans: Annotated[Interval, "", "that an accepted threshold and end may be apart, with the error in finding that"]
+    currents: Annotated[Interval, "", "that a sweep stays within"]
+    travels: Annotated[Interval, "", "the part that is fitted: above the neutral valve, and still a crawl"]
+    pump_step: Annotated[float, "1/sample", "of the current"]
+    motor_step: Annotated[float, "1/sample", "the same; faster, since the vehicle moves all the while"]
+    pump_stroke: Annotated[float, "", "that gives a crawl for the motor's sweep"]
+    unpowered_motor: Annotated[float, "", "its displacement with no current, over its largest"]
+    per_motor_travel: Annotated[float, "", "the reciprocal of what its coil adds to that"]
+    charge: Annotated[float, "", "the charge pressure, per unit: it leaks too"]
+    idling_stroke: Annotated[float, "", "the share of its stroke that a force-controlled pump has at idle"]
+    settling_samples: Annotated[int, "samples", "for the engine to idle, the brake to open and the body to rest"]
+    mean_gain: Annotated[float, "1/sample", "smooths the speed from which the motor's sweep starts"]
+    smoothing_gain: Annotated[float, "1/sample", "the same for the travel that starts and ends the legs of a sweep"]
+    farthest_m: Annotated[float, "m", "from the start; a stop from there stays within 2 m"]
+    fastest_kmh: Annotated[float, "km/h", "more than any sweep gives"]
+    last_step: Annotated[int, "", "a motor that is fixed, or has two positions, has no threshold to find"]
+
+    @classmethod
+    def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
+        hydraulics, engine = sheet.hydraulics, sheet.engine
+        smallest = hydraulics.smallest_motor_cc / hydraulics.motor_max_cc
+        unpowered, powered = sheet.valves.motor_ends(Interval(smallest, 1.0))
+        proportional = smallest < 1 and hydraulics.motor_control == "proportional"
+        full_kmh = engine.speed_rpm[0] * hydraulics.knee / unpowered / sheet.vehicle.rpm_per_kmh
+        # Up and down again, with a third to spare for play and lag.
+        metres_by_rate = 1.33 * full_kmh / 3.6 * _TRAVELS.high**2
+        return cls(
+            forward_ma=Interval(*sheet.valves.of("forward")),
+            reverse_ma=Interval(*sheet.valves.of("reverse")),
+            motor_ma=Interval(*sheet.valves.of("motor")),
+            accepted=ACCEPTED_SHIFT,
+            accuracy=_ACCURACY,
+            spans=Interval(0.85 * (1 - 2 * ACCEPTED_SHIFT), 1.15 * (1 + 2 * ACCEPTED_SHIFT)),
+            currents=Interval(-ACCEPTED_SHIFT - 0.07, ACCEPTED_SHIFT + 1.6 * _TRAVELS.high),
+            travels=_TRAVELS,
+            pump_step=max(0.05, metres_by_rate / _PUMP_SWEEP_M) * sample_time_s,
+            motor_step=0.08 * sample_time_s,
+            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.3)) + _LOST_STROKE,
+            unpowered_motor=unpowered,
+            per_motor_travel=1 / (powered - unpowered) if proportional else 0.0,
+            charge=hydraulics.charge_bar / hydraulics.driving_bar,
+            idling_stroke=1 - (sheet.swash.speed_droop_pct or 0) / 100 * (1 - engine.speed_rpm[0] / engine.rated_rpm),
+            settling_samples=samples_in(3.5, sample_time_s),
+            mean_gain=filter_gain(0.5, sample_time_s),
+            smoothing_gain=filter_gain(0.15, sample_time_s),
+            farthest_m=1.8,
+            fastest_kmh=2 * _TRAVELS.high * full_kmh + 0.5,
+            last_step=CalibrationState.MOTOR if proportional else CalibrationState.REVERSE,
+        )

@@ -1,0 +1,134 @@
+#include "sp_shift.h"
+
+#if SP_TWO_POSITION_MOTOR
+
+/* Ratios are per unit: 1 is the full pump on the large motor. Pressures are shares of the limit, on the small motor. */
+#define UP_RATIO 0.85f     /* the pump is running out of stroke */
+#define DOWN_RATIO 0.6f    /* far enough below that for no pedal's tremor to cross both */
+#define UP_SPEED 0.68f     /* the vehicle's, as a ratio: it is keeping up, whatever the load's estimate says */
+#define DOWN_SPEED 0.45f   /* and it is not */
+#define CRAWL_RATIO 0.3f   /* below this the coil waits for nothing: a small motor holds no hill */
+#define UP_PRESSURE 0.7f   /* leaves some to accelerate with */
+#define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
+#define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
+#define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
+#define UNDONE_S 5.0f
+#define FORGETTING_S 60.0f /* for each unit of pressure that this has taken off the next shift up */
+#define BLIND_RATIO 1.3f   /* what the large motor cannot give of this is soon gone */
+#define LONG_AGO_S 1000.0f
+#define DWELL_S 2.0f /* from one shift's start to a shift up: the load's estimate must settle */
+
+static const sp_allocation_parameters *const allocation = &sp_allocation_data;
+static const sp_model_parameters *const model = &sp_model_data;
+
+void sp_shift_start(sp_shift *shift, const sp_command *last)
+{
+    const bool small = last->motor_cc < allocation->motor_cc.max; /* If in doubt, the pump is stroked too little. */
+
+    *shift = (sp_shift){.small = small, .told_small = small, .since_s = LONG_AGO_S, .up_pressure = UP_PRESSURE};
+}
+
+static bool wants_speed(const sp_operating_point *point)
+{
+    const float wanted = point->wanted_speed / point->engine;
+    const float slip = (point->leakage * sp_max(point->lasting_resistance, 0.0f)) - sp_min(point->speed_error, 0.0f);
+    const bool beyond_the_pump = (wanted > UP_RATIO) && ((wanted + (slip / point->engine)) > 1.0f);
+
+    return beyond_the_pump && (point->ratio > UP_RATIO) && (point->speed > (UP_SPEED * point->engine));
+}
+
+static bool wants_force(const sp_operating_point *point, float pressure, bool arrived)
+{
+    const float speed = point->speed / point->engine;
+
+    return (point->ratio < DOWN_RATIO) || (arrived && (speed < DOWN_SPEED)) ||
+           ((pressure > DOWN_PRESSURE) && (speed < 1.0f));
+}
+
+void sp_shift_step(sp_shift *shift, const sp_operating_point *point, float slowdown, bool following)
+{
+    const float pressure = sp_max(sp_abs(point->lasting_resistance), -point->resistance) * model->top_ratio /
+                           point->pressure_limit;
+    /* The engine's torque shows a descent that a wrong pressure hides. */
+    const bool driven = (SP_PRESSURE_SENSOR != 0) &&
+                        (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
+    const bool arrived = shift->since_s > (slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
+    const bool down = wants_force(point, pressure, arrived) || (driven && (point->ratio < 1.0f)) ||
+                      (!following && (point->ratio < BLIND_RATIO));
+
+    shift->wanted_s = (following && !driven && wants_speed(point) && (pressure < shift->up_pressure))
+                          ? (shift->wanted_s + SP_SAMPLE_TIME_S)
+                          : 0.0f;
+    const bool up = (shift->wanted_s > WANTED_S) && arrived && (shift->since_s >= DWELL_S);
+
+    shift->up_pressure = sp_min(shift->up_pressure + (SP_SAMPLE_TIME_S / FORGETTING_S), UP_PRESSURE);
+    shift->since_s = sp_min(shift->since_s + SP_SAMPLE_TIME_S, LONG_AGO_S);
+    if (shift->small ? down : up) {
+        /* A load that undoes a shift up was more than its estimate said, and would undo the next one too. */
+        shift->up_pressure = (shift->small && (shift->since_s < UNDONE_S) &&
+                              (point->wanted_speed > (UP_RATIO * point->engine)))
+                                 ? (0.5f * shift->pressure)
+                                 : shift->up_pressure;
+        shift->pressure = pressure;
+        shift->small = !shift->small;
+        shift->since_s = 0.0f;
+    }
+    if ((shift->since_s >= (model->swash_lag_s - (0.5f * SP_SAMPLE_TIME_S))) || (point->ratio < CRAWL_RATIO)) {
+        shift->told_small = shift->small;
+    }
+}
+
+float sp_shift_blind_speed(float speed, float engine)
+{
+    return sp_clamp(speed, -UP_RATIO * engine, UP_RATIO * engine);
+}
+
+float sp_shift_wanted_cc(const sp_shift *shift, float ratio)
+{
+    (void)ratio;
+    return shift->small ? allocation->motor_cc.min : allocation->motor_cc.max;
+}
+
+float sp_shift_told_cc(const sp_shift *shift, float motor_cc)
+{
+    (void)motor_cc;
+    return shift->told_small ? allocation->motor_cc.min : allocation->motor_cc.max;
+}
+
+#else
+
+void sp_shift_start(sp_shift *shift, const sp_command *last)
+{
+    (void)last;
+    *shift = (sp_shift){.small = false};
+}
+
+void sp_shift_step(sp_shift *shift, const sp_operating_point *point, float slowdown, bool following)
+{
+    (void)shift;
+    (void)slowdown;
+    (void)following;
+    (void)point;
+}
+
+float sp_shift_blind_speed(float speed, float engine)
+{
+    (void)engine;
+    return speed;
+}
+
+float sp_shift_wanted_cc(const sp_shift *shift, float ratio)
+{
+    const float largest_cc = sp_allocation_data.pump_cc.max;
+
+    (void)shift;
+    return largest_cc / sp_max(sp_abs(ratio), largest_cc / sp_allocation_data.motor_cc.max);
+}
+
+float sp_shift_told_cc(const sp_shift *shift, float motor_cc)
+{
+    (void)shift;
+    return motor_cc;
+}
+
+#endif

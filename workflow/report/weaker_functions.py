@@ -1,0 +1,45 @@
+"""What a vehicle's drive function does less well for want of a sensor or of a better unit."""
+
+from swashplate.controller.parameters.tuning import BLIND_LAUNCH_SHARE, ROUGH_STOP_SHARE
+from swashplate.plant.vehicle.data_sheet import DataSheet
+from swashplate.plant.vehicle.vehicle import Vehicle
+
+_STEEP_PCT = 30.0
+
+
+def weaker_functions(vehicle: Vehicle) -> list[str]:
+    """None on a machine with every sensor and proportional units."""
+    sheet, sensors = vehicle.sheet, vehicle.sheet.sensors
+    creep_kmh = float(vehicle.capability.under(slope_pct=_STEEP_PCT).creep_kmh)
+    two_position = sheet.hydraulics.motor_control == "two-position"
+    said = {
+        f"With no pressure sensor, {_pressure_limit(sheet)} A descent shows only once the vehicle is under way, so the "
+        f"ramp up is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, limp-home gives "
+        "70 % of the demand. A motor's speed that sticks low may pass for a load.": not sensors.pressure,
+        "The pump does not hold a hill, since that needs the pressure and the direction: until the parking brake is "
+        f"on, it rolls at up to {creep_kmh:.1f} km/h on {_STEEP_PCT:g} %.": not (
+            sensors.pressure and sensors.direction
+        ),
+        "With neither pressure nor direction, a roll-back reads as a crawl. So the pump always gets the stroke that "
+        "40 % of the full pressure leaks away, and the slowest crawl on the level is faster by that.": not (
+            sensors.pressure or sensors.direction
+        ),
+        f"The ramps down are {100 * ROUGH_STOP_SHARE:g} % of the usual ones, since a stop overshoots more with no "
+        "pressure sensor, or through a shift.": two_position or not sensors.pressure,
+        "With a failed speed sensor, limp-home keeps to the large motor, and to 85 % of its speed.": two_position,
+        "Wear is not measured, and never warned of: that needs a pressure sensor and a pump with position "
+        "feedback.": not sheet.shows_wear,
+    }
+    return [text for text, applies in said.items() if applies]
+
+
+def _pressure_limit(sheet: DataSheet) -> str:
+    hydraulics = sheet.hydraulics
+    if sheet.swash.control == "force":
+        error_bar = 0.04 / sheet.load_droop_per_bar if sheet.load_droop_per_bar else hydraulics.relief_bar
+        return (
+            f"the pressure limit goes by the pump's slip, and a valve that is 4 % off moves it by {error_bar:.0f} bar."
+        )
+    if hydraulics.cutoff_bar:
+        return f"the cut-off limits the push, at {hydraulics.cutoff_bar:g} bar, and `pressure_limit_bar` hardly does."
+    return f"the relief valve limits the push, at {hydraulics.relief_bar:g} bar, and heats the oil. Fit a cut-off."
