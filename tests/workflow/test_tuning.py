@@ -70,7 +70,7 @@ def test_other_valves_design_nothing_and_move_the_ranges(quick_forwarder, tuned,
     )
     chain = Chain(path, tuned.folder.path)
     assert all(chain.store.has(name) for name in ("pi", "ann", "mpc"))
-    assert chain.designs.tuning["forward_threshold_ma"].valid == (192, 208)
+    assert chain.designs.tuning["forward_threshold_ma"].valid == (100, 300)
 
 
 @pytest.mark.parametrize("controller", ["pi", "ann"])
