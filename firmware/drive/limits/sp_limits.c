@@ -158,7 +158,11 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
     const float top = sp_clamp(risen, point->ratio + (up * SP_SAMPLE_TIME_S),
                                point->ratio + (sp_max(up, 0.0f) * reach_s));
     const float bottom = sp_clamp(fallen, point->ratio - (down * reach_s), point->ratio - (down * SP_SAMPLE_TIME_S));
-    const float lowest = sp_min(bottom, sp_max(strained ? 0.0f : matching, 0.0f));
+    /* The speed may read low, so within a lag it goes no further than the pressure explains. */
+    const float slip = parameters->leakage_factor * point->gearing * point->leakage *
+                       sp_share(point->way * observer->pressure);
+    const float unloaded = bottom - (((slip / point->engine) + model->valve_error) * SP_SAMPLE_TIME_S / point->lag_s);
+    const float lowest = sp_min(bottom, sp_max(strained ? 0.0f : sp_max(matching, unloaded), 0.0f));
     const float highest = ((point->way * observer->pressure) < 0.0f) ? sp_max(top, matching) : top;
 
     *envelope = forward ? (sp_range){bottom, top} : (sp_range){-top, -bottom};
