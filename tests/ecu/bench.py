@@ -96,7 +96,7 @@ class A2l:
                 "<f",
                 (float(low), float(high)),
             )
-        del self.limits["calibrate_request"]  # The others are the tuning.
+        self.limits.pop("calibrate_request", None)  # The others are the tuning. A build of 0.2.0 has no such request.
         self.formats["calibrate_request"] = "<I"
         self.measurements = []
         for name, kind, address in re.findall(r'MEASUREMENT (\w+) ".*"\s+(\w+) .* ECU_ADDRESS (\w+)', text):
