@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +26,8 @@ FLAGS = ("-std=c99", "-ffp-contract=off", "-DSP_SIMULATION")
 _ROOT = Path(__file__).parents[2]
 # Here alone, the headers' inline functions become ones that the library exports.
 _EXPORTING = "#include <string.h>\n#define static\n#define inline\n"
+# And the parameters can be changed, to be those of other hardware.
+_CONSTANT_PARAMETERS = re.compile(r"const (?=sp_plausibility_parameters sp_plausibility_data\b)")
 
 
 @cache
@@ -62,7 +65,7 @@ class Firmware:
     def __init__(self, kind, folder, compiler=("cc",), other_files=()) -> None:
         files = production_files(library_of(kind)) | {"exports.c": _EXPORTING + _includes(kind)} | dict(other_files)
         for name, text in files.items():
-            write_atomically(folder / name, text)
+            write_atomically(folder / name, _CONSTANT_PARAMETERS.sub("", text))
         self.project, self.path, self.ffi = project_of(kind), folder / "firmware.so", cffi.FFI()
         sources = [name for name in files if name.endswith(".c")]
         subprocess.run([*compiler, *FLAGS, "-shared", "-fPIC", *sources, "-o", self.path], cwd=folder, check=True)
@@ -78,6 +81,16 @@ class Firmware:
     def new(self, struct, **fields):
         """A pointer to one that is zero but for these."""
         return self.ffi.new(f"sp_{struct} *", fields)
+
+    @contextmanager
+    def plausibility_with(self, **parameters):
+        before = self.copy(self.at(self.plausibility_data))
+        try:
+            for name, value in parameters.items():
+                setattr(self.plausibility_data, name, value)
+            yield
+        finally:
+            self.at(self.plausibility_data)[0] = before[0]
 
     def copy(self, pointer):
         return self.ffi.new(self.ffi.typeof(pointer), pointer[0])

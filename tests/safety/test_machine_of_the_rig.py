@@ -5,7 +5,7 @@ import math
 import pytest
 
 from swashplate.controller.parameters.situation import NEUTRAL_RATIO
-from swashplate.plant.signals import Status
+from swashplate.plant.signals import LEAST_PUMP_RPM, Status
 from tests.safety.binding import close
 
 STEADY = {"ratio_ref": 0.5, "pressure_bar": 50, "pump_rpm": 1700, "motor_rpm": 850}
@@ -77,6 +77,48 @@ def test_a_law_gets_the_demand_and_the_whole_ranges(rig):
     assert rig.machine_drive(Bench(rig).machine, now, command)
     assert now.reference == command.ratio_target == STEADY["ratio_ref"]
     assert (list(now.low), list(now.high)) == (list(allocation.low), list(allocation.high))
+
+
+def situation(rig, pump_cc=80, motor_cc=100, error=0):
+    now = rig.new("situation")
+    rig.machine_drive(Bench(rig).machine, now, rig.new("command", pump_cc=pump_cc, motor_cc=motor_cc))
+    now.ratio = now.reference - error
+    return now
+
+
+def test_a_law_is_told_the_ratio_and_its_last_command(rig):
+    now = rig.new("situation")
+    for pump_rpm, ratio in ((1700, 0.25), (0, 425 / LEAST_PUMP_RPM)):
+        machine = rig.new("machine")
+        measurement = rig.new("measurement", **STEADY | {"pump_rpm": pump_rpm, "motor_rpm": 425})
+        rig.machine_take_over(machine, now, measurement, rig.new("command", pump_cc=80, motor_cc=100))
+        assert close(now.ratio, ratio) and now.reference == STEADY["ratio_ref"] and list(now.last) == [80, 100]
+        assert now.measurement.motor_rpm == 425
+
+
+def test_a_command_is_held_to_the_ranges_and_one_that_is_no_number_repeats_the_last(rig):
+    pump, motor = rig.allocation_data.pump_cc, rig.allocation_data.motor_cc
+    for wanted, issued in (
+        ((70, 110), (70, 110)),
+        ((-999, 999), (pump.min, motor.max)),
+        ((999, -999), (pump.max, motor.min)),
+        ((math.nan, math.nan), (80, 100)),
+    ):
+        command = rig.new("command")
+        rig.machine_issue(rig.new("machine"), situation(rig), rig.floats(*wanted), command)
+        assert (command.pump_cc, command.motor_cc) == issued
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_large_error_is_neglected_unless_the_last_command_or_the_next_is_saturated(rig, way):
+    def is_neglected(size, last=(80, 100), wanted=(80, 100)):
+        now = situation(rig, *last, way * size * rig.supervisor_data.diverging_error)
+        return rig.machine_error_neglected(now, rig.floats(*wanted))
+
+    units = rig.allocation_data
+    limit = (units.pump_cc.max, units.motor_cc.min) if way > 0 else (units.pump_cc.min, units.motor_cc.max)
+    assert is_neglected(1.02) and not is_neglected(0.98)
+    assert not is_neglected(2, last=limit) and not is_neglected(2, wanted=limit)
 
 
 def test_a_stop_takes_three_seconds_from_full_stroke(rig):

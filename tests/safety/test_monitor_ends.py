@@ -73,6 +73,14 @@ def test_the_demand_follows_the_pedals_curves_and_the_lower_track(vehicle, way):
     assert near(asked(bench, demand=0.01), 0.3)
 
 
+@pytest.mark.parametrize(("pedal", "tracks"), [("drive", PEDALS[0]), ("inch", PEDALS[1])])
+def test_a_pedals_travel_is_counted_between_its_calibrated_stops(vehicle, pedal, tracks):
+    calibrated = driving(vehicle, **{f"{pedal}_released_pct": 10, f"{pedal}_pressed_pct": 90})
+    for reading_pct, travelled_pct in ((10, 0), (30, 25), (70, 75), (90, 100)):
+        expected = asked(driving(vehicle), **dict.fromkeys(tracks, travelled_pct))
+        assert near(asked(calibrated, **dict.fromkeys(tracks, reading_pct)), expected)
+
+
 @either_way
 def test_creep_and_the_oils_temperature_limit_it(vehicle, way):
     bench = driving(vehicle, way, creep_speed_kmh=6, cold_speed_kmh=7, hot_speed_kmh=5).set(demand=16)
@@ -162,6 +170,13 @@ def test_a_bad_sample_leaves_the_demand_and_the_brake_as_they_were_but_a_sound_b
     assert near(asked(bench, demand=2, seat=2, service_brake_pct=travel_pct(0.25)), 8) and near(demand.brake, 0.25)
     assert near(asked(bench, service_brake_pct=math.nan), 8) and near(demand.brake, 0.25)
     assert asked(bench, parking_switch=1) == 0 and demand.brake == 1
+
+
+def test_the_calibration_switch_excuses_a_small_motor_and_nothing_else(vehicle):
+    for calibrate, excused in ((0, NONE), (1, Finding.SMALL_MOTOR), (2, NONE)):
+        bench = driving(vehicle)
+        bench.step(calibrate=calibrate)
+        assert bench.monitor.demand.excused == excused
 
 
 def test_what_outputs_are_well_formed(vehicle):

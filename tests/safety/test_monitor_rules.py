@@ -394,16 +394,16 @@ def test_s5_at_99_percent_of_a_limit_the_brake_must_be_asked_for_if_both_speeds_
 
 @either_way
 def test_at_a_crawl_and_at_the_relief_pressure_a_small_motor_must_be_on_its_way_back(vehicle, way):
-    def is_too_small(kmh, motor, then, load=0):
+    def is_too_small(kmh, motor, then, load=0, **given):
         bench = Bench(vehicle, way).under_way(kmh, demand=16)
         bench.monitor.pump, bench.monitor.motor = way * kmh / KNEE_KMH * motor, motor
-        return bool(bench.finds(pump=kmh / KNEE_KMH * then, motor=then, load=load) & Finding.SMALL_MOTOR)
+        return bool(bench.finds(pump=kmh / KNEE_KMH * then, motor=then, load=load, **given) & Finding.SMALL_MOTOR)
 
     assert near(edge(lambda motor: is_too_small(1, motor, motor), 1, 0.5), 1 / 1.15)
     assert near(edge(lambda then: is_too_small(1, 0.6, then), 0.7, 0.6) - 0.6, MOTOR_STEP / 2)
     assert near(edge(lambda kmh: is_too_small(kmh, 0.6, 0.6), 6, 1), KNEE_KMH / 2)
     assert near(edge(lambda load: is_too_small(6, 0.6, 0.6, load), 0, -1.2), -1)
-    assert not is_too_small(6, 0.6, 0.6, math.nan)
+    assert not is_too_small(6, 0.6, 0.6, math.nan) and not is_too_small(1, 0.6, 0.6, calibrate=1)
     assert near(edge(lambda motor: is_too_small(10, motor, motor, 1.01), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
 
 

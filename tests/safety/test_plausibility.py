@@ -9,6 +9,7 @@ from tests.safety.states import command_for, either_way, ratio_of
 
 BOTH, PUMP_WRONG, MOTOR_WRONG = (True, True), (False, True), (True, False)
 LASTING_S = 1
+KNEE = 147 / 160  # the ratio with both units at their largest
 
 
 class Bench:
@@ -124,6 +125,14 @@ def test_the_engines_speed_cannot_jump_but_for_its_first_good_reading(vehicle, s
     assert bench.check(pump_rpm=bench.lever_rpm + 0.98 * jump_rpm) == BOTH
 
 
+@pytest.mark.parametrize("pressure_bar", [-300, 300])
+def test_it_may_jump_further_by_what_the_pumps_torque_can_do(vehicle, pressure_bar):
+    bench, p = Bench(vehicle, 0, pressure_bar=pressure_bar), vehicle.plausibility_data
+    bench.check()
+    for size, found in ((0.98, BOTH), (1.02, PUMP_WRONG)):
+        assert bench.check(pump_rpm=bench.lever_rpm - p.engine_jump_rpm - size * 300 * p.jump_rpm_per_bar) == found
+
+
 @pytest.mark.parametrize("gone", [{"pump_failed": True}, {"pump_rpm": 4000}, {"pump_rpm": 2500, "seen": True}])
 def test_without_the_engines_reading_the_motors_is_not_doubted(vehicle, gone):
     bench = Bench(vehicle)
@@ -137,6 +146,27 @@ def test_a_failed_motor_speed_is_plausible_just_while_it_fits(vehicle):
     _, most_rpm = bench.explained_rpm()
     assert bench.check(motor_failed=True, motor_rpm=most_rpm - 0.1) == BOTH
     assert bench.check(motor_failed=True, motor_rpm=most_rpm + 0.1) == MOTOR_WRONG
+
+
+def explains_just(bench, least_rpm, most_rpm):
+    tried_rpm = (least_rpm - 0.1, least_rpm + 0.1, most_rpm - 0.1, most_rpm + 0.1)
+    return [bench.check(motor_failed=True, motor_rpm=rpm)[1] for rpm in tried_rpm] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize(("ratio", "lost"), [(0.6, 0.2), (0.1, 0.1), (2 * KNEE, 0.4)])
+def test_a_force_controlled_pump_may_droop_toward_neutral_but_not_past_it(vehicle, way, ratio, lost):
+    """200 bar cost this pump 0.2 of the ratio, and twice that with the motor at half of its size."""
+    bench = Bench(vehicle, way * ratio, pressure_bar=way * 200)
+    slowest_rpm, fastest_rpm = bench.explained_rpm()[::way]
+    with vehicle.plausibility_with(droop_per_bar=0.001):
+        assert explains_just(bench, *sorted((slowest_rpm - way * lost * bench.lever_rpm, fastest_rpm)))
+
+
+def test_a_pressure_that_cannot_be_seen_explains_as_much_as_one_that_is_read(vehicle):
+    unloaded, loaded = Bench(vehicle), Bench(vehicle, pressure_bar=200)
+    with vehicle.plausibility_with(unseen_bar=200):
+        assert explains_just(unloaded, *loaded.explained_rpm())
 
 
 def test_a_motor_speed_that_is_no_number_casts_no_doubt(vehicle):
