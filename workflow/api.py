@@ -141,7 +141,7 @@ class Chain(Stages):
 
     def sil(self, controller: str | None = None, scenario: str = "deterministic", sheet: str | None = None) -> Run:
         """One run of the generated C on this computer."""
-        controller = self._known(controller or self._released_or(_USUAL_CONTROLLER))
+        controller = self._chosen(controller, _USUAL_CONTROLLER)
         case = self._scenario(scenario, sheet, controller)
         new_controller = partial(HostController, self._tested_with([controller]), controller)
         compiled = new_controller()
@@ -159,7 +159,7 @@ class Chain(Stages):
         sheet: str | None = None,
     ) -> Run:
         """One run of the ARM firmware: on the emulated board, or on the one behind a serial port."""
-        controller = self._known(controller or self._released_or(_USUAL_CONTROLLER))
+        controller = self._chosen(controller, _USUAL_CONTROLLER)
         case = self._scenario(scenario, sheet, controller)
         if port is None:
             with preparing_arm_runtime():
@@ -181,7 +181,7 @@ class Chain(Stages):
         """One run over CAN: of the node in lock step, or of the ECU behind `can`, INTERFACE:CHANNEL, in real time."""
         from swashplate.pil.can_runs import check_runs_on_a_bus, run_hil
 
-        ecus, controller = self._ecus(), self._for_an_ecu(controller)
+        ecus, controller = self._ecus(), self._chosen(controller)
         case = self._scenario(scenario, sheet, controller)
         check_runs_on_a_bus(case, can)
         library = self._judged_build(controller) if can else self._tested_with([controller])
@@ -192,7 +192,7 @@ class Chain(Stages):
 
     def ecu(self, to: str | Path, controller: str | None = None, allow_failing: bool = False) -> Json:
         """Write the J1939 node into the folder `to`: its C, DBC, A2L and sheet, and the BeagleBone's program."""
-        ecus, controller = self._ecus(), self._for_an_ecu(controller)
+        ecus, controller = self._ecus(), self._chosen(controller)
         self._check_outside_releases(Path(to), "Name another with --to.")
         library = self._judged_build(controller)
         return ecus.write(ecus.node(library, controller), self.verdict_of(library), allow_failing, Path(to))
@@ -201,7 +201,7 @@ class Chain(Stages):
         self, host: str, ssh_port: int | None = None, controller: str | None = None, allow_failing: bool = False
     ) -> Json:
         """Put the node on a board that has been set up as an ECU."""
-        board, ecus, controller = SshBoard(host, ssh_port), self._ecus(), self._for_an_ecu(controller)
+        board, ecus, controller = SshBoard(host, ssh_port), self._ecus(), self._chosen(controller)
         library = self._judged_build(controller)
         return ecus.flash(ecus.node(library, controller), self.verdict_of(library), allow_failing, board)
 
@@ -219,9 +219,6 @@ class Chain(Stages):
         from .ecus import Ecus
 
         return Ecus(self.project, self._project_file.parent, self.progress)
-
-    def _for_an_ecu(self, controller: str | None) -> str:
-        return self._known(controller or self._released_or(self.project.settings.campaign.controller))
 
     def _judged_build(self, controller: str) -> Library:
         """The build of this controller alone, unless only the whole build has a verdict on it."""
@@ -351,7 +348,7 @@ class Chain(Stages):
         """
         from .fmus import write_fmus
 
-        name = self._known(controller or self._released_or(self.project.settings.campaign.controller))
+        name = self._chosen(controller)
         self._check_outside_releases(Path(to), "Name another with --to.")
         library = partial(self._tested_with, [name])
         written = write_fmus(self.project, name, library, Path(to), platforms, self.progress, drive)
@@ -393,7 +390,7 @@ class Chain(Stages):
         if runs is not None and not 3 <= runs <= MOST_RUNS:
             raise SwashplateError(f"--runs must be from 3 to {MOST_RUNS:,}. Each family gets at least one.")
         settings = self.project.settings.campaign
-        judged = [self._known(name) for name in controllers or [self._released_or(settings.controller)]]
+        judged = [self._known(name) for name in controllers] or [self._chosen(None)]
         baseline = ["pi"] if self.project.settings.requirements.unseen_mse_over_pi else []
         wanted = {*judged, *baseline, *(() if controllers else self.controllers)}
         names = [name for name in self._available if name in wanted]
@@ -446,8 +443,10 @@ class Chain(Stages):
     def _tested_with(self, controllers: Sequence[str]) -> Library:
         return self._frozen_library or self.library_with(controllers)
 
-    def _released_or(self, controller: str) -> str:
-        return self.frozen.controller if self.frozen and self.frozen.controller else controller
+    def _chosen(self, named: str | None, usual: str | None = None) -> str:
+        """The controller that is named, or else the release's, the command's usual one, or the project's."""
+        released = self.frozen.controller if self.frozen else None
+        return self._known(named or released or usual or self.project.settings.campaign.controller)
 
     def _known(self, controller: str) -> str:
         if controller not in self._available:

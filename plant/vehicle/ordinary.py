@@ -33,8 +33,6 @@ _COMPONENT_SHARES = {
     "engine.governor_reset_s": (Interval(0.7, 1.5), Interval(0.1, 10)),
     "swash.load_droop_pct": (Interval(0.85, 1.15), Interval(0, 60)),
 }
-# No data sheet gives these, so a controller is designed without them.
-UNKNOWN_ERRORS = tuple(name for name in MACHINE_RANGES if "_error_" in name)
 UNDULATION_PCT, UNDULATION_HZ = 8.0, Interval(0.5, 2.0)
 _PAYLOAD_SHARE, _WORKING_HYDRAULICS_PCT = 0.5, 60.0
 HOTTEST_C = 90.0

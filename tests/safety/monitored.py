@@ -2,6 +2,8 @@
 
 import copy
 
+import pytest
+
 from swashplate.plant.signals import Finding
 
 # tests/quick_forwarder.toml, whose figures the tests state.
@@ -9,6 +11,7 @@ PERIOD_S, IDLE_RPM, RATED_RPM, OVERSPEED_RPM, RELIEF_BAR = 0.05, 900, 2000, 2500
 PUMP_CC, MOTOR_CC, LEAST_MOTOR, KNEE, DEADBAND = 147, 160, 68 / 160, 147 / 160, 0.02
 PLATE_GAIN, PUMP_STEP, MOTOR_STEP = 1 / 3, PERIOD_S / 0.8, PERIOD_S * (1 - LEAST_MOTOR)
 RPM_PER_KMH = 60 / 0.67 / 3.6 * 60 / 6.283185307179586
+KNEE_KMH = KNEE * RATED_RPM / RPM_PER_KMH
 ACCELERATION, DECELERATION, BRAKING = (3.6 * PERIOD_S * m_s2 for m_s2 in (1, 2, 0.5 * 9.81))  # km/h in a sample
 MOTOR_LIMIT_KMH = OVERSPEED_RPM * KNEE / LEAST_MOTOR / RPM_PER_KMH
 # Each coil has currents of its own, and the pedal is linear.
@@ -18,6 +21,7 @@ TUNING = {
 }
 TUNING |= {"forward_speed_kmh": 16, "reverse_speed_kmh": 16, "work_half_pedal_pct": 50}
 NONE = Finding(0)
+either_way = pytest.mark.parametrize("way", [1, -1])
 
 
 def samples(duration_s):

@@ -21,12 +21,12 @@ from tests.safety.monitored import (
     RPM_PER_KMH,
     Bench,
     edge,
+    either_way,
     near,
     samples,
     travel_pct,
 )
 
-either_way = pytest.mark.parametrize("way", [1, -1])
 PEDALS = (("drive_pedal_pct", "drive_pedal_check_pct"), ("inch_pedal_pct",), ("service_brake_pct",))
 FLOATS = [
     "pump_cc",

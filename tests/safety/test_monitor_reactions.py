@@ -16,7 +16,7 @@ from tests.safety.monitored import (
     DEADBAND,
     DECELERATION,
     IDLE_RPM,
-    KNEE,
+    KNEE_KMH,
     LEAST_MOTOR,
     MOTOR_CC,
     MOTOR_STEP,
@@ -26,13 +26,12 @@ from tests.safety.monitored import (
     RPM_PER_KMH,
     Bench,
     edge,
+    either_way,
     near,
     samples,
     travel_pct,
 )
 
-either_way = pytest.mark.parametrize("way", [1, -1])
-KNEE_KMH = KNEE * RATED_RPM / RPM_PER_KMH
 ROLLING = 0.05 * 9.81 * 3.6 * 0.05  # km/h in a sample
 BOTH_COILS = {"forward_ma": 500, "reverse_ma": 500}
 

@@ -10,6 +10,7 @@ from tests.safety.monitored import (
     BRAKING,
     DECELERATION,
     KNEE,
+    KNEE_KMH,
     MOTOR_LIMIT_KMH,
     MOTOR_STEP,
     NONE,
@@ -20,13 +21,12 @@ from tests.safety.monitored import (
     RPM_PER_KMH,
     Bench,
     edge,
+    either_way,
     near,
     samples,
     travel_pct,
 )
 
-either_way = pytest.mark.parametrize("way", [1, -1])
-KNEE_KMH = KNEE * RATED_RPM / RPM_PER_KMH
 RATES = Finding.ACCELERATION | Finding.DECELERATION
 
 

@@ -5,11 +5,11 @@ import math
 import pytest
 
 from tests.safety.binding import ROUNDING_RPM, cases, clamp, close
+from tests.safety.monitored import KNEE
 from tests.safety.states import command_for, either_way, ratio_of
 
 BOTH, PUMP_WRONG, MOTOR_WRONG = (True, True), (False, True), (True, False)
 LASTING_S = 1
-KNEE = 147 / 160  # the ratio with both units at their largest
 
 
 class Bench:
