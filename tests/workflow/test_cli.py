@@ -115,14 +115,17 @@ def test_qualify_exits_with_the_verdict_and_its_worst_case_replays(quick):
     assert json.loads(replay.stdout)["mse"] == pytest.approx(worst["worst"], rel=1e-4)  # single precision
 
 
-def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
-    _ = quick.library
-    before = {path: path.read_bytes() for path in quick.out.glob("qualification/*")}
-    arguments = ["qualify", quick.project.source, "--out", quick.out, "--runs", "3000"]
+def test_ctrl_c_leaves_no_process_and_no_half_result(quick, tmp_path):
+    _ = quick.designs
+    out = tmp_path / "out"  # Other tests write to the shared results meanwhile.
+    shutil.copytree(quick.out / "history", out / "history")
+    swashplate("qualify", quick.project.source, "--out", out, "--runs", "3")
+    before = {path: path.read_bytes() for path in out.glob("qualification/*")}
+    arguments = ["qualify", quick.project.source, "--out", out, "--runs", "3000"]
     listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A job in the background starts deaf to it.
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=listening) as process:
         while process.poll() is None and not any(
-            path.stat().st_size for path in quick.out.glob(".store/*.partial/*/*/runs.csv")
+            path.stat().st_size for path in out.glob(".store/*.partial/*/*/runs.csv")
         ):
             time.sleep(0.1)
         children = psutil.Process(process.pid).children(recursive=True)
@@ -131,8 +134,8 @@ def test_ctrl_c_leaves_no_process_and_no_half_result(quick):
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130 and children
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(children, timeout=10)[1])
-    assert {path: path.read_bytes() for path in quick.out.glob("qualification/*")} == before
-    assert not list(quick.out.glob(".store/*.partial"))
+    assert before and {path: path.read_bytes() for path in out.glob("qualification/*")} == before
+    assert not list(out.glob(".store/*.partial"))
 
 
 @pytest.mark.parametrize(
