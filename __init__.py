@@ -1,4 +1,4 @@
-"""Swashplate: from a hydrostatic transmission's plant model to tested controller firmware. See docs/commands.md."""
+"""Swashplate: from a hydrostatic transmission's plant model to tested controller firmware. See docs/guide."""
 
 import sys
 from typing import TYPE_CHECKING

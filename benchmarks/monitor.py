@@ -1,4 +1,4 @@
-"""How often the monitor steps in on a sound controller, and how often a hostile one gets past it. See docs/safety.md.
+"""How often the monitor stops a sound controller, and a hostile one gets past it. See docs/design/safety.md.
 
 Usage: python -m benchmarks.monitor PROJECT... [--sound 400] [--hostile 20] [--seed 0]
 

@@ -1,4 +1,4 @@
-"""How often the wear monitor warns, on ordinary machines that are healthy and that are worn. See docs/wear.md.
+"""How often the wear monitor warns, on healthy and on worn ordinary machines. See docs/results.md.
 
 Usage: python -m benchmarks.wear PROJECT... [--runs 40] [--seed 0]
 

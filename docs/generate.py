@@ -15,8 +15,8 @@ FOLDER = Path(__file__).parent
 _REQUIREMENTS = """\
 # A vehicle's requirements
 
-This page is generated from [the table](../judge/requirements.py).
-[Qualification](qualification.md) says how they are judged.
+This page is generated from [the table](../../judge/requirements.py).
+[Qualification](../design/verdict.md) says how they are judged.
 A bound marked * follows from the data sheet, and is the tractor's.
 
 ## Safety
@@ -53,7 +53,7 @@ def pages() -> dict[Path, str]:
         "safety": "\n".join(_row(each, tractor) for each in rows if each.safety),
         "limits": "\n".join(_row(each, tractor) for each in rows if not each.safety),
     }
-    return {FOLDER / "requirements.md": _REQUIREMENTS.format(**tables)}
+    return {FOLDER / "reference/requirements.md": _REQUIREMENTS.format(**tables)}
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The checks of docs/evidence.md."""
+"""The checks of docs/design/evidence.md."""

@@ -1,4 +1,4 @@
-"""Runs the checks of docs/evidence.md. The exit status says whether all passed."""
+"""Runs the checks of docs/design/evidence.md. The exit status says whether all passed."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""The figures by which a run is judged. docs/scenarios.md defines them."""
+"""The figures by which a run is judged. docs/reference/scenarios.md defines them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields

@@ -1,4 +1,4 @@
-"""The host's side of the serial protocol. docs/protocol.md describes it."""
+"""The host's side of the serial protocol. docs/reference/pil-protocol.md describes it."""
 
 import errno
 import re
@@ -29,7 +29,7 @@ _REMEMBERED_BYTES = 4096
 _NUDGE = b"\x15\r"
 # The port's lock is advisory, so it does not keep out a program that ignores it or that came first.
 _OTHER_READER = (
-    "Another program, such as a terminal or ModemManager, may be reading the port: docs/board.md has a udev rule."
+    "Another program, such as a terminal or ModemManager, may be reading the port: docs/guide/board.md has a udev rule."
 )
 _OPEN_ERRORS: dict[int | None, str] = {
     errno.ENOENT: (
@@ -39,7 +39,7 @@ _OPEN_ERRORS: dict[int | None, str] = {
     **dict.fromkeys(
         (errno.EAGAIN, errno.EBUSY),
         "the port is busy. Close the terminal or the run that is using it. ModemManager also holds a board's port "
-        "for a while after it is plugged in: docs/board.md has a udev rule.",
+        "for a while after it is plugged in: docs/guide/board.md has a udev rule.",
     ),
     None: "this is not a serial port.",
 }

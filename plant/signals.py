@@ -47,7 +47,7 @@ class Failed(IntFlag):
 
 
 class Finding(IntFlag):
-    """The bits of `monitor_findings`. docs/safety.md has the rule behind each."""
+    """The bits of `monitor_findings`. docs/design/safety.md has the rule behind each."""
 
     OUTPUT = 1  # not finite, out of range, or both pump coils on
     ACCELERATION = 2
@@ -66,7 +66,7 @@ class Finding(IntFlag):
 
 
 class Limit(IntEnum):
-    """The values of `active_limit`. docs/drive-controller.md has each."""
+    """The values of `active_limit`. docs/design/drive-controller.md has each."""
 
     NONE = 0
     AUTHORITY = 1

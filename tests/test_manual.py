@@ -18,7 +18,7 @@ def anchors(page):
 
 def test_every_link_leads_somewhere():
     broken = []
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / file if file else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/speed.md. The exit status says whether every target was met."""
+"""Prints the tables of docs/results.md. The exit status says whether every target was met."""
 
 import argparse
 import shutil

@@ -1,4 +1,4 @@
-"""The parameters of the calibration routine, whose logic is in C only. See docs/calibration.md."""
+"""The parameters of the calibration routine, whose logic is in C only. See docs/guide/ecu.md."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""The parameters of the input checks and the modes, whose logic is in C only. See docs/supervisor.md."""
+"""The parameters of the input checks and the modes, whose logic is in C only. See docs/design/faults.md."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The parameters of a vehicle's ground-speed demand and eco mode, whose logic is in C only. See docs/eco-mode.md."""
+"""The parameters of a vehicle's ground-speed demand and eco mode, whose logic is in C only."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

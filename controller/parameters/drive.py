@@ -1,4 +1,4 @@
-"""The parameters of a vehicle's drive function, whose logic is in C only. See docs/drive-function.md."""
+"""The parameters of a vehicle's drive function, whose logic is in C only. See docs/design/drive-function.md."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -1,5 +1,5 @@
 """The one model of a vehicle, per unit, from its data sheet alone. firmware/drive/observers/sp_model.h has the
-equations, and docs/drive-controller.md the units."""
+equations, and docs/design/drive-controller.md the units."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self

@@ -70,7 +70,7 @@ def tuned(tuning: Tuning, values: Mapping[str, float]) -> Tuning:
             limits = f"{low:g} to {high:g} {tuning[name].unit}".strip()
             raise SwashplateError(
                 f"tuning.{name} = {value:g} is outside the range that is qualified. Keep it within {limits}, "
-                "or see docs/drive-function.md for what sets that range."
+                "or see docs/guide/tuning.md for what sets that range."
             )
     return {name: replace(each, default=values.get(name, each.default)) for name, each in tuning.items()}
 

@@ -1,5 +1,5 @@
 /* The safety monitor. It checks a controller's final outputs against the raw inputs, and replaces those that are unsafe.
- * It shares no code and no state with the controller. docs/safety.md has the hazards. In each sample:
+ * It shares no code and no state with the controller. docs/design/safety.md has the hazards. In each sample:
  *
  *   sp_monitor_drive.c, or _alone.c   the inputs -> a demand; the outputs -> strokes, engine speed and brakes
  *   sp_monitor_rules.c                the envelope of that demand, and a finding for each rule that is broken

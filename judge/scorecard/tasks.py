@@ -1,4 +1,4 @@
-"""The scorecard's tasks, as scenarios in the operator's controls. docs/driveability.md describes each."""
+"""The scorecard's tasks, as scenarios in the operator's controls. docs/design/scorecard.md describes each."""
 
 import math
 from collections.abc import Callable

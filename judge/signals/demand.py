@@ -1,6 +1,6 @@
 """What the controls ask for, by the judge's own pedal map. Nothing that a controller says of itself is used.
 
-The map is the one that docs/drive-function.md promises. Where that leaves a controller some freedom, as in when a
+The map is that of docs/design/drive-function.md. Where that leaves a controller some freedom, as in when a
 debounced switch acts, the demand is an interval: the vehicle may drive at `most`, and must drive at `least`.
 """
 

@@ -1,4 +1,4 @@
-"""Whether a log validates the model. The rule is the table in docs/logs.md."""
+"""Whether a log validates the model. The rule is the table in docs/guide/logs.md."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

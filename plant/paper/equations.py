@@ -1,4 +1,4 @@
-"""The control paper's plant (its Equations 1 to 3), with a final drive. See docs/plants.md."""
+"""The control paper's plant (its Equations 1 to 3), with a final drive. See docs/design/plant.md."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-/* The invariants of docs/supervisor.md that hold on any machine. A watch sees every measurement and every command. */
+/* The invariants of docs/design/faults.md that hold on any machine. A watch sees each measurement and command. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-"""The hazards of docs/safety.md in the closed loop. The drive function keeps each off without the monitor."""
+"""The hazards of docs/design/safety.md in the closed loop. The drive function keeps each off without the monitor."""
 
 from functools import cache
 from pathlib import Path

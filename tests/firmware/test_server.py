@@ -1,4 +1,4 @@
-"""The board's program under ASan and UBSan, spoken to as docs/protocol.md says."""
+"""The board's program under ASan and UBSan, spoken to as docs/reference/pil-protocol.md says."""
 
 import platform
 import struct

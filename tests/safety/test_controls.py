@@ -1,4 +1,4 @@
-"""The checks on the operator's controls, as docs/drive-function.md states them."""
+"""The checks on the operator's controls, as docs/design/drive-function.md states them."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""The table of checks in docs/supervisor.md."""
+"""The table of checks in docs/design/faults.md."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""From a finding to a reaction, and through a reset, as docs/safety.md has it."""
+"""From a finding to a reaction, and through a reset, as docs/design/safety.md has it."""
 
 import itertools
 import math

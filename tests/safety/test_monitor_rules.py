@@ -1,4 +1,4 @@
-"""Each rule of docs/safety.md, from either side of its boundary."""
+"""Each rule of docs/design/safety.md, from either side of its boundary."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The operator's end, as docs/drive-function.md states it."""
+"""The operator's end, as docs/design/drive-function.md states it."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The parking brake's state diagram in docs/drive-function.md."""
+"""The parking brake's state diagram in docs/design/drive-function.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Status 3 in the table of docs/supervisor.md: each of the two speeds has two witnesses."""
+"""Status 3 in the table of docs/design/faults.md: each of the two speeds has two witnesses."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The modes of docs/supervisor.md, around a law that says what the test tells it to."""
+"""The modes of docs/design/faults.md, around a law that says what the test tells it to."""
 
 import math
 import struct

@@ -93,7 +93,7 @@ def _usable(stages: Stages, path: Path, options: LogOptions) -> Log:
     speeds = joined([each.measured["motor_rpm"] for each in stretches_of(log, plant)]).values
     if speeds.max() - speeds.min() < _LEAST_CHANGE_RPM:
         raise SwashplateError(
-            f"{path}: the speed never changes, so there is nothing to fit. docs/logs.md gives a drive."
+            f"{path}: the speed never changes, so there is nothing to fit. docs/guide/logs.md gives a drive."
         )
     return log
 

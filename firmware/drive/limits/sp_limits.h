@@ -1,5 +1,5 @@
 /* The limits around every law. Each is an interval of the ratio's rate, in closed form from the model, and a later one
- * wins. They are a little wider than the MPC's own constraints. docs/drive-controller.md derives them. */
+ * wins. They are a little wider than the MPC's own constraints. docs/design/drive-controller.md derives them. */
 #ifndef SP_LIMITS_H
 #define SP_LIMITS_H
 

@@ -1,4 +1,4 @@
-/* The one model of a vehicle, per unit. Every coefficient comes from the data sheet. See docs/drive-controller.md.
+/* The one model of a vehicle, per unit. Its coefficients are from the data sheet. See docs/design/drive-controller.md.
  *
  *   oil_time_s     * d pressure/dt = pump * engine - motor * speed - leakage * pressure + flow_error
  *   vehicle_time_s * d speed/dt    = motor * pressure - friction - load

@@ -1,4 +1,4 @@
-/* The wear monitor: how much more oil slips than the leakage surrogate expects. It only reports. See docs/wear.md.
+/* The wear monitor: how much more oil slips than the leakage surrogate expects. It only reports.
  *
  * Flows are shares of the pump's flow at full stroke. In steady, loaded driving
  *

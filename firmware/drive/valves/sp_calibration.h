@@ -1,4 +1,4 @@
-/* The calibration of the pedals' end stops and of the valves' currents. docs/calibration.md is the driver's guide.
+/* The calibration of the pedals' end stops and of the valves' currents. docs/guide/ecu.md is the driver's guide.
  *
  *   OFF --(`calibrate` goes to 1: parked, seated, in neutral)--> PEDALS --> FORWARD --> REVERSE --> MOTOR --> DONE
  *   any step --(a fault, a slope, no answer from a valve, too far from the start, the seat left)--> FAILED
