@@ -85,11 +85,11 @@ def inside(folder: str, files: Sources) -> dict[str, str]:
     return {f"{folder}/{name}": text for name, text in files.items()}
 
 
-def prefixed(files: Sources, prefix: str) -> dict[str, str]:
+def prefixed(files: Sources, prefix: str, macros: str = "") -> dict[str, str]:
     """Replace `sp_` and `SP_` in names and text, so that modules link side by side, and mark the files as generated."""
 
     def rename(text: str) -> str:
-        return _PREFIX.sub(lambda found: f"{prefix if found[1] == 'sp' else prefix.upper()}_", text)
+        return _PREFIX.sub(lambda found: f"{prefix if found[1] == 'sp' else (macros or prefix).upper()}_", text)
 
     return {rename(name): _banner(text) + rename(text) for name, text in files.items()}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from swashplate.codegen.ecu.coding import Encoder, is_intact, protected, value_in
 from swashplate.codegen.ecu.messages import EXTENDED, Field
 from swashplate.codegen.ecu.node import CONTROLS, SENSORS, Node, carries
-from swashplate.codegen.ecu.signals import SERVICE_SWITCH
+from swashplate.codegen.ecu.signals import GEAR, SERVICE_SWITCH
 from swashplate.common.errors import SwashplateError
 from swashplate.controller.loop.closed_loop import ControllerLost
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs, Tuning
@@ -45,7 +45,7 @@ class CanDrive:
     keeps its cycle."""
 
     def __init__(self, node: Node, link: CanLink) -> None:
-        self.tuning = node.library.interface.tuning
+        self.tuning = node.library.tuning_in_gear
         self.frames: list[Frame] = []
         self.lost = False  # whether the ECU or the bus has ended the run
         self._node, self._link, self._encoder = node, link, Encoder(node.bus.received)
@@ -96,7 +96,7 @@ class CanDrive:
 
     def _frames_of(self, inputs: DriveInputs) -> list[Frame]:
         """A sender whose count stands still has fallen silent."""
-        bus, values = self._node.bus, inputs._asdict() | {SERVICE_SWITCH: 0}
+        bus, values = self._node.bus, inputs._asdict() | {SERVICE_SWITCH: 0, GEAR: self._node.library.gear}
         counts = {CONTROLS: inputs.control_count, SENSORS: inputs.sensor_count}
         silent = sum(group for group, count in counts.items() if self._counts.get(group) == count)
         frames = []

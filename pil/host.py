@@ -38,16 +38,19 @@ class HostController:
         self._code, self._prefix = code, library.prefix
         size = ctypes.c_uint32.in_dll(code, f"{library.prefix}_any_controller_size").value
         self._state = (ctypes.c_double * (size // 8 + 1))()  # doubles, for the alignment
-        self._records = Records(library.interface)
+        self._records = Records(library.interface, library.gear)
         self._command = ctypes.create_string_buffer(self._records.command_size)
         self._outputs = ctypes.create_string_buffer(self._records.drive_output_size)
-        self.tuning = library.interface.tuning
+        self.tuning = library.tuning_in_gear
         self._drive = f"{library.prefix}_{c_name(controller)}_drive"
+        self._gear = library.gear if library.interface.gears > 1 else None
 
     def reset(self, measurement: Measurement, command: Command) -> None:
         self._start(self._state, self._records.pack_measurement(measurement), self._records.pack_command(command))
         if self.tuning:
-            self._code[f"{self._prefix}_tune_in_motion"](self._state, pack_tuning(self.tuning))
+            self._code[f"{self._prefix}_tune_in_{'gear' if self._gear else 'motion'}"](
+                self._state, pack_tuning(self.tuning)
+            )
 
     def step(self, measurement: Measurement) -> Command:
         self._step(self._state, self._records.pack_measurement(measurement), self._command)
@@ -57,6 +60,12 @@ class HostController:
         entry = "resume" if kept else "init"
         self._code[f"{self._drive}_{entry}"](self._state, pack_tuning(tuning))
         self._drive_step = self._code[f"{self._drive}_step"]
+        if self._gear:
+            self.set_gear(self._gear)
+
+    def set_gear(self, gear: int) -> None:
+        """On a build with a gearbox: the one that is engaged from now on. A start tells it the library's."""
+        self._code[f"{self._prefix}_set_gear"](self._state, gear)
 
     def drive(self, inputs: DriveInputs) -> tuple[DriveOutputs, Command]:
         self._drive_step(self._state, self._records.pack_drive_inputs(inputs), self._outputs)

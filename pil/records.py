@@ -12,7 +12,8 @@ from swashplate.plant.signals import Command, Measurement
 class Records:
     """A signal that the build lacks is dropped on the way in, and takes its default on the way out."""
 
-    def __init__(self, interface: Interface) -> None:
+    def __init__(self, interface: Interface, gear: int = 1) -> None:
+        self._started_in = {"model_index": gear - 1} if interface.gears > 1 else {}
         ours = Interface.of_this_version(interface.machine, interface.sample_time_s, interface.tuning)
         self._measurement, self._command = _struct(interface.measurement), _struct(interface.command)
         self.measurement_size, self.command_size = self._measurement.size, self._command.size
@@ -49,7 +50,8 @@ class Records:
         return Measurement(**dict(zip(self._measurement_names, self._measurement.unpack(packed), strict=True)))
 
     def pack_command(self, command: Command) -> bytes:
-        values = command._asdict()
+        """For a start, which also learns its gear from it."""
+        values = command._asdict() | self._started_in
         for signal, our_codes in self._our_codes.items():
             its_codes = {ours: its for its, ours in our_codes.items()}
             values[signal] = its_codes[values[signal]]

@@ -27,10 +27,10 @@ class BoardController:
     def __init__(self, link: Link, library: Library, controller: str, timed: bool = False) -> None:
         self._link = link
         self._timed = timed
-        self._records = Records(library.interface)
+        self._records = Records(library.interface, library.gear)
         self._number = catalog_number(library, controller, drive=False)
         self._drive_number = catalog_number(library, controller, drive=True)
-        self.tuning = library.interface.tuning
+        self.tuning = library.tuning_in_gear
         self._started = False
         self.steps: list[TimedStep] = []
         self.lost: LinkError | None = None

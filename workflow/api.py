@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge import scorecard
 from swashplate.judge.campaign.settings import MOST_RUNS
+from swashplate.judge.campaign.verdict import Campaign
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.flashing import SshBoard
@@ -31,11 +32,11 @@ from .logs.standing_verdict import last_comparison
 from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
 from .project.preset_files import find_project
-from .project.project import load_project
+from .project.project import Project, load_project
 from .release.opening import format_1_releases_in, open_release
 from .release.verdicts import JUDGED_BY, JUDGED_C, BuildVerdict, qualification_in, verdict_in
 from .results import Comparison, Json, Qualification, Row, Study
-from .stages.build import library_id, library_origin
+from .stages.build import gear_folder, library_id, library_origin
 from .stages.identity import identity, is_unchanged
 from .stages.stages import FALLBACK, Stages
 from .store.entries import Entry, Inputs
@@ -86,6 +87,7 @@ class Chain(Stages):
     """A project and its results. `designs`, `library` and `firmware` are the train, codegen and build stages.
 
     With a `release`, its frozen C runs on the project's machine, and nothing is designed.
+    `gear` is the one that single runs, logs and the plant's FMU are in. Builds and campaigns cover all gears.
     """
 
     def __init__(
@@ -94,6 +96,7 @@ class Chain(Stages):
         out: str | Path | None = None,
         quiet: bool = True,
         release: str | Path | None = None,
+        gear: int | None = None,
     ) -> None:
         loaded = load_project(project)
         self._project_file, self._opened_as = find_project(project).absolute(), identity(loaded)
@@ -102,13 +105,17 @@ class Chain(Stages):
         name = f"{loaded.settings.name}-with-{self.frozen.library.build_id}" if self.frozen else loaded.settings.name
         folder = self.out or Path("build") / name
         self._check_outside_releases(folder, "Name another with --out.")
-        fitted = self.frozen.fitted_to(loaded) if self.frozen else loaded
+        self._settings_id, self._own_gear = identity(self._fitted(loaded)), loaded.gear
+        fitted = self._fitted(loaded if gear is None else loaded.in_gear(gear))
         self._frozen_library = fitted.tuned(self.frozen.library) if self.frozen else None  # with `[tuning]`
         super().__init__(fitted, folder, Progress(quiet, folder / LOG_FILE))
         own_s, released_s = loaded.loop.sample_time_s, fitted.loop.sample_time_s
         if own_s != released_s:
             note(release, f"it runs at its own sample time of {released_s:g} s, and not the project's {own_s:g} s.")
         self.folder.outdate_reports({PROJECT: self._settings_id})
+
+    def _fitted(self, project: Project) -> Project:
+        return self.frozen.fitted_to(project) if self.frozen else project
 
     @property
     def controllers(self) -> tuple[str, ...]:
@@ -210,7 +217,7 @@ class Chain(Stages):
         vehicle = self.project.machine
         if not (name.startswith(scorecard.PREFIX) and isinstance(vehicle, Vehicle)):
             return self.project.scenario(name, sheet)
-        tuning = self._tested_with([controller]).interface.tuning
+        tuning = self._tested_with([controller]).tuning_in_gear
         if not tuning:
             raise SwashplateError(f"{name} is driven by the operator's controls, and this C has no drive function.")
         return replace(scorecard.task(name, vehicle, tuning), limits=self.project.limits)
@@ -361,7 +368,6 @@ class Chain(Stages):
 
         def make(folder: Path) -> None:
             from .models.surrogate_export import agreements_in_firmware
-            from .qualify.campaign import run_campaign
             from .report.pages import study_report
             from .stages.study import run_study
 
@@ -371,7 +377,7 @@ class Chain(Stages):
                 **self._heading(self.library, counts, comparison),
                 checks_passed=all(check.passed for run in runs for check in run.row.checks.values()),
                 rows=[run.row for run in runs],
-                campaign=run_campaign(self.subject, self.controllers, counts, folder / "runs.csv", self.progress),
+                campaign=self._campaign(self.library, self.controllers, [self._chosen(None)], counts, folder),
             )
             for run in runs:
                 write_atomically(folder / "traces" / f"{run.row.scenario}.{run.row.controller}.csv", run.csv)
@@ -406,23 +412,47 @@ class Chain(Stages):
         comparison = last_comparison(self)
 
         def make(folder: Path) -> None:
-            from .qualify.campaign import run_campaign
-            from .report.pages import qualification_report
-
             folder /= "qualification"
-            folder.mkdir()
-            subject = self._subject_of(library)
-            campaign = run_campaign(subject, names, counts, folder / "runs.csv", self.progress, scheduler)
-            passed = all(campaign.verdicts[name].passed for name in judged)
-            results = Qualification(
-                **self._heading(library, counts, comparison), passed=passed, judged=judged, campaign=campaign
-            )
-            write_atomically(folder / "results.json", results.model_dump_json(indent=1))
-            with self.progress.job("Writing the report"):
-                write_atomically(folder / "report.html", qualification_report(subject, results))
+            campaign = self._campaign(library, names, judged, counts, folder, scheduler)
+            self._write_qualification(self._subject_of(library), campaign, judged, counts, folder)
 
         inputs = self._report_inputs(library, comparison) | {"runs": fingerprint(names, judged, counts)}
         return self.folder.cache.get("qualify", inputs, make)
+
+    def _campaign(
+        self,
+        library: Library,
+        names: Sequence[str],
+        judged: list[str],
+        counts: Mapping[str, int],
+        folder: Path,
+        scheduler: str | None = None,
+    ) -> Campaign:
+        """In every gear. Each other gear than the project's gets a report of its own, below `folder`."""
+        from .qualify.campaign import run_campaign
+
+        def run(subject: "Subject", place: Path) -> Campaign:
+            place.mkdir(parents=True, exist_ok=True)
+            return run_campaign(subject, names, counts, place / "runs.csv", self.progress, scheduler)
+
+        campaign = run(self._subject_of(library), folder)
+        for gear in sorted(set(range(1, library.interface.gears + 1)) - {library.gear}):
+            subject, place = self._subject_of(library, gear), folder / gear_folder(gear)
+            campaign = campaign.with_gear(gear, other := run(subject, place))
+            self._write_qualification(subject, other, judged, counts, place)
+        return campaign
+
+    def _write_qualification(
+        self, subject: "Subject", campaign: Campaign, judged: list[str], counts: Mapping[str, int], folder: Path
+    ) -> None:
+        from .report.pages import qualification_report
+
+        passed = all(campaign.verdicts[name].passed for name in judged)
+        heading = self._heading(subject.library, counts, last_comparison(self))
+        results = Qualification(**heading, passed=passed, judged=judged, campaign=campaign)
+        write_atomically(folder / "results.json", results.model_dump_json(indent=1))
+        with self.progress.job("Writing the report"):
+            write_atomically(folder / "report.html", qualification_report(subject, results))
 
     def show_report(self, stage: str, entry: Entry, library: Library) -> None:
         """On this C. It is marked as out of date if the project has been edited since it was opened."""
@@ -435,10 +465,11 @@ class Chain(Stages):
     def subject(self) -> "Subject":
         return self._subject_of(self.tested)
 
-    def _subject_of(self, library: Library) -> "Subject":
+    def _subject_of(self, library: Library, gear: int | None = None) -> "Subject":
         from .qualify.subject import Subject
 
-        return Subject(self.project, library, self._replay_options())
+        project = self._fitted(self.gears[gear - 1]) if gear else self.project
+        return Subject(project, library.in_gear(project.gear), self._replay_options(project.gear))
 
     def _tested_with(self, controllers: Sequence[str]) -> Library:
         return self._frozen_library or self.library_with(controllers)
@@ -460,14 +491,11 @@ class Chain(Stages):
     def _check_outside_releases(self, folder: Path, way_out: str) -> None:
         check_outside_releases(folder, way_out, also=self.frozen.folder if self.frozen else None)
 
-    def _replay_options(self) -> list[str]:
+    def _replay_options(self, gear: int) -> list[str]:
+        options = ["--gear", str(gear)] if gear != self._own_gear else []
         if self.frozen:
-            return ["--release", str(self.frozen.folder)]
-        return ["--out", str(self.out)] if self.out else []
-
-    @cached_property
-    def _settings_id(self) -> str:
-        return identity(self.project)
+            return [*options, "--release", str(self.frozen.folder)]
+        return [*options, "--out", str(self.out)] if self.out else options
 
     def _report_inputs(self, library: Library, comparison: Comparison | None) -> Inputs:
         """A report also holds commands that name the project and the folders."""
@@ -475,7 +503,7 @@ class Chain(Stages):
             JUDGED_C: library_id(library),
             JUDGED_BY: self._settings_id,
             _VALIDATION: fingerprint(comparison),
-            "replays": fingerprint(self.project.source, self._replay_options()),
+            "replays": fingerprint(self.project.source, self._replay_options(self.project.gear)),
         }
 
     def _heading(self, library: Library, runs: Mapping[str, int], comparison: Comparison | None) -> Json:

@@ -119,7 +119,7 @@ def steps(source: str) -> Verdicts:
     """A vehicle's from pedal to valve."""
     chain = Chain(source, quiet=False)
     project = chain.project
-    designs = chain.build_of(["pi", "ann", "mpc"]).designs
+    designs = chain.build_of(["pi", "ann", "mpc"]).designs[0]
     is_vehicle = isinstance(project.machine, Vehicle)
     runs = counted_runs(project, drive=True) if is_vehicle else [project.scenario("deterministic")]
     library, on_osqp = (generate(project.settings.name, designs, solver) for solver in ("active-set", "osqp"))

@@ -30,8 +30,8 @@ _CODES = {
 }
 
 
-def drive_files(names: Sequence[str], tuning: Tuning) -> dict[str, str]:
-    """`names` are the controllers', as in C."""
+def drive_files(names: Sequence[str], tuning: Tuning, infix: str = "") -> dict[str, str]:
+    """`names` are the controllers', as in C. Their entry points have the `infix` before that."""
     records = {"drive_inputs": signals_of(DriveInputs).values(), "drive_outputs": signals_of(DriveOutputs).values()}
     return {
         "sp_drive_signals.h": render("sp_drive_signals.h", codes=dict(_CODES.values()), records=records),
@@ -40,7 +40,7 @@ def drive_files(names: Sequence[str], tuning: Tuning) -> dict[str, str]:
             for file in ("sp_tuning_values.h", "sp_tuning_values.c")
         },
         **default_tuning_file(tuning),
-        **{f"sp_{name}_drive.c": render("drive_controller.c", name=name) for name in names},
+        **{f"sp_{name}_drive.c": render("drive_controller.c", name=name, stem=infix + name) for name in names},
     }
 
 

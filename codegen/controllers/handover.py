@@ -13,43 +13,46 @@ from swashplate.plant.signals import Command, Failed, Finding, Limit, Measuremen
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import default_tuning_file, drive_sheet
+from .gears import prefixed_for_gear, tuning_of_copy
 from .library import Library, c_name
 
 _DRIVE_LAYOUT = layout(DriveInputs) + layout(DriveOutputs) + layout(Command)
 
 
 def handover_files(
-    library: Library, designs: Designs, recordings: Mapping[str, Trace], operated: Mapping[str, Trace], chosen: str
+    library: Library, designs: Designs, recordings: Mapping[tuple[int, str, bool], Trace], chosen: str
 ) -> dict[str, str]:
-    """`recordings` are of each controller's C, from key-on, and `operated` of its drive function, on a vehicle.
+    """`recordings` are of the C from key-on: by gear, by controller, and by whether it has its drive function.
 
-    The sheet's examples use the `chosen` one.
+    The sheet's examples use the `chosen` controller.
     """
-    names = [c_name(controller) for controller in recordings]
-    drives = [c_name(controller) for controller in operated]
-    tuning = library.interface.tuning
-    files = {
-        **(default_tuning_file(tuning) if tuning else {}),
-        **inside("selftest", hand_written("ports/selftest")),
-        "selftest/sp_selftest.h": render("sp_selftest.h", controllers=names, drives=drives),
-        "selftest/main.c": render("selftest_main.c", controllers=[*names, *(f"{name}_drive" for name in drives)]),
-    }
-    for name, trace in zip(names, recordings.values(), strict=True):
-        samples = zip(map(_words, trace.measurements), map(_words, trace.commands()), strict=True)
-        files[f"selftest/sp_{name}_vectors.c"] = render("vectors.c", name=name, samples=samples)
-    for name, trace in zip(drives, operated.values(), strict=True):
-        files[f"selftest/sp_{name}_drive_vectors.c"] = render(
-            "drive_vectors.c", name=name, samples=_drive_samples(trace)
+    tuning, gears = library.interface.tuning, library.interface.gears
+    files, tests = inside("selftest", hand_written("ports/selftest")), []
+    for (gear, controller, drive), trace in recordings.items():
+        name = c_name(controller)
+        tests.append(f"gear{gear}_" * (gear > 1) + name + "_drive" * drive)
+        files[f"selftest/sp_{tests[-1]}_vectors.c"] = render(
+            "drive_vectors.c" if drive else "vectors.c",
+            name=name,
+            test=tests[-1],
+            gear=gear,
+            samples=_drive_samples(trace) if drive else _samples(trace),
         )
+    files["selftest/sp_selftest.h"] = render("sp_selftest.h", tests=tests, drives=bool(tuning))
+    files["selftest/main.c"] = render("selftest_main.c", controllers=tests)
+    files = prefixed(files, library.prefix)
+    for gear in range(1, gears + 1) if tuning else ():
+        files |= prefixed_for_gear(default_tuning_file(tuning_of_copy(tuning, gear)), library.prefix, gear)
 
     machine = designs.stack.machine
-    count = len(recordings[chosen])
+    count = len(recordings[1, chosen, False])
     sheet = render(
         "interface.md",
         prefix=library.prefix,
         PREFIX=library.prefix.upper(),
         build_id=library.build_id,
-        controllers=names,
+        controllers=list(map(c_name, library.controllers)),
+        gears=gears,
         example=c_name(chosen),
         period_s=designs.stack.sample_time_s,
         unbounded=ANY,
@@ -66,10 +69,14 @@ def handover_files(
         osqp=any(name.startswith("osqp/") for name in library.files),
         samples=count,
         vector_kb=round(count * struct.calcsize(layout(Measurement) + layout(Command)) / 1000),
-        drive_vector_kb=round(len(operated.get(chosen, ())) * struct.calcsize(_DRIVE_LAYOUT) / 1000),
+        drive_vector_kb=round(len(recordings.get((1, chosen, True), ())) * struct.calcsize(_DRIVE_LAYOUT) / 1000),
         **(drive_sheet(machine, tuning) if tuning else {}),
     )
-    return prefixed(files, library.prefix) | {"README.md": sheet}
+    return files | {"README.md": sheet}
+
+
+def _samples(trace: Trace) -> list[tuple[str, str]]:
+    return list(zip(map(_words, trace.measurements), map(_words, trace.commands()), strict=True))
 
 
 def _drive_samples(trace: Trace) -> list[tuple[str, str]]:

@@ -43,12 +43,15 @@ class Interface:
     tuning: Tuning = field(default_factory=dict)
     drive_inputs: Fields = field(default_factory=dict)
     drive_outputs: Fields = field(default_factory=dict)  # without the command, which follows them
+    gears: int = 1
 
     @classmethod
-    def of_this_version(cls, machine: Kind, sample_time_s: float, tuning: Tuning) -> Self:
+    def of_this_version(cls, machine: Kind, sample_time_s: float, tuning: Tuning, gears: int = 1) -> Self:
         codes = {"mode": {each.name: each.value for each in Mode}, "status": {each.name: each.value for each in Status}}
         inputs, outputs = (_fields(DriveInputs), _fields(DriveOutputs)) if tuning else ({}, {})
-        return cls(machine, sample_time_s, _fields(Measurement), _fields(Command), codes, tuning, inputs, outputs)
+        return cls(
+            machine, sample_time_s, _fields(Measurement), _fields(Command), codes, tuning, inputs, outputs, gears
+        )
 
     def unknown_names(self) -> list[str]:
         """Its signals and codes that this version does not have."""

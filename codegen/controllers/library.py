@@ -1,7 +1,7 @@
 """The C of a project: hand-written algorithms from firmware/, and generated data beside them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from swashplate.codegen.c_text import hand_written, inside, prefixed, render
@@ -11,10 +11,12 @@ from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import Designs
 from swashplate.controller.laws.mpc import MpcDesign
 from swashplate.controller.parameters.coverage import check_driven
-from swashplate.controller.parameters.tuning import tuned
+from swashplate.controller.parameters.tuning import in_gear, of_all_gears, tuned
+from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import drive_files
+from .gears import gearbox_files, prefixed_for_gear, tuning_of_copy
 from .interface import Interface
 from .laws import law_files
 from .stack import stack_files, vehicle_files
@@ -32,6 +34,16 @@ class Library:
     files: dict[str, str]  # the folder board/ holds what only SIL and PIL need
     interface: Interface
     released_firmware: Path | None = None  # which no later compiler changes
+    gear: int = field(default=1, compare=False)  # that a simulation tells it
+
+    @property
+    def tuning_in_gear(self) -> Tuning:
+        """For a run. It is in the order of the C struct."""
+        return in_gear(self.interface.tuning, self.gear)
+
+    def in_gear(self, gear: int) -> "Library":
+        """The same build. One that has no gearbox is told none."""
+        return replace(self, gear=gear) if self.interface.gears > 1 else self
 
     @property
     def simulation_flag(self) -> str:
@@ -53,29 +65,51 @@ class Library:
 
 
 def generate(
-    prefix: str, designs: Designs, solver: BoardSolver = "active-set", max_iterations: int | None = None
+    prefix: str,
+    designs: Designs,
+    solver: BoardSolver = "active-set",
+    max_iterations: int | None = None,
+    higher_gears: Sequence[Designs] = (),
 ) -> Library:
-    """With the laws that `designs` holds."""
+    """With the laws that `designs` holds. With a gearbox, they are those of first gear."""
     names, machine = [c_name(controller) for controller in designs.laws], designs.stack.machine
-    files = stack_files(designs.stack) | inside("board", hand_written("ports/pil"))
-    drives = names if isinstance(machine, Vehicle) else []
-    files["sp_controllers.h"] = render("sp_controllers.h", controllers=names, drives=drives)
+    drives, gears = names if isinstance(machine, Vehicle) else [], 1 + len(higher_gears)
+    tuning = of_all_gears([each.tuning for each in (designs, *higher_gears)])
+    files = inside("board", hand_written("ports/pil"))
     if isinstance(machine, Vehicle):
-        assert designs.estimators
         check_driven(machine.sheet)
-        files |= vehicle_files(designs.stack, designs.estimators)
-        files |= drive_files(drives, designs.tuning)
-    for name, design in zip(names, designs.laws.values(), strict=True):
-        files[f"sp_{name}_controller.c"] = render("controller.c", name=name, monitored=bool(drives))
-        files |= law_files(name, design, solver, max_iterations)
-    osqp = third_party_files(solver) if isinstance(designs.laws.get("mpc"), MpcDesign) else {}
-    unsigned = prefixed(files | catalog_files(names, drives, build_id=""), prefix)  # The id cannot cover itself.
-    build_id = build_key(unsigned | osqp, (*CORTEX_A8, *HOST_LIBRARY))
-    files |= catalog_files(names, drives, build_id)
-    interface = Interface.of_this_version(machine.kind, designs.stack.sample_time_s, designs.tuning)
-    return Library(prefix, build_id, tuple(designs.laws), prefixed(files, prefix) | osqp, interface)
+        files |= gearbox_files(machine.sheet, names, gears) if higher_gears else {}
+    files = prefixed(files, prefix)
+    for gear, own in enumerate((designs, *higher_gears), 1):
+        copy = _controllers(own, tuning_of_copy(tuning, gear), gear, gears)
+        for name, design in zip(names, own.laws.values(), strict=True):
+            copy |= law_files(name, design, solver, max_iterations)
+        files |= prefixed_for_gear(copy, prefix, gear)
+    files |= third_party_files(solver) if isinstance(designs.laws.get("mpc"), MpcDesign) else {}
+    unsigned = files | prefixed(catalog_files(names, drives, "", gears), prefix)  # The id cannot cover itself.
+    build_id = build_key(unsigned, (*CORTEX_A8, *HOST_LIBRARY))
+    files |= prefixed(catalog_files(names, drives, build_id, gears), prefix)
+    interface = Interface.of_this_version(machine.kind, designs.stack.sample_time_s, tuning, gears)
+    return Library(prefix, build_id, tuple(designs.laws), files, interface)
 
 
-def catalog_files(names: list[str], drives: list[str], build_id: str) -> dict[str, str]:
-    files = ("sp_catalog.c", "sp_catalog.h")
-    return inside("board", {file: render(file, controllers=names, drives=drives, build_id=build_id) for file in files})
+def _controllers(designs: Designs, tuning: Tuning, gear: int, gears: int) -> dict[str, str]:
+    """All around the laws. With a gearbox, the entry points of first gear make way for those that choose."""
+    names = [c_name(controller) for controller in designs.laws]
+    drives = names if isinstance(designs.stack.machine, Vehicle) else []
+    called = range(1, gears + 1) if gears > 1 and gear == 1 else ()
+    infix = "gear1_" if called else ""
+    files = stack_files(designs.stack)
+    files["sp_controllers.h"] = render("sp_controllers.h", controllers=names, drives=drives, gears=gears, called=called)
+    if drives:
+        assert designs.estimators
+        files |= vehicle_files(designs.stack, designs.estimators) | drive_files(drives, tuning, infix)
+        files |= hand_written("gearbox", "sp_gearbox.h") if gears > 1 else {}
+    for name in names:
+        files[f"sp_{name}_controller.c"] = render("controller.c", name=name, stem=infix + name, monitored=bool(drives))
+    return files
+
+
+def catalog_files(names: list[str], drives: list[str], build_id: str, gears: int = 1) -> dict[str, str]:
+    given = {"controllers": names, "drives": drives, "build_id": build_id, "gears": gears}
+    return inside("board", {file: render(file, **given) for file in ("sp_catalog.c", "sp_catalog.h")})

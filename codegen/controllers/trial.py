@@ -27,7 +27,7 @@ def trial_library(stack: ControlStack, mpc: VehicleMpc) -> Library:
         **law_modules("features"),
         **hand_written("ports/trial"),
         **catalog_files(names, names, build_id=""),
-        **{f"sp_{name}_controller.c": render("controller.c", name=name, monitored=True) for name in names},
-        "sp_controllers.h": render("sp_controllers.h", controllers=names, drives=names),
+        **{f"sp_{name}_controller.c": render("controller.c", name=name, stem=name, monitored=True) for name in names},
+        "sp_controllers.h": render("sp_controllers.h", controllers=names, drives=names, gears=1),
     }
     return Library("sp", "", tuple(names), files, Interface.of_this_version("vehicle", stack.sample_time_s, tuning))

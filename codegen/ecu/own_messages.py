@@ -10,7 +10,7 @@ from swashplate.plant.drive_signals import SENSOR_INPUTS, Currents
 
 from .messages import Field, Message, Protection, j1939_id
 from .settings import TSC1_PERIODS_MS, CanSettings
-from .signals import NODE_ID, OFF_THE_BUS, SERVICE_SWITCH, SWITCH, NodeSignals
+from .signals import GEAR, NODE_ID, SERVICE_SWITCH, SWITCH, NodeSignals
 
 NODE, ENGINE, CAB, SENSORS = "Drive", "Engine", "Cab", "Sensors"
 ENGINE_SPEED, ENGINE_REQUEST = "pump_rpm", "engine_request_rpm"
@@ -51,10 +51,10 @@ class OwnMessages:
         self._signals, self._settings, self._pgns = signals, settings, count(settings.first_pgn)
         step_cc = 2.0 ** math.ceil(math.log2(largest_cc / 30_000))
         self._scales = _SCALES | {"cm³/rev": (step_cc, -32_000 * step_cc)}
-        inputs = [name for name in signals.inputs if name not in OFF_THE_BUS]
+        inputs = signals.received
         controls = [name for name in inputs if name not in SENSOR_INPUTS]
-        pedals = [name for name in controls if signals.inputs[name].unit == "%"]
-        switches = [SERVICE_SWITCH, *(name for name in controls if name not in pedals)]
+        pedals = [name for name in controls if signals.all[name].unit == "%"]
+        switches = [name for name in controls if name not in pedals]
         sensors = [name for name in inputs if name in SENSOR_INPUTS and name != ENGINE_SPEED]
         fast_ms = min(_FAST_MS, sample_ms)
         received = [
@@ -92,7 +92,7 @@ class OwnMessages:
         name = signal.name
         if signal.valid == SWITCH or name in _ON_OR_OFF:
             return Field(name, 0, 2, SWITCH, codes=(3, 2))
-        if name in self._signals.inputs:
+        if name in (*self._signals.inputs, GEAR):
             return Field(name, 0, 4, Interval(0, 13), codes=(15, 14))
         named = self._signals.states.get(name) or self._signals.flags.get(name)
         length = 4 * math.ceil(max(named.values()).bit_length() / 4) if named else _LENGTHS.get(name, 8)

@@ -11,7 +11,7 @@ from swashplate.plant.signals import Command, Measurement, signals_of
 
 # Inputs that no message carries: the node counts the frames that pass, and a tool asks for the calibration.
 OFF_THE_BUS = ("control_count", "sensor_count", "calibrate")
-SERVICE_SWITCH, NODE_ID = "service_switch", "node_id"
+SERVICE_SWITCH, NODE_ID, GEAR = "service_switch", "node_id", "gear"
 SWITCH = Interval(0, 1)
 
 
@@ -54,7 +54,18 @@ class NodeSignals:
         for name, kind in kinds.items():
             members = {str(each.name): int(each) for each in kind}
             (flags if issubclass(kind, IntFlag) else states)[name] = interface.codes.get(name, members)
-        return cls(inputs, outputs, {each.name: each for each in _STATUS}, states, flags)
+        status = {each.name: each for each in _STATUS}
+        if interface.gears > 1:
+            status[GEAR] = Signal(
+                GEAR, "", "the one that is engaged, or 0", Interval(0, interface.gears), is_integer=True
+            )
+        return cls(inputs, outputs, status, states, flags)
+
+    @property
+    def received(self) -> list[str]:
+        """Those that messages may carry to the node."""
+        inputs = [name for name in self.inputs if name not in OFF_THE_BUS]
+        return [SERVICE_SWITCH, *inputs, *([GEAR] if GEAR in self.status else [])]
 
     @property
     def all(self) -> dict[str, Signal]:

@@ -18,7 +18,7 @@ from .coding import with_raw
 from .messages import EXTENDED, WHOLE_ID, WITHOUT_PRIORITY, Field, Message, tick_of
 from .own_messages import ENGINE_REQUEST, REQUESTS, VALVE_OUTPUTS
 from .settings import CanSettings, MessageSettings
-from .signals import OFF_THE_BUS, SERVICE_SWITCH, SWITCH, NodeSignals
+from .signals import SERVICE_SWITCH, SWITCH, NodeSignals
 from .users_fields import bare_field, check_can_send, mapped_field
 
 UNCOUNTED = ("oil_temperature_c", SERVICE_SWITCH)  # A message that has only these may fail without a stop.
@@ -39,7 +39,7 @@ class UsersMessages:
     ) -> None:
         self._signals, self._settings, self._known, self._sample_ms = signals, settings, known, sample_ms
         self._output_ranges = output_ranges
-        self._inputs = [*(name for name in signals.inputs if name not in OFF_THE_BUS), SERVICE_SWITCH]
+        self._inputs = signals.received
         self._outputs = [name for name in (*VALVE_OUTPUTS, ENGINE_REQUEST, *REQUESTS) if name in signals.outputs]
         self._fields: dict[int, list[Field]] = defaultdict(list)  # by the message's place among the known ones
         self.constants: dict[str, float] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.codegen.controllers.library import Library, c_name
-from swashplate.common.signal import Signal
+from swashplate.common.signal import Interval, Signal
 from swashplate.common.units import Array
 from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
@@ -30,10 +30,12 @@ def controller_model(
     given, inputs = (DriveInputs, interface.drive_inputs) if drive else (Measurement, interface.measurement)
     signals = signals_of(DriveOutputs) | signals_of(Command) | signals_of(given)
     outputs = [*(interface.drive_outputs if drive else ()), *interface.command]
-    tunable = {name: each for name, each in interface.tuning.items() if drive or name in OF_THE_CONTROLLER_ALONE}
+    tunable = {name: each for name, each in interface.tuning.items() if drive or name.endswith(OF_THE_CONTROLLER_ALONE)}
     taking_over = [*initial_displacements(machine.plant.actuators), Variable(_KEY_ON, "parameter", checked=True)]
+    gear = Signal("gear", "", "the one that is engaged, or 0", Interval(0, interface.gears), is_integer=True)
     variables = [
         *(_input(signals[each], starts.get(each, 0.0)) for each in inputs if each not in _COUNTS),
+        *[Variable(gear, "input", library.gear, checked=True)] * (interface.gears > 1),
         *(Variable(signals[each], "output", sampled=True) for each in outputs),
         *([] if drive else taking_over),
         *(Variable(each, "parameter", each.default or 0.0, checked=True) for each in tunable.values()),

@@ -6,10 +6,6 @@ from swashplate.common.errors import SwashplateError
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
 _REFUSED: dict[str, Callable[[DataSheet], bool]] = {
-    "vehicle.gear_ratios: the drive controller and its monitor do not handle a gearbox, so nothing is designed or "
-    "generated for one. `compare` and `identify` do work, in the gear that vehicle.gear names.": lambda sheet: (
-        len(sheet.vehicle.gear_ratios or ()) > 1
-    ),
     'swash.control = "force" with sensors.pressure = false and sensors.direction = false cannot be made safe: on a '
     "hill such a pump stays in neutral under a small command, and the roll-back then reads as the crawl that was asked "
     "for. Fit either sensor.": lambda sheet: (

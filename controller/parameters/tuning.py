@@ -4,7 +4,7 @@ struct and its check, the interface sheet's table, the FMU's parameters and the 
 Any values within the ranges go together. The campaign's `operator` runs draw from the whole of them.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +22,8 @@ OF_THE_CONTROLLER_ALONE = (  # The rest needs the drive function.
     *("acceleration_m_s2", "deceleration_m_s2", "reversing_m_s2", "engine_lug_pct", "pressure_limit_bar"),
     *PI_GAINS,
 )
+# With a gearbox these are of first gear, and second gear has gear2_forward_speed_kmh and so on.
+BY_GEAR = (*(f"{each}_speed_kmh" for each in ("forward", "reverse", "creep", "idle", "cold", "hot")), *PI_GAINS)
 ACCEPTED_SHIFT = 0.25  # of a coil's span, by which its threshold and its end may differ from the data sheet's
 BY_SLIP_SHARE = 0.85  # of the pressure limit, for the error of a pressure that is known only by the pump's slip
 BLIND_LAUNCH_SHARE, ROUGH_STOP_SHARE = 0.7, 0.8
@@ -48,6 +50,25 @@ def tunables(vehicle: Vehicle, sample_time_s: float, kp: float, ki_per_s: float)
     listed = *_ramps(vehicle), *_curves(), *_speeds(vehicle, sample_time_s), *_currents(vehicle), *gains
     listed += (*_handling(vehicle), *_end_stops())
     return {each.name: each for each in listed}
+
+
+def key_in_gear(name: str, gear: int) -> str:
+    return f"gear{gear}_{name}" if gear > 1 and name in BY_GEAR else name
+
+
+def of_all_gears(tunings: Sequence[Tuning]) -> Tuning:
+    """From those of the machine in each gear."""
+    keyed = ((key_in_gear(name, gear), own[name], gear) for gear, own in enumerate(tunings[1:], 2) for name in BY_GEAR)
+    return tunings[0] | {
+        key: replace(each, name=key, meaning=f"as {each.name}, in gear {gear}") for key, each, gear in keyed
+    }
+
+
+def in_gear(tuning: Tuning, gear: int) -> Tuning:
+    """In the same order. That gear's values and those of first gear have changed keys."""
+    swapped = {name: key_in_gear(name, gear) for name in BY_GEAR}
+    swapped |= {key: name for name, key in swapped.items()}
+    return {(key := swapped.get(name, name)): replace(each, name=key) for name, each in tuning.items()}
 
 
 def changes_on_the_move(name: str) -> bool:

@@ -1,12 +1,14 @@
 """What a campaign finds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from swashplate.controller.design.margins import Margin
 from swashplate.judge.scorecard import Scores
 
 from .findings import Confidence, Finding
 from .tallies import FamilyTally
+
+OTHER_GEAR = "gear"  # and its number: the key of the finding that stands for that gear's campaign
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,18 @@ class Campaign:
     margins: list[Margin] | None  # of the loop with `ann`
     search_runs: int = 0  # for each controller, on top of `runs`
     best_possible: Scores = field(default_factory=dict)  # the scorecard's figures, for the machine within its limits
+    other_gears: dict[int, "Campaign"] = field(default_factory=dict)
+
+    def with_gear(self, gear: int, other: "Campaign") -> "Campaign":
+        """A controller passes only if it does so in every gear."""
+        verdicts = {}
+        for name, verdict in self.verdicts.items():
+            failed = sum(not each.passed for each in other.verdicts[name].findings)
+            finding = Finding(
+                f"{OTHER_GEAR}{gear}", f"gear {gear}: requirements that fail", failed, 0, False, not failed
+            )
+            verdicts[name] = replace(
+                verdict, passed=verdict.passed and not failed, findings=[*verdict.findings, finding]
+            )
+        recommended = next((name for name, verdict in verdicts.items() if verdict.passed), None)
+        return replace(self, verdicts=verdicts, recommended=recommended, other_gears=self.other_gears | {gear: other})

@@ -224,7 +224,9 @@ class Body(Settings):
     service_brake_g: Annotated[float, Field(ge=0.05, le=1.5)] = 0.5  # at full pedal
     parking_brake_g: Annotated[float, Field(ge=0.05, le=3)] = 0.6  # its force over the empty weight
     # Of a gearbox ahead of the final drive, and the one that is engaged, counted from 1.
-    gear_ratios: Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1)] | None = None
+    gear_ratios: (
+        Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1, max_length=4)] | None
+    ) = None
     gear: Annotated[int, Field(ge=1)] | None = None
 
     @model_validator(mode="after")
@@ -232,6 +234,10 @@ class Body(Settings):
         if self.gear and self.gear > len(self.gear_ratios or ()):
             raise ValueError(f"gear_ratios has no gear {self.gear}")
         return self
+
+    @property
+    def gears(self) -> int:
+        return len(self.gear_ratios or (1,))
 
     @property
     def metres_per_radian(self) -> float:
@@ -279,6 +285,9 @@ class DataSheet(Settings):
         if fixed and self.valves.motor_unpowered == "smallest":
             raise ValueError('valves.motor_unpowered = "smallest" needs a hydraulics.motor_min_cc below motor_max_cc')
         return self
+
+    def in_gear(self, gear: int) -> "DataSheet":
+        return self.model_copy(update={"vehicle": self.vehicle.model_copy(update={"gear": gear if gear > 1 else None})})
 
     def equivalent(self) -> "DataSheet":
         """The machine that all else works with. It has one motor for all, the pump's displacement for a turn of the

@@ -46,6 +46,7 @@ class Vehicle(Machine):
         )
         super().__init__(vehicle_plant(sheet), sheet.sensors, ratings)
         self.sheet = sheet
+        self.in_each_gear = [described.in_gear(gear + 1) for gear in range(sheet.vehicle.gears)]
         self._varied = lru_cache(maxsize=_SHEETS_KEPT)(lambda numbers: with_numbers(sheet, dict(numbers)))
 
     def sheet_with(self, parameters: Mapping[str, float]) -> DataSheet:
@@ -62,9 +63,11 @@ class Vehicle(Machine):
 
     @property
     def sample_time_s(self) -> float:
-        """The longest that sees the oil's resonance and the swash plate's lag."""
+        """The longest that sees the oil's resonance, in any gear, and the swash plate's lag."""
         by_swash = max(_SWASH_LAG_SHARE * self.sheet.swash.lag_s, _FAST_ENOUGH_S)
-        by_oil = 1 / (_SAMPLES_PER_OIL_PERIOD * self.sheet.natural_frequency_hz)
+        by_oil = 1 / (
+            _SAMPLES_PER_OIL_PERIOD * max(each.equivalent().natural_frequency_hz for each in self.in_each_gear)
+        )
         return next((each for each in _SAMPLE_TIMES_S if each <= min(by_swash, by_oil)), _SAMPLE_TIMES_S[-1])
 
     @property

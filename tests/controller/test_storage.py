@@ -9,7 +9,7 @@ from swashplate.workflow.designing.plans import PLANS
 
 
 def test_every_design_is_stored_again_unchanged(quick_forwarder):
-    for name, entry in quick_forwarder.whole.design_entries.items():
+    for (_, name), entry in quick_forwarder.whole.design_entries.items():
         path = entry.folder / f"controllers/{name}.json"
         assert design_json(load_design(path, PLANS["vehicle"][name].kind)) == path.read_text()
 

@@ -170,16 +170,11 @@ def test_a_late_valve_is_named_and_a_dead_speed_sensor_still_is(drive):
     assert set(dead["failed_signals"]) == {0, Failed.MOTOR_SPEED}
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "said"),
-    [
-        ("mass_kg", "gear_ratios = [1, 0.4]\nmass_kg", "gearbox"),
-        ("pressure = false", "pressure = false\ndirection = false", "cannot be made safe"),
-    ],
-)
-def test_nothing_is_designed_for_what_cannot_be_driven(tmp_path, old, new, said):
-    with pytest.raises(SwashplateError, match=said):
-        Chain(edited(tmp_path, {old: new}, LOADER), tmp_path / "results").sil("pi", "y-cycle")
+def test_nothing_is_designed_for_what_cannot_be_driven(tmp_path):
+    with pytest.raises(SwashplateError, match="cannot be made safe"):
+        Chain(
+            edited(tmp_path, {"pressure = false": "pressure = false\ndirection = false"}, LOADER), tmp_path / "results"
+        ).sil("pi", "y-cycle")
 
 
 def test_the_report_names_what_is_weaker_and_only_that():

@@ -7,7 +7,7 @@ import typer
 
 from swashplate.workflow.project.preset_files import PROJECT_FILE
 
-from .shared import Json, Out, Project, ReleaseFolder, finish, opened
+from .shared import Gear, Json, Out, Project, ReleaseFolder, finish, opened
 
 
 def fmu(
@@ -21,10 +21,11 @@ def fmu(
         bool, typer.Option("--drive", help="From the operator's controls to the coils' currents.")
     ] = False,
     release: ReleaseFolder = None,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Write the plant and the controller as FMI 2.0 co-simulation FMUs."""
-    with opened(project, out, release) as chain:
+    with opened(project, out, release, gear) as chain:
         results = chain.fmu(to, controller, platform or (), drive)
     finish(as_json, results, last_line=f"Wrote the FMUs: {results['plant']} and {results['controller']}")

@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 from swashplate.workflow.project.preset_files import PRESETS, PROJECT_FILE
 from swashplate.workflow.report.summary import wrapped
 
-from .shared import Json, Out, Project, finish, opened
+from .shared import Gear, Json, Out, Project, finish, opened
 from .surrogate_commands import Sheet
 
 Dbc = Annotated[list[Path] | None, typer.Option(help="For raw CAN, in place of log.dbc; may be repeated.")]
@@ -28,6 +28,7 @@ def compare(
         bool,
         typer.Option("--estimate-loads", help="Fit the slope and pull that the log lacks. It then cannot validate."),
     ] = False,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -36,7 +37,7 @@ def compare(
     from swashplate.workflow.report.log_tables import comparison_table
     from swashplate.workflow.results import Comparison
 
-    with opened(project, out) as chain:
+    with opened(project, out, gear=gear) as chain:
         results = Comparison.model_validate(chain.compare(log, sheet, dbc or (), synthetic, estimate_loads))
     lines = [results.verdict, *(reason.text for reason in results.reasons)]
     if (standing := last_comparison(chain)) and standing != results:
@@ -66,6 +67,7 @@ def identify(
     dbc: Dbc = None,
     sheet: Sheet = None,
     synthetic: Synthetic = False,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -73,7 +75,7 @@ def identify(
     from swashplate.workflow.report.log_tables import fit_errors_table, parameters_table
     from swashplate.workflow.results import Identification
 
-    with opened(project, out) as chain:
+    with opened(project, out, gear=gear) as chain:
         results = chain.identify(log, to, sheet, dbc or (), synthetic)
     found = Identification.model_validate(results)
     lines = [

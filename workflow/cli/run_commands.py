@@ -15,7 +15,7 @@ from swashplate.workflow.report.board_tables import timing_table
 from swashplate.workflow.report.summary import wrapped
 
 from .plot_files import check_plot_file, write_plot
-from .shared import ChosenController, Json, Out, Project, ReleaseFolder, finish, opened
+from .shared import ChosenController, Gear, Json, Out, Project, ReleaseFolder, finish, opened
 from .surrogate_commands import Sheet
 
 if TYPE_CHECKING:
@@ -38,12 +38,13 @@ def sil(
     trace: TraceFile = None,
     plot: PlotFile = None,
     release: ReleaseFolder = None,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Run the generated C on this computer."""
     _check_files(trace, plot)
-    with opened(project, out, release) as chain:
+    with opened(project, out, release, gear) as chain:
         result = chain.sil(controller, scenario, sheet)
     _show(chain, result, trace, plot, as_json)
 
@@ -58,12 +59,13 @@ def pil(
     trace: TraceFile = None,
     plot: PlotFile = None,
     release: ReleaseFolder = None,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Run the ARM firmware in the loop, over a serial line."""
     _check_files(trace, plot)
-    with opened(project, out, release) as chain:
+    with opened(project, out, release, gear) as chain:
         result = chain.pil(controller, scenario, port, realtime, sheet)
     _show(chain, result, trace, plot, as_json)
 
@@ -83,6 +85,7 @@ def hil(
     plot: PlotFile = None,
     log: Annotated[Path | None, typer.Option(help="Write the frames to this file, as candump does.")] = None,
     release: ReleaseFolder = None,
+    gear: Gear = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -92,7 +95,7 @@ def hil(
         check_replaceable(log, "a log of `hil`", _SIMULATED_FRAMES.is_on, "Name another file.")
         if log.resolve() in (each.resolve() for each in (trace, plot) if each):
             raise SwashplateError(f"{log} cannot be both the log and the trace or plot. Name another file.")
-    with opened(project, out, release) as chain:
+    with opened(project, out, release, gear) as chain:
         result = chain.hil(controller, scenario, can, sheet)
     assert result.bus
     lines = [wrapped(result.bus.in_words())]

@@ -19,16 +19,17 @@ Project = Annotated[str, typer.Argument(help="A project file, its folder, or a p
 Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: ./build/NAME]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ChosenController = Annotated[str | None, typer.Option(help="In place of the project's, or the release's.")]
+Gear = Annotated[int | None, typer.Option(help="The gear that the vehicle is in.  [default: vehicle.gear, or 1]")]
 ReleaseFolder = Annotated[Path | None, typer.Option(help="Use the frozen C of this release, and design nothing.")]
 
 
 @contextmanager
-def opened(project: str, out: Path | None, release: Path | None = None) -> Iterator["Chain"]:
+def opened(project: str, out: Path | None, release: Path | None = None, gear: int | None = None) -> Iterator["Chain"]:
     """Once the work is done, says so if its results lie beside those of another build."""
     from swashplate.workflow.api import Chain
     from swashplate.workflow.store.stamps import mixed_builds
 
-    chain = Chain(project, out, quiet=False, release=release)
+    chain = Chain(project, out, quiet=False, release=release, gear=gear)
     yield chain
     if mixed := mixed_builds(chain.folder.path):
         print(mixed, file=sys.stderr)

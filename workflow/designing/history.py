@@ -68,10 +68,12 @@ class DesignHistory:
         plan, progress = PLANS[machine][name], self._folder.progress
         teacher = design_in(self.ensure("mpc"), "mpc", machine) if plan.learns_from_mpc else None
 
+        in_gear = f" for gear {self._project.gear}" * (self._project.gears > 1)
+
         def make(folder: Path) -> None:
             if before is not None:
                 progress.say(f"Designing {name} again: {what_changed(before, inputs)}.")
-            with progress.job(f"Designing {name}") as advance:
+            with progress.job(f"Designing {name}{in_gear}") as advance:
                 design = plan.make(Job(self._project, folder, advance, teacher))
             write_atomically(folder / _file(name), design_json(design))
 

@@ -19,11 +19,13 @@ RESULTS, _VERDICTS = "comparison/results.json", "comparison/verdicts"
 
 
 def machine_id(project: Project) -> str:
-    return fingerprint(project.settings.machine)
+    """A log in any gear is of the same machine."""
+    return fingerprint(project.in_gear(1).settings.machine)
 
 
 def rests_on(project: Project) -> dict[str, str]:
     """By the words that a note has for each."""
+    project = project.in_gear(1)
     settings, folder = project.settings, find_project(project.source).parent
     dbcs = [sha256(folder / name) if (folder / name).is_file() else name for name in settings.log.dbc]
     return {

@@ -8,7 +8,7 @@ from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.settings import Range, numbers_in, with_numbers
 from swashplate.common.signal import Interval
 from swashplate.controller.design.margins import LONGEST_DELAY_SAMPLES
-from swashplate.controller.parameters.tuning import check_keys, tunables
+from swashplate.controller.parameters.tuning import check_keys, of_all_gears, tunables
 from swashplate.judge.campaign.settings import DrivingLimits
 from swashplate.plant.logs.signals import check_log_settings
 from swashplate.plant.machine import RATIO_REF, Machine
@@ -97,7 +97,8 @@ def _check_tuning(machine: Machine, settings: ProjectFile) -> None:
         return
     if not isinstance(machine, Vehicle):
         raise SwashplateError("[tuning] is for a vehicle's drive function. Give this machine's gains in [pi].")
-    check_keys(tunables(machine, settings.simulation.sample_time_s, kp=0, ki_per_s=0), settings.tuning)
+    keys = tunables(machine, settings.simulation.sample_time_s, kp=0, ki_per_s=0)
+    check_keys(of_all_gears([keys] * machine.sheet.vehicle.gears), settings.tuning)
 
 
 def _check_delay_margin(settings: ProjectFile) -> None:

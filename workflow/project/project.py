@@ -1,5 +1,6 @@
 """A project: its settings, its machine and its scenarios."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError, naming, suggest
 from swashplate.common.files import read_text
+from swashplate.common.notes import muted
 from swashplate.controller.design.basis import DesignBasis
 from swashplate.controller.designs import CONTROLLERS
 from swashplate.controller.loop.closed_loop import ClosedLoop
@@ -37,6 +39,26 @@ class Project:
     settings: ProjectFile
     tables: dict[str, Scenario]  # the duty cycles, and the scenarios that come from files
     estimator_plan: EstimatorPlan | None  # on a vehicle
+    text: str = ""  # of its file, which is in `folder`
+    folder: Path = Path()
+
+    @property
+    def gear(self) -> int:
+        """The one that its machine is in."""
+        return (self.machine.sheet.vehicle.gear or 1) if isinstance(self.machine, Vehicle) else 1
+
+    @property
+    def gears(self) -> int:
+        return self.machine.sheet.vehicle.gears if isinstance(self.machine, Vehicle) else 1
+
+    def in_gear(self, gear: int) -> "Project":
+        """All that follows from the machine then follows from that gear."""
+        if not 1 <= gear <= self.gears:
+            raise SwashplateError(f"{self.source} has no gear {gear}: see machine.vehicle.gear_ratios.")
+        if gear == self.gear:
+            return self
+        with muted(), naming(f"{self.source}, in gear {gear}"):  # Its notes were said when it was opened.
+            return _parsed(self.source, self.text, self.folder, gear)
 
     @property
     def machine(self) -> Machine:
@@ -76,12 +98,20 @@ class Project:
     @property
     def scenario_names(self) -> list[str]:
         """Those that `run` reports on."""
-        return list(dict.fromkeys(["deterministic", "stochastic", *self.tables]))
+        return list(dict.fromkeys(["deterministic", "stochastic", *filter(self._is_for_its_gear, self.tables)]))
 
     @property
     def duties(self) -> list[str]:
         """Those that a campaign runs as they are. Without limits, the stress runs say all about `deterministic`."""
-        return [name for name in self.tables if name != "deterministic" or self.limits]
+        return [
+            name for name in self.tables if (name != "deterministic" or self.limits) and self._is_for_its_gear(name)
+        ]
+
+    def _is_for_its_gear(self, scenario: str) -> bool:
+        """A scenario of the user's is for first gear, unless its name begins as gear2_road does."""
+        named = re.match(r"gear(\d)_", scenario)
+        in_all = self.gears == 1 or scenario not in self.settings.scenarios or scenario == "deterministic"
+        return in_all or self.gear == (int(named[1]) if named and 1 <= int(named[1]) <= self.gears else 1)
 
     @property
     def stated_scenarios(self) -> dict[str, Scenario]:
@@ -99,9 +129,9 @@ class Project:
         ]
 
     def tuned(self, library: Library) -> Library:
-        """With the values of `[tuning]` in place of its own."""
+        """With the values of `[tuning]` in place of its own, and for runs in the project's gear."""
         with naming(self.source):
-            return library.with_tuning(self.settings.tuning)
+            return library.with_tuning(self.settings.tuning).in_gear(self.gear)
 
     def scenario(self, name_or_file: str, sheet: str | None = None) -> Scenario:
         """A scenario of the project, a numbered run such as `unseen:17`, or a file."""
@@ -126,12 +156,16 @@ def load_project(source: str | Path = "swashplate.toml") -> Project:
     path = find_project(source)
     text = read_text(path, limit_mb=1)
     with naming(str(source)):
-        settings = parse_project(text)
-        machine = machine_of(settings.machine)
-        check_settings(machine, settings)
-        tables = _tables(machine, settings, path.parent)
-        project = Project(str(source), settings, tables, _estimator_plan(machine, settings.surrogates, path.parent))
-        _check_reach(project)
+        return _parsed(str(source), text, path.parent)
+
+
+def _parsed(source: str, text: str, folder: Path, gear: int | None = None) -> Project:
+    settings = parse_project(text, gear)
+    machine = machine_of(settings.machine)
+    check_settings(machine, settings)
+    tables = _tables(machine, settings, folder)
+    project = Project(source, settings, tables, _estimator_plan(machine, settings.surrogates, folder), text, folder)
+    _check_reach(project)
     return project
 
 

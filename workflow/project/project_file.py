@@ -81,7 +81,8 @@ def machine_of(settings: MachineSettings) -> Machine:
     return Rig(settings) if isinstance(settings, RigParameters) else Vehicle(settings)
 
 
-def parse_project(text: str) -> ProjectFile:
+def parse_project(text: str, gear: int | None = None) -> ProjectFile:
+    """`gear` is in place of `vehicle.gear`."""
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -92,6 +93,8 @@ def parse_project(text: str) -> ProjectFile:
         raise SwashplateError(f"format_version {version} needs a newer Swashplate.")
     for table in sorted(content.keys() & DataSheet.model_fields.keys() - {"model"}):
         raise SwashplateError(f"[{table}] is a part of the machine. Write it as [machine.{table}].")
+    if gear:
+        content["machine"]["vehicle"]["gear"] = gear if gear > 1 else None
     if "machine" in content:
         machine = machine_of(_validated(_MachineAlone, content).machine)
         derived = machine.derived_settings() | DEFAULTS[machine.kind]

@@ -73,8 +73,8 @@ def run_campaign(
     verdicts = {name: _verdict(subject, name, records[name].tallies, margins[name], points, pi_mse) for name in records}
     recommended = next((controller for controller, verdict in verdicts.items() if verdict.passed), None)
     best: scorecard.Scores = {}
-    if isinstance(project.machine, Vehicle) and subject.library.interface.tuning:
-        best = scorecard.bounds(project.machine, project.limits, subject.library.interface.tuning)
+    if isinstance(project.machine, Vehicle) and subject.library.tuning_in_gear:
+        best = scorecard.bounds(project.machine, project.limits, subject.library.tuning_in_gear)
     return Campaign(project.settings.campaign.seed, runs, verdicts, recommended, margins.get("ann"), searched, best)
 
 

@@ -53,7 +53,7 @@ def safety_files(kind: str) -> dict[str, str]:
 
 
 def unprefixed(text: str, prefix: str) -> str:
-    return re.sub(rf"\b{prefix}_", "sp_", text)
+    return re.sub(rf"\b{prefix}_(gear\d_)?", "sp_", text)
 
 
 def _fingerprint(name: str, library: Library) -> str:

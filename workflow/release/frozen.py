@@ -27,6 +27,13 @@ class Release:
                 f"{self.folder} holds the controllers of a {interface.machine}, "
                 f"and {project.source} describes a {project.machine.kind}. Name another project or release."
             )
+        if interface.gears not in (1, project.gears):
+            raise SwashplateError(
+                f"{self.folder} is for {interface.gears} gears, and {project.source} has {project.gears}. "
+                "Name another project or release."
+            )
+        if interface.gears < project.gears:
+            note(self.folder, f"it knows no gearbox, and is run only in gear {project.gear}.")
         simulation = project.settings.simulation.model_copy(update={"sample_time_s": interface.sample_time_s})
         fitted = replace(project, settings=project.settings.model_copy(update={"simulation": simulation}))
         return fitted if interface.tuning or interface.machine == "rig" else self._without_the_drive_function(fitted)

@@ -9,7 +9,7 @@ from swashplate.common.files import write_atomically
 from swashplate.common.ownership import RELEASE_MANIFEST
 from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Qualification
-from swashplate.workflow.stages.build import Build, library_id
+from swashplate.workflow.stages.build import Build, gear_folder, library_id
 from swashplate.workflow.store.entries import Entry
 
 from .checksums import write_checksums
@@ -62,7 +62,7 @@ def write_release(build: Build, qualified: Entry, settings: ProjectFile, project
         "THIRD-PARTY-NOTICES.txt": third_party_notices(library),
         **{f"project/{name}": content for name, content in project.files.items()},
     }
-    entries = [*build.design_entries.values(), build.code(), build.firmware(), build.footprint(), qualified]
+    entries = [build.code(), build.firmware(), build.footprint(), qualified]
     place = folder.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=place.parent, prefix=".swashplate-") as scratch:
@@ -70,7 +70,9 @@ def write_release(build: Build, qualified: Entry, settings: ProjectFile, project
         for name, content in files.items():
             write_atomically(fresh / name, content)
         for entry in entries:
-            entry.copy_to(fresh, "controllers", "c", "firmware", "qualification")
+            entry.copy_to(fresh, "c", "firmware", "qualification")
+        for (gear, _), entry in build.design_entries.items():
+            entry.copy_to(fresh / gear_folder(gear) if gear > 1 else fresh, "controllers")
         write_checksums(fresh)
         check_unused(folder)
         fresh.rename(place)

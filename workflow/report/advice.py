@@ -66,7 +66,7 @@ class Adviser:
 
     def advise(self, controller: str, verdict: Verdict, finding: Finding, figures: Iterable[str] = ()) -> Advice | None:
         """None where no replay can test a change. `figures` of the data sheet are tried beside the requirement's."""
-        key, tuning = finding.key, self.subject.library.interface.tuning
+        key, tuning = finding.key, self.subject.library.tuning_in_gear
         if not isinstance(self.subject.project.machine, Vehicle) or finding.value is None:
             return None
         if key in scorecard.FIGURES:
@@ -79,7 +79,11 @@ class Adviser:
         replayed = zip(drawn, self._replay(controller, Change(), drawn), strict=True)
         before = {scenario: metrics for scenario, metrics in replayed if _excess(metrics, key)}
         figures = (*figures, *(REQUIREMENTS[key].moved_by if key in REQUIREMENTS else ()))
-        changes = [each for each in (*improvements(figures), *retunings(tuning)) if any(map(each.reaches, before))]
+        changes = [
+            each
+            for each in (*improvements(figures), *retunings(tuning, self.subject.library.gear))
+            if any(map(each.reaches, before))
+        ]
         trials = [self._try(controller, key, each, before) for each in changes if not self._spent]
         own = [replace(each, tuning_seed=None) for each in before if each.tuning_seed is not None]
         mended = sum(not _excess(metrics, key) for metrics in self._judge(controller, Change(), own))
@@ -119,10 +123,10 @@ class Adviser:
     def _on_the_scorecard(self, controller: str, finding: Finding) -> Advice:
         """Only by the tuning: the tasks are sized to the data sheet."""
         assert finding.value is not None and finding.limit is not None
-        project, tuning, figure = self.subject.project, self.subject.library.interface.tuning, finding.key
+        project, tuning, figure = self.subject.project, self.subject.library.tuning_in_gear, finding.key
         assert isinstance(project.machine, Vehicle)
         tasks = [scorecard.task(name, project.machine, tuning) for name in scorecard.FIGURES[figure].tasks]
-        changes, trials = list[Change](retunings(tuning)), list[Help | None]()
+        changes, trials = list[Change](retunings(tuning, self.subject.library.gear)), list[Help | None]()
         for change in changes:
             if self._spent:
                 break

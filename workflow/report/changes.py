@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE
+from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE, key_in_gear
 from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle
@@ -70,7 +70,7 @@ class Retuned(Change):
 
     def reaches(self, scenario: Scenario) -> bool:
         """A run that draws its own tuning ignores the project's."""
-        return scenario.tuning_seed is None and (bool(scenario.controls) or self.key in OF_THE_CONTROLLER_ALONE)
+        return scenario.tuning_seed is None and (bool(scenario.controls) or self.key.endswith(OF_THE_CONTROLLER_ALONE))
 
 
 @dataclass(frozen=True)
@@ -92,14 +92,16 @@ class Improved(Change):
         return replace(scenario, parameters={**scenario.parameters, **changed})
 
 
-def retunings(tuning: Tuning) -> Iterator[Retuned]:
-    """Each value of the build's list, half of the way to each end of its range."""
+def retunings(tuning: Tuning, gear: int = 1) -> Iterator[Retuned]:
+    """Each value of the build's list, half of the way to each end of its range. `tuning` is as in that gear."""
     for key, each in tuning.items():
+        if key.startswith("gear"):
+            continue
         before = each.default or 0.0
         for end in each.valid:
             value = float(f"{(before + end) / 2:.3g}")
             if (value - before) * (end - before) > 0 and each.valid.low <= value <= each.valid.high:
-                yield Retuned(key, before, value)
+                yield Retuned(key_in_gear(key, gear), before, value)
 
 
 def improvements(keys: Iterable[str]) -> list[Improved]:

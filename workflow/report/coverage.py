@@ -18,7 +18,7 @@ _LEFT_OUT = {
     "vehicle": [
         "Two faults at once, unless one of your own scenarios has them.",
         "Grip that changes during a run, as on a patch of ice, unless one of your own scenarios has it.",
-        "Steering, side slopes, gear changes, and one wheel that slips while another grips.",
+        "Steering, side slopes, a change of gear within a run, and one wheel that slips while another grips.",
         "The heating of the oil, cavitation, a failing charge pump and a burst hose.",
     ],
 }

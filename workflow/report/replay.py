@@ -29,7 +29,7 @@ class Replay:
         project, fork = subject.project, HostController(subject.library, controller).fork
         loop, machine = project.loop, project.machine
         if isinstance(machine, Vehicle) and run not in project.tables and run.startswith(scorecard.PREFIX):
-            scenario = replace(scorecard.task(run, machine, subject.library.interface.tuning), limits=project.limits)
+            scenario = replace(scorecard.task(run, machine, subject.library.tuning_in_gear), limits=project.limits)
         else:
             scenario = project.scenario(run)
         trace, sound, judged = loop.run(fork(), scenario), None, None

@@ -6,7 +6,7 @@ from typing import Self
 
 from swashplate.judge.campaign.findings import DUTIES, FAILING, UNSAFE, Confidence, Finding
 from swashplate.judge.campaign.tallies import MISHAPS
-from swashplate.judge.campaign.verdict import Campaign, Verdict
+from swashplate.judge.campaign.verdict import OTHER_GEAR, Campaign, Verdict
 from swashplate.workflow.results import Qualification, Study
 
 from .summary import beside, counted, exact, listed
@@ -40,6 +40,10 @@ class Opening:
             lines.append("This was the short campaign of `run`. The verdict of `qualify` is the one that counts.")
         if verdict.confidence:
             lines.append(confidence_in_words(verdict.confidence, controller))
+        for gear, other in campaign.other_gears.items():
+            own = other.verdicts[controller]
+            outcome = "It passes." if own.passed else _why(own)
+            lines.append(f"Gear {gear} had a campaign of its own: gear{gear}/report.html. {outcome}")
         searched = f", and {campaign.search_runs:,} of a search" if campaign.search_runs else ""
         lines.append(
             f"Simulated on {results.created:%Y-%m-%d at %H:%M} UTC: build {results.build_id}, "
@@ -92,14 +96,15 @@ def _why(verdict: Verdict) -> str:
         reasons.append(f"fails {int(failed[DUTIES].value or 0)} of the duty cycles and own scenarios")
     if FAILING in failed:
         reasons.append("fails too many of the random runs")
-    if outright := [each for each in failed.values() if each.rule == "outright" and each.key != DUTIES]:
+    reasons += [f"fails in gear {key.removeprefix(OTHER_GEAR)}" for key in failed if key.startswith(OTHER_GEAR)]
+    if outright := [each for each in failed.values() if each.rule == "outright" and not is_a_total(each)]:
         reasons.append(f"misses {counted(len(outright), 'requirement')} on tracking, stability or driveability")
     return f"It {listed(reasons or ['does not meet the requirements'])}."
 
 
 def is_a_total(finding: Finding) -> bool:
     """It only counts the runs that other findings explain."""
-    return finding.key in (UNSAFE, FAILING, DUTIES, "breach")
+    return finding.key in (UNSAFE, FAILING, DUTIES, "breach") or finding.key.startswith(OTHER_GEAR)
 
 
 def breached_runs(finding: Finding) -> int:

@@ -1,7 +1,8 @@
 """One build: the C of some controllers under one tuning, and the store's entries that are made from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -12,7 +13,6 @@ from swashplate.controller.designs import Designs, LawDesign
 from swashplate.controller.loop.trace import Trace
 from swashplate.controller.parameters.estimators import Estimators
 from swashplate.pil.host import HostController
-from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.designing.history import design_in, design_origin
 from swashplate.workflow.project.project import Project
@@ -27,6 +27,11 @@ _FOOTPRINT = "firmware/footprint.json"
 _NOT_IN_THE_C = ("scenarios", "campaign", "requirements", "log", "can", "identified", "tuning")
 
 
+def gear_folder(gear: int) -> str:
+    """Where a higher gear has its designs, and its report."""
+    return f"gear{gear}"
+
+
 def library_id(library: Library) -> str:
     """Unlike the build's id, it covers the tuning."""
     return fingerprint(library.prefix, library.controllers, library.files, library.interface)
@@ -39,12 +44,21 @@ def library_origin(library: Library) -> Origin:
 class Build:
     """It holds on to the entries of its designs, so no other command can change what it is. It shows nothing."""
 
-    def __init__(self, project: Project, folder: ResultsFolder, designs: Mapping[str, Entry]) -> None:
-        self.design_entries = designs
+    def __init__(
+        self,
+        project: Project,
+        gears: Sequence[Project],
+        folder: ResultsFolder,
+        designs: Mapping[tuple[int, str], Entry],
+    ) -> None:
+        """`gears` are the project in each, and `designs` are by gear and name."""
+        self.design_entries, self._gears = designs, gears
         self._project, self._folder, self._progress = project, folder, folder.progress
-        self._settings = {name: value for name, value in project.settings if name not in _NOT_IN_THE_C}
+        self._settings = [{name: value for name, value in each.settings if name not in _NOT_IN_THE_C} for each in gears]
         self._design_origin = {
-            key: value for name, entry in designs.items() for key, value in design_origin(entry, name).items()
+            key + f" for gear {gear}" * (gear > 1): value
+            for (gear, name), entry in designs.items()
+            for key, value in design_origin(entry, name).items()
         }
 
     @property
@@ -52,13 +66,16 @@ class Build:
         return self._design_origin | library_origin(self.library)
 
     @cached_property
-    def designs(self) -> Designs:
-        loaded = {
-            name: design_in(entry, name, self._project.machine.kind) for name, entry in self.design_entries.items()
-        }
-        laws = {name: design for name, design in loaded.items() if isinstance(design, LawDesign)}
+    def designs(self) -> list[Designs]:
+        """For each gear."""
+        kind = self._project.machine.kind
+        loaded = {key: design_in(entry, key[1], kind) for key, entry in self.design_entries.items()}
+        laws = {key: design for key, design in loaded.items() if isinstance(design, LawDesign)}
         estimators = next((design for design in loaded.values() if isinstance(design, Estimators)), None)
-        return Designs(self._project.stack, laws, estimators)
+        return [
+            Designs(each.stack, {name: law for (gear, name), law in laws.items() if gear == each.gear}, estimators)
+            for each in self._gears
+        ]
 
     @cached_property
     def library(self) -> Library:
@@ -66,7 +83,8 @@ class Build:
 
         def make(folder: Path) -> None:
             with self._progress.job("Generating the C"):
-                write_value(generate(name, self.designs, mpc.board_solver, mpc.max_iterations), folder)
+                first, *higher = self.designs
+                write_value(generate(name, first, mpc.board_solver, mpc.max_iterations, higher), folder)
 
         entry = self._folder.entry("library", [self._settings, self._design_origin], make)
         return self._project.tuned(entry.value(Library))
@@ -91,7 +109,7 @@ class Build:
 
     def footprint(self) -> Entry:
         """`firmware/footprint.json`, which `costs_in` reads."""
-        project, library = self._project, self.library
+        project, library = self._gears[0], self.library.in_gear(1)
 
         def make(folder: Path) -> None:
             from .costs import costs
@@ -107,16 +125,16 @@ class Build:
 
         from .key_on_drive import key_on_drive, key_on_with_controls
 
-        project, library = self._project, self.library
-
-        def recorded(drive: Scenario) -> dict[str, Trace]:
-            return {name: project.loop.run(HostController(library, name), drive) for name in library.controllers}
-
-        machine, period_s, operated = project.machine, project.loop.sample_time_s, {}
-        recordings = recorded(key_on_drive(project.families, period_s))
-        if isinstance(machine, Vehicle):
-            operated = recorded(key_on_with_controls(machine, project.families, period_s))
-        handover = handover_files(library, self.designs, recordings, operated, chosen)
+        library, recordings = self.library, dict[tuple[int, str, bool], Trace]()
+        for project in self._gears:
+            machine, period_s = project.machine, project.loop.sample_time_s
+            drives = [key_on_drive(project.families, period_s)]
+            if isinstance(machine, Vehicle):
+                drives.append(key_on_with_controls(machine, project.families, period_s))
+            for drive, name in product(drives, library.controllers):
+                controller = HostController(library.in_gear(project.gear), name)
+                recordings[project.gear, name, bool(drive.controls)] = project.loop.run(controller, drive)
+        handover = handover_files(library, self.designs[0], recordings, chosen)
         for name, text in (library.files | handover).items():
             write_atomically(folder / "c" / name, text)
 

@@ -17,7 +17,7 @@ from swashplate.workflow.results import Costs
 from swashplate.workflow.store.entries import Entry
 from swashplate.workflow.store.results_folder import ResultsFolder
 
-from .build import TUNING, Build, costs_in
+from .build import TUNING, Build, costs_in, gear_folder
 
 FALLBACK = "pi"
 
@@ -26,9 +26,26 @@ class Stages:
     def __init__(self, project: Project, folder: Path, progress: Progress) -> None:
         self.project, self.progress = project, progress
         self.folder = ResultsFolder(folder, progress)
-        self.store = DesignHistory(project, self.folder)
-        self._designed: dict[str, Entry] = {}
+        self._designed: dict[tuple[int, str], Entry] = {}
         self._builds: dict[tuple[str, ...], Build] = {}
+
+    @cached_property
+    def gears(self) -> list[Project]:
+        """The project in each of its gears."""
+        return [self.project.in_gear(gear + 1) for gear in range(self.project.gears)]
+
+    @property
+    def store(self) -> DesignHistory:
+        return self._store_of(1)
+
+    def _store_of(self, gear: int) -> DesignHistory:
+        folder = self.folder if gear == 1 else ResultsFolder(self.folder.path / gear_folder(gear), self.progress)
+        return DesignHistory(self.gears[gear - 1], folder)
+
+    def _designs_for(self, controllers: Collection[str]) -> list[tuple[int, str]]:
+        """The surrogates are of the pump and the motor, and serve all gears."""
+        laws = [(gear + 1, name) for gear in range(self.project.gears) for name in controllers]
+        return [*laws, (1, SURROGATES)] if self.project.estimator_plan else laws
 
     def build_of(self, controllers: Collection[str]) -> Build:
         """Of these controllers, and their fall-back. Designs those that are not designed yet."""
@@ -37,9 +54,12 @@ class Stages:
                 check_driven(self.project.machine.sheet)
         names = tuple(name for name in self.project.controllers if name in controllers or name == FALLBACK)
         if names not in self._builds:
-            needed = [*names, SURROGATES] if self.project.estimator_plan else names
-            self._designed |= {name: self.store.ensure(name) for name in needed if name not in self._designed}
-            self._builds[names] = Build(self.project, self.folder, {name: self._designed[name] for name in needed})
+            needed = self._designs_for(names)
+            for gear, name in needed:
+                if (gear, name) not in self._designed:
+                    self._designed[gear, name] = self._store_of(gear).ensure(name)
+            designs = {each: self._designed[each] for each in needed}
+            self._builds[names] = Build(self.project, self.gears, self.folder, designs)
         return self._builds[names]
 
     @property
@@ -50,12 +70,14 @@ class Stages:
     @property
     def designs(self) -> Designs:
         """Train: `controllers/` and `teacher/`."""
-        return self.whole.designs
+        return self.whole.designs[self.project.gear - 1]
 
     def library_with(self, controllers: Collection[str]) -> Library:
         """The whole library if it is designed already. Otherwise only these controllers, and the fall-back."""
-        others = set(self.project.controllers) - {*controllers, FALLBACK, *self._designed}
-        return self.library if all(map(self.store.has, others)) else self.build_of(controllers).library
+        others = self._designs_for(set(self.project.controllers) - {*controllers, FALLBACK})
+        missing = (each for each in others if each[1] != SURROGATES and each not in self._designed)
+        has_all = all(self._store_of(gear).has(name) for gear, name in missing)
+        return self.library if has_all else self.build_of(controllers).library
 
     @cached_property
     def library(self) -> Library:

@@ -58,7 +58,7 @@ def run_study(stages: Stages) -> list[StudiedRun]:
     runs = {run: entry.value(StudiedRun) for run, entry in entries.items() if entry}
     # The slowest first, so that the workers finish together.
     new = sorted((run for run in inputs if run not in runs), key=lambda run: -library.controllers.index(run[0]))
-    tuned = stages.designs.tuned(library.interface.tuning)
+    tuned = stages.designs.tuned(library.tuning_in_gear)
     jobs = [(project, library, tuned.controller(name), name, scenario) for name, scenario in new]
     with stages.progress.job("PIL on the emulated Cortex-A8") as advance:
         library.for_host()  # once, before the workers all want it

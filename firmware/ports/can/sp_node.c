@@ -95,7 +95,7 @@ static void step(sp_node *node)
         restart_drive(node, false);
         state->bus_is_up = true;
     }
-    state->alive = sp_node_drive_step(&node->drive, &named->inputs, &named->outputs);
+    state->alive = sp_node_drive_step(&node->drive, named);
     if (sp_node_calibrated(&node->drive, named, sp_xcp_may_write(&state->memory))) {
         state->xcp.drive_page = SP_WORKING_PAGE;
         state->store.changed[SP_STORED_TUNING] = true;
