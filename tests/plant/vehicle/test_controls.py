@@ -7,7 +7,6 @@ import pytest
 
 from swashplate.common.units import RPM
 from swashplate.plant.simulate.trim import linearise
-from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
 from tests.plant.vehicle.open_loop import IDEAL_VALVE, OpenLoop, settled, state_of
 
@@ -97,13 +96,8 @@ def test_speeds_are_sensed_a_tooth_a_filter_and_a_can_delay_late(tractor, pump_c
 
 
 @pytest.fixture(scope="module")
-def road_gear(tmp_path_factory):
-    """A fast, light gearing, in which the least flow is the most creep."""
-    text = PRESETS["telehandler"].read_text()
-    path = tmp_path_factory.mktemp("road") / "swashplate.toml"
-    path.write_text(text.replace("final_drive_ratio = 70", "final_drive_ratio = 27"))
-    assert path.read_text() != text
-    return load_project(path)
+def road_gear():
+    return load_project("telehandler").in_gear(2)
 
 
 @pytest.mark.parametrize("name", ["tractor", "forwarder", "road_gear"])

@@ -79,7 +79,7 @@ def test_capability_has_the_pull_that_the_cut_off_and_the_soft_pump_leave(loader
 
 def test_motors_a_pump_drive_and_a_gear_multiply_as_their_flows_and_torques_do():
     hydraulics = {"motors": 2, "pump_drive_ratio": 1.25}
-    geared = machine(hydraulics=hydraulics, vehicle={"gear_ratios": [1, 0.4], "gear": 2})
+    geared = machine(hydraulics=hydraulics, vehicle={"gear_ratios": [3.5, 1.4], "gear": 2})
     plant = geared.plant.varied(IDEAL)
     point = settled(plant, plant.actuators.at_stroke(1.0), drawbar_kn=5)
     motor_rpm = 1.25 * point.readings.pump_rpm * 78 / (2 * 110)
@@ -120,7 +120,7 @@ def test_the_loop_gives_no_pressure_no_sign_and_a_small_motor_with_no_current(lo
         ("droop_pct = 5", "governor_reset_s = 1", "needs droop_pct = 0"),
         ("relief_bar", "cutoff_bar = 460\nrelief_bar", "of relief_bar"),
         ("motor_min_cc = 33", 'motor_control = "two-position"', "needs a motor_min_cc"),
-        ("mass_kg", "gear = 3\ngear_ratios = [1, 0.4]\nmass_kg", "no gear 3"),
+        ("mass_kg", "gear = 3\nmass_kg", "no gear 3"),
     ],
 )
 def test_hardware_that_is_not_covered_is_refused_by_name(old, new, said):
