@@ -1,4 +1,4 @@
-"""The figures by which a run is judged. docs/reference/scenarios.md defines them."""
+"""The figures by which a run is judged. Those with no description belong to the requirement of the same key."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -33,27 +33,45 @@ class Metrics:
     """A figure is None where the run has nothing to measure it on; a failed run has none at all."""
 
     mse: float | None = None
+    """The mean of (reference − ratio)². Where ground speed is demanded, its error as a ratio at the demanded engine
+    speed."""
     max_overshoot_pct: float | None = None
+    """The worst overshoot in the 5 s after a step, or until the reference next moves, in % of that step."""
     peak_time_s: float | None = None
+    """The time from that step to that peak."""
     mean_effort: float | None = None
+    """The mean of both displacements, each over its largest. The paper gives no definition; this one gives its 0.79."""
     max_effort: float | None = None
+    """The largest of the same."""
     efficiency_pct: float | None = None
+    """Motor shaft energy over pump shaft energy. On a vehicle, only while the pump drives the motor."""
     offset_pct: float | None = None
+    """The worst mean error in the last 5 s of a hold of 20 s or more, over the reference or 0.1 if that is more."""
     ripple_pct: float | None = None
+    """The worst peak to peak, measured in the same way."""
     peak_pressure_bar: float | None = None
+    """The largest pressure, also between samples."""
     # On a vehicle:
     relief_time_s: float | None = None
     least_engine_rpm: float | None = None
+    """The engine's lowest speed."""
     most_engine_rpm: float | None = None
+    """The engine's highest speed."""
     deceleration_m_s2: float | None = None
     distance_m: float | None = None
+    """The distance driven."""
     pump_energy_kj: float | None = None
+    """The energy into the pump's shaft, with the charge pump."""
     fuel_l: float | None = None
-    held_engine_rpm: float | None = None  # these two are less what a descent beyond the machine explains
+    """The fuel burnt."""
+    held_engine_rpm: float | None = None
+    """The engine's highest speed, less what a descent beyond the machine explains. This one is judged."""
     held_motor_rpm: float | None = None
+    """The same for the motor."""
     acceleration_m_s2: float | None = None
     jerk_m_s3: float | None = None
     rms_speed_error_kmh: float | None = None
+    """The RMS error of the ground speed."""
     speed_error_kmh: float | None = None
     speed_shortfall_kmh: float | None = None
     limp_home_shortfall_kmh: float | None = None
@@ -73,16 +91,24 @@ class Metrics:
     calibration_error_pct: float | None = None
     calibration_creep_m: float | None = None
     calibration_s: float | None = None
-    machine_limit: str | None = None  # what the run asked for that no controller could do
-    supervisor: str | None = None  # the first time that it stepped in
+    machine_limit: str | None = None
+    """What the run asked for that no controller could do, in words."""
+    supervisor: str | None = None
+    """The supervisor's first fall-back or stop, or the monitor's first finding, in words."""
     failure: str | None = None
-    # From `judge_run`:
-    stopping_ratio: float | None = None  # over that of the same run without its faults
+    """Why the run ended early, such as a stall, and when."""
+    stopping_ratio: float | None = None
+    """The stopping distance, over that of the same run without its faults."""
     false_trip: bool = False
-    breach: str | None = None  # the limits that were passed, in words
-    breached: tuple[str, ...] = ()  # their keys
-    judged: Mapping[str, float] = field(default_factory=dict)  # the figure for each requirement that was exercised
+    """Whether the supervisor stepped in with no lasting fault, or the monitor stepped in at all."""
+    breach: str | None = None
+    """The requirements that failed, in words."""
+    breached: tuple[str, ...] = ()
+    """Their keys."""
+    judged: Mapping[str, float] = field(default_factory=dict)
+    """The figure of each requirement that was exercised."""
     requirements: Mapping[str, Outcome] = field(default_factory=dict)
+    """For each requirement: its `status`, `figure`, `bound`, and the `judged_share` of the samples."""
 
     @property
     def usages(self) -> dict[str, float]:

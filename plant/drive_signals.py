@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Protocol, runtime_checkable
 
 from swashplate.common.signal import Interval, Signal
 
-from .signals import Command
+from .signals import Command, Measurement, signals_of
 
 PEDAL_RANGE_PCT = Interval(-5, 105)  # a calibrated pedal reads a little beyond its stops
 _STOP = "a stop, and the interlock"
@@ -55,33 +55,34 @@ def _switch(meaning: str) -> Signal:
     return Signal("", "", meaning, Interval(0, 1), on_failure=_STOP)
 
 
-def _as_measured(unit: str) -> Signal:
-    return Signal("", unit, "as in the measurement")
+def _as_measured(name: str) -> Signal:
+    measured = signals_of(Measurement)[name]
+    return Signal("", measured.unit, measured.meaning)
 
 
 class DriveInputs(NamedTuple):
-    drive_pedal_pct: Annotated[float, _pedal("of its travel")] = 0.0
-    drive_pedal_check_pct: Annotated[float, _pedal("its second track; with only one, pass that twice")] = 0.0
-    inch_pedal_pct: Annotated[float, _pedal("lowers the speed, and leaves the engine as it is")] = 0.0
-    service_brake_pct: Annotated[float, _pedal("of full braking; from a switch, 0 or 100")] = 0.0
+    drive_pedal_pct: Annotated[float, _pedal("the drive pedal's travel")] = 0.0
+    drive_pedal_check_pct: Annotated[float, _pedal("its second track; with one track, repeat the first")] = 0.0
+    inch_pedal_pct: Annotated[float, _pedal("the inch pedal's travel; lowers only the ground speed")] = 0.0
+    service_brake_pct: Annotated[float, _pedal("share of full service braking; from a switch, 0 or 100")] = 0.0
     engine_lever_rpm: Annotated[float, Signal("", "rev/min", "the engine's speed in work mode", on_failure=_STOP)] = 0.0
-    forward: Annotated[int, _switch("the direction lever's contact; with neither it is in neutral")] = 0
-    reverse: Annotated[int, _switch("its other contact; both at once are a fault")] = 0
+    forward: Annotated[int, _switch("the direction lever's forward contact; neither contact is neutral")] = 0
+    reverse: Annotated[int, _switch("the direction lever's reverse contact; both at once are a fault")] = 0
     parking_switch: Annotated[int, _switch("1 while the driver wants the parking brake")] = 0
-    seat: Annotated[int, _switch("1 while it is occupied")] = 0
+    seat: Annotated[int, _switch("1 while the seat is occupied")] = 0
     automotive: Annotated[int, _switch("1 lets the pedal set the engine too; 0 is work mode")] = 0
     eco: Annotated[int, _switch("1 lets the controller slow the engine, in either mode")] = 0
     creep: Annotated[int, _switch("1 spreads the creep speed over the pedal's whole travel")] = 0
-    cruise: Annotated[int, _switch("going to 1 holds the speed, and 0 ends that")] = 0
+    cruise: Annotated[int, _switch("a change to 1 holds the present speed, and 0 cancels")] = 0
     control_count: Annotated[
         int, Signal("", "", "must change with each new reading of the controls", on_failure=_STOP)
     ] = 0
-    pressure_bar: Annotated[float, _as_measured("bar")] = 0.0
-    pump_rpm: Annotated[float, _as_measured("rev/min")] = 0.0
-    motor_rpm: Annotated[float, _as_measured("rev/min")] = 0.0
-    oil_temperature_c: Annotated[float, _as_measured("°C")] = 0.0
-    sensor_count: Annotated[int, _as_measured("")] = 0
-    calibrate: Annotated[int, Signal("", "", "going to 1 starts the calibration, and 0 ends it", Interval(0, 1))] = 0
+    pressure_bar: Annotated[float, _as_measured("pressure_bar")] = 0.0
+    pump_rpm: Annotated[float, _as_measured("pump_rpm")] = 0.0
+    motor_rpm: Annotated[float, _as_measured("motor_rpm")] = 0.0
+    oil_temperature_c: Annotated[float, _as_measured("oil_temperature_c")] = 0.0
+    sensor_count: Annotated[int, _as_measured("sensor_count")] = 0
+    calibrate: Annotated[int, Signal("", "", "a change to 1 starts the calibration; 0 ends it", Interval(0, 1))] = 0
 
 
 # The inputs that the drive function hands on to its controller.
@@ -97,17 +98,17 @@ class Currents(NamedTuple):
 class DriveOutputs(NamedTuple):
     """In C, the controller's command follows these as the member `command`."""
 
-    forward_ma: Annotated[float, Signal("", "mA", "for the pump's forward coil")]
-    reverse_ma: Annotated[float, Signal("", "mA", "for its reverse coil; one of the two is always 0")]
-    motor_ma: Annotated[float, Signal("", "mA", "for the motor's coil; with none it is where its spring puts it")]
+    forward_ma: Annotated[float, Signal("", "mA", "current of the pump's forward coil")]
+    reverse_ma: Annotated[float, Signal("", "mA", "current of the pump's reverse coil; one of the two is 0")]
+    motor_ma: Annotated[float, Signal("", "mA", "current of the motor's coil")]
     engine_request_rpm: Annotated[float, Signal("", "rev/min", "the set-point to send to the engine")]
-    apply_parking_brake: Annotated[int, Signal("", "", "1 applies it, and 0 releases it", Interval(0, 1))]
+    apply_parking_brake: Annotated[int, Signal("", "", "1 applies the parking brake; 0 releases it", Interval(0, 1))]
     start_permitted: Annotated[int, Signal("", "", "1 while the starter may turn the engine")]
     drive_state: Annotated[int, Signal("", "", "0 locked, 1 ready, 2 cruising")]
     parking_state: Annotated[int, Signal("", "", "0 applied, 1 preloading, 2 released, 3 applying")]
     failed_controls: Annotated[int, Signal("", "", "a bit for each control that has failed")]
     speed_ref_kmh: Annotated[float, Signal("", "km/h", "telemetry: the speed that the controls ask for")]
-    engine_demand_rpm: Annotated[float, Signal("", "rev/min", "telemetry: the engine's, before eco mode")]
+    engine_demand_rpm: Annotated[float, Signal("", "rev/min", "telemetry: engine demand, before eco mode")]
     calibration_state: Annotated[
         int, Signal("", "", "0 off, 1 pedals, 2 forward, 3 reverse, 4 motor, 5 done, 6 failed")
     ] = 0

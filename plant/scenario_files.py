@@ -23,9 +23,9 @@ from .scenarios.switches import ECO, SWITCHES, VEHICLE_SWITCHES
 from .simulate.piecewise import Piecewise
 from .simulate.trim import OutOfReach, reach, trim
 
-_TIME = Signal("time_s", "s", valid=Interval(0, LONGEST_S))
+TIME = Signal("time_s", "s", "the time, from 0", Interval(0, LONGEST_S))
 _KEY_ON_S = 0.8  # by when the interlock has opened, at any sample time
-_OVERLOAD = Signal("overload", "", valid=Interval(0, 1), default=0)
+OVERLOAD = Signal("overload", "", "1 allows a row that the unworn machine cannot reach", Interval(0, 1), default=0)
 
 
 def read_scenario(
@@ -41,16 +41,16 @@ def read_scenario(
     limits = {key: Signal(f"limit_{key}", unit, valid=Interval(0, np.inf)) for key, unit in (limit_units or {}).items()}
     by_the_driver = (*PEDALS, *POSITIONS, *CAB_SWITCHES) if machine.has_controls else ()
     held = (*SWITCHES, *VEHICLE_SWITCHES) if machine.has_controls else SWITCHES
-    signals = _TIME, *machine.references, *plant.loads.values(), _OVERLOAD, *held, *limits.values(), *by_the_driver
+    signals = TIME, *machine.references, *plant.loads.values(), OVERLOAD, *held, *limits.values(), *by_the_driver
     known = list(dict.fromkeys(each.name for each in signals))
-    required = [_TIME.name, *(column for column, load in plant.loads.items() if load.default is None)]
+    required = [TIME.name, *(column for column, load in plant.loads.items() if load.default is None)]
     table = read_table(path, required, known, Form(sheet))
     reference = _the_reference(table, machine)
     for column in table.names:
         if column and column not in known:
             raise SwashplateError(f"{path}: this machine has no use for a column {column}. {suggest(column, known)}")
 
-    times = read_column(table, _TIME)
+    times = read_column(table, TIME)
     _check_times(table, times)
     loads = read_loads(table, plant, nominal)
     switches = {switch.name: read_column(table, switch) for switch in (*held, *CAB_SWITCHES)}
@@ -66,7 +66,7 @@ def read_scenario(
             raise SwashplateError(
                 f"{path}: eco mode holds a ground speed, so it needs {SPEED_REF.name} in place of {RATIO_REF.name}."
             )
-        demands, overload = read_column(table, reference), read_column(table, _OVERLOAD)
+        demands, overload = read_column(table, reference), read_column(table, OVERLOAD)
         scenario = machine.scenario(name, reference, times, demands, loads)
         _check_reach(table, plant, scenario, machine.in_ratios(reference, demands, loads), loads, overload)
     lasting = np.diff(times, append=np.inf) > 0

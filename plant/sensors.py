@@ -12,17 +12,28 @@ from .signals import Readings
 
 
 class Sensors(Settings):
-    pressure_noise_bar: Annotated[float, Field(ge=0, le=50)] = 0.5  # standard deviations
+    pressure_noise_bar: Annotated[float, Field(ge=0, le=50)] = 0.5
+    """The standard deviation of the pressure's noise."""
     speed_noise_rpm: Annotated[float, Field(ge=0, le=100)] = 0.5
+    """The standard deviation of both speeds' noise."""
     pressure_step_bar: Annotated[float, Field(ge=0, le=50)] = 0.25
+    """The pressure's resolution."""
     speed_step_rpm: Annotated[float, Field(ge=0, le=100)] = 0.5
-    lowest_speed_rpm: Annotated[float, Field(ge=0, le=100)] = 8  # a slower motor reads as standing
+    """The resolution of both speeds."""
+    lowest_speed_rpm: Annotated[float, Field(ge=0, le=100)] = 8
+    """Below this, the motor's speed reads zero."""
     pressure_offset_bar: Annotated[float, Field(ge=-50, le=50)] = 3
-    teeth: Annotated[int, Field(ge=1, le=10_000)] = 60  # a turn of the motor; its speed is from the last tooth's period
-    speed_filter_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02  # on the motor's speed
-    engine_speed_delay_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02  # as it comes over CAN
-    pressure: bool = True  # whether that sensor is fitted; if not, it reads 0
-    direction: bool = True  # whether the motor's speed has a sign
+    """The pressure sensor's offset."""
+    teeth: Annotated[int, Field(ge=1, le=10_000)] = 60
+    """Pulses for each turn of the motor. Its speed is measured over the last pulse's period."""
+    speed_filter_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02
+    """The time constant of a filter on the motor's speed."""
+    engine_speed_delay_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02
+    """The delay of the engine's speed, as it comes over CAN."""
+    pressure: bool = True
+    """Whether a pressure sensor is fitted. If not, that input reads 0 and is ignored."""
+    direction: bool = True
+    """Whether the motor's speed has a sign."""
 
     def as_fitted(self, readings: Readings) -> Readings:
         """What is left of them without the sensors that this machine lacks."""

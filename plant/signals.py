@@ -101,19 +101,21 @@ def _output(unit: str, meaning: str) -> Signal:
 
 # On a vehicle. The paper's rig has no limp-home, and stops on every failure.
 _STOP, _LIMP = "a safe stop", "limp-home"
-_DEGRADE = "the data sheet's temperature stands in, and eco mode is off"
+_DEGRADE = "the data sheet's temperature is used, and eco mode is off"
 
 
 class Measurement(NamedTuple):
     ratio_ref: Annotated[float, _input("", "wanted motor speed over pump speed; positive forward", _STOP)]
-    pressure_bar: Annotated[float, _input("bar", "across the motor; positive when it drives forward", _LIMP)]
+    pressure_bar: Annotated[
+        float, _input("bar", "pressure difference across the motor; positive when it drives forward", _LIMP)
+    ]
     pump_rpm: Annotated[float, _input("rev/min", "speed of the pump, and so of the engine", _LIMP)]
-    motor_rpm: Annotated[float, _input("rev/min", "positive forward", _LIMP)]
+    motor_rpm: Annotated[float, _input("rev/min", "speed of the motor; positive forward", _LIMP)]
     engine_demand_rpm: Annotated[
         float, _input("rev/min", "the operator's engine set-point; unused on the paper's plant", _STOP)
     ] = 0.0
     oil_temperature_c: Annotated[
-        float, _input("°C", "for the leakage and the surrogates; unused on the paper's plant", _DEGRADE)
+        float, _input("°C", "temperature of the oil; unused on the paper's plant", _DEGRADE)
     ] = 0.0
     speed_ref_kmh: Annotated[float, _input("km/h", "wanted ground speed; positive forward", _STOP)] = 0.0
     by_speed: Annotated[int, _input("", "1 to follow speed_ref_kmh, 0 to follow ratio_ref")] = 0
@@ -131,9 +133,9 @@ KEY_ON = Measurement(math.nan, math.nan, math.nan, math.nan)
 
 
 class Command(NamedTuple):
-    pump_cc: Annotated[float, _output("cm³/rev", "displacement per revolution; positive forward")]
-    motor_cc: Annotated[float, _output("cm³/rev", "displacement per revolution")]
-    engine_set_rpm: Annotated[float, _output("rev/min", "0 leaves the engine's set-point to the operator")] = 0.0
+    pump_cc: Annotated[float, _output("cm³/rev", "pump displacement; positive forward")]
+    motor_cc: Annotated[float, _output("cm³/rev", "motor displacement")]
+    engine_set_rpm: Annotated[float, _output("rev/min", "the engine's set-point; 0 leaves it to the operator")] = 0.0
     mode: Annotated[int, _output("", "0 running, 1 pi or limp-home, 2 ramping to neutral, 3 held in neutral")] = (
         Mode.RUNNING
     )
@@ -143,22 +145,20 @@ class Command(NamedTuple):
     ] = 0
     leakage_l_min: Annotated[float, _output("l/min", "telemetry: the leakage surrogate's estimate")] = 0.0
     estimated_efficiency_pct: Annotated[float, _output("%", "telemetry: the efficiency surrogate's estimate")] = 0.0
-    ratio_target: Annotated[float, _output("", "telemetry: the ratio that is aimed for")] = 0.0
+    ratio_target: Annotated[float, _output("", "telemetry: the target ratio")] = 0.0
     integral: Annotated[float, _output("", "telemetry: what integral action adds to the reference")] = 0.0
     model_index: Annotated[int, _output("", "telemetry: the MPC's active model")] = 0
-    solver_iterations: Annotated[int, _output("", "telemetry: the MPC's work in this step")] = 0
+    solver_iterations: Annotated[int, _output("", "telemetry: the MPC's iterations in this step")] = 0
     failed_signals: Annotated[int, _output("", "a bit for each input that has failed")] = 0
     overspeed: Annotated[int, _output("", "1 while the engine or the motor is driven beyond its limit")] = 0
     service_brake_request: Annotated[int, _output("", "1 while the transmission cannot slow the vehicle")] = 0
-    parking_brake_request: Annotated[int, _output("", "1 while the vehicle should stand, and may roll")] = 0
-    wear_pct: Annotated[float, _output("%", "of the pump's flow, that slips beyond the expected leakage")] = 0.0
+    parking_brake_request: Annotated[int, _output("", "1 while the parking brake must hold the vehicle")] = 0
+    wear_pct: Annotated[float, _output("%", "share of the pump's flow lost beyond the expected leakage")] = 0.0
     wear_state: Annotated[int, _output("", "0 not yet known, 1 wear_pct is valid, 2 worn")] = WearState.UNKNOWN
-    monitor_findings: Annotated[int, _output("", "a bit for each rule that has made the monitor step in")] = 0
+    monitor_findings: Annotated[int, _output("", "a bit for each rule on which the monitor has intervened")] = 0
     enable: Annotated[int, _output("", "0 once the monitor has shut the drive down: cut the coils' supply")] = 0
     alive_count: Annotated[int, _output("", "rises by 1 in each step, for a watchdog")] = 0
-    active_limit: Annotated[int, _output("", "telemetry: the limit that has cut what the law wanted, or 0")] = (
-        Limit.NONE
-    )
+    active_limit: Annotated[int, _output("", "telemetry: the limit that has cut the law's output, or 0")] = Limit.NONE
 
     @property
     def displacements(self) -> "Displacements":

@@ -15,9 +15,12 @@ _Address = Annotated[int, Field(ge=0, le=253)]
 class MessageSettings(Settings):
     """What the user's DBC leaves open of one message."""
 
-    address: _Address | None = None  # of the other node, where the DBC has 0xFE
+    address: _Address | None = None
+    """The other node's address, where the DBC has 0xFE."""
     cycle_ms: Annotated[int, Field(ge=5, le=10_000)] | None = None
-    constants: dict[str, float] = Field(default_factory=dict)  # its other signals, if the node sends it
+    """The message's cycle time, where the DBC states none."""
+    constants: dict[str, float] = Field(default_factory=dict)
+    """The values of its other signals, if the node sends it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -34,21 +37,38 @@ class CanSettings(Settings):
     __pydantic_extra__: dict[str, Source] = Field(init=False)
 
     bitrate: Literal[125_000, 250_000, 500_000, 1_000_000] = 250_000
-    address: _Address = 3  # J1939's for the first transmission
+    """In bit/s."""
+    address: _Address = 3
+    """The node's address; 3 is J1939's for the first transmission. Many engines take TSC1 from one address only."""
     engine_address: _Address = 0
+    """The engine's address. Messages from other addresses are ignored."""
     controls_address: _Address = 49
+    """The address that sends the pedals and switches."""
     sensors_address: _Address = 52
+    """The address that sends the sensors' readings."""
     tool_address: _Address = 249
+    """The calibration tool's address."""
     identity_number: Annotated[int, Field(ge=0, lt=2**21)] = 0
+    """That field of the node's J1939 NAME."""
     manufacturer_code: Annotated[int, Field(ge=0, lt=2**11)] = 0
+    """That field of the node's J1939 NAME."""
     first_pgn: Annotated[int, Field(ge=0xFF00, le=0xFFE0)] = 0xFF80
+    """The node's own messages take about a dozen PGNs from here. The default is 0xFF80."""
     tsc1_period_ms: Literal[10, 20, 50, 100] = 10
+    """The period of the engine request."""
     tsc1_purpose: Annotated[int, Field(ge=0, le=31)] = 0
+    """TSC1's control purpose, as the engine's maker requires. 31 means temporary control, which an engine ends by
+    itself."""
     tsc1_priority: Annotated[int, Field(ge=0, le=3)] = 2
+    """TSC1's override control mode priority."""
     tsc1_conditions: Annotated[int, Field(ge=0, le=3)] = 2
+    """TSC1's requested speed control conditions."""
     xcp_write: bool = False
+    """Lets a tool change the tuning without the service switch."""
     dbc: DbcFiles = ()
+    """Your DBC file, or a list of them."""
     messages: dict[str, MessageSettings] = Field(default_factory=dict)
+    """By a message's name, what your DBC leaves open."""
 
     @property
     def sources(self) -> dict[str, Source]:

@@ -7,7 +7,7 @@ PLAIN_NUMBER = "1"
 
 # Each unit as pint reads it, and how benches spell it, in `plain` form. The list is closed, because pint would take
 # Nm for a yarn count, mpa for nothing, and 1/min for radians a minute.
-_SPELLINGS = {
+SPELLINGS = {
     "%": "pct percent",
     "s": "s sec secs second seconds",
     "ms": "ms msec millis milliseconds",
@@ -68,7 +68,7 @@ _SPELLINGS = {
     "degF": "f degf deg_f fahrenheit",
     "K": "k kelvin",
 }
-_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_UNITS = {spelling: unit for unit, spellings in SPELLINGS.items() for spelling in spellings.split()}
 # Endings that are as often an index, as in `port_c` or `speed_min`, and what a name must hold for them to be a unit.
 _ONLY_AFTER = {
     **dict.fromkeys(["c", "f", "k"], "temp|(?<!c)oil|^(d|delta_?)?t(_|$)"),

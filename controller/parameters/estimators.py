@@ -53,11 +53,17 @@ class Source(Settings):
     """A bench file and its columns, or a model from `swashplate fit`. With neither, the virtual bench stands in."""
 
     bench: str | None = None
-    sheet: str | None = None  # of a workbook
+    """A table of measurements."""
+    sheet: str | None = None
+    """Its sheet, if it is a workbook."""
     inputs: tuple[str, ...] = ()
+    """The columns to predict from."""
     targets: tuple[str, ...] = ()
+    """The columns to predict. Several leakage targets are added up."""
     model: str | None = None
+    """A model from `swashplate fit`, in place of `bench`, `inputs` and `targets`."""
     signals: dict[str, str | float] = Field(default_factory=dict)
+    """For each input, the firmware's signal that feeds it, or a constant in the input's unit."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -74,8 +80,10 @@ class Source(Settings):
 class SurrogateSettings(Settings):
     efficiency: Source = Source()
     leakage: Source = Source()  # several targets are added up
-    leakage_limit_l_min: Positive | None = None  # on the estimate itself, beside the warning of wear
-    torque_reserve_pct: Annotated[float, Field(ge=0, le=90)] = 30  # of the engine's, that eco mode leaves unused
+    leakage_limit_l_min: Positive | None = None
+    """If set, `leakage_warning` is also 1 while the estimated leakage is above this."""
+    torque_reserve_pct: Annotated[float, Field(ge=0, le=90)] = 30
+    """The share of the engine's torque that eco mode keeps in reserve."""
 
 
 @dataclass(frozen=True, eq=False)

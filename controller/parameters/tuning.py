@@ -37,11 +37,11 @@ _HALF_PEDAL_PCT = Interval(25, 75)  # beyond these, the parabola would fall some
 def tunables(vehicle: Vehicle, sample_time_s: float, kp: float, ki_per_s: float) -> Tuning:
     """With the values that follow from the data sheet, and from the design of `pi`."""
     gains = (
-        _tunable("pi_kp", "", "of pi, also as the fall-back", kp, 0, max(kp, _MOST_KP)),
+        _tunable("pi_kp", "", "proportional gain of pi, also as the fall-back", kp, 0, max(kp, _MOST_KP)),
         _tunable(
             "pi_ki_per_s",
             "1/s",
-            "the same, for integral action",
+            "integral gain of pi, also as the fall-back",
             ki_per_s,
             min(ki_per_s, _KI_PER_S.low),
             max(ki_per_s, _KI_PER_S.high),
@@ -121,29 +121,29 @@ def _usable_deceleration(vehicle: Vehicle) -> float:
 
 def _ramps(vehicle: Vehicle) -> Iterator[Signal]:
     up, down = _usable_acceleration(vehicle), _usable_deceleration(vehicle)
-    yield _tunable("acceleration_m_s2", "m/s²", "the ramp up", *np.multiply(_UP_SHARES, up))
-    yield _tunable("deceleration_m_s2", "m/s²", "the ramp down", *np.multiply(_DOWN_SHARES, down))
+    yield _tunable("acceleration_m_s2", "m/s²", "acceleration ramp", *np.multiply(_UP_SHARES, up))
+    yield _tunable("deceleration_m_s2", "m/s²", "deceleration ramp", *np.multiply(_DOWN_SHARES, down))
 
 
 def _handling(vehicle: Vehicle) -> Iterator[Signal]:
     down = np.multiply(_DOWN_SHARES, _usable_deceleration(vehicle))
     by_slip = not vehicle.sheet.sensors.pressure and vehicle.sheet.swash.control == "force"
     pressures = np.multiply(_PRESSURE_SHARES, (BY_SLIP_SHARE if by_slip else 1) * vehicle.sheet.hydraulics.driving_bar)
-    yield _tunable("reversing_m_s2", "m/s²", "the ramp down, once the other direction is asked for", *down)
-    yield _tunable("inching_m_s2", "m/s²", "the ramp down, while the inch pedal is pressed", *down)
+    yield _tunable("reversing_m_s2", "m/s²", "deceleration ramp in a reversal", *down)
+    yield _tunable("inching_m_s2", "m/s²", "deceleration ramp while the inch pedal is pressed", *down)
     yield _tunable(
-        "engine_lug_pct", "%", "of the way from full load to a stall, that a load may take the engine", 6, 2, 20
+        "engine_lug_pct", "%", "allowed engine lugging: 0 is the governor's full-load speed, 100 a stall", 6, 2, 20
     )
-    yield _tunable("pressure_limit_bar", "bar", "the most that the pump drives with", *pressures)
-    yield _tunable("park_delay_s", "s", "from a standstill on the level to the parking brake", 2, 0.5, 2.5)
+    yield _tunable("pressure_limit_bar", "bar", "highest pressure that the pump drives with", *pressures)
+    yield _tunable("park_delay_s", "s", "delay of the parking brake after a stop on the level", 2, 0.5, 2.5)
 
 
 def _curves() -> Iterator[Signal]:
     curves = {
-        "work": ("of the speed at half pedal, in work mode", 40),
-        "automotive": ("the same, in automotive mode", 35),
-        "engine": ("of the way from idle to rated speed at half pedal, in automotive mode", 50),
-        "inch": ("of the speed that half of the inch pedal takes away", 50),
+        "work": ("share of full speed at half pedal, in work mode", 40),
+        "automotive": ("share of full speed at half pedal, in automotive mode", 35),
+        "engine": ("engine speed at half pedal in automotive mode: 0 is idle, 100 rated", 50),
+        "inch": ("share of the speed that half of the inch pedal takes away", 50),
     }
     for name, (meaning, value) in curves.items():
         yield _tunable(f"{name}_half_pedal_pct", "%", meaning, value, *_HALF_PEDAL_PCT)
@@ -152,16 +152,20 @@ def _curves() -> Iterator[Signal]:
 def _speeds(vehicle: Vehicle, sample_time_s: float) -> Iterator[Signal]:
     motor_rpm = Demand.of(vehicle.sheet, sample_time_s).most_motor_rpm
     top = float(f"{min(vehicle.capability.geared_speed_kmh, motor_rpm / vehicle.sheet.vehicle.rpm_per_kmh):.3g}")
-    yield _tunable("forward_speed_kmh", "km/h", "at full pedal", top, top / 4, top)
-    yield _tunable("reverse_speed_kmh", "km/h", "the same, in reverse", 0.7 * top, top / 4, top)
-    yield _tunable("creep_speed_kmh", "km/h", "the same either way, with the creep switch", top / 5, top / 10, top / 2)
-    yield _tunable("idle_speed_kmh", "km/h", "the limit while the engine idles", top, top / 50, top)
-    yield _tunable("cold_speed_kmh", "km/h", "the limit in cold oil", top / 2, top / 4, top)
-    yield _tunable("cold_oil_c", "°C", f"at and below this; it is gone {OIL_BAND_K:g} K above", 10, -10, 30)
-    yield _tunable("hot_speed_kmh", "km/h", "the limit in hot oil", top / 2, top / 4, top)
-    yield _tunable("hot_oil_c", "°C", f"at and above this; it is gone {OIL_BAND_K:g} K below", 100, 80, 110)
+    yield _tunable("forward_speed_kmh", "km/h", "forward speed at full pedal", top, top / 4, top)
+    yield _tunable("reverse_speed_kmh", "km/h", "reverse speed at full pedal", 0.7 * top, top / 4, top)
+    yield _tunable("creep_speed_kmh", "km/h", "speed at full pedal with the creep switch", top / 5, top / 10, top / 2)
+    yield _tunable("idle_speed_kmh", "km/h", "speed limit while the engine idles", top, top / 50, top)
+    yield _tunable("cold_speed_kmh", "km/h", "speed limit in cold oil", top / 2, top / 4, top)
     yield _tunable(
-        "motor_speed_rpm", "rev/min", "the most that is asked of the motor", motor_rpm, motor_rpm / 4, motor_rpm
+        "cold_oil_c", "°C", f"the cold limit holds up to this, and fades over {OIL_BAND_K:g} K above", 10, -10, 30
+    )
+    yield _tunable("hot_speed_kmh", "km/h", "speed limit in hot oil", top / 2, top / 4, top)
+    yield _tunable(
+        "hot_oil_c", "°C", f"the hot limit holds from this, and fades over {OIL_BAND_K:g} K below", 100, 80, 110
+    )
+    yield _tunable(
+        "motor_speed_rpm", "rev/min", "limit on the motor's demanded speed", motor_rpm, motor_rpm / 4, motor_rpm
     )
 
 
@@ -171,8 +175,8 @@ def _currents(vehicle: Vehicle) -> Iterator[Signal]:
         threshold_ma, end_ma = vehicle.sheet.valves.of(coil)
         shift_ma = ACCEPTED_SHIFT * (end_ma - threshold_ma)
         for name, value, meaning in (
-            ("threshold", threshold_ma, "at which the swash plate begins to move"),
-            ("end", end_ma, "at which it is at its stop"),
+            ("threshold", threshold_ma, "current at which the swash plate begins to move"),
+            ("end", end_ma, "current at which the swash plate reaches its stop"),
         ):
             yield _tunable(
                 f"{coil}_{name}_ma", "mA", meaning, value, max(value - shift_ma, value / 4), value + shift_ma
@@ -182,4 +186,4 @@ def _currents(vehicle: Vehicle) -> Iterator[Signal]:
 def _end_stops() -> Iterator[Signal]:
     for pedal in ("drive", "inch"):
         yield _tunable(f"{pedal}_released_pct", "%", f"what the {pedal} pedal reads at rest", 0, -5, 20)
-        yield _tunable(f"{pedal}_pressed_pct", "%", "and at its other end stop", 100, 80, 105)
+        yield _tunable(f"{pedal}_pressed_pct", "%", f"what the {pedal} pedal reads fully pressed", 100, 80, 105)

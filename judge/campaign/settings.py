@@ -51,18 +51,28 @@ _OptionalRuns = Annotated[int, Field(ge=0, le=MOST_RUNS)]
 
 
 class CampaignSettings(Settings):
-    controller: ControllerName = "ann"  # whose verdict is the exit status
+    controller: ControllerName = "ann"
+    """The controller that is released, and whose verdict is the exit status."""
     seed: Annotated[int, Field(ge=0)] = 0
+    """Seeds the random runs. Designs draw their runs from other streams, whatever the seeds."""
     unseen_runs: _Runs = 120
+    """Runs of `unseen`."""
     worn_runs: _Runs = 20
+    """Runs of `worn`."""
     stress_runs: _Runs = 60
-    # On a vehicle only:
+    """Runs of `stress`."""
     driving_runs: _OptionalRuns = 0
+    """Runs of `driving`, on a vehicle only."""
     fault_runs: _OptionalRuns = 0
+    """Runs of `faults`, on a vehicle only."""
     leak_runs: _OptionalRuns = 0
+    """Runs of `leaks`, on a vehicle only."""
     operator_runs: _OptionalRuns = 0
-    search_runs: _OptionalRuns | None = None  # unless given, 60 % as many as all of the above
-    uncertain_points: Annotated[int, Field(ge=0, le=10_000)] = 0  # ordinary machines on which margins are measured
+    """Runs of `operator`, on a vehicle only."""
+    search_runs: _OptionalRuns | None = None
+    """Runs of the search. By default, 60 % as many as all of the above."""
+    uncertain_points: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """The number of random machines on which the stability margins are measured too."""
 
     def runs(self, total: int | None = None) -> dict[str, int]:
         """For each family; `total` scales them in proportion, and leaves each at least one."""
@@ -111,13 +121,23 @@ else:
 class Requirements(DrivingLimits):
     """A vehicle's limit that is left out has its default. Any other figure is then shown, and not judged."""
 
-    most_failing_pct: Annotated[float, Field(ge=0, le=100)] = 1.0  # of the runs; 0 asks that none fails
+    most_failing_pct: Annotated[float, Field(ge=0, le=100)] = 1.0
+    """The share of the random runs that may breach a limit, with 95 % confidence. 0 allows none."""
     unseen_mean_mse: Positive | None = None
-    unseen_mse_over_pi: Positive | None = None  # the mean MSE, as a multiple of that of pi
+    """The most that the mean MSE of the `unseen` runs may be."""
+    unseen_mse_over_pi: Positive | None = None
+    """The same, as a multiple of that of `pi`, which then always runs."""
     unseen_overshoot_pct: NonNegative | None = None
+    """The most overshoot in any `unseen` run."""
     unseen_efficiency_pct: Annotated[float, Field(ge=0, le=100)] | None = None
+    """The least mean efficiency of the `unseen` runs."""
     worn_offset_pct: Positive | None = None
+    """The most offset in any `worn` run."""
     worn_ripple_pct: Positive | None = None
+    """The most ripple, peak to peak, in any `worn` run. A limit cycle shows here."""
     stress_mse: Positive | None = None
+    """The most MSE in any `stress` run."""
     delay_margin_s: NonNegative | None = None
+    """The least delay margin. On the paper's plant `ann` is trained for it, so a change retrains it."""
     gain_margin_db: Annotated[float, Field(ge=0, le=LARGEST_GAIN_DB)] | None = None
+    """The least gain margin."""

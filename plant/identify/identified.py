@@ -18,12 +18,17 @@ _DRIFT_SHARE = 0.5  # of the range of ordinary machines: what one machine still 
 
 
 class Identified(Settings):
-    """What `identify` leaves in the project that it writes."""
+    """`identify` writes this table."""
 
     logs: tuple[str, ...] = ()
-    synthetic: bool = False  # whether any of them was
-    fingerprints: tuple[str, ...] = ()  # of their drives, which cannot validate the model
+    """The names of the logs that were fitted."""
+    synthetic: bool = False
+    """Whether any of them came from a simulation."""
+    fingerprints: tuple[str, ...] = ()
+    """Identify the fitted drives, so that `compare` does not validate the model on one of them."""
     intervals: dict[str, Range] = Field(default_factory=dict)
+    """The 95 % interval of each fitted value. The campaign's machines centre on the fitted value. Their range is as
+    wide as the interval, but from half to all of its ordinary width, since a machine changes with heat and age."""
 
     @field_validator("fingerprints")
     @classmethod

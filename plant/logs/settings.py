@@ -30,15 +30,28 @@ class Source(Settings):
     """signal = scale × (curve(channel) − minus_curve(minus)) + offset"""
 
     channel: Annotated[str, Field(min_length=1)] | None = None
+    """The channel's name. A name in quotes is short for this. `MESSAGE.SIGNAL`, or a group or device in place of the
+    message, tells two of one name apart."""
     minus: Annotated[str, Field(min_length=1)] | None = None
-    unit: str | None = None  # of the channel, where the file states none or a wrong one
+    """A channel to subtract, such as the other line or the reverse coil."""
+    unit: str | None = None
+    """The channel's unit, where the file states none or a wrong one."""
     scale: float = 1.0
+    """Applied after the curve. With a curve, or with a scale other than ±1 and no `unit`, the file's unit is not
+    converted."""
     offset: float = 0.0
+    """Added last."""
     curve: Curve | None = None
-    minus_curve: Curve | None = None  # the same as `curve`, unless given
-    not_available: tuple[float, ...] = ()  # the logger's own codes
-    delay_s: _Delay = 0.0  # how late the logger has it
-    value: float | None = None  # in place of a channel, for what did not change
+    """Pairs `[logged, ours]`, linear between them and level beyond the ends. For coils, give the curve by which the ECU
+    turns a command into a current."""
+    minus_curve: Curve | None = None
+    """The curve for `minus`, if it differs from `curve`."""
+    not_available: tuple[float, ...] = ()
+    """The logger's own codes for a missing value, such as `[-999]`."""
+    delay_s: _Delay = 0.0
+    """How late the logger records this channel."""
+    value: float | None = None
+    """A constant, in place of a channel."""
 
     @model_validator(mode="before")
     @classmethod
@@ -74,10 +87,12 @@ class LogSettings(Settings):
     __pydantic_extra__: dict[str, Source] = Field(init=False)
 
     dbc: DbcFiles = ()
+    """The DBC file for raw CAN, or a list of them."""
     synthetic: bool = False
-    command_delay_s: Annotated[float, Field(ge=0, le=LONGEST_DELAY_S)] = (
-        0.0  # how late the logger has the displacements' commands
-    )
+    """Whether the logs come from a simulation."""
+    command_delay_s: Annotated[float, Field(ge=0, le=LONGEST_DELAY_S)] = 0.0
+    """How late the logger records the displacements' commands. `identify` fits it, so set it back to 0 for another
+    logger."""
 
     @property
     def sources(self) -> dict[str, Source]:

@@ -21,7 +21,7 @@ _TYPICAL_STATE = {"pressure": 100 * BAR, "motor_speed": 1500 * RPM, "pump_speed"
 _FACTORS = ("bulk_modulus", "engine_inertia", "wheel_inertia", "engine_friction", "wheel_friction")
 _LOADS = (
     Load("engine_torque_nm", "N·m", "the engine's torque", Interval(0, 1e6)),
-    Load("load_torque_nm", "N·m", "against the wheels", Interval(-1e6, 1e6)),
+    Load("load_torque_nm", "N·m", "the load on the wheels", Interval(-1e6, 1e6)),
     PUMP_WEAR,
 )
 

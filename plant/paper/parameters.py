@@ -14,8 +14,11 @@ class EfficiencyTable(Settings):
     """Bilinear, and constant beyond its edges. `values` has a row for each displacement."""
 
     displacement_cc: _Axis
+    """The displacements of the rows, rising."""
     speed_rpm: _Axis
+    """The speeds of the columns, rising."""
     values: tuple[tuple[Fraction, ...], ...]
+    """A row of efficiencies for each displacement."""
 
     @model_validator(mode="after")
     def _is_a_grid(self) -> Self:
@@ -29,19 +32,33 @@ class EfficiencyTable(Settings):
 class RigParameters(Settings):
     model: Literal["paper"]
     pump_max_cc: Annotated[float, Field(ge=1, le=5000)]
+    """The pump's largest displacement."""
     motor_min_cc: Annotated[float, Field(ge=1, le=5000)]
+    """The motor's smallest displacement."""
     motor_max_cc: Annotated[float, Field(ge=1, le=5000)]
+    """The motor's largest displacement."""
     final_drive_ratio: Annotated[float, Field(gt=0, le=1000)]
+    """`n` in the equations. The paper has none, which is 1."""
     bulk_modulus_mpa: Annotated[float, Field(gt=0, le=3000)]
+    """`β` in the equations."""
     line_volume_l: Annotated[float, Field(ge=0.01, le=100)]
+    """`V` in the equations."""
     engine_inertia_kg_m2: Positive
+    """`Jpd` in the equations."""
     wheel_inertia_kg_m2: Positive
+    """`Jmw` in the equations."""
     engine_viscous_friction_nms: Positive
+    """`μp` in the equations."""
     wheel_viscous_friction_nms: Positive
+    """`μm` in the equations."""
     engine_dry_friction_nm: NonNegative
+    """`Kp` in the equations."""
     motor_dry_friction_nm: NonNegative
+    """`Km` in the equations."""
     pump_mechanical_efficiency: Fraction
+    """`ηtp` in the equations."""
     motor_mechanical_efficiency: Fraction
+    """`ηtm` in the equations."""
     pump_volumetric_efficiency: EfficiencyTable
     motor_volumetric_efficiency: EfficiencyTable
 

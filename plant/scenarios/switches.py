@@ -53,14 +53,14 @@ def _flag(name: str, meaning: str) -> Signal:
 def sensor_fault(sensor: str, kind: FaultKind) -> Signal:
     name, (_, unit, suffix) = f"fault_{sensor}_{kind}", SENSORS[sensor]
     return {
-        "stuck": _flag(name, "it keeps its last reading"),
-        "zero": _flag(name, "it reads zero"),
-        "sign": _flag(name, "it reads with the wrong sign"),
-        "nan": _flag(name, "it reads NaN"),
-        "scale": Signal(f"{name}_pct", "%", "it reads this much too high", Interval(-100, 1e6), default=0),
-        "offset": Signal(f"{name}_{suffix}", unit, "this is added to it", Interval.either_way(1e7), default=0),
+        "stuck": _flag(name, "the sensor keeps its last reading"),
+        "zero": _flag(name, "the sensor reads zero"),
+        "sign": _flag(name, "the sensor reads with the wrong sign"),
+        "nan": _flag(name, "the sensor reads NaN"),
+        "scale": Signal(f"{name}_pct", "%", "the sensor reads this much too high", Interval(-100, 1e6), default=0),
+        "offset": Signal(f"{name}_{suffix}", unit, "this is added to the reading", Interval.either_way(1e7), default=0),
         "dropout": Signal(
-            f"{name}_pct", "%", "it reads zero in this share of the samples", Interval(0, 100), default=0
+            f"{name}_pct", "%", "the sensor reads zero in this share of the samples", Interval(0, 100), default=0
         ),
     }[kind]
 
@@ -69,20 +69,26 @@ SENSOR_FAULTS: dict[str, tuple[str, FaultKind]] = {
     sensor_fault(sensor, kind).name: (sensor, kind) for sensor in SENSORS for kind in get_args(FaultKind)
 }
 SWITCHES = (
-    _flag(ECO, "eco mode"),
+    _flag(ECO, "1 switches eco mode on"),
     _flag("fault_nan", "the pressure reads NaN"),
     _flag("fault_out_of_range", "the pump's speed reads a million"),
     _flag("fault_implausible", "the motor's speed reads zero"),
     _flag("fault_overpressure", "the pressure reads 150 % of relief"),
-    _flag(STALE, "the sensors freeze, with their count"),
-    _flag(LINK, "the demand freezes, with its count"),
+    _flag(STALE, "the readings and their counter freeze"),
+    _flag(LINK, "the demand or the controls, and their counter, freeze"),
     _flag(RESTART, "the ECU restarts, and keeps the controller's state; at time 0, it is switched on"),
     _flag(POWER_LOSS, "the ECU restarts, and loses that state"),
-    _flag(SWASH_STUCK, "the swash plates ignore new commands"),
+    _flag(SWASH_STUCK, "the swash plates ignore new commands, until this is 0 again"),
     *(sensor_fault(*each) for each in SENSOR_FAULTS.values()),
 )
 VEHICLE_SWITCHES = (
-    Signal(PILE, "N/m", "a pile's stiffness; positive ahead, negative behind", Interval.either_way(1e8), default=0),
+    Signal(
+        PILE,
+        "N/m",
+        "the stiffness of a pile that begins here; positive ahead, negative behind",
+        Interval.either_way(1e8),
+        default=0,
+    ),
     _flag(ECU_AWAY, "the ECU is off, and so are its coils; afterwards it restarts, and keeps the controller's state"),
     *(
         _flag(name, f"the {coil} coil has {'its full' if share else 'no'} current, whatever the ECU does")

@@ -40,21 +40,38 @@ def _keys_of_a_variant(table: Any, chosen: bool, variant: str, defaults: dict[st
 
 class Hydraulics(Settings):
     pump_max_cc: _Displacement
-    motor_max_cc: _Displacement  # of each
-    motor_min_cc: _Displacement | None = None  # left out for a fixed motor
-    relief_bar: Annotated[float, Field(ge=1, le=700)]  # the difference between the lines at which it opens
+    """The pump's largest displacement, the same in both directions."""
+    motor_max_cc: _Displacement
+    """The largest displacement of one motor."""
+    motor_min_cc: _Displacement | None = None
+    """The smallest displacement of one motor. Leave it out for a fixed motor."""
+    relief_bar: Annotated[float, Field(ge=1, le=700)]
+    """The pressure difference between the lines at which the relief valve opens."""
     charge_bar: Annotated[float, Field(ge=2, le=100)] = 20
-    charge_pump_pct: Annotated[float, Field(ge=1, le=60)] = 20  # of the pump's displacement
-    line_volume_l: Annotated[float, Field(ge=0.02, le=50)] | None = None  # of each line
-    neutral_band_pct: Annotated[float, Field(gt=0, le=10)] = 2  # of the stroke, within which the neutral valve is open
-    neutral_flow_pct: Annotated[float, Field(ge=0, le=5)] = 0.4  # of the pump's rated flow
-    effective_modulus_pct: Annotated[float, Field(ge=5, le=100)] = 60  # of the oil's bulk modulus, with hoses and air
-    breakaway_pct: Annotated[float, Field(ge=0, le=40)] = 10  # of the motor's torque, lost at standstill
+    """The charge pressure."""
+    charge_pump_pct: Annotated[float, Field(ge=1, le=60)] = 20
+    """The charge pump's displacement, in % of the main pump's."""
+    line_volume_l: Annotated[float, Field(ge=0.02, le=50)] | None = None
+    """The oil volume of each line. By default, ten times the pump's displacement."""
+    neutral_band_pct: Annotated[float, Field(gt=0, le=10)] = 2
+    """The pump stroke within which the neutral bypass valve is open."""
+    neutral_flow_pct: Annotated[float, Field(ge=0, le=5)] = 0.4
+    """The flow through that bypass, in % of the pump's rated flow."""
+    effective_modulus_pct: Annotated[float, Field(ge=5, le=100)] = 60
+    """The effective bulk modulus with hoses and air, in % of the oil's own."""
+    breakaway_pct: Annotated[float, Field(ge=0, le=40)] = 10
+    """The share of the motor's torque that is lost at standstill. Half of that is lost at 200 rev/min."""
     motor_max_rpm: Annotated[float, Field(ge=50, le=20_000)] | None = None
-    motors: Annotated[int, Field(ge=1, le=12)] | None = None  # alike, in parallel, and turning together
-    pump_drive_ratio: Annotated[float, Field(ge=0.3, le=3)] | None = None  # pump turns for each turn of the engine
-    cutoff_bar: Annotated[float, Field(ge=1, le=700)] | None = None  # the pump destrokes so as to drive with no more
+    """The motor's speed limit. By default, the engine's overspeed times the largest displacement ratio."""
+    motors: Annotated[int, Field(ge=1, le=12)] | None = None
+    """The number of identical motors in parallel, by default 1. `motor_cc` is then their sum, in logs too."""
+    pump_drive_ratio: Annotated[float, Field(ge=0.3, le=3)] | None = None
+    """Pump turns for each turn of the engine, by default 1. `pump_rpm` is still the engine's speed, and `pump_cc` is
+    the displacement for a turn of the engine, in logs too."""
+    cutoff_bar: Annotated[float, Field(ge=1, le=700)] | None = None
+    """The setting of a pressure cut-off, which destrokes the pump. From 50 to 98 % of `relief_bar`."""
     motor_control: Literal["proportional", "two-position"] = "proportional"
+    """A two-position motor goes to whichever end its command is nearer to."""
 
     @field_validator("motor_min_cc", mode="before")
     @classmethod
@@ -102,24 +119,39 @@ class Hydraulics(Settings):
 
 
 class Swash(Settings):
-    control: Literal["position", "force"] = "position"  # of the pump: with feedback of its stroke, or without
+    control: Literal["position", "force"] = "position"
+    """The pump's control: with position feedback, or force control without it (NFPE, ET)."""
     lag_s: Annotated[float, Field(ge=0.015, le=1)] = 0.08
-    pump_stroke_time_s: _Seconds = 0.7  # from neutral to full, at the fastest
+    """The time constant of the swash plates."""
+    pump_stroke_time_s: _Seconds = 0.7
+    """The pump's shortest time from neutral to full stroke."""
     motor_stroke_time_s: _Seconds = 1.0
-    deadband_pct: Annotated[float, Field(ge=0, le=20)] = 2  # of the pump's command, each side of neutral
-    hysteresis_pct: Annotated[float, Field(ge=0, le=10)] = 2  # the loop's full width
-    # How the pump's valve differs from the one that the controller assumes, in % of the command.
+    """The motor's shortest time from its largest displacement to its smallest."""
+    deadband_pct: Annotated[float, Field(ge=0, le=20)] = 2
+    """The dead band of the pump's command on each side of neutral, as the controller assumes it."""
+    hysteresis_pct: Annotated[float, Field(ge=0, le=10)] = 2
+    """The full width of the valves' hysteresis, in % of the command."""
     threshold_error_pct: Annotated[float, Field(ge=-10, le=10)] = 1
+    """How much wider the true dead band is than `deadband_pct`."""
     centre_error_pct: Annotated[float, Field(ge=-10, le=10)] = 0
+    """The offset of the pump valve's centre, in % of the command."""
     forward_gain_error_pct: Annotated[float, Field(ge=-30, le=30)] = 3
+    """The error of the pump valve's gain, forward."""
     reverse_gain_error_pct: Annotated[float, Field(ge=-30, le=30)] = 0
+    """The error of the pump valve's gain, in reverse."""
     dead_time_s: Annotated[float, Field(ge=0, le=0.5)] = 0.02
-    pushback_pct: Annotated[float, Field(ge=0, le=20)] = 3  # of the pump's stroke, at the relief pressure
-    cold_slowdown: Annotated[float, Field(ge=1, le=10)] = 3  # of the lag and the stroke times, at cold_c and below
+    """The dead time from a command to the swash plate."""
+    pushback_pct: Annotated[float, Field(ge=0, le=20)] = 3
+    """The share of the pump's stroke that is lost at the relief pressure."""
+    cold_slowdown: Annotated[float, Field(ge=1, le=10)] = 3
+    """The factor on the lag and the stroke times in cold oil. It grows from 1 at 40 °C to this at `cold_c`."""
     cold_c: Annotated[float, Field(ge=-30, le=WARM_C - 1)] = -10
-    # Under force control, in % of the full stroke: what the pump loses as it drives with the relief pressure.
+    """The oil temperature at and below which `cold_slowdown` applies in full."""
     load_droop_pct: Annotated[float, Field(ge=0, le=60)] | None = None
-    speed_droop_pct: Annotated[float, Field(ge=0, le=40)] | None = None  # of its stroke, from rated speed to rest
+    """With force control only: the stroke that the pump loses as it drives with the relief pressure, in % of full
+    stroke."""
+    speed_droop_pct: Annotated[float, Field(ge=0, le=40)] | None = None
+    """With force control only: the share of its stroke that the pump loses from rated speed to rest."""
 
     @model_validator(mode="before")
     @classmethod
@@ -133,21 +165,33 @@ class Swash(Settings):
 
 
 class Engine(Settings):
-    # From the lowest set-point to rated speed.
     speed_rpm: Annotated[tuple[_Rpm, ...], Field(min_length=2, max_length=30)]
-    torque_nm: tuple[Annotated[float, Field(ge=1, le=20_000)], ...]  # at full load
+    """The speeds of the full-load curve, rising from the lowest set-point (idle) to rated speed."""
+    torque_nm: tuple[Annotated[float, Field(ge=1, le=20_000)], ...]
+    """The full-load torque at each of those speeds."""
     overspeed_rpm: _Rpm
+    """The engine's speed limit when the vehicle drives it. At least 10 % above rated speed."""
     stall_rpm: _Rpm = 500
-    inertia_kg_m2: Annotated[float, Field(ge=0.01, le=100)] | None = None  # with the flywheel and pump
-    braking_pct: Annotated[float, Field(ge=5, le=150)] = 30  # of the peak torque, unfuelled at rated speed
-    droop_pct: Annotated[float, Field(ge=0, le=20)] = 5  # of rated speed, from no load to peak torque
+    """Below this speed the engine has stalled. Idle must be at least 40 % above it."""
+    inertia_kg_m2: Annotated[float, Field(ge=0.01, le=100)] | None = None
+    """With the flywheel and the pump. By default, what the peak torque brings to rated speed in 1 s."""
+    braking_pct: Annotated[float, Field(ge=5, le=150)] = 30
+    """The braking torque at rated speed with the fuel cut, in % of the peak torque. It sets the speed that is allowed
+    downhill, so do not guess it high."""
+    droop_pct: Annotated[float, Field(ge=0, le=20)] = 5
+    """The governor's droop from no load to peak torque, in % of rated speed. 0 selects an isochronous governor."""
     lag_s: Annotated[float, Field(ge=0.01, le=2)] = 0.08
-    unboosted_pct: Annotated[float, Field(ge=20, le=100)] = 55  # of full load; 100 without a turbocharger
+    """The time constant from the governor to the torque."""
+    unboosted_pct: Annotated[float, Field(ge=20, le=100)] = 55
+    """The torque without boost, in % of full load. 100 for an engine with no turbocharger."""
     turbo_lag_s: Annotated[float, Field(ge=0.05, le=10)] = 1
-    rated_fuel_g_kwh: Annotated[float, Field(ge=150, le=500)] = 230  # at full load and rated speed
-    # An isochronous governor first droops by this band, and then takes the droop back with this time constant.
+    """The time constant of the boost."""
+    rated_fuel_g_kwh: Annotated[float, Field(ge=150, le=500)] = 230
+    """The specific fuel consumption at full load and rated speed."""
     governor_band_pct: Annotated[float, Field(ge=1, le=20)] | None = None
+    """Isochronous governor only: its transient droop at peak torque, in % of rated speed."""
     governor_reset_s: Annotated[float, Field(ge=0.1, le=10)] | None = None
+    """Isochronous governor only: the time constant with which it takes that droop back."""
 
     @model_validator(mode="before")
     @classmethod
@@ -212,22 +256,35 @@ class Engine(Settings):
 
 class Body(Settings):
     mass_kg: Annotated[float, Field(ge=100, le=500_000)]
+    """The empty mass. A scenario's payload comes on top."""
     wheel_radius_m: Annotated[float, Field(ge=0.05, le=3)]
+    """The tyres' rolling radius."""
     final_drive_ratio: Annotated[float, Field(ge=0.5, le=1000)]
+    """Motor turns for each turn of the wheels."""
     rolling_resistance: Annotated[float, Field(ge=0.001, le=0.5)] = 0.05
+    """The rolling resistance, over the weight."""
     max_acceleration_m_s2: Annotated[Positive, Field(le=10)] = 1.5
+    """The most acceleration that you allow. The ramps and the requirements follow from it."""
     max_deceleration_m_s2: Annotated[Positive, Field(le=10)] = 2.5
-    tyre_frequency_hz: Annotated[float, Field(ge=0.5, le=30)] = 2.5  # of the body rocking on held wheels
+    """The most deceleration that you allow from the transmission."""
+    tyre_frequency_hz: Annotated[float, Field(ge=0.5, le=30)] = 2.5
+    """The natural frequency of the empty body on its tyres, with the wheels held."""
     tyre_damping: Annotated[float, Field(ge=0.01, le=1)] = 0.08
-    backlash_deg: Annotated[float, Field(ge=0, le=10)] = 1  # at the wheel
-    grip: Annotated[float, Field(ge=0.05, le=3)] = 0.8  # pull over weight, unless a scenario says otherwise
-    service_brake_g: Annotated[float, Field(ge=0.05, le=1.5)] = 0.5  # at full pedal
-    parking_brake_g: Annotated[float, Field(ge=0.05, le=3)] = 0.6  # its force over the empty weight
-    # Of a gearbox ahead of the final drive, and the one that is engaged, counted from 1.
+    """The damping ratio of that oscillation."""
+    backlash_deg: Annotated[float, Field(ge=0, le=10)] = 1
+    """The driveline's backlash, at the wheel."""
+    grip: Annotated[float, Field(ge=0.05, le=3)] = 0.8
+    """The most that the tyres pull, over the weight on them, unless a scenario says otherwise."""
+    service_brake_g: Annotated[float, Field(ge=0.05, le=1.5)] = 0.5
+    """The service brake's force at full pedal, over the weight. The controller relies on it while the driver brakes."""
+    parking_brake_g: Annotated[float, Field(ge=0.05, le=3)] = 0.6
+    """The parking brake's force, over the empty weight."""
     gear_ratios: (
         Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1, max_length=4)] | None
     ) = None
+    """The ratios of a gearbox ahead of the final drive, for up to four gears. Each gear gets its own design."""
     gear: Annotated[int, Field(ge=1)] | None = None
+    """The engaged gear, counted from 1."""
 
     @model_validator(mode="after")
     def _has_that_gear(self) -> Self:

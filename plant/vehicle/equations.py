@@ -191,14 +191,14 @@ def vehicle_loads(sheet: DataSheet) -> dict[str, Load]:
     usual_rpm = round(_USUAL_ENGINE_SHARE * engine.rated_rpm, -1)
     loads = (
         Load(ENGINE_DEMAND, "rev/min", "the operator's engine set-point", engine_speeds, usual_rpm, slow=True),
-        Load("slope_pct", "%", "positive uphill when driving forward", Interval(-100, 100), default=0),
-        Load("drawbar_kn", "kN", "a pull against the motion", Interval(0, 1e4), default=0),
-        Load(TEMPERATURE, "°C", "of the oil", Interval(-30, 120), sheet.oil.temperature_c, slow=True),
+        Load("slope_pct", "%", "the slope; positive uphill when driving forward", Interval(-100, 100), default=0),
+        Load("drawbar_kn", "kN", "a pull against the motion in either direction", Interval(0, 1e4), default=0),
+        Load(TEMPERATURE, "°C", "the oil's temperature", Interval(-30, 120), sheet.oil.temperature_c, slow=True),
         PUMP_WEAR,
-        Load("service_brake_pct", "%", "of the pedal", Interval(0, 100), default=0),
-        Load("parking_brake", "", "1 applies it", Interval(0, 1), default=0),
-        Load("payload_kg", "kg", "on top of mass_kg", Interval(0, 5e5), default=0, slow=True),
-        Load("working_hydraulics_pct", "%", "of the engine's peak torque", Interval(0, 100), default=0),
+        Load("service_brake_pct", "%", "the service brake's pedal", Interval(0, 100), default=0),
+        Load("parking_brake", "", "1 applies the parking brake", Interval(0, 1), default=0),
+        Load("payload_kg", "kg", "the payload, on top of mass_kg", Interval(0, 5e5), default=0, slow=True),
+        Load("working_hydraulics_pct", "%", "a load on the engine, of its peak torque", Interval(0, 100), default=0),
         Load(
             "grip",
             "",

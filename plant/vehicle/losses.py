@@ -28,9 +28,13 @@ def _maths(*values: Value) -> Any:
 
 class Oil(Settings):
     bulk_modulus_mpa: Annotated[float, Field(ge=200, le=3000)] = 1400
+    """The bulk modulus of the oil alone."""
     viscosity_40c_cst: Annotated[float, Field(ge=5, le=500)] = 46
+    """The kinematic viscosity at 40 °C."""
     viscosity_100c_cst: Annotated[float, Field(ge=2, le=100)] = 6.8
-    temperature_c: Annotated[float, Field(ge=-30, le=120)] = 50  # unless a scenario or table says otherwise
+    """The kinematic viscosity at 100 °C."""
+    temperature_c: Annotated[float, Field(ge=-30, le=120)] = 50
+    """The working temperature, unless a scenario or table says otherwise."""
 
     @model_validator(mode="after")
     def _thins_with_heat(self) -> Self:
@@ -47,16 +51,23 @@ class Oil(Settings):
 
 
 class Losses(Settings):
-    """For each of the two units, as percentages of its ideal flow or torque at full displacement, 2000 rpm, 300 bar
-    and 30 cSt. So they carry over to a unit of another size."""
+    """The losses of the pump and of the motor, in % of that unit's ideal flow or torque at full displacement,
+    2000 rev/min, 300 bar and 30 cSt. So they carry over to a unit of another size."""
 
     laminar_leakage_pct: Annotated[float, Field(ge=0.05, le=40)] = 1.5
+    """Leakage to the case, in proportion to line pressure over viscosity."""
     speed_leakage_pct: _Percent = 1.5
+    """Leakage from the high line to the low, in proportion to speed times pressure."""
     viscous_friction_pct: _Percent = 1.5
+    """Friction in proportion to speed and viscosity."""
     pressure_friction_pct: _Percent = 2.0
+    """Friction in proportion to pressure. Half of it grows with the stroke."""
     dry_friction_pct: _Percent = 0.7
+    """Constant friction."""
     flow_friction_pct: _Percent = 1.0
-    motor_friction_factor: Annotated[float, Field(ge=0, le=40)] = 1.0  # the motor's friction, over what these give
+    """Friction in proportion to stroke³ times speed²."""
+    motor_friction_factor: Annotated[float, Field(ge=0, le=40)] = 1.0
+    """Multiplies all of the motor's friction."""
 
     def case_leakage(self, size: float, line_pressure: Value, viscosity: Value) -> Value:
         """Through the clearances, from one line to the case. `size` is the largest displacement, in m³/rad."""

@@ -13,16 +13,24 @@ _LEAST_SPAN = 1.25  # of the threshold: closer currents are a slip of the pen
 
 
 class Valves(Settings):
-    """A swash plate begins to move at its coil's threshold, and is at its stop at the end. These are usual at 12 V."""
+    """The coils. The defaults are assumptions for 12 V. A change here retrains nothing."""
 
     forward_threshold_ma: _Current = 400
+    """The current in the pump's forward coil at which it begins to stroke."""
     forward_end_ma: _Current = 1200
+    """The current at full forward stroke."""
     reverse_threshold_ma: _Current = 400
+    """The current in the pump's reverse coil at which it begins to stroke."""
     reverse_end_ma: _Current = 1200
+    """The current at full reverse stroke."""
     motor_threshold_ma: _Current = 400
+    """The current at which the motor begins to swivel."""
     motor_end_ma: _Current = 1200
+    """The current at which the motor reaches its other end."""
     motor_unpowered: Literal["largest", "smallest"] = "largest"
-    parking_brake_s: Annotated[float, Field(ge=0.02, le=2)] = 0.3  # to apply it fully, or to release it
+    """The motor's displacement with no current."""
+    parking_brake_s: Annotated[float, Field(ge=0.02, le=2)] = 0.3
+    """The time to apply the parking brake fully, or to release it."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

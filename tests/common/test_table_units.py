@@ -56,7 +56,7 @@ def test_any_other_unit_is_refused(tmp_path, header, name, message):
 
 def test_each_unit_reads_back_as_itself_and_converts_to_one_kind():
     kinds = ["%", "s", "rpm", "Hz", "rad", "bar", "N m", "N", "kg", "W", "cc", "l/min", "km/h", "cSt", "Pa s", "K"]
-    for unit in names._SPELLINGS:
+    for unit in names.SPELLINGS:
         assert known_unit(unit) == unit
         assert sum(conversion(unit, kind) is not None for kind in kinds) == 1, unit
 

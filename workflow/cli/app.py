@@ -54,7 +54,7 @@ def _options(
 
 @app.command()
 def init(
-    folder: Annotated[Path, typer.Argument()] = Path(),
+    folder: Annotated[Path, typer.Argument(help="The project's folder, which also gives its name.")] = Path(),
     preset: Annotated[str, typer.Option("--from", help=f"The preset to start from: {', '.join(PRESETS)}.")] = "paper",
     as_json: Json = False,
 ) -> None:

@@ -35,7 +35,7 @@ Names = Annotated[str | None, typer.Option(help="A,B,C: the names of all columns
 
 
 def fit(
-    quantity: Quantity,
+    quantity: Annotated[Quantity, typer.Argument(help="What to fit: efficiency or leakage.")],
     data: Annotated[str, typer.Argument(help=f"A CSV, TSV or xlsx file, or `{BUILT_IN}` for built-in data.")],
     out: Annotated[Path, typer.Option(help="The model's file. Its report goes beside it, as .html.")],
     inputs: Annotated[Words, typer.Option("--input", help="A column to predict from; repeat it for each.")] = None,

@@ -44,16 +44,24 @@ class _IdentifiedAlone(BaseModel):
 
 class SimulationSettings(Settings):
     sample_time_s: Annotated[float, Field(ge=0.005, le=1)] = 0.1
+    """The controller's period. A vehicle's default is the longest of 0.1, 0.05, 0.025, 0.02 and 0.01 s that is within a
+    third of the driveline's natural period; 0.1 s only if that is also within ¾ of the swash lag. A vehicle takes at
+    most 0.2 s."""
     integrator: Integrator = "compiled"
+    """For closed-loop runs. SciPy's solvers are a slow reference: a run with 1 kHz noise takes a minute or more."""
 
 
 class ProjectFile(Settings):
     format_version: Literal[1]
+    """The version of this file's format."""
     name: str
+    """Names the results folder, and prefixes every C symbol: a letter, then up to 23 letters, digits or underscores."""
     seed: Annotated[int, Field(ge=0)] = 1
+    """Seeds the training. The same seed gives the same nets on the same computer."""
     machine: MachineSettings
     conditions: Conditions
     scenarios: dict[_Name, str] = Field(default_factory=dict, max_length=20)
+    """Your scenario files, as `name = "file.csv"`. `run` and `qualify` judge them too. A built-in name is replaced."""
     simulation: SimulationSettings = SimulationSettings()
     tuning: dict[str, float] = Field(default_factory=dict)  # controller/parameters/tuning.py lists its keys
     pi: PiSettings = PiSettings()

@@ -32,7 +32,7 @@ class Coverage:
 
 
 def coverage(project: Project, campaign: Campaign) -> Coverage:
-    conditions, described = project.settings.conditions, _families(project)
+    conditions, described = project.settings.conditions, families_in_words(project)
     ranges = {
         "Loads of unseen": conditions.load_ranges,
         "The machine's life, in driving, faults and operator": conditions.life_ranges,
@@ -53,7 +53,7 @@ def _runs(campaign: Campaign) -> dict[str, int]:
     return campaign.runs | ({SEARCH: campaign.search_runs} if campaign.search_runs else {})
 
 
-def _families(project: Project) -> dict[str, str]:
+def families_in_words(project: Project) -> dict[str, str]:
     conditions = project.settings.conditions
     low, high = map(number, conditions.ratio)
     return {
@@ -61,21 +61,21 @@ def _families(project: Project) -> dict[str, str]:
         "worn": f"Long holds, with up to {100 * conditions.pump_wear:g} % of the pump's flow lost to wear.",
         "stress": (
             f"The deterministic scenario with parameters within ±{conditions.parameter_spread_pct:g} %, sensor noise, "
-            f"and commands that are {conditions.delay_samples} sample(s) late."
+            f"and commands that are {counted(conditions.delay_samples, 'sample')} late."
         ),
         "driving": (
-            "Each is another ordinary machine, with its own payload, oil temperature, wear and engine speed. It starts "
+            "Each draws an ordinary machine, with its own payload, oil temperature, wear and engine speed. It starts "
             "from rest, at times on a slope, and is driven either way, from a crawl to top speed, by ratio or by "
             "ground speed, at times in eco mode, and then stopped. The runs take in turn a climb, a descent, a pull, "
             "the engine's lever thrown with and without a load, working hydraulics, ground that undulates by up to "
-            f"±{UNDULATION_PCT:g} %, and the service brake, all within the ranges below and what that machine can do."
+            f"±{UNDULATION_PCT:g} %, and the service brake, all within its ranges and what that machine can do."
         ),
         "faults": (
             "Each has one fault, in a drive and a stop: at a crawl, on a long drive, in a stop from top speed, from "
             "before it sets off, or at any moment of a reversal. The runs take in turn each sensor stuck, "
             "at zero, with the wrong sign, NaN, scaled, offset, dropping out and with one bad sample, and then stale "
             "data, a lost link, a restart with and without the controller's state, a valve that sticks and one that "
-            f"frees again, an ECU that is away for {OUTAGE_S.low:g} to {OUTAGE_S.high:g} s, and each coil open and "
+            f"frees again, an ECU that is off for {OUTAGE_S.low:g} to {OUTAGE_S.high:g} s, and each coil open and "
             "shorted. Some lasting faults come and go."
         ),
         "leaks": (
@@ -83,7 +83,7 @@ def _families(project: Project) -> dict[str, str]:
             "healthy one behind the worst ordinary valve, clearances that leak a fifth, and that valve in hot oil."
         ),
         "operator": (
-            "Each is another ordinary machine, driven from key-on by its pedals and levers and through its coils' "
+            "Each draws an ordinary machine, driven from key-on by its pedals and levers and through its coils' "
             "currents, in work or automotive mode, with a tuning that is drawn from the whole of the ranges that the C "
             "accepts. The runs take in turn reversing on the move, hard braking, inching, a start on a hill, cruise, "
             "the creep switch, a driver who gets off, a change of mode on the move, the engine's lever thrown under "
@@ -104,7 +104,7 @@ def _gaps(project: Project, campaign: Campaign) -> list[str]:
     if project.limits:
         gaps += [
             f"The family {name}, of which no run was made."
-            for name in _families(project)
+            for name in families_in_words(project)
             if name not in _runs(campaign)
         ]
         if missed := FAULTS[campaign.runs.get("faults", len(FAULTS)) :]:

@@ -6,7 +6,7 @@ from swashplate.judge.scorecard import FIGURES, Figure, Scores
 
 from .summary import Cell, Table, bound, judged, number, wrapped
 
-_BEST = "Best: what the machine could do within its limits, with no lag or play. No controller reaches it."
+_BEST = "Best: the bound that the machine's own limits set. Times and distances leave out lag and play."
 _NEVER = "Never: the task was not completed. The first such task is the scenario scorecard:{task} of sil."
 
 

@@ -32,12 +32,16 @@ _COMMAND_SIZE = len(Displacements._fields)
 
 
 class Priorities(Settings):
-    """What matters, each relative to a balanced default of 1."""
+    """Weights in the training cost of `ann`, on the paper's plant only. Try 3 or 0.3."""
 
     tracking: Annotated[float, Field(gt=0, le=100)] = 1.0
+    """The weight on the ratio's error."""
     overshoot: _Priority = 1.0
+    """The weight on overshoot."""
     efficiency: _Priority = 1.0
+    """The weight on the transmission's efficiency."""
     actuator_movement: _Priority = 1.0
+    """The weight on changes of the commands."""
 
 
 class _Exogenous(NamedTuple):

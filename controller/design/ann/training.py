@@ -40,8 +40,11 @@ _IMITATION_SHARE = 0.15  # of the progress bar
 
 class TrainingSettings(Settings):
     hidden_units: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=3)] = (16, 12)
+    """The size of each hidden layer. A net may have at most 1,000 weights."""
     dagger_rounds: Annotated[int, Field(ge=0, le=20)] = 3
+    """The rounds in which the net drives and `mpc` gives the targets."""
     closed_loop_steps: Annotated[int, Field(ge=0, le=100_000)] = 1400
+    """The steps of training in the closed loop. 0 gives the plain imitation."""
     priorities: Priorities = Priorities()
 
     @field_validator("hidden_units")

@@ -26,19 +26,34 @@ BoardSolver = Literal["active-set", "osqp"]
 
 class MpcSettings(Settings):
     models: Annotated[int, Field(ge=1, le=25)] = 9
+    """The number of linear models, spaced evenly over `conditions.ratio`."""
     horizon_s: Annotated[Positive, Field(le=10)] = 2.5
-    horizon: Annotated[int, Field(ge=2, le=100)] | None = None  # in samples, in place of horizon_s
+    """The prediction horizon."""
+    horizon: Annotated[int, Field(ge=2, le=100)] | None = None
+    """The horizon in samples, in place of `horizon_s`."""
     moves: Annotated[int, Field(ge=1, le=12)] = 6
+    """The number of free moves. The last is held."""
     move_weight: Positive = 0.03
+    """The weight on changes of the inputs. Signals are scaled by their ranges, so weights carry over between machines.
+    On a vehicle it is tuned, unless you change it."""
     schedule_weight: Positive = 0.015
+    """The weight on the distance from the steady inputs."""
     disturbance_gain: Positive = 0.15
+    """How fast the filters estimate a disturbance. More rejects loads sooner, with less delay margin."""
     pump_reserve_pct: Annotated[NonNegative, Field(le=50)] = 4.0
+    """The pump stroke that is kept for transients once the motor takes over."""
     approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
+    """How far short of a new reference it aims at first, in % of the step."""
     approach_time_s: Positive = 5.0
+    """The time constant with which that shortfall decays."""
     tuning_runs: TuningRuns = None
+    """On a vehicle, the number of runs on which the design is tuned; by default a few hundred. 0 tunes nothing."""
     # Only the C depends on these two. Left out of dumps, they are no input of any design, and retrain nothing.
     max_iterations: Annotated[int | None, Field(ge=5, le=10000, exclude=True)] = None
+    """The limit on the C solver's iterations. By default 200, 2,000 for OSQP, and 7 on a vehicle. It retrains
+    nothing."""
     board_solver: Annotated[BoardSolver, Field(exclude=True)] = "active-set"
+    """The QP solver in the C. It retrains nothing."""
 
     def horizon_samples(self, sample_time_s: float) -> int:
         return self.horizon or max(samples_in(self.horizon_s, sample_time_s), 2)

@@ -31,12 +31,16 @@ CANDIDATES = {
 
 
 class PiSettings(Settings):
-    """Both gains act on the ratio that a table is asked for. What is left out is tuned."""
+    """The baseline controller, and the fall-back of the others. What is left out is tuned."""
 
     kp: Annotated[float, Field(ge=0, le=100)] | None = None
+    """The proportional gain."""
     ki_per_s: Annotated[float, Field(ge=0, le=1000)] | None = None
-    ramp_pct: Annotated[float, Field(ge=1, le=100)] | None = None  # of the tuning's ramps; on a vehicle only
+    """The integral gain."""
+    ramp_pct: Annotated[float, Field(ge=1, le=100)] | None = None
+    """On a vehicle, the share of the tuning's ramps that `pi` uses."""
     tuning_runs: TuningRuns = None
+    """On a vehicle, the number of runs on which the design is tuned; by default a few hundred. 0 tunes nothing."""
 
 
 class Cost(NamedTuple):
