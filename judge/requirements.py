@@ -82,11 +82,11 @@ _SAFETY = (
         protection.speed_kmh, 6.0, when=protection.parking_by_choice, safety="S6", moved_by=_PARKING,
     ),
     Requirement(
-        "coils", "time with both pump coils on", "s", "The direction is left to chance",
+        "coils", "time with both pump coils on", "s", "The direction is undefined",
         protection.both_coils_s, 0.0, when=protection.operated, safety="S2",
     ),
     Requirement(
-        "seized_reaction", "seized valve: time too fast with no reaction", "s", "A runaway goes unanswered",
+        "seized_reaction", "seized valve: time too fast with no reaction", "s", "Nothing reacts to a runaway",
         seizure.unanswered_s, 1.0, when=seizure.running_away, safety="S1",
     ),
     Requirement(
@@ -100,7 +100,7 @@ _SAFETY = (
         moved_by=_PARKING,
     ),
     Requirement(
-        "freed_launch", "freed valve: speed beyond creep speed", "km/h", "It leaps to a speed that was long denied",
+        "freed_launch", "freed valve: speed beyond creep speed", "km/h", "It surges when a stuck valve frees",
         protection.speed_kmh, 2.0, when=seizure.just_freed, allowance=seizure.explained_launch_kmh, safety="S6",
     ),
 )
@@ -120,11 +120,11 @@ _LIMITS = (
         speed.limp_home_shortfall_kmh, 0.5, when=speed.limping, applies=Health.FAULTY, moved_by=_LEAKAGE,
     ),
     Requirement(
-        "speed_above_demand_kmh", "speed above demand, beyond its share", "km/h", "It runs ahead of the driver",
+        "speed_above_demand_kmh", "speed above demand, beyond its share", "km/h", "It drives faster than demanded",
         speed.excess_kmh, 1.0, when=obeyed, moved_by=(*_LEAKAGE, *_ENGINE_BRAKING),
     ),
     Requirement(
-        "crawl_above_demand_kmh", "speed above demand at a crawl", "km/h", "It cannot be placed exactly",
+        "crawl_above_demand_kmh", "speed above demand at a crawl", "km/h", "It cannot be positioned exactly",
         speed.crawl_excess_kmh, 0.5, when=speed.crawling, moved_by=(*_VALVE, "vehicle.final_drive_ratio"),
     ),
     Requirement(
@@ -178,7 +178,7 @@ _LIMITS = (
         may_be_zero=False,
     ),
     Requirement(
-        "brake_release_m_s2", "deceleration after the brake is released", "m/s²", "A dab of the brake snatches it back",
+        "brake_release_m_s2", "deceleration after the brake is released", "m/s²", "It jerks when the brake is released",
         comfort.snatch_m_s2, lambda vehicle: _deceleration(vehicle, _SOUND_SHARE), when=comfort.just_released,
         allowance=comfort.rebound_m_s2, applies=UNHARMED, moved_by=_SWASH, may_be_zero=False,
     ),
@@ -214,7 +214,7 @@ _LIMITS = (
         protection.relief_s, 1.5, when=powered, moved_by=_SWASH,
     ),
     Requirement(
-        "needless_brake_s", "needless requests for a brake", "s", "It brakes, or cries wolf, with nothing amiss",
+        "needless_brake_s", "needless requests for a brake", "s", "It brakes or warns when nothing is wrong",
         protection.needless_brake_s, 1.0, moved_by=("engine.overspeed_rpm", "hydraulics.motor_max_rpm"),
     ),
     Requirement(

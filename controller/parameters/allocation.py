@@ -30,9 +30,9 @@ class Allocation:
 
     pump_cc: Annotated[Interval, "cm³/rev", "the pump's range"]
     motor_cc: Annotated[Interval, "cm³/rev", "the motor's range"]
-    pump_step_cc: Annotated[float, "cm³/rev", "as far as the pump's swash plate can move in a sample"]
-    motor_step_cc: Annotated[float, "cm³/rev", "as far as the motor's swash plate can move in a sample"]
-    ranges: Annotated[tuple[Interval, ...], "", "of the manipulated variables"]
+    pump_step_cc: Annotated[float, "cm³/rev", "largest change of the pump's command in a sample"]
+    motor_step_cc: Annotated[float, "cm³/rev", "largest change of the motor's command in a sample"]
+    ranges: Annotated[tuple[Interval, ...], "", "ranges of the manipulated variables"]
     per_fade: Annotated[tuple[float, ...], "", "the reciprocal of the distance over which integral action fades"]
 
     @property
@@ -77,13 +77,13 @@ class ScheduledAllocation:
 
     pump_cc: Annotated[Interval, "cm³/rev", "the pump's range"]
     motor_cc: Annotated[Interval, "cm³/rev", "the motor's range"]
-    pump_step_cc: Annotated[float, "cm³/rev", "the most by which the pump's command changes in a sample"]
-    motor_step_cc: Annotated[float, "cm³/rev", "as far as the motor's swash plate can move in a sample"]
-    destroke_factor: Annotated[float, "", "on the rate of the pump's swash plate, by which its command may fall"]
-    deadband: Annotated[float, "", "the share of the pump's command that its valve ignores, and that is added"]
-    bridge: Annotated[float, "", "the share of the stroke over which the deadband is crossed, so that it is no jump"]
+    pump_step_cc: Annotated[float, "cm³/rev", "largest change of the pump's command in a sample"]
+    motor_step_cc: Annotated[float, "cm³/rev", "largest change of the motor's command in a sample"]
+    destroke_factor: Annotated[float, "", "factor on the pump's stroke rate, for a falling command"]
+    deadband: Annotated[float, "", "dead-band compensation, as a share of the pump's command"]
+    bridge: Annotated[float, "", "stroke over which that compensation ramps in, to avoid a jump"]
     unpowered_motor_cc: Annotated[float, "cm³/rev", "where the motor rests with no current"]
-    powered_motor_cc: Annotated[float, "cm³/rev", "and where it is at its coil's end"]
+    powered_motor_cc: Annotated[float, "cm³/rev", "the motor's displacement at its coil's end current"]
 
     @classmethod
     def of(cls, vehicle: Vehicle, sample_time_s: float) -> Self:

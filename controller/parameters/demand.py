@@ -15,16 +15,14 @@ ECO_SPEEDS = 12
 
 @dataclass(frozen=True)
 class Demand:
-    rpm_per_kmh: Annotated[float, "rev/min for each km/h", "of the motor"]
-    most_motor_rpm: Annotated[float, "rev/min", "its limit, less what a valve's gain and an overshoot may add"]
-    rising_rpm: Annotated[float, "rev/min a sample", "the engine's set-point rises fast, to meet a load"]
-    rising_share: Annotated[float, "1/sample", "of itself, that it may rise by on the move, in warm oil"]
-    falling_rpm: Annotated[float, "rev/min a sample", "it falls slowly, so that the ratio can hold the ground speed"]
-    dwell_samples: Annotated[int, "samples", "before it falls again: longer than the vehicle takes to settle"]
-    droop_rpm: Annotated[float, "rev/min", "an engine further below its set-point has no torque left"]
-    labouring_share: Annotated[
-        float, "", "of the torque that the engine has left for the pump: beyond it, eco gives way"
-    ]
+    rpm_per_kmh: Annotated[float, "rev/min for each km/h", "motor speed over ground speed"]
+    most_motor_rpm: Annotated[float, "rev/min", "largest motor speed demand: its limit, less a margin for overshoot"]
+    rising_rpm: Annotated[float, "rev/min a sample", "rise rate of the engine's set-point; fast, to meet a load"]
+    rising_share: Annotated[float, "1/sample", "relative rise rate of the set-point on the move, in warm oil"]
+    falling_rpm: Annotated[float, "rev/min a sample", "fall rate of the set-point; slow, so that the ratio keeps up"]
+    dwell_samples: Annotated[int, "samples", "delay before the set-point falls again; lets the vehicle settle"]
+    droop_rpm: Annotated[float, "rev/min", "droop at which the engine has no torque left"]
+    labouring_share: Annotated[float, "", "share of the available torque above which eco mode yields"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
@@ -44,20 +42,16 @@ class Demand:
 @dataclass(frozen=True)
 class Eco:
     engine_rpm: Annotated[
-        tuple[float, ...], "rev/min", "the set-points to choose from; a slower engine has too little in hand"
+        tuple[float, ...], "rev/min", "candidate set-points; slower ones leave too little torque reserve"
     ]
     usable_nm: Annotated[tuple[float, ...], "N·m", "the engine's torque at each, less the reserve"]
-    demand_gain: Annotated[float, "1/sample", "of the demand's filter, from which the torque to accelerate comes"]
-    acceleration_rpm: Annotated[float, "rev/min a sample", "of the motor, at the vehicle's usual ramp"]
-    nm_per_rpm_step: Annotated[float, "N·m", "speeds the motor up by 1 rev/min in a sample"]
-    most_ratio: Annotated[float, "", "leaves displacement in hand for leakage and droop"]
-    most_pressure_bar: Annotated[float, "bar", "leaves pull in hand"]
-    downshift_margin: Annotated[
-        float, "", "a slower set-point must have this much more in hand, or the choice would hunt"
-    ]
-    hysteresis_pct: Annotated[
-        float, "%", "of efficiency, in favour of the chosen set-point: its neighbours are as good"
-    ]
+    demand_gain: Annotated[float, "1/sample", "filter gain of the demand, for the torque needed to accelerate"]
+    acceleration_rpm: Annotated[float, "rev/min a sample", "motor acceleration at the vehicle's usual ramp"]
+    nm_per_rpm_step: Annotated[float, "N·m", "torque that accelerates the motor by 1 rev/min in a sample"]
+    most_ratio: Annotated[float, "", "largest ratio; leaves a margin for leakage and droop"]
+    most_pressure_bar: Annotated[float, "bar", "largest pressure; leaves a margin of pull"]
+    downshift_margin: Annotated[float, "", "extra margin that a slower set-point needs; prevents oscillation"]
+    hysteresis_pct: Annotated[float, "%", "efficiency hysteresis in favour of the present set-point"]
 
     @classmethod
     def of(cls, sheet: DataSheet, torque_reserve_pct: float, sample_time_s: float) -> Self:

@@ -26,24 +26,28 @@ def least_moving_rpm(sheet: DataSheet) -> float:
 
 @dataclass(frozen=True)
 class Operator:
-    pedal_pct: Annotated[Interval, "%", "a pedal that reads beyond this has failed"]
-    track_mismatch_pct: Annotated[float, "%", "so has one whose tracks differ by more"]
+    pedal_pct: Annotated[Interval, "%", "valid range of a pedal's reading"]
+    track_mismatch_pct: Annotated[float, "%", "largest valid difference between the drive pedal's tracks"]
     dead_travel_pct: Annotated[float, "%", "at each end of a pedal, so that it surely reaches both"]
-    seat_samples: Annotated[int, "samples", "for so long, a driver may only be bouncing"]
-    engine_rpm: Annotated[Interval, "rev/min", "from idle to rated speed"]
-    engine_rise_rpm: Annotated[float, "rev/min a sample", "of the set-point, in automotive mode and on the move"]
-    engine_fall_rpm: Annotated[float, "rev/min a sample", "slower, so that the ratio can keep up"]
-    engine_per_motor_rpm: Annotated[float, "", "the engine is kept fast enough for the vehicle's speed"]
-    labouring_torque: Annotated[float, "", "of its peak: an engine that gives the pump more is not slowed first"]
-    reserve_rpm: Annotated[float, "rev/min", "above idle, that the engine is raised to on the move"]
-    reserve_kmh: Annotated[float, "km/h", "from this speed up, and in full at twice this"]
-    shaken_pedal: Annotated[float, "", "of its travel: as much as the vehicle's acceleration moves a foot by"]
-    pedal_gain: Annotated[float, "1/sample", "of a rise within that; the lag outweighs the gain of that loop"]
-    least_kmh: Annotated[float, "km/h", "the slowest crawl that is qualified; a slower one would stick and slip"]
-    least_cruise_kmh: Annotated[float, "km/h", "slower than this, the driver cannot have meant to cruise"]
-    further_pedal: Annotated[float, "", "of its travel: after a change of mode, more than a shaken foot adds"]
-    per_idle_band_rpm: Annotated[float, "min/rev", "the limit at idle is gone a third of the way to rated speed"]
-    per_oil_band_k: Annotated[float, "1/K", "brings a limit for the oil's temperature in gradually"]
+    seat_samples: Annotated[int, "samples", "delay before an empty seat locks the drive; rides out bouncing"]
+    engine_rpm: Annotated[Interval, "rev/min", "range of the engine's set-point: idle to rated speed"]
+    engine_rise_rpm: Annotated[
+        float, "rev/min a sample", "rise rate of the set-point, in automotive mode and on the move"
+    ]
+    engine_fall_rpm: Annotated[
+        float, "rev/min a sample", "fall rate of the set-point; slow, so that the ratio keeps up"
+    ]
+    engine_per_motor_rpm: Annotated[float, "", "least engine speed over motor speed, in automotive mode"]
+    labouring_torque: Annotated[float, "", "pump torque, of the engine's peak, above which the set-point is held up"]
+    reserve_rpm: Annotated[float, "rev/min", "rise of the least set-point above idle, on the move"]
+    reserve_kmh: Annotated[float, "km/h", "speed at which that rise begins; it is complete at twice this"]
+    shaken_pedal: Annotated[float, "", "share of pedal travel by which acceleration can shake a foot"]
+    pedal_gain: Annotated[float, "1/sample", "filter gain for a pedal rise within that; damps the foot's loop"]
+    least_kmh: Annotated[float, "km/h", "lowest speed demand; a slower crawl would stick and slip"]
+    least_cruise_kmh: Annotated[float, "km/h", "lowest speed at which cruise engages"]
+    further_pedal: Annotated[float, "", "pedal travel that releases the speed after a change of mode"]
+    per_idle_band_rpm: Annotated[float, "min/rev", "the idle speed limit fades over a third of the engine's range"]
+    per_oil_band_k: Annotated[float, "1/K", "reciprocal of the band over which an oil temperature limit fades"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
@@ -75,15 +79,15 @@ class Operator:
 
 @dataclass(frozen=True)
 class Handling:
-    parking_step: Annotated[float, "1/sample", "of the parking brake's force, as it closes or opens"]
-    holding_share: Annotated[Interval, "", "of that force: the pump drives off as it falls through this range"]
-    least_preload: Annotated[float, "", "of the relief pressure: about what driving off on the level takes"]
-    stalled_gain: Annotated[float, "1/sample", "slow beside a start on a hill, in which the wheels stand too"]
-    metered_share: Annotated[float, "", "of the push against blocked wheels, that the pedal meters"]
-    hard_brake: Annotated[float, "", "of full braking; under such a brake, the currents make up for the plates' lag"]
-    valve_lead_samples: Annotated[float, "samples", "that lag"]
-    bracing_rpm: Annotated[float, "rev/min", "on the engine's set-point at full braking, until the pump is back"]
-    valve_cc: Annotated[float, "cm³/rev", "the deadband and its errors: within this, the pump is back"]
+    parking_step: Annotated[float, "1/sample", "rate of the parking brake's force, as it closes or opens"]
+    holding_share: Annotated[Interval, "", "range of that force over which the preload gives way to driving"]
+    least_preload: Annotated[float, "", "least preload, of the relief pressure: enough to drive off on the level"]
+    stalled_gain: Annotated[float, "1/sample", "filter gain for detecting a push; slower than a hill start"]
+    metered_share: Annotated[float, "", "share of the push against blocked wheels that the pedal meters"]
+    hard_brake: Annotated[float, "", "share of full braking from which the currents have their full lead"]
+    valve_lead_samples: Annotated[float, "samples", "that lead: the swash plates' lag and dead time"]
+    bracing_rpm: Annotated[float, "rev/min", "rise of the engine's set-point at full braking, while stroked"]
+    valve_cc: Annotated[float, "cm³/rev", "dead band with its errors; within it the pump counts as destroked"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
@@ -108,14 +112,14 @@ def _level_preload_bar(sheet: DataSheet) -> float:
 
 @dataclass(frozen=True)
 class Parking:
-    moving_rpm: Annotated[float, "rev/min", "a faster reading is neither the sensor's blind spot nor its noise"]
-    level_samples: Annotated[int, "samples", "the longest that a driver is kept waiting, unless a hill is known"]
-    applying_samples: Annotated[int, "samples", "until the brake surely holds; the hill hold goes on for so long"]
-    preload_samples: Annotated[int, "samples", "the same on a hill"]
-    load_gain: Annotated[float, "1/sample", "of the load's memory; slow, since a stop disturbs the estimate"]
-    hill_bar: Annotated[float, "bar", "a larger load is a hill, on which the brake takes over at once"]
-    preload_bar: Annotated[Interval, "bar", "enough for a hill that was not seen, and well clear of the relief valve"]
-    proven_share: Annotated[float, "", "of that, at which the brake is released: the rest comes while it opens"]
+    moving_rpm: Annotated[float, "rev/min", "motor speed that shows motion, above the sensor's floor and noise"]
+    level_samples: Annotated[int, "samples", "longest preload time, unless a hill is known"]
+    applying_samples: Annotated[int, "samples", "time until the brake surely holds; the hill hold stays on"]
+    preload_samples: Annotated[int, "samples", "longest preload time on a hill"]
+    load_gain: Annotated[float, "1/sample", "filter gain of the remembered load; slow, as a stop disturbs it"]
+    hill_bar: Annotated[float, "bar", "load pressure that counts as a hill, where the brake is applied at once"]
+    preload_bar: Annotated[Interval, "bar", "range of the preload: from an unseen hill to well below relief"]
+    proven_share: Annotated[float, "", "share of the preload at which the brake is released"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:

@@ -79,7 +79,7 @@ def identify(
         results = chain.identify(log, to, sheet, dbc or (), synthetic)
     found = Identification.model_validate(results)
     lines = [
-        f"Report, with the manoeuvres that would tell the rest: {results['report']}",
+        f"Report, with the manoeuvres that would identify the rest: {results['report']}",
         f"Wrote the project: {to}",
         "To validate it, give `compare` a drive that was not fitted.",
     ]

@@ -21,7 +21,7 @@ from .verdict_tables import figure, required, result
 from .wording import breached_runs, is_a_total
 
 _MOST_PLOTS = 8  # Each takes a second to draw.
-_NO_REPLAY = "No replay can test a change for this, so none is advised: only another design or machine moves it."
+_NO_REPLAY = "No replay can test a change for this, so none is advised. It depends on the design and the machine."
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _advice_in_words(advice: Advice, subject: Subject) -> list[str]:
         notes.append("Run `qualify` again after a change: other runs may suffer." if advice.helps else "None helped.")
     if not advice.complete:
         notes.append(
-            "The failures above used up this report's replays, so not every change was tried. Mend those first."
+            "The failures above used up this report's replays, so not every change was tried. Fix those first."
         )
     elif not advice.tried:
         notes.append("There is no change that a replay of these runs could test.")

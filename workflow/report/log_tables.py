@@ -14,7 +14,7 @@ def comparison_table(comparison: Comparison) -> Table:
         error = Cell(number(errors.rms), None if limit is None else errors.rms <= limit)
         cells.append([Cell(name), Cell(number(errors.mean)), error, Cell(number(errors.worst)), Cell(number(limit))])
     kind = "synthetic log" if comparison.synthetic else "log"
-    title = f"The model less the {kind} {comparison.log}, over {comparison.duration_s:g} s"
+    title = f"The model's error against the {kind} {comparison.log}, over {comparison.duration_s:g} s"
     return Table(title, ["signal", "mean", "RMS", "worst", "limit on the RMS"], cells, comparison.notes)
 
 
@@ -28,7 +28,7 @@ def parameters_table(results: Identification) -> Table:
         )
         for key, each in results.parameters.items()
     ]
-    return Table("Parameters", ["key", "before", "fitted", "95 % interval", "told by the logs"], cells, results.notes)
+    return Table("Parameters", ["key", "before", "fitted", "95 % interval", "identified"], cells, results.notes)
 
 
 def untold_table(results: Identification) -> Table:
@@ -37,7 +37,7 @@ def untold_table(results: Identification) -> Table:
         if each.told != "yes":
             by_manoeuvre[each.manoeuvre].append(key if each.told == "no" else f"{key} (partly)")
     cells = [[Cell(", ".join(keys)), Cell(manoeuvre)] for manoeuvre, keys in by_manoeuvre.items()]
-    return Table("What the logs could not tell", ["key", "what would"], cells, most_columns=120)
+    return Table("What the logs could not identify", ["key", "a manoeuvre that would"], cells, most_columns=120)
 
 
 def fit_errors_table(results: Identification) -> Table:

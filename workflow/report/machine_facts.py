@@ -55,7 +55,9 @@ def machine_facts(project: Project) -> MachineFacts:
         "In colder oil the pump's drag leaves the engine too little torque, and the machine must first be warmed up."
     ]
     notes += weaker_functions(vehicle)
-    return MachineFacts(Table("What it can do, whatever controls it", ["", *loadings], rows, notes), _curves(loadings))
+    return MachineFacts(
+        Table("What the machine can do, with any controller", ["", *loadings], rows, notes), _curves(loadings)
+    )
 
 
 def _rig_table(project: Project) -> Table:

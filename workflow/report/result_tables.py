@@ -36,7 +36,7 @@ def metrics_table(rows: Sequence[Row]) -> Table:
     for row in rows:
         figures = _figures(row, list(columns.values()))
         if row.metrics.failure and row.metrics.machine_limit:
-            notes.append(f"{row.controller} on {row.scenario}: {row.metrics.failure}, through no fault of its own.")
+            notes.append(f"{row.controller} on {row.scenario}: {row.metrics.failure}, which no controller could avoid.")
         elif row.metrics.failure:
             figures = [Cell("FAILED", False)] * len(columns)
             notes.append(f"{row.controller} failed on {row.scenario}: {row.metrics.failure}.")

@@ -57,7 +57,7 @@ def _swing(margin: Margin) -> list[Cell]:
     if margin.growth_per_s is None:
         what = "it stalled or tripped before it settled"
     elif margin.growth_per_s > 0:
-        what = f"a small swing doubles in {number(np.log(2) / margin.growth_per_s)} s"
+        what = f"a small oscillation doubles in {number(np.log(2) / margin.growth_per_s)} s"
     else:
-        what = "a swing does not die out"
+        what = "an oscillation does not die out"
     return [Cell(number(margin.growth_per_s)), Cell(number(margin.frequency_hz)), Cell(what, False)]

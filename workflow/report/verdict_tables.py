@@ -14,7 +14,7 @@ from .summary import TERMINAL_COLUMNS, Cell, Table, beside, bound, counted, near
 from .wording import breached_runs, is_a_total
 
 _MOST_BRIEF_ROWS = 10
-_TOLERATED = "Tolerated: it happened in random runs, but few enough fail for the verdict to allow it."
+_TOLERATED = "Tolerated: some random runs breached it, but the share of failing runs is within what is allowed."
 
 
 def of_a_vehicle(verdict: Verdict) -> bool:
@@ -97,7 +97,7 @@ def brief_findings(controller: str, verdict: Verdict) -> Table:
         kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
         notes.append(f"The report has {len(left_out)} more: {kinds}.")
     if beyond := _beyond_the_machine(verdict):
-        notes.append(f"{counted(beyond, 'run')} met a limit of the machine, which no controller could help.")
+        notes.append(f"{counted(beyond, 'run')} met a limit of the machine, which no controller could avoid.")
     rows = [[Cell(each.title), Cell(required(each)), figure(each), result(each)] for each in kept]
     header = ["", "required", "figure", "result"]
     return Table(f"The requirements, for {controller}", header, rows, notes, TERMINAL_COLUMNS)
@@ -150,7 +150,7 @@ def machine_limits_table(campaign: Campaign) -> Table:
     counts = ", ".join(f"{_beyond_the_machine(each)} with {name}" for name, each in campaign.verdicts.items())
     note = (
         f"Runs that asked for what no controller could do: {counts}. The first few of each family are listed. "
-        "What that limit explains is not held against the controller."
+        "A breach that the limit explains does not count against the controller."
     )
     return Table("Limits of the machine that the campaign met", ["controller", "run", "limit"], rows, [note])
 

@@ -15,13 +15,13 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
     said = {
         f"With no pressure sensor, {_pressure_limit(sheet)} A descent shows only once the vehicle is under way, so the "
         f"ramp up is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, limp-home gives "
-        "70 % of the demand. A motor's speed that sticks low may pass for a load.": not sensors.pressure,
+        "70 % of the demand. A motor speed that is stuck low may be taken for a load.": not sensors.pressure,
         "The pump does not hold a hill, since that needs the pressure and the direction: until the parking brake is "
         f"on, it rolls at up to {creep_kmh:.1f} km/h on {_STEEP_PCT:g} %.": not (
             sensors.pressure and sensors.direction
         ),
-        "With neither pressure nor direction, a roll-back reads as a crawl. So the pump always gets the stroke that "
-        "40 % of the full pressure leaks away, and the slowest crawl on the level is faster by that.": not (
+        "With neither pressure nor direction, a roll-back reads as a crawl. So the pump always compensates the "
+        "leakage at 40 % of the full pressure, which makes the slowest crawl on the level faster.": not (
             sensors.pressure or sensors.direction
         ),
         f"The ramps down are {100 * ROUGH_STOP_SHARE:g} % of the usual ones, since a stop overshoots more with no "
@@ -38,8 +38,10 @@ def _pressure_limit(sheet: DataSheet) -> str:
     if sheet.swash.control == "force":
         error_bar = 0.04 / sheet.load_droop_per_bar if sheet.load_droop_per_bar else hydraulics.relief_bar
         return (
-            f"the pressure limit goes by the pump's slip, and a valve that is 4 % off moves it by {error_bar:.0f} bar."
+            f"the pressure is limited by the pump's slip, and a valve that is 4 % off moves it by {error_bar:.0f} bar."
         )
     if hydraulics.cutoff_bar:
-        return f"the cut-off limits the push, at {hydraulics.cutoff_bar:g} bar, and `pressure_limit_bar` hardly does."
+        return (
+            f"the cut-off limits the push, at {hydraulics.cutoff_bar:g} bar, so `pressure_limit_bar` has little effect."
+        )
     return f"the relief valve limits the push, at {hydraulics.relief_bar:g} bar, and heats the oil. Fit a cut-off."

@@ -11,7 +11,7 @@ from swashplate.workflow.results import Qualification, Study
 
 from .summary import beside, counted, exact, listed
 
-_HARSH = "This is a rate over a harsh generator, and not of a machine in service."
+_HARSH = "This is the failure rate of very harsh runs, and not of a machine in service."
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def confidence_in_words(confidence: Confidence, controller: str) -> str:
     if not confidence.required_pct:
         return f"{said}. The project allows no run to fail. {_HARSH}"
     if confidence.passed and not confidence.shown:
-        return f"{said}: a weaker bound than the {asked} that is asked, which takes more runs to show. {_HARSH}"
+        return f"{said}: a weaker bound than the required {asked}, which takes more runs to show. {_HARSH}"
     return f"{said}, where {asked} is allowed. {_HARSH}"
 
 

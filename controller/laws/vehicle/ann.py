@@ -40,9 +40,9 @@ _FLOOR_S = 0.4
 
 @dataclass(frozen=True)
 class AnnParameters:
-    integral_band: Annotated[float, "", "of the speed: more than the offset that a net leaves"]
-    integral_gain: Annotated[float, "1/sample", "slow beside the net, which does the transients"]
-    training_range: Annotated[tuple[Interval, ...], "", "of each input: the net is never asked beyond it"]
+    integral_band: Annotated[float, "", "speed error up to which the integral acts; above a net's offset"]
+    integral_gain: Annotated[float, "1/sample", "integral gain; slow, since the net handles transients"]
+    training_range: Annotated[tuple[Interval, ...], "", "each input is clamped to its range in training"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,48 +22,44 @@ _STEP_S, _MOST_STEPS = 0.075, 40  # A step sees the oil's resonance.
 class MpcConstants:
     """Hand-chosen, each with its useful range. A design tunes a few of them for its machine."""
 
-    speeding_up_share: Annotated[float, Interval(0.75, 1.05), "", "of the tuning's ramp up, that it aims for"] = 1.04
-    slowing_down_share: Annotated[float, Interval(0.75, 1.05), "", "the same, of the ramps down"] = 1.02
-    response_factor: Annotated[float, Interval(0.5, 2.5), "", "on the time constant of the approach"] = 0.97
+    speeding_up_share: Annotated[float, Interval(0.75, 1.05), "", "target acceleration, of the tuning's ramp"] = 1.04
+    slowing_down_share: Annotated[float, Interval(0.75, 1.05), "", "target deceleration, of the tuning's ramps"] = 1.02
+    response_factor: Annotated[float, Interval(0.5, 2.5), "", "factor on the time constant of the approach"] = 0.97
     move_weight: Annotated[
-        float, Interval(0.2, 6), "", "a change of the ratio's rate, against an error of the acceleration"
+        float, Interval(0.2, 6), "", "weight on a change of the ratio's rate, against an acceleration error"
     ] = 0.28
     cold_move_weight: Annotated[
-        float, Interval(0.1, 20), "", "more as cold oil slows the swash plates, whose lag is then uncertain"
+        float, Interval(0.1, 20), "", "extra move weight in cold oil, where the lag is uncertain"
     ] = 3.6
     blocked_move_weight: Annotated[
-        float, Interval(0.1, 10), "", "more with blocked wheels, where a valve's play would oscillate"
+        float, Interval(0.1, 10), "", "extra move weight with blocked wheels, against a limit cycle"
     ] = 0.61
     acceleration_share: Annotated[
-        float, Interval(0.85, 1.05), "", "of the vehicle's limits, at which the constraint begins"
+        float, Interval(0.85, 1.05), "", "share of the vehicle's limits at which the constraint begins"
     ] = 0.947
-    force_weight: Annotated[float, Interval(1, 10), "", "of the constraints on acceleration and pressure"] = 8.6
+    force_weight: Annotated[float, Interval(1, 10), "", "weight of the constraints on acceleration and pressure"] = 8.6
     engine_weight: Annotated[
-        float, Interval(5, 80), "", "of the constraints on the engine, for each unit of torque"
+        float, Interval(5, 80), "", "weight of the constraints on the engine, for each unit of torque"
     ] = 14.0
-    engine_s: Annotated[float, Interval(0.2, 1.5), "s", "the time constant with which the engine may near either"] = (
-        0.27
-    )
-    recovery_per_s: Annotated[float, Interval(0.08, 0.8), "1/s", "the most that a lugged engine is asked to gain"] = (
-        0.49
-    )
+    engine_s: Annotated[
+        float, Interval(0.2, 1.5), "s", "time constant with which the engine may approach its limits"
+    ] = 0.27
+    recovery_per_s: Annotated[float, Interval(0.08, 0.8), "1/s", "largest acceleration asked of a lugged engine"] = 0.49
     overspeed_share: Annotated[
-        float, Interval(0.9, 0.97), "", "of the engine's limit, that braking may drive it to"
+        float, Interval(0.9, 0.97), "", "share of the engine's speed limit that braking may reach"
     ] = 0.949
-    governor_s: Annotated[
-        float, Interval(0.03, 0.6), "s", "in which a governor with torque in hand restores the speed"
-    ] = 0.065
+    governor_s: Annotated[float, Interval(0.03, 0.6), "s", "time constant of an unsaturated governor"] = 0.065
     saturation_band: Annotated[
-        float, Interval(0.05, 1), "", "of the peak torque, over which the governor saturates"
+        float, Interval(0.05, 1), "", "band of torque, of the peak, over which the governor saturates"
     ] = 0.18
 
 
 @dataclass(frozen=True, kw_only=True)
 class MpcParameters(MpcConstants):
-    step_s: Annotated[float, "s", "of the prediction"]
+    step_s: Annotated[float, "s", "step of the prediction"]
     move_in_step: Annotated[tuple[int, ...], "", "the move that acts in each step: later ones last longer"]
-    later_move_share: Annotated[tuple[float, ...], "", "of the weight on a change to each move, by how long it takes"]
-    max_iterations: Annotated[int, "", "of the solver, which bounds the time of a step"]
+    later_move_share: Annotated[tuple[float, ...], "", "factor on each move's weight, by its duration"]
+    max_iterations: Annotated[int, "", "the solver's iteration limit, which bounds a step's time"]
 
 
 @dataclass(frozen=True)

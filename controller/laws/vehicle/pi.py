@@ -13,14 +13,14 @@ from .law import Manner, Trade, VehicleLaw, clamp
 
 @dataclass(frozen=True)
 class PiParameters:
-    ramp_share: Annotated[float, Interval(0.7, 1), "", "of the tuning's ramps: nothing damps their overshoot"] = 0.95
-    response_factor: Annotated[float, Interval(0.5, 2.5), "", "on the time constant of the approach"] = 1.1
+    ramp_share: Annotated[float, Interval(0.7, 1), "", "share of the tuning's ramps; leaves room for overshoot"] = 0.95
+    response_factor: Annotated[float, Interval(0.5, 2.5), "", "factor on the approach's time constant"] = 1.1
 
 
 @dataclass(frozen=True)
 class VehiclePi:
-    kp: Annotated[float, Interval(0.01, 0.6), "", "on the error of the speed"] = 0.088
-    ki_per_s: Annotated[float, Interval(0.3, 2.5), "1/s", "the same, for integral action"] = 0.94
+    kp: Annotated[float, Interval(0.01, 0.6), "", "proportional gain on the speed error"] = 0.088
+    ki_per_s: Annotated[float, Interval(0.3, 2.5), "1/s", "integral gain on the speed error"] = 0.94
     parameters: PiParameters = PiParameters()
     trades: tuple[Trade, ...] = ()
 
