@@ -107,8 +107,8 @@ lint: .venv/installed-dev
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/swashplate
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(addprefix -p swashplate.,common plant controller codegen pil judge workflow)
 	PYTHONPATH=.venv/typed $(BIN)/lint-imports --no-cache --no-logo
-	$(CPPCHECK) pil/*.c common/*.c plant/simulate/integrator.c plant/identify/*.c controller/loop/*.c firmware/ports/fmu/dll_entry.c
-	$(CC) $(C_WARNINGS) -fsyntax-only pil/*.c firmware/ports/fmu/dll_entry.c
+	$(CPPCHECK) pil/*.c common/*.c plant/simulate/integrator.c plant/identify/*.c controller/loop/*.c
+	$(CC) $(C_WARNINGS) -fsyntax-only pil/*.c common/dll_entry.c
 	set -e; for project in quick quick_forwarder; do \
 		$(SWASHPLATE) codegen tests/$$project.toml --out $(LINT)/$$project; c=$(LINT)/$$project/c; \
 		$(CPPCHECK) -DQUICK_SIMULATION --suppress="*:$$c/osqp/*" -I $$c $$c/*.c $$c/board/*.c $$c/selftest/*.c; \

@@ -1,11 +1,6 @@
 """Swashplate: from a hydrostatic transmission's plant model to tested controller firmware. See docs/guide."""
 
-import sys
 from typing import TYPE_CHECKING
-
-# Every way in comes through here, before any module that only Unix has is imported.
-if sys.platform == "win32":
-    sys.exit("Swashplate does not run on native Windows: install and run it under WSL2.")
 
 if TYPE_CHECKING:
     from .common.errors import SwashplateError

@@ -1,12 +1,10 @@
 """The one place that calls the C compiler (zig, from pip). Builds are cached under a hash of their content."""
 
 import os
-import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 from importlib.metadata import version
@@ -16,7 +14,7 @@ from platform import machine
 from platformdirs import user_cache_path
 
 from .errors import SwashplateError
-from .files import digest, sha256, write_atomically
+from .files import digest, private_folder, sha256, write_atomically
 
 # Fused multiply-adds round differently, and would make results depend on the processor.
 _COMMON = ("-O2", "-ffp-contract=off", "-fno-math-errno", "-g0")
@@ -30,6 +28,11 @@ CORTEX_M4F = (
     *_ARM,
     *("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp", "-fhosted"),
     *(f"-isystem{_HEADERS / folder}" for folder in ("arm-linux-musl", "generic-musl")),
+)
+_WINDOWS = (
+    *("-target", "x86_64-windows-gnu", "-nostdlib", "-rtlib=compiler-rt", f"-isystem{_HEADERS / 'any-windows-any'}"),
+    # Parts of the Universal CRT, which Windows has had since 10
+    *(f"-lapi-ms-win-crt-{part}-l1-1-0" for part in ("math", "string", "private")),
 )
 # musl's debug information names local paths. zig's own stripping would take the symbols too, which the emulator needs.
 LINKER_SCRIPTS = {"no_debug.ld": "SECTIONS { /DISCARD/ : { *(.debug_*) } } INSERT AFTER .bss;\n"}
@@ -54,19 +57,46 @@ def build_key(sources: Sources, flags: Sequence[str]) -> str:
 
 def compile_c(sources: Sources, flags: Sequence[str]) -> Path:
     """Compile and link the `.c` files among `sources` (relative name to text), and return the cached result."""
-    result = cache_folder() / "builds" / digest(sys.platform, machine(), build_key(sources, flags))
-    checksum = result.with_suffix(".sha256")
-    # Loading a library that has been cut short would kill the process.
-    if not (result.exists() and checksum.exists() and checksum.read_bytes() == sha256(result).encode()):
-        with _compiling(sources, flags) as (compiler, folder):
-            messages, _ = compiler.communicate()
-            if compiler.returncode != 0:
-                raise SwashplateError(
-                    f"The C compiler failed, in {folder.parent} with the cache {cache_folder()}:\n{messages[-4000:]}"
-                )
-            write_atomically(result, (folder / "result").read_bytes())
-            write_atomically(checksum, sha256(folder / "result"))
+    key = digest(sys.platform, machine(), build_key(sources, flags))
+    result = cache_folder() / "builds" / f"{key}.bin"  # Windows loads no library whose name lacks a suffix.
+    if not _is_whole(result):
+        from filelock import FileLock
+
+        # Built only once, since Windows cannot replace a library that another process has loaded.
+        with FileLock(result.with_suffix(".lock")):
+            if not _is_whole(result):
+                _build(sources, flags, result)
     return result
+
+
+def compile_for_host(sources: Sources, *flags: str) -> Path:
+    """A library that this process can load."""
+    return (compile_for_windows if sys.platform == "win32" else compile_c)(sources, (*HOST_LIBRARY, *flags))
+
+
+def compile_for_windows(sources: Sources, flags: Sequence[str]) -> Path:
+    """A DLL without MinGW's runtime, which zig would take a minute or more to build, and of which nothing is needed."""
+    entry = Path(__file__).with_name("dll_entry.c")
+    return compile_c({**sources, entry.name: entry.read_text(encoding="utf-8")}, (*flags, *_WINDOWS))
+
+
+def _is_whole(result: Path) -> bool:
+    """Loading a library that has been cut short would kill the process."""
+    try:
+        return result.with_suffix(".sha256").read_bytes() == sha256(result).encode()
+    except OSError:
+        return False
+
+
+def _build(sources: Sources, flags: Sequence[str], result: Path) -> None:
+    with _compiling(sources, flags) as (compiler, folder):
+        messages = compiler.communicate()[0].decode(errors="replace")
+        if compiler.returncode != 0:
+            raise SwashplateError(
+                f"The C compiler failed, in {folder.parent} with the cache {cache_folder()}:\n{messages[-4000:]}"
+            )
+        write_atomically(result, (folder / "result").read_bytes())
+        write_atomically(result.with_suffix(".sha256"), sha256(folder / "result"))
 
 
 @contextmanager
@@ -77,24 +107,18 @@ def preparing_arm_runtime() -> Iterator[None]:
 
 
 @contextmanager
-def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subprocess.Popen[str]", Path]]:
-    with tempfile.TemporaryDirectory(prefix="swashplate-") as name:
-        folder = Path(name)
+def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
+    from .processes import running
+
+    with private_folder() as folder:
         for file, text in {**LINKER_SCRIPTS, **sources}.items():
             write_atomically(folder / file, text)
         units = sorted(file for file in sources if file.endswith(".c"))
-        with subprocess.Popen(
+        with running(
             [sys.executable, "-m", "ziglang", "cc", *flags, "-I.", *units, "-o", "result"],
             cwd=folder,
             env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / "zig"), "ZIG_LOCAL_CACHE_DIR": "cache"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
-            process_group=0,  # zig starts compilers of its own, which must end with it.
         ) as compiler:
-            try:
-                yield compiler, folder
-            finally:
-                if compiler.poll() is None:
-                    with suppress(ProcessLookupError):
-                        os.killpg(compiler.pid, signal.SIGKILL)
+            yield compiler, folder

@@ -2,11 +2,15 @@
 
 import hashlib
 import os
+import shutil
+import sys
+import tempfile
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .errors import SwashplateError
 
@@ -14,6 +18,10 @@ if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
 _START_BYTES = 2**16
+# Windows neither replaces nor deletes a file that is open, nor renames its folder. A virus scanner opens each new one.
+_PATIENCE_S = 5.0 if sys.platform == "win32" else 0.0
+_RETRY_S = 0.02
+_Result = TypeVar("_Result")
 
 
 def read_limited(path: Path, limit_mb: int) -> bytes:
@@ -57,14 +65,63 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     if path.parent.is_file():
         raise SwashplateError(f"{path.parent} is a file, where a folder is needed. Name another.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{uuid.uuid4().hex[:16]}.partial")  # short, as a path on Windows must be
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        move(partial, path)
     except OSError as error:  # It names the partial file, or none.
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
+
+
+def move(source: Path, target: Path) -> None:
+    """A file over any other, or a folder to a new name, in one step."""
+    patiently(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Wait for another program to close the file that `action` needs."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        try:
+            return action()
+        except PermissionError as error:
+            if time.monotonic() >= deadline:
+                if _PATIENCE_S:
+                    error.strerror = "it is open in another program, or read-only. Close it, and run the command again"
+                raise
+        time.sleep(_RETRY_S)
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """For what is moved into place later. What `tempfile` makes on Windows stays closed to other users when moved."""
+    folder = parent / f"{prefix}.{uuid.uuid4().hex[:8]}.partial"
+    try:
+        folder.mkdir(parents=True)
+        yield folder
+    finally:
+        _discard(folder)
+
+
+@contextmanager
+def private_folder() -> Iterator[Path]:
+    """In the system's place for temporary files."""
+    folder = Path(tempfile.mkdtemp(prefix="swashplate-"))
+    try:
+        yield folder
+    finally:
+        _discard(folder)
+
+
+def _discard(folder: Path) -> None:
+    with suppress(OSError):
+        patiently(lambda: shutil.rmtree(folder))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 import casadi as ca
 import numpy as np
 
-from .compiler import HOST_LIBRARY, compile_c
+from .compiler import compile_for_host
 from .units import Array
 
 _EACH_ROW = Path(__file__).with_name("each_row.c")
@@ -21,13 +21,14 @@ def function(name: str, inputs: Sequence[ca.SX], outputs: Sequence[ca.SX]) -> ca
 
 def compile_with(driver: Path, functions: Sequence[ca.Function], sizes: dict[str, int]) -> ctypes.CDLL:
     """Load the hand-written C file `driver` together with the C of `functions`."""
-    generator = ca.CodeGenerator("equations")
+    # On Windows, a library that marks one function for export hides all the others.
+    generator = ca.CodeGenerator("equations", {"with_export": False})
     for each in functions:
         generator.add(each)
     work = max(max(each.sz_w(), each.sz_arg(), each.sz_res(), each.sz_iw()) for each in functions)
     defines = "".join(f"#define {name} {size}\n" for name, size in {**sizes, "WORK": work}.items())
-    sources = {driver.name: driver.read_text(), "equations.h": defines + generator.dump()}
-    return ctypes.CDLL(str(compile_c(sources, HOST_LIBRARY)))
+    sources = {driver.name: driver.read_text(encoding="utf-8"), "equations.h": defines + generator.dump()}
+    return ctypes.CDLL(str(compile_for_host(sources)))
 
 
 class Evaluator:

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+SLASHES = "Write a path with / in place of \\"
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -16,6 +18,14 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def _with_slashes(name: str) -> str:
+    """So that a project that was written on Windows opens anywhere, and is the same project."""
+    if any(letter < " " for letter in name):
+        raise ValueError(f"TOML has read a \\ in it as an escape. {SLASHES}")
+    return name.replace("\\", "/")
+
+
+FileName = Annotated[str, AfterValidator(_with_slashes)]
 Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]

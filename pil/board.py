@@ -1,22 +1,26 @@
 """The emulated Cortex-A8, in a process of its own, and the exact instruction counts that it gives."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import tty
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 import numpy as np
 from numpy.typing import NDArray
 
-from swashplate.common.compiler import HOST_LIBRARY, compile_c
+from swashplate.common.compiler import compile_for_host
 from swashplate.common.errors import SwashplateError
+from swashplate.common.files import private_folder
+from swashplate.common.processes import running
 
+from .link import POLL_S
 from .processors import own_c
+
+_READ_BYTES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +32,42 @@ class Counts:
     cycles: NDArray[np.uint32]  # on a Cortex-A8, as counter.c estimates them
 
 
-@dataclass(frozen=True)
 class EmulatedBoard:
-    port: str
-    counts_file: Path
+    """A line to it, over pipes. A thread reads them, since on Windows nothing else can wait for a pipe with a limit."""
+
+    name = "the emulated board"
+
+    def __init__(self, emulator: "subprocess.Popen[bytes]", counts_file: Path) -> None:
+        assert emulator.stdin and emulator.stdout and emulator.stderr
+        self._input, self._output, self._errors = emulator.stdin, emulator.stdout, emulator.stderr
+        self._counts_file, self._arrived, self._last_sent = counts_file, SimpleQueue[bytes](), b""
+
+    def listen(self) -> None:
+        while received := self._output.read(_READ_BYTES):
+            self._arrived.put(received)
+        self._arrived.put(b"")
+
+    def send(self, frame: bytes) -> None:
+        if frame != self._last_sent:  # A pipe loses nothing, and repeats would fill it if the firmware hung.
+            self._last_sent = frame
+            with suppress(OSError):  # It has ended, as `receive` will say.
+                self._input.write(frame)
+
+    def receive(self) -> bytes:
+        try:
+            received = self._arrived.get(timeout=POLL_S)
+        except Empty:
+            return b""
+        if not received:
+            raise _failure(self._errors.read())
+        return received
 
     def counts(self) -> Counts:
-        return _read_counts(self.counts_file)
+        return _read_counts(self._counts_file)
+
+
+def _failure(said: bytes) -> SwashplateError:
+    return SwashplateError(f"The emulated program failed: {said.decode(errors='replace')[-2000:]}")
 
 
 def _read_counts(path: Path) -> Counts:
@@ -43,36 +76,24 @@ def _read_counts(path: Path) -> Counts:
 
 @contextmanager
 def _emulator_command(program: Path, function: str) -> Iterator[tuple[list[str | Path], Path]]:
-    hook = compile_c(own_c("counter.c", "a8_cycles.h"), HOST_LIBRARY)
-    with tempfile.TemporaryDirectory(prefix="swashplate-") as folder:
-        counts = Path(folder) / "counts"
+    hook = compile_for_host(own_c("counter.c", "a8_cycles.h"))
+    with private_folder() as folder:
+        counts = folder / "counts"
         yield [sys.executable, "-P", "-m", f"{__package__}.emulator", program, function, hook, counts], counts
 
 
 @contextmanager
-def pseudo_terminal() -> Iterator[tuple[int, str]]:
-    """A serial line: the descriptor of the board's end, and the device of the host's."""
-    board_end, host_end = os.openpty()
-    try:
-        tty.setraw(host_end)
-        yield board_end, os.ttyname(host_end)
-    finally:
-        os.close(board_end)
-        os.close(host_end)
-
-
-@contextmanager
 def emulated_board(firmware: Path, counted_function: str) -> Iterator[EmulatedBoard]:
-    """If this process is killed, the line hangs up and the firmware exits."""
+    """If this process is killed, the pipes close and the firmware exits."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with (
         _emulator_command(firmware, counted_function) as (command, counts),
-        pseudo_terminal() as (line, port),
-        subprocess.Popen(command, stdin=line, stdout=line, process_group=0) as emulator,
+        ThreadPoolExecutor(1) as reader,
+        running(command, bufsize=0, **pipes) as emulator,
     ):
-        try:
-            yield EmulatedBoard(port, counts)
-        finally:
-            emulator.kill()
+        board = EmulatedBoard(emulator, counts)
+        reader.submit(board.listen)
+        yield board
 
 
 def run_on_emulator(program: Path, counted_function: str, given: bytes) -> tuple[bytes, Counts]:
@@ -80,5 +101,5 @@ def run_on_emulator(program: Path, counted_function: str, given: bytes) -> tuple
     with _emulator_command(program, counted_function) as (command, counts):
         result = subprocess.run(command, input=given, capture_output=True, check=False)
         if result.returncode != 0:
-            raise SwashplateError(f"The emulated program failed: {result.stderr.decode(errors='replace')[-2000:]}")
+            raise _failure(result.stderr)
         return result.stdout, _read_counts(counts)

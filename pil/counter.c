@@ -3,7 +3,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "a8_cycles.h"
 
@@ -23,11 +22,11 @@ typedef struct {
 /* Mirrors Counter in emulator.py. */
 typedef struct {
     int (*read_register)(void *engine, int which, void *value);
-    const uint8_t *memory; /* the guest's, from address 0 */
-    known_block *blocks;   /* one for each even address in the program */
+    void (*report)(const tally *counts); /* after each call */
+    const uint8_t *memory;               /* the guest's, from address 0 */
+    known_block *blocks;                 /* one for each even address in the program */
     int link_register;
     int status_register;
-    int output; /* gets a tally for each call */
     uint32_t entry;
     uint32_t return_address; /* 0 outside the function */
     tally counts;
@@ -53,9 +52,7 @@ void on_block(void *engine, uint64_t address, uint32_t size, counter *self)
 {
     if (address == self->return_address) {
         self->return_address = 0;
-        if (write(self->output, &self->counts, sizeof self->counts) != sizeof self->counts) {
-            _exit(1);
-        }
+        self->report(&self->counts);
     }
     if ((address == self->entry) && (self->return_address == 0u)) {
         self->read_register(engine, self->link_register, &self->return_address);

@@ -6,12 +6,12 @@ Unicorn's core is under the GPL version 2, so this module only ever runs as a pr
 """
 
 import ctypes
-import errno
 import mmap
 import os
 import struct
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import unicorn
@@ -28,18 +28,28 @@ _EXIT, _READ, _WRITE, _EXIT_GROUP, _SET_TID_ADDRESS, _CLOCK_GETTIME64, _SET_TLS 
 _AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ, _AT_HWCAP = 3, 4, 5, 6, 16
 _HWCAP_TLS = 1 << 15
 _MMAP2 = 192  # The firmware has no heap, but a peer in the benchmark does.
+_EIO, _ENOSYS = 5, 38  # Linux's numbers, which other systems do not share
+_TALLY_BYTES = 12
 
 
 class Counter(ctypes.Structure):
     _fields_ = (
-        *((name, ctypes.c_void_p) for name in ("read_register", "memory", "blocks")),
-        *((name, ctypes.c_int) for name in ("link_register", "status_register", "output")),
+        *((name, ctypes.c_void_p) for name in ("read_register", "report", "memory", "blocks")),
+        *((name, ctypes.c_int) for name in ("link_register", "status_register")),
         *((name, ctypes.c_uint32) for name in ("entry", "return_address", "instructions", "scalar_float", "cycles")),
     )
 
 
 def _address(memory: mmap.mmap) -> int:
     return ctypes.addressof(ctypes.c_char.from_buffer(memory))
+
+
+def _write_tally(output: int, address: int) -> None:
+    try:
+        os.write(output, ctypes.string_at(address, _TALLY_BYTES))
+    except OSError as error:  # ctypes would print it and go on.
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 def _is_for_a_microcontroller(program: ELFFile) -> bool:
@@ -86,13 +96,14 @@ class Process:
     def count_calls(self, function: str, hook_library: str, output: int) -> None:
         (symbol,) = self._program.get_section_by_name(".symtab").get_symbol_by_name(function)
         self._blocks = mmap.mmap(-1, _MEMORY_BYTES // 2 * _KNOWN_BLOCK_BYTES)  # untouched pages cost nothing
+        self._report = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(partial(_write_tally, output))
         self._counter = Counter(
             ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p),
+            ctypes.cast(self._report, ctypes.c_void_p),
             _address(self._memory),
             _address(self._blocks),
             arm.UC_ARM_REG_LR,
             arm.UC_ARM_REG_CPSR,
-            output,
             symbol["st_value"] & ~1,  # without the bit that marks Thumb code
         )
         hook = ctypes.cast(ctypes.CDLL(hook_library).on_block, ctypes.c_void_p)
@@ -113,13 +124,15 @@ class Process:
         registers = (arm.UC_ARM_REG_R7, arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2)
         try:
             result = self._system_call(*map(cpu.reg_read, registers))
-        except OSError as error:
-            result = -(error.errno or errno.EIO)
+        except OSError:
+            result = -_EIO
         cpu.reg_write(arm.UC_ARM_REG_R0, result & 0xFFFFFFFF)
 
     def _system_call(self, call: int, first: int, second: int, third: int) -> int:
         if call == _READ and first == 0:
-            return os.readv(0, [memoryview(self._memory)[second : second + third]])
+            received = os.read(0, third)
+            self._memory[second : second + len(received)] = received
+            return len(received)
         if call == _WRITE and first in (1, 2):
             return os.write(first, self._memory[second : second + third])
         if call == _CLOCK_GETTIME64:
@@ -136,7 +149,7 @@ class Process:
             self._end_of_heap += second + -second % _PAGE_BYTES  # whole pages
             return start
         else:
-            return -errno.ENOSYS
+            return -_ENOSYS
         return 0
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,5 +79,7 @@ class SshBoard:
             raise SwashplateError(f"{self.host}: {failed} failed, for the reason above.")
 
     def _ssh(self, terminal: str, command: list[str]) -> list[str]:
+        if shutil.which("ssh") is None:
+            raise SwashplateError("There is no ssh on this computer's PATH. Install the OpenSSH client.")
         port = [] if self.ssh_port is None else ["-p", str(self.ssh_port)]
         return ["ssh", terminal, *_TIMEOUTS, *port, "--", self.host, shlex.join(command)]

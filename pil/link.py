@@ -1,17 +1,12 @@
 """The host's side of the serial protocol. docs/reference/pil-protocol.md describes it."""
 
-import errno
 import re
 import secrets
 import struct
-import termios
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from enum import IntEnum
-from typing import NamedTuple
-
-import serial
+from typing import NamedTuple, Protocol
 
 from swashplate.common.errors import SwashplateError
 
@@ -22,8 +17,8 @@ TIMEOUT_S = 5.0
 HEADER = struct.Struct("<III")  # kind, session, sequence
 REPLY = 0x80
 _IDENTITY = struct.Struct("<I16s64s64s")
-_BAUD = 115200
-_POLL_S, _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.02, 0.5
+BAUD = 115200
+POLL_S, _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.005, 0.02, 0.5
 _REMEMBERED_BYTES = 4096
 # Ctrl-U and Return: a getty shows its prompt again, and a shell forgets what it was sent. The firmware ignores them.
 _NUDGE = b"\x15\r"
@@ -31,18 +26,6 @@ _NUDGE = b"\x15\r"
 _OTHER_READER = (
     "Another program, such as a terminal or ModemManager, may be reading the port: docs/guide/board.md has a udev rule."
 )
-_OPEN_ERRORS: dict[int | None, str] = {
-    errno.ENOENT: (
-        "there is no such port. Is the board plugged in, and has it finished booting? In WSL2, attach it with usbipd."
-    ),
-    errno.EACCES: "you may not open this port. Join the group that owns it, often dialout, and log in again.",
-    **dict.fromkeys(
-        (errno.EAGAIN, errno.EBUSY),
-        "the port is busy. Close the terminal or the run that is using it. ModemManager also holds a board's port "
-        "for a while after it is plugged in: docs/guide/board.md has a udev rule.",
-    ),
-    None: "this is not a serial port.",
-}
 
 
 class Kind(IntEnum):
@@ -68,11 +51,23 @@ class Identity(NamedTuple):
     kernel: str
 
 
+class Line(Protocol):
+    """What carries bytes to a board and back. An `OSError` means that it has gone."""
+
+    name: str
+
+    def send(self, frame: bytes) -> None:
+        """It may be lost."""
+
+    def receive(self) -> bytes:
+        """Nothing, if nothing has come within `POLL_S`."""
+
+
 class Link:
     """Requests in lockstep. One that is not answered is sent again, and the board carries it out only once."""
 
-    def __init__(self, port: serial.Serial, timeout_s: float) -> None:
-        self._port, self._timeout_s, self._unread, self._heard = port, timeout_s, b"", b""
+    def __init__(self, line: Line, timeout_s: float) -> None:
+        self._line, self._timeout_s, self._unread, self._heard = line, timeout_s, b"", b""
         self._session, self._sequence, self._round_trip_s = 0, 0, _LONGEST_WAIT_S
 
     def greet(self) -> Identity:
@@ -87,23 +82,22 @@ class Link:
         return Identity(*(_printable(text) for text in _IDENTITY.unpack(reply)[1:]))
 
     def error(self, cause: str) -> LinkError:
-        return LinkError(self._port.port, cause)
+        return LinkError(self._line.name, cause)
 
     def request(self, kind: Kind, body: bytes = b"", preamble: bytes = b"") -> bytes:
         self._sequence += 1
         frame = preamble + encode(HEADER.pack(kind, self._session, self._sequence) + body)
         answer, refusal = (HEADER.pack(each | REPLY, self._session, self._sequence) for each in (kind, Kind.REFUSED))
-        started = time.monotonic()
+        started = time.perf_counter()
         wait_s = max(3 * self._round_trip_s, _SHORTEST_WAIT_S)
         self._heard = b""
         try:
-            while time.monotonic() < started + self._timeout_s:
-                with suppress(serial.SerialTimeoutException):  # The line may clear before the next try.
-                    self._port.write(frame)
-                for message in self._messages(until=time.monotonic() + min(wait_s, _LONGEST_WAIT_S)):
+            while time.perf_counter() < started + self._timeout_s:
+                self._line.send(frame)
+                for message in self._messages(until=time.perf_counter() + min(wait_s, _LONGEST_WAIT_S)):
                     if message.startswith(answer):
                         # From the first try, since this may be its answer.
-                        self._round_trip_s += (time.monotonic() - started - self._round_trip_s) / 4
+                        self._round_trip_s += (time.perf_counter() - started - self._round_trip_s) / 4
                         return message[HEADER.size :]
                     if message == refusal:
                         raise self.error(
@@ -117,19 +111,12 @@ class Link:
         raise self.error(self._why_unanswered(kind))
 
     def _messages(self, until: float) -> Iterator[bytes]:
-        while time.monotonic() < until:
-            received = self._read()
+        while time.perf_counter() < until:
+            received = self._line.receive()
             self._heard = (self._heard + received)[-_REMEMBERED_BYTES:]
             *frames, unread = (self._unread + received).split(b"\0")
             self._unread = unread[-_REMEMBERED_BYTES:]
             yield from filter(None, map(decode, filter(None, frames)))
-
-    def _read(self) -> bytes:
-        waiting = self._port.in_waiting  # This raises if the port has gone.
-        try:
-            return bytes(self._port.read(waiting or 1))
-        except serial.SerialException:  # Another reader took the bytes first.
-            return b""
 
     def _why_unanswered(self, kind: Kind) -> str:
         if re.search(rb"login:|Password:", self._heard):
@@ -140,7 +127,7 @@ class Link:
         if noise := b" ".join(part for part in self._heard.split(b"\0") if part and not decode(part)):
             seen = f"'{_printable(noise[-60:])}'"
             if kind == Kind.HELLO:
-                return f"what answers is not this firmware at {_BAUD} baud. It sent {seen}."
+                return f"what answers is not this firmware at {BAUD} baud. It sent {seen}."
             return f"the board sends {seen} in place of frames. It may be rebooting."
         if kind != Kind.HELLO:
             return f"the board stopped answering for {self._timeout_s:g} s. It hangs, or has lost power or a wire."
@@ -154,23 +141,12 @@ def _printable(text: bytes) -> str:
     return re.sub(rb"[^ -~]+", b" ", text).decode().strip()
 
 
-@contextmanager
-def connect(device: str, build_id: str, timeout_s: float | None = None) -> Iterator[tuple[Link, Identity]]:
-    """Open the port for this process alone, and check that the board runs this build."""
-    try:
-        port = serial.Serial(device, _BAUD, timeout=_POLL_S, write_timeout=_LONGEST_WAIT_S, exclusive=True)
-    except OSError as error:
-        raise LinkError(device, _OPEN_ERRORS.get(error.errno, f"{error.strerror}.")) from None
-    try:
-        link = Link(port, timeout_s or TIMEOUT_S)
-        identity = link.greet()
-        if identity.build_id != build_id:
-            raise link.error(
-                f"the board runs build {identity.build_id}, not this project's {build_id}. Run swashplate flash."
-            )
-        yield link, identity
-    finally:
-        # Linux's close() waits 30 s for unsent bytes, which a silent USB board never takes.
-        with suppress(termios.error):  # The port has gone, and its bytes with it.
-            port.reset_output_buffer()
-        port.close()
+def greeted(line: Line, build_id: str, timeout_s: float | None = None) -> tuple[Link, Identity]:
+    """Check that the board runs this build."""
+    link = Link(line, timeout_s or TIMEOUT_S)
+    identity = link.greet()
+    if identity.build_id != build_id:
+        raise link.error(
+            f"the board runs build {identity.build_id}, not this project's {build_id}. Run swashplate flash."
+        )
+    return link, identity

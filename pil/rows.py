@@ -9,7 +9,7 @@ from elftools.elf.elffile import ELFFile
 from numpy.typing import ArrayLike
 
 from swashplate.codegen.c_text import render
-from swashplate.common.compiler import HOST_LIBRARY, Sources, compile_c
+from swashplate.common.compiler import Sources, compile_for_host
 from swashplate.common.units import Array
 
 from .board import Counts, run_on_emulator
@@ -31,7 +31,7 @@ def with_driver(files: Sources, name: str, inputs: int, outputs: int) -> Sources
 def run_on_host(files: Sources, name: str, points: Array, outputs: int) -> Array:
     x = np.ascontiguousarray(points, np.float32)
     y = np.empty((len(points), outputs), np.float32)
-    library = ctypes.CDLL(str(compile_c(with_driver(files, name, x.shape[1], outputs), HOST_LIBRARY)))
+    library = ctypes.CDLL(str(compile_for_host(with_driver(files, name, x.shape[1], outputs))))
     library.each_row(ctypes.c_void_p(x.ctypes.data), ctypes.c_void_p(y.ctypes.data), len(x))
     return y.astype(np.float64)
 

@@ -11,8 +11,9 @@ from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios.scenario import Scenario
 
 from .board import emulated_board
-from .link import connect
+from .link import greeted
 from .remote import BoardController
+from .serial_port import connect
 from .timing import Deadlines, Paced, Timing, clocked, counted
 
 PARTIAL = "partial"  # a column of ones that only a trace cut short by its link has
@@ -45,10 +46,8 @@ def run_pil(
             trace = replace(trace, columns=trace.columns | {PARTIAL: np.ones(len(trace))})
         return trace, replace(clocked(board.steps, identity, loop.sample_time_s), deadlines=deadlines)
 
-    with (
-        emulated_board(library.for_board(), library.step_function(controller, bool(scenario.controls))) as emulator,
-        connect(emulator.port, library.build_id, _EMULATOR_TIMEOUT_S) as (link, _),
-    ):
+    with emulated_board(library.for_board(), library.step_function(controller, bool(scenario.controls))) as emulator:
+        link, _ = greeted(emulator, library.build_id, _EMULATOR_TIMEOUT_S)
         board = BoardController(link, library, controller)
         trace, deadlines = drive(board)
         if board.lost:  # not a result of the controller's, so it must not be stored as one

@@ -494,8 +494,8 @@ class Chain(Stages):
     def _replay_options(self, gear: int) -> list[str]:
         options = ["--gear", str(gear)] if gear != self._own_gear else []
         if self.frozen:
-            return [*options, "--release", str(self.frozen.folder)]
-        return [*options, "--out", str(self.out)] if self.out else options
+            return [*options, "--release", self.frozen.folder.as_posix()]
+        return [*options, "--out", self.out.as_posix()] if self.out else options
 
     def _report_inputs(self, library: Library, comparison: Comparison | None) -> Inputs:
         """A report also holds commands that name the project and the folders."""
@@ -503,7 +503,7 @@ class Chain(Stages):
             JUDGED_C: library_id(library),
             JUDGED_BY: self._settings_id,
             _VALIDATION: fingerprint(comparison),
-            "replays": fingerprint(self.project.source, self._replay_options(self.project.gear)),
+            "replays": fingerprint(Path(self.project.source).as_posix(), self._replay_options(self.project.gear)),
         }
 
     def _heading(self, library: Library, runs: Mapping[str, int], comparison: Comparison | None) -> Json:

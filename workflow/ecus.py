@@ -1,6 +1,7 @@
 """A project's ECU: written into a folder that may hold the user's files, or put on a board."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from swashplate.codegen.controllers.library import Library
 from swashplate.codegen.ecu import files
 from swashplate.codegen.ecu.node import Node, describe_node, read_dbcs
 from swashplate.common.errors import SwashplateError, naming
-from swashplate.common.files import read_text, sha256, write_atomically
+from swashplate.common.files import read_text, remove, write_atomically
 from swashplate.common.notes import note
 from swashplate.common.ownership import Mark, check_replaceable
 from swashplate.pil.flashing import SshBoard
@@ -20,6 +21,7 @@ from .progress import Progress
 from .project.project import Project
 from .release.verdicts import BuildVerdict
 from .results import Json
+from .store.checksums import has_checksum
 
 _LIST = "written.sha256"  # as sha256sum writes it. By this, a file that the user has edited is never replaced.
 _IS_A_LIST = Mark(rb"\A[0-9a-f]{64}  README.md\n")
@@ -89,11 +91,12 @@ def _replace_our_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     way_out = "Move it away, or name another folder with --to."
     check_replaceable(folder / _LIST, "an ECU's list of files", _IS_A_LIST.is_on, way_out)
     lines = read_text(folder / _LIST, limit_mb=1).splitlines() if (folder / _LIST).exists() else []
-    earlier = {(name, checksum) for checksum, _, name in (line.partition("  ") for line in lines)}
+    earlier = {(listed[2], listed[1]) for line in lines if (listed := re.fullmatch(r"([0-9a-f]{64})  (.+)", line))}
     wanted = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
     def is_ours(path: Path) -> bool:
-        return path.is_file() and (path.relative_to(folder).as_posix(), sha256(path)) in {*earlier, *wanted.items()}
+        own = path.relative_to(folder).as_posix()
+        return has_checksum(path, *(each for name, each in (*earlier, *wanted.items()) if name == own))
 
     for name in contents:
         check_replaceable(folder / name, "as Swashplate wrote it", is_ours, way_out)
@@ -102,5 +105,5 @@ def _replace_our_files(folder: Path, contents: Mapping[str, bytes]) -> None:
         write_atomically(folder / name, content)
     for path in stale:
         if path.resolve().is_relative_to(folder.resolve()) and is_ours(path):
-            path.unlink()
+            remove(path)
     write_atomically(folder / _LIST, "".join(f"{checksum}  {name}\n" for name, checksum in wanted.items()))

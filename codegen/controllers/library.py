@@ -6,7 +6,7 @@ from pathlib import Path
 
 from swashplate.codegen.c_text import hand_written, inside, prefixed, render
 from swashplate.codegen.kernels.qp import third_party_files
-from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, build_key, compile_c
+from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, build_key, compile_c, compile_for_host
 from swashplate.controller.design.mpc.bank import BoardSolver
 from swashplate.controller.designs import Designs
 from swashplate.controller.laws.mpc import MpcDesign
@@ -51,7 +51,7 @@ class Library:
 
     def for_host(self) -> Path:
         files = {name: text for name, text in self.files.items() if name != "board/main.c"}
-        return compile_c(files, (*HOST_LIBRARY, self.simulation_flag))
+        return compile_for_host(files, self.simulation_flag)
 
     def for_board(self) -> Path:
         return self.released_firmware or compile_c(self.files, (*CORTEX_A8, self.simulation_flag))

@@ -9,7 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from swashplate.codegen.c_text import hand_written, inside, literal, prefixed, render
 from swashplate.codegen.controllers.library import c_name
-from swashplate.common.compiler import CORTEX_A8, HOST_LIBRARY, compile_c
+from swashplate.common.compiler import CORTEX_A8, compile_c, compile_for_host
 from swashplate.controller.parameters.tuning import changes_on_the_move
 
 from .messages import EXTENDED, Field, Message, Protection
@@ -34,7 +34,7 @@ def with_port(node: Node, port: str) -> dict[str, str]:
 
 
 def for_lock_step(node: Node) -> Path:
-    return compile_c(with_port(node, "lock_step"), HOST_LIBRARY)
+    return compile_for_host(with_port(node, "lock_step"))
 
 
 def for_board(node: Node) -> Path:

@@ -19,6 +19,7 @@ _LICENCES = {"zig.txt": "LICENSE", "musl.txt": "lib/libc/musl/COPYRIGHT"}
 _OSQP_LICENCES = {"osqp.txt": "c/osqp/LICENSE", "osqp-notice.txt": "c/osqp/NOTICE"}
 _SEAL = b"Swashplate "
 _READABLE_FILE = (stat.S_IFREG | 0o644) << 16  # where a zip file keeps the mode
+_UNIX = 3  # the system whose mode that is, wherever the file is written
 
 
 def fmu_archive(model: Model, platforms: Iterable[str]) -> bytes:
@@ -34,7 +35,7 @@ def fmu_archive(model: Model, platforms: Iterable[str]) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = _READABLE_FILE
+            entry.create_system, entry.external_attr = _UNIX, _READABLE_FILE
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
         archive.comment = _seal(files)
     return buffer.getvalue()
@@ -42,12 +43,14 @@ def fmu_archive(model: Model, platforms: Iterable[str]) -> bytes:
 
 def is_as_we_wrote_it(path: Path) -> bool:
     """False also for one of ours that has been changed, as by adding a binary."""
+    if not path.is_file():
+        return False
     try:
         with zipfile.ZipFile(path) as archive:
             if not archive.comment.startswith(_SEAL):
                 return False
             return archive.comment == _seal({name: archive.read(name) for name in archive.namelist()})
-    except (zipfile.BadZipFile, zlib.error, IsADirectoryError):
+    except (zipfile.BadZipFile, zlib.error):
         return False
 
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import distribution
 from pathlib import Path
 
-from swashplate.codegen.c_text import hand_written
-from swashplate.common.compiler import HOST_LIBRARY, compile_c
+from swashplate.common.compiler import HOST_LIBRARY, compile_c, compile_for_windows
 
 from .model import Model
 
@@ -18,7 +17,6 @@ _FLAGS = (
 )
 _OLDEST_GLIBC = "2.17"  # that of RHEL 7, on which simulation tools still run
 _OLDEST_MACOS = "11.0"  # the first for Apple's processors
-_WINDOWS_RUNTIME = ("math", "string", "private")  # parts of the Universal CRT, which Windows has had since 10
 _UNIVERSAL_MAGIC = 0xCAFEBABE
 _PAGE_BITS = 14  # each part of a universal library starts on a page, and ARM's are 16 kB
 
@@ -33,11 +31,7 @@ def _linux(model: Model) -> dict[str, bytes]:
 
 
 def _windows(model: Model) -> dict[str, bytes]:
-    """Without MinGW's runtime, which zig would take a minute to build, and of which nothing is needed."""
-    bare = ("-nostdlib", "-rtlib=compiler-rt", "-isystem", str(zig_file("lib/libc/include/any-windows-any")))
-    imports = [f"-lapi-ms-win-crt-{part}-l1-1-0" for part in _WINDOWS_RUNTIME]
-    sources = model.sources | hand_written("ports/fmu", "dll_entry.c")
-    library = compile_c(sources, (*_FLAGS, "-target", "x86_64-windows-gnu", *bare, *imports))
+    library = compile_for_windows(model.sources, _FLAGS)
     return {f"binaries/win64/{model.identifier}.dll": library.read_bytes()}
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from swashplate.common.compiler import HOST_LIBRARY, compile_c
+from swashplate.common.compiler import compile_for_host
 from swashplate.plant.signals import Actuation, Readings
 from swashplate.plant.vehicle.valves import COILS
 
@@ -88,7 +88,7 @@ def header() -> str:
 @cache
 def library() -> ctypes.CDLL:
     sources = {SOURCE.name: SOURCE.read_text(encoding="utf-8"), "rows.h": header()}
-    code = ctypes.CDLL(str(compile_c(sources, HOST_LIBRARY)))
+    code = ctypes.CDLL(str(compile_for_host(sources)))
     assert _COUNT.in_dll(code, "closed_loop_size").value == ctypes.sizeof(LoopStruct)
     code.on_sample.restype = ctypes.c_bool
     code.run_alone.argtypes, code.run_alone.restype = [_POINTER, _POINTER, _POINTER, _REAL], None

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.notes import note
-from swashplate.common.settings import Positive, Settings
+from swashplate.common.settings import FileName, Positive, Settings
 from swashplate.common.tables.conversion import Conversion, conversion, in_words, why_not
 from swashplate.common.tables.names import PLAIN_NUMBER, known_unit, plain, stem_and_unit
 from swashplate.common.tables.reader import Form
@@ -52,7 +52,7 @@ _LEAKAGE_UNIT = "l/min"
 class Source(Settings):
     """A bench file and its columns, or a model from `swashplate fit`. With neither, the virtual bench stands in."""
 
-    bench: str | None = None
+    bench: FileName | None = None
     """A table of measurements."""
     sheet: str | None = None
     """Its sheet, if it is a workbook."""
@@ -60,7 +60,7 @@ class Source(Settings):
     """The columns to predict from."""
     targets: tuple[str, ...] = ()
     """The columns to predict. Several leakage targets are added up."""
-    model: str | None = None
+    model: FileName | None = None
     """A model from `swashplate fit`, in place of `bench`, `inputs` and `targets`."""
     signals: dict[str, str | float] = Field(default_factory=dict)
     """For each input, the firmware's signal that feeds it, or a constant in the input's unit."""

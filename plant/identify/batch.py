@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from swashplate.common.compiler import HOST_LIBRARY, compile_c
+from swashplate.common.compiler import compile_for_host
 from swashplate.plant.logs.replay import Replayed, Stretch, Trial
 from swashplate.plant.logs.signals import READINGS
 from swashplate.plant.signals import Actuation
@@ -41,4 +41,4 @@ def _addresses(rows: Any) -> list[int]:
 def _on_sample() -> Any:
     sizes = f"#define COMMANDS {_COMMANDS}\n#define READINGS {len(READINGS)}\n"
     sources = {_SOURCE.name: _SOURCE.read_text(encoding="utf-8"), "sizes.h": sizes}
-    return ctypes.CDLL(str(compile_c(sources, HOST_LIBRARY))).on_sample
+    return ctypes.CDLL(str(compile_for_host(sources))).on_sample

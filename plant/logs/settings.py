@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from swashplate.common.errors import suggest
-from swashplate.common.settings import Settings
+from swashplate.common.settings import FileName, Settings
 
 
 def _rising(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -20,7 +20,7 @@ def _listed(given: Any) -> Any:
 
 
 Curve = Annotated[tuple[tuple[float, float], ...], AfterValidator(_rising)]
-DbcFiles = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+DbcFiles = Annotated[tuple[FileName, ...], BeforeValidator(_listed)]
 TIME = "time_s"
 LONGEST_DELAY_S = 1.0
 _Delay = Annotated[float, Field(ge=-LONGEST_DELAY_S, le=LONGEST_DELAY_S)]

@@ -8,7 +8,7 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
-from swashplate.common.compiler import HOST_LIBRARY, compile_c
+from swashplate.common.compiler import compile_for_host
 from swashplate.plant.dynamics import Dynamics
 
 from .compiled import DRIVER, driver_sizes, rosenbrock_step
@@ -68,7 +68,7 @@ def library(dynamics: Dynamics) -> ctypes.CDLL:
     }
     # Wider registers give the same bits, sooner.
     wide = {"AVX2", "X86_V3"} & set(np.show_config(mode="dicts")["SIMD Extensions"].get("found", ()))
-    return ctypes.CDLL(str(compile_c(sources, (*HOST_LIBRARY, "-Wno-psabi", *(["-mcpu=x86_64_v3"] if wide else [])))))
+    return ctypes.CDLL(str(compile_for_host(sources, "-Wno-psabi", *(["-mcpu=x86_64_v3"] if wide else []))))
 
 
 def _in_lanes(function: ca.Function, name: str) -> str:

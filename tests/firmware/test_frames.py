@@ -1,10 +1,12 @@
-"""The board's framing against the host's, which is the cobs library and zlib."""
+"""The board's framing against the host's, and the host's against the cobs library."""
 
 import random
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
+from cobs import cobs
 
 from swashplate.pil.frames import decode, encode
 
@@ -15,6 +17,15 @@ LONGEST = 200
 def reframed(sanitized):
     program = sanitized(Path(__file__).with_name("frame_filter.c"))
     return lambda line: subprocess.run([program], input=line, capture_output=True, check=True).stdout
+
+
+def test_the_host_and_the_cobs_library_read_each_other():
+    draw = random.Random(1)
+    for length in range(600):
+        for message in (draw.randbytes(length), bytes(length), b"\xff" * length):
+            content = message + zlib.crc32(message).to_bytes(4, "little")
+            assert cobs.decode(encode(message)[1:-1]) == content
+            assert decode(cobs.encode(content)) == message
 
 
 def test_messages_of_every_length_come_back_in_the_same_frames(reframed):

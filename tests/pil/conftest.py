@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from swashplate.pil.board import pseudo_terminal
+from tests.pil.terminals import pseudo_terminal
 from tests.tools import find
 
 

@@ -21,9 +21,10 @@ from typer.testing import CliRunner
 
 from swashplate import SwashplateError
 from swashplate.pil import link
-from swashplate.pil.board import pseudo_terminal
 from swashplate.pil.frames import decode, encode
+from swashplate.pil.serial_port import connect
 from swashplate.workflow.cli.app import app
+from tests.pil.terminals import pseudo_terminal
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def impatient(monkeypatch):
 
 
 def refusal(quick, port):
-    with pytest.raises(SwashplateError) as error, link.connect(str(port), quick.library.build_id):
+    with pytest.raises(SwashplateError) as error, connect(str(port), quick.library.build_id):
         pass
     assert str(error.value).startswith(f"{port}: ")
     return str(error.value)
@@ -70,12 +71,12 @@ def test_garbage_split_reads_and_a_second_run(quick, cable, short_scenario):
 
 
 def test_a_missing_port_a_file_and_a_busy_port(quick, cable, tmp_path):
-    assert re.search("no such port.*WSL2.*usbipd", refusal(quick, tmp_path / "ttyACM9"))
+    assert "no such port" in refusal(quick, tmp_path / "ttyACM9")
     (tmp_path / "file").write_text("mine")
     assert "not a serial port" in refusal(quick, tmp_path / "file")
     assert (tmp_path / "file").read_text() == "mine"
     port = cable().port
-    with link.connect(port, quick.library.build_id):
+    with connect(port, quick.library.build_id):
         assert re.search("busy.*ModemManager", refusal(quick, port))
 
 
@@ -94,7 +95,7 @@ def test_a_port_with_no_firmware_behind_it(quick, cable, impatient, answer, mess
 
 def test_a_line_that_is_blocked_for_longer_than_one_write_recovers(quick, cable):
     port = cable().port
-    with link.connect(port, quick.library.build_id) as (board, identity), serial.Serial(port) as line:
+    with connect(port, quick.library.build_id) as (board, identity), serial.Serial(port) as line:
         termios.tcflow(line, termios.TCOOFF)
         release = threading.Timer(1.2, termios.tcflow, (line, termios.TCOON))
         release.start()
@@ -108,7 +109,7 @@ def test_unsent_bytes_are_discarded_so_that_closing_does_not_wait_for_them():
     """A pseudo-terminal never waits on closing, but in packet mode it tells its other end of a discard."""
     with pseudo_terminal() as (far_end, port):
         fcntl.ioctl(far_end, termios.TIOCPKT, struct.pack("i", 1))
-        with pytest.raises(SwashplateError, match="is silent"), link.connect(port, "any", timeout_s=0.1):
+        with pytest.raises(SwashplateError, match="is silent"), connect(port, "any", timeout_s=0.1):
             pass
         assert os.read(far_end, 1)[0] & termios.TIOCPKT_FLUSHWRITE
 

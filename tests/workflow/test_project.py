@@ -26,6 +26,8 @@ from swashplate.workflow.project.project import load_project
         ("{ engine_torque_nm = 2000,", "{ engine_torque = 2000,", "Did you mean engine_torque_nm"),
         ('name = "paper"', 'name = "x */ y"', "prefixes the C symbols"),
         ("[scenarios]", '[scenarios]\nField = "field.csv"', "scenarios.Field: start the name with a-z"),
+        ("[scenarios]", '[scenarios]\nfield = "C:\\Users\\field.csv"', "not valid TOML.*Write a path with /"),
+        ("[scenarios]", '[scenarios]\nfield = "logs\\field.csv"', "(?s)scenarios.field.*Write a path with /"),
         ("[16, 12]", "[64, 64]", "the limit is 1000"),
         ("delay_margin_s = 0.1", "delay_margin_s = 100", "delay_margin_s = 100 could never be met.* at most 1 s"),
         ("format_version = 1", "format_version = 2", "needs a newer Swashplate"),
@@ -53,6 +55,16 @@ def test_files_saved_on_windows(paper, tmp_path, encoding):
     text = "# Skogsmaskin för 40 °C\n" + PRESETS["paper"].read_text()
     (tmp_path / "swashplate.toml").write_text(text, encoding=encoding, newline="\r\n")
     assert load_project(tmp_path).settings == paper.settings
+
+
+def test_a_path_with_backslashes_names_the_same_file(tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/a.csv").write_text(
+        "time_s,ratio_ref,engine_torque_nm,load_torque_nm\n0,1,2000,800\n5,1,2000,800\n"
+    )
+    text = PRESETS["paper"].read_text().replace("[scenarios]", "[scenarios]\nfield = 'logs\\a.csv'")
+    (tmp_path / "swashplate.toml").write_text(text)
+    assert load_project(tmp_path).settings.scenarios == {"field": "logs/a.csv"}
 
 
 def test_a_huge_file_is_refused(tmp_path):

@@ -148,8 +148,10 @@ def main() -> None:
     collect_rarely()
     atexit.register(gc.freeze)  # so that the libraries' objects are not searched for garbage on the way out
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal's encoding lacks
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or a pipe gets the same bytes on every system. A terminal's own encoding may lack a name's letters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace", newline="\n")
     try:
         app()
     except (SwashplateError, OSError) as error:

@@ -48,11 +48,10 @@ def _rename_files(document: Any, settings: ProjectFile, old: Path, new: Path) ->
     """A project names its files from its own folder."""
 
     def moved(name: str) -> str:
-        return (
-            name
-            if Path(name).is_absolute()
-            else Path(os.path.relpath((old / name).resolve(), new.resolve())).as_posix()
-        )
+        if Path(name).anchor:
+            return name
+        file, folder = (old / name).resolve(), new.resolve()
+        return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
 
     for name, file in settings.scenarios.items():
         document["scenarios"][name] = moved(file)

@@ -1,12 +1,13 @@
 """Which of the comparisons with logs decides what reports say, and for how long."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
 from casadi import OP_CONST
 from pydantic import ValidationError
 
-from swashplate.common.files import sha256, write_atomically
+from swashplate.common.files import write_atomically
 from swashplate.common.notes import note
 from swashplate.plant.dynamics import Dynamics
 from swashplate.workflow.project.preset_files import find_project
@@ -27,13 +28,18 @@ def rests_on(project: Project) -> dict[str, str]:
     """By the words that a note has for each."""
     project = project.in_gear(1)
     settings, folder = project.settings, find_project(project.source).parent
-    dbcs = [sha256(folder / name) if (folder / name).is_file() else name for name in settings.log.dbc]
+    dbcs = [_dbc_checksum(folder / name) if (folder / name).is_file() else name for name in settings.log.dbc]
     return {
         "[machine]": machine_id(project),
         "[log] or its DBC": fingerprint(settings.log.model_dump(exclude={"dbc"}), dbcs),
         "the nominal loads": fingerprint(settings.conditions.nominal_loads),
         "the plant's equations": equations_digest(project.plant.dynamics),
     }
+
+
+def _dbc_checksum(path: Path) -> str:
+    """Whatever its line ends."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 @cache

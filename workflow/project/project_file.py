@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from swashplate.codegen.ecu.settings import CanSettings
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.notes import note
-from swashplate.common.settings import Settings
+from swashplate.common.settings import SLASHES, FileName, Settings
 from swashplate.controller.design.ann.training import TrainingSettings
 from swashplate.controller.design.mpc.bank import MpcSettings
 from swashplate.controller.design.pi.tuning import PiSettings
@@ -60,7 +60,7 @@ class ProjectFile(Settings):
     """Seeds the training. The same seed gives the same nets on the same computer."""
     machine: MachineSettings
     conditions: Conditions
-    scenarios: dict[_Name, str] = Field(default_factory=dict, max_length=20)
+    scenarios: dict[_Name, FileName] = Field(default_factory=dict, max_length=20)
     """Your scenario files, as `name = "file.csv"`. `run` and `qualify` judge them too. A built-in name is replaced."""
     simulation: SimulationSettings = SimulationSettings()
     tuning: dict[str, float] = Field(default_factory=dict)  # controller/parameters/tuning.py lists its keys
@@ -94,9 +94,9 @@ def parse_project(text: str, gear: int | None = None) -> ProjectFile:
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SwashplateError(
-            f"this is not valid TOML: {error}. Decimals take a point, and text takes quotes."
-        ) from None
+        is_of_an_escape = re.search(r"Unescaped|hex value|Unicode scalar", str(error))
+        way_out = SLASHES if is_of_an_escape else "Decimals take a point, and text takes quotes"
+        raise SwashplateError(f"this is not valid TOML: {error}. {way_out}.") from None
     if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
         raise SwashplateError(f"format_version {version} needs a newer Swashplate.")
     for table in sorted(content.keys() & DataSheet.model_fields.keys() - {"model"}):

@@ -1,7 +1,6 @@
 """The Monte Carlo campaign: the generated C on seeded random scenarios, judged against the project's requirements."""
 
 import csv
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swashplate.codegen.controllers.library import Library
+from swashplate.common.shell import command_line
 from swashplate.controller.design.margins import Margin
 from swashplate.controller.design.operating_points import Point, described_points, uncertain_points
 from swashplate.judge import scorecard
@@ -120,7 +120,10 @@ def _run_all(
     families = [*runs, *([SEARCH] if searched else [])]
     records = {name: _Record({family: FamilyTally.of(family) for family in families}) for name in controllers}
     total, done = sum(runs.values()) + searched, 0
-    with progress.job(f"Campaign of {total} runs for each controller") as advance, log.open("w", newline="") as file:
+    with (
+        progress.job(f"Campaign of {total} runs for each controller") as advance,
+        log.open("w", encoding="utf-8", newline="") as file,
+    ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["controller", "scenario", *_LOGGED])
 
@@ -213,4 +216,4 @@ def _measure_some(
 
 def _replay_command(subject: Subject, controller: str, run: str) -> str:
     choice = ["--controller", controller, "--scenario", run]
-    return shlex.join(["swashplate", "sil", subject.project.source, *choice, *subject.replay_options])
+    return command_line("swashplate", "sil", Path(subject.project.source), *choice, *subject.replay_options)

@@ -6,8 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Any, TypeVar
 
+import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from swashplate.common.errors import SwashplateError
@@ -53,7 +55,9 @@ def _start_worker(parent: int) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers, but they can see that another process has adopted them."""
-    while os.getppid() == parent:
-        time.sleep(_PARENT_POLL_S)
+    """A parent that is killed cannot stop its workers, so they watch it."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_PARENT_POLL_S)
     os._exit(1)

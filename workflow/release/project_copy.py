@@ -37,7 +37,7 @@ class ProjectCopy:
             source = place = own.parent / name
             if not source.is_file():  # a DBC, which only the commands on logs and the ECU need
                 continue
-            if Path(name).is_absolute():
+            if Path(name).anchor:
                 gathered = f"{_GATHERED}/{'.'.join(map(str, key))}/{source.name}"
                 _rename(document, key, gathered)
                 place, contents[own] = own.parent / gathered, tomlkit.dumps(document).encode()

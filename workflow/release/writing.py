@@ -1,11 +1,10 @@
 """Writing a release. It appears whole or not at all."""
 
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import write_atomically
+from swashplate.common.files import move, patiently, scratch_folder, write_atomically
 from swashplate.common.ownership import RELEASE_MANIFEST
 from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Qualification
@@ -18,6 +17,8 @@ from .manifest import Manifest
 from .notices import third_party_notices, tool_versions
 from .project_copy import ProjectCopy
 from .verdicts import JUDGED_C, qualification_in
+
+_KEEP_LINE_ENDS = "# SHA256SUMS counts every byte, so git must not convert line ends.\n* -text\n"
 
 
 def check_unused(folder: Path) -> None:
@@ -64,9 +65,8 @@ def write_release(build: Build, qualified: Entry, settings: ProjectFile, project
     }
     entries = [build.code(), build.firmware(), build.footprint(), qualified]
     place = folder.resolve()
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=place.parent, prefix=".swashplate-") as scratch:
-        fresh = Path(scratch) / place.name
+    with scratch_folder(place.parent, ".swashplate") as scratch:
+        fresh = scratch / place.name
         for name, content in files.items():
             write_atomically(fresh / name, content)
         for entry in entries:
@@ -74,5 +74,8 @@ def write_release(build: Build, qualified: Entry, settings: ProjectFile, project
         for (gear, _), entry in build.design_entries.items():
             entry.copy_to(fresh / gear_folder(gear) if gear > 1 else fresh, "controllers")
         write_checksums(fresh)
+        write_atomically(fresh / ".gitattributes", _KEEP_LINE_ENDS)  # not listed, since a copy may lack hidden files
         check_unused(folder)
-        fresh.rename(place)
+        if place.exists():
+            patiently(place.rmdir)  # Windows moves nothing onto a folder, even an empty one.
+        move(fresh, place)

@@ -1,9 +1,10 @@
 """Telling whether a folder's files are still as they were written."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from swashplate.common.files import sha256
+from swashplate.common.files import patiently, sha256
 
 Checksums = dict[str, str]  # by each file's path within its folder
 
@@ -15,7 +16,15 @@ def checksums_of(folder: Path) -> Checksums:
 
 def has_checksum(path: Path, *checksums: str) -> bool:
     """Any of these. Earlier formats have only the start of a SHA-256."""
-    return path.is_file() and sha256(path).startswith(checksums)
+    return path.is_file() and any(each.startswith(checksums) for each in _checksums_with_any_line_end(path))
+
+
+def _checksums_with_any_line_end(path: Path) -> Iterator[str]:
+    """Version control converts the line ends of text that goes between Windows and Linux. It is still the same text."""
+    yield patiently(lambda: sha256(path))
+    if b"\0" not in (content := path.read_bytes()):
+        unix = content.replace(b"\r\n", b"\n")
+        yield from (hashlib.sha256(each).hexdigest() for each in (unix, unix.replace(b"\n", b"\r\n")))
 
 
 def first_changed(folder: Path, checksums: Mapping[str, str]) -> Path | None:
@@ -25,4 +34,4 @@ def first_changed(folder: Path, checksums: Mapping[str, str]) -> Path | None:
 
 def is_inside(name: str) -> bool:
     """Whether a listed file stays within its folder."""
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
+    return not Path(name).anchor and ".." not in Path(name).parts

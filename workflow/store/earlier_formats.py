@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from swashplate.common.files import digest
+from swashplate.common.files import digest, move
 
 from .entries import FORMAT_VERSION, Store
 from .stamps import BUILD, PROJECT, Stamp, stamp_file, stamps_of
@@ -29,7 +29,7 @@ def keep_earlier_results(folder: Path, history: Store) -> str | None:
                     (copy / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(path, copy / path.relative_to(folder))
             kept.parent.mkdir(exist_ok=True)
-            copy.rename(kept)
+            move(copy, kept)
     for stage, stamp in old.items():
         names = [BUILD] * (stage in _BUILD_STAGES) + [PROJECT] * (stage in _REPORT_STAGES)
         origin = dict.fromkeys(names, _VERSIONS[stamp.format_version])

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import digest, naming_failures, write_atomically
+from swashplate.common.files import digest, move, naming_failures, patiently, scratch_folder, write_atomically
 
 from .checksums import Checksums, checksums_of, first_changed, is_inside
 from .keys import code_version
@@ -43,7 +42,7 @@ class Record(BaseModel, frozen=True):
     def read(cls, path: Path) -> Self | None:
         """None for one that is missing or damaged."""
         try:
-            record = cls.model_validate_json(path.read_bytes())
+            record = cls.model_validate_json(patiently(path.read_bytes))
         except (FileNotFoundError, ValidationError):
             return None
         return record if all(map(is_inside, record.files)) else None
@@ -102,9 +101,8 @@ class Store:
     @contextmanager
     def scratch(self, name: str) -> Iterator[Path]:
         """An empty folder on the same disk, which may be renamed into place."""
-        (self._results / STORE).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", f"{name}.", self._results / STORE) as partial:
-            fresh = Path(partial) / "fresh"
+        with scratch_folder(self._results / STORE, name) as partial:
+            fresh = partial / "fresh"
             fresh.mkdir()
             with naming_failures(self._results):
                 yield fresh
@@ -122,8 +120,8 @@ class Store:
             Record(format_version=FORMAT_VERSION, inputs=inputs, files=files).write(fresh / _MADE_FROM)
             self.folder.mkdir(exist_ok=True)
             if place.exists():
-                place.rename(place.with_name(f"{place.name}.damaged-{uuid.uuid4().hex[:8]}"))
-            fresh.rename(place)
+                move(place, place.with_name(f"{place.name}.damaged-{uuid.uuid4().hex[:8]}"))
+            move(fresh, place)
         return Entry(place, inputs, files)
 
 
@@ -152,7 +150,7 @@ class Cache(Store):
         entry = super()._add(place, inputs, make)
         if not self._trimmed:  # once for a command
             self._trimmed = True
-            with suppress(FileNotFoundError):  # Another command is trimming it.
+            with suppress(FileNotFoundError, PermissionError):  # Another command is trimming it, or has a file open.
                 self._trim()
         return entry
 

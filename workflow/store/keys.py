@@ -43,8 +43,7 @@ def plain(value: object) -> JsonValue:
 @cache
 def code_version() -> str:
     """Changes with any file of Swashplate, apart from its line ends, and with the numerical libraries."""
-    paths = [
-        path for folder in _FOLDERS for path in (_PACKAGE / folder).rglob("*.*") if "__pycache__" not in path.parts
-    ]
+    found = (path for folder in _FOLDERS for path in (_PACKAGE / folder).rglob("[!.]*.*"))  # not Finder's .DS_Store
+    paths = [path for path in found if "__pycache__" not in path.parts]
     texts = (path.read_bytes().replace(b"\r\n", b"\n") for path in sorted(paths, key=Path.as_posix))
     return digest(*map(version, _LIBRARIES), *texts)

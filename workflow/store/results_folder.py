@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import sha256, write_atomically
+from swashplate.common.files import move, remove, sha256, write_atomically
 from swashplate.workflow.progress import Progress
 
 from .checksums import checksums_of, first_changed, has_checksum
@@ -74,7 +74,7 @@ class ResultsFolder:
             if mixed := mixed_builds(self.path):
                 write_atomically(self.path / MIXED_BUILDS, f"{mixed}\n")
             else:
-                (self.path / MIXED_BUILDS).unlink(missing_ok=True)
+                remove(self.path / MIXED_BUILDS)
 
     def _outdate_reports(self, origin: Origin, but: str = "") -> None:
         for stage, stamp in stamps_of(self.path).items():
@@ -97,7 +97,7 @@ class ResultsFolder:
         for stage, stamp in stamps_of(self.path).items():
             if BUILD in stamp.belongs_to and not stamp.is_report and (stamp.unfinished or stamp.differences(origin)):
                 self._replace(stage, stamp.model_copy(update={"files": {}, "unfinished": None}), self.path)
-                stamp_file(self.path, stage).unlink()
+                remove(stamp_file(self.path, stage))
                 places |= stamp.places
         if places:
             self.progress.say(
@@ -126,14 +126,15 @@ class ResultsFolder:
         for name, checksums in written.items():
             path = self.path / name
             if path.exists() and not has_checksum(path, *checksums):
-                kept = path.replace(path.with_name(f"{path.name}.edited-{sha256(path)[:16]}"))
+                kept = path.with_name(f"{path.name}.edited-{sha256(path)[:16]}")
+                move(path, kept)
                 self.progress.say(f"{path} had been edited. Your version is kept as {kept.name}.")
             elif name not in new.files or not has_checksum(path, new.files[name]):
-                path.unlink(missing_ok=True)
+                remove(path)
         for name in new.files:
             if not (path := self.path / name).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                Path(shutil.copy(source / name, self.path / STAMPS / "partial")).replace(path)
+                move(Path(shutil.copy(source / name, self.path / STAMPS / "partial")), path)
         for emptied in sorted({up for name in written.keys() - new.files for up in Path(name).parents[:-1]})[::-1]:
             with suppress(OSError):  # It holds other files.
                 (self.path / emptied).rmdir()

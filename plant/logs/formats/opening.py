@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import check_size
+from swashplate.common.files import check_size, private_folder
 from swashplate.plant.logs.settings import Source
 
 from .blf_file import blf_frames
@@ -87,8 +86,8 @@ def _checked(path: Path, dbcs: Sequence[Path]) -> Sequence[Path]:
 @contextmanager
 def _unpacked(path: Path, notes: list[str]) -> Iterator[Path]:
     """A copy, in whose place any error names the user's file."""
-    with TemporaryDirectory() as folder:
-        copy = Path(folder) / (path.stem if path.suffix.lower() == ".gz" else path.name)
+    with private_folder() as folder:
+        copy = folder / (path.stem if path.suffix.lower() == ".gz" else path.name)
         with gzip.open(path) as packed, copy.open("wb") as file:
             try:
                 while block := packed.read1(2**16):

@@ -9,6 +9,7 @@ from swashplate import Chain, SwashplateError
 from swashplate.workflow.release.checksums import write_checksums
 from swashplate.workflow.release.manifest import read_manifest
 from swashplate.workflow.stages.study import differing_samples
+from tests.line_ends import convert_to_crlf
 from tests.workflow.release.test_format_1 import contents
 from tests.workflow.test_cli import SHORT, swashplate
 
@@ -134,6 +135,16 @@ def test_an_edited_or_missing_file_is_refused_by_name(quick, copy, name):
     (copy / name).unlink()
     with pytest.raises(SwashplateError, match=f"{name} is missing"):
         Chain(quick.project.source, release=copy)
+
+
+def test_a_release_and_designs_whose_line_ends_were_converted_are_the_same(home, released, tmp_path):
+    for name in ("rig", "data", "v1", "build/quick/history"):
+        convert_to_crlf(shutil.copytree(home / name, tmp_path / name))
+    assert b"\r\n" in (tmp_path / "v1/c/quick_pi.c").read_bytes()
+    before, after = (Chain(home / "rig", tmp_path / "out", release=each) for each in (released, tmp_path / "v1"))
+    assert after.tested.files == before.tested.files
+    result = swashplate("train", "rig", cwd=tmp_path)
+    assert result.returncode == 0 and "Designing" not in result.stderr
 
 
 def test_added_c_is_refused_and_added_notes_are_not(quick, copy):
