@@ -11,13 +11,12 @@ from pydantic_core import to_jsonable_python
 from swashplate.codegen.controllers.library import Library
 from swashplate.common.compiler import preparing_arm_runtime
 from swashplate.common.errors import SwashplateError, suggest
-from swashplate.common.files import printable, write_atomically
+from swashplate.common.files import printable
 from swashplate.common.notes import note
 from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
 from swashplate.judge import scorecard
 from swashplate.judge.campaign.settings import MOST_RUNS
-from swashplate.judge.campaign.verdict import Campaign
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.flashing import SshBoard
@@ -26,32 +25,30 @@ from swashplate.pil.runs import PARTIAL, run_pil
 from swashplate.pil.timing import Timing
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.qualify.relaxations import relaxations
 
 from .logs.standing_verdict import last_comparison
 from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
 from .project.preset_files import find_project
 from .project.project import Project, load_project
+from .qualify.subject import Subject
 from .release.opening import format_1_releases_in, open_release
-from .release.verdicts import JUDGED_BY, JUDGED_C, BuildVerdict, qualification_in, verdict_in
-from .results import Comparison, Json, Qualification, Row, Study
-from .stages.build import gear_folder, library_id, library_origin
+from .release.verdicts import BuildVerdict, verdict_in
+from .results import Json, Qualification, Row, Study
+from .stages.build import library_id
 from .stages.identity import identity, is_unchanged
-from .stages.stages import FALLBACK, Stages
-from .store.entries import Entry, Inputs
+from .stages.reports import JUDGED_BY, JUDGED_C, QUALIFY, VALIDATION, Reports, qualification_in
+from .stages.stages import Stages
 from .store.keys import fingerprint
-from .store.stamps import PROJECT, Origin
+from .store.stamps import PROJECT
 
 if TYPE_CHECKING:
     from swashplate.pil.can_runs import BusRecord
 
     from .ecus import Ecus
-    from .qualify.subject import Subject
 
 LOG_FILE = "swashplate.log"
 _USUAL_CONTROLLER = "ann"
-_VALIDATION = "the model's validation"
 _Files = str | Path | Sequence[str | Path]
 
 
@@ -143,7 +140,7 @@ class Chain(Stages):
         if self.frozen and library == self.frozen.library:
             return self.frozen.verdict
         own = {JUDGED_C: library_id(library), JUDGED_BY: self._settings_id}
-        folders = [each.folder for each in self.folder.cache.entries("qualify") if own.items() <= each.inputs.items()]
+        folders = [each.folder for each in self.folder.cache.entries(QUALIFY) if own.items() <= each.inputs.items()]
         return verdict_in(folders, library.build_id, self.project.settings.campaign.runs())
 
     def sil(self, controller: str | None = None, scenario: str = "deterministic", sheet: str | None = None) -> Run:
@@ -230,7 +227,7 @@ class Chain(Stages):
     def _judged_build(self, controller: str) -> Library:
         """The build of this controller alone, unless only the whole build has a verdict on it."""
         alone = self._tested_with([controller])
-        judged = any(each.inputs.get(JUDGED_BY) == self._settings_id for each in self.folder.cache.entries("qualify"))
+        judged = any(each.inputs.get(JUDGED_BY) == self._settings_id for each in self.folder.cache.entries(QUALIFY))
         if controller in self.verdict_of(alone).passed or not judged:
             return alone
         return self.tested if controller in self.verdict_of(self.tested).passed else alone
@@ -246,7 +243,7 @@ class Chain(Stages):
         """Replay a machine's log through the plant. Writes `comparison/`. `validated` is the verdict."""
         options = LogOptions(sheet, _paths(dbc), synthetic)
         results = compare_with_log(self, Path(log), options, estimate_loads)
-        self.folder.outdate_reports({_VALIDATION: fingerprint(last_comparison(self))})
+        self.folder.outdate_reports({VALIDATION: fingerprint(last_comparison(self))})
         return results.model_dump(mode="json")
 
     def identify(
@@ -296,10 +293,7 @@ class Chain(Stages):
         return self.qualification(controllers, runs, scheduler).model_dump(mode="json")
 
     def release(self, to: str | Path, allow_failing: bool = False, scheduler: str | None = None) -> Json:
-        """Qualify the project's controller, and freeze it in the folder `to`. `release` is None if it failed.
-
-        Unless `allow_failing`, other controllers that fail are left out. That is other C, so it is qualified too.
-        """
+        """Qualify the project's controller, and freeze it in the folder `to`. `release` is None if it failed."""
         return self.qualified_release(to, allow_failing, scheduler)[0]
 
     def qualified_release(
@@ -307,7 +301,8 @@ class Chain(Stages):
     ) -> tuple[Json, Qualification]:
         """`release`, with the qualification that decided it."""
         from .release.project_copy import ProjectCopy
-        from .release.writing import cautions, check_unused, write_release
+        from .release.qualifying import qualify_and_release
+        from .release.writing import check_unused
 
         folder = Path(to)
         check_unused(folder)
@@ -316,35 +311,7 @@ class Chain(Stages):
             raise SwashplateError(f"{folder} would hold the results, {self.folder.path}. Name another with --to.")
         project = ProjectCopy.of(self.project)  # now, since the user may edit it while the campaign runs
         self.build()
-        chosen, build = self._known(self.project.settings.campaign.controller), self.whole
-        counts = self.project.settings.campaign.runs()
-        qualified = self._qualified(build.library, list(build.library.controllers), [chosen], counts, scheduler)
-        results = qualification_in(qualified)
-        held = self._passing(results)
-        self.show_report("qualify", qualified, build.library)
-        while results.passed and not allow_failing and held != list(build.library.controllers):
-            self.progress.say(f"Qualifying a build of only {' and '.join(held)}, since the others did not pass.")
-            build = self.build_of(held)
-            qualified = self._qualified(build.library, held, [chosen], counts, scheduler)
-            results = qualification_in(qualified)
-            held = self._passing(results)
-        released = results.passed or allow_failing
-        if released:
-            write_release(build, qualified, self.project.settings, project, folder)
-        summary = verdict_in([qualified.folder], results.build_id, counts).as_json() | {
-            "release": str(folder) if released else None,
-            "controller": chosen,
-            "passed": results.passed,
-            "validated": results.validated,
-            "cautions": cautions(results),
-            "report": str((folder if released else self.folder.path) / "qualification/report.html"),
-        }
-        return summary, results
-
-    @staticmethod
-    def _passing(results: Qualification) -> list[str]:
-        """And their fall-back."""
-        return [name for name, verdict in results.campaign.verdicts.items() if verdict.passed or name == FALLBACK]
+        return qualify_and_release(self._reports(), project, folder, allow_failing, scheduler)
 
     def fmu(
         self, to: str | Path, controller: str | None = None, platforms: Sequence[str] = (), drive: bool = False
@@ -364,33 +331,8 @@ class Chain(Stages):
         return written | verdict.as_json()
 
     def study(self) -> Study:
-        comparison = last_comparison(self)
-
-        def make(folder: Path) -> None:
-            from .models.surrogate_export import agreements_in_firmware
-            from .report.pages import study_report
-            from .stages.study import run_study
-
-            runs = run_study(self)
-            counts = self.project.settings.campaign.short_runs()
-            results = Study(
-                **self._heading(self.library, counts, comparison),
-                checks_passed=all(check.passed for run in runs for check in run.row.checks.values()),
-                rows=[run.row for run in runs],
-                campaign=self._campaign(self.library, self.controllers, [self._chosen(None)], counts, folder),
-            )
-            for run in runs:
-                write_atomically(folder / "traces" / f"{run.row.scenario}.{run.row.controller}.csv", run.csv)
-            write_atomically(folder / "results.json", results.model_dump_json(indent=1))
-            with self.progress.job("Writing the report"):
-                traces = {(run.row.scenario, run.row.controller): run.trace for run in runs}
-                page = study_report(self.subject, self.designs, results, traces, agreements_in_firmware)
-                write_atomically(folder / "report.html", page)
-
         self.build()
-        entry = self.folder.cache.get("run", self._report_inputs(self.library, comparison) | self.whole.origin, make)
-        self.show_report("run", entry, self.library)
-        return Study.model_validate_json((entry.folder / "results.json").read_bytes())
+        return self._reports().study(self.controllers, self._chosen(None))
 
     def qualification(self, controllers: Sequence[str], runs: int | None, scheduler: str | None) -> Qualification:
         if runs is not None and not 3 <= runs <= MOST_RUNS:
@@ -401,73 +343,20 @@ class Chain(Stages):
         wanted = {*judged, *baseline, *(() if controllers else self.controllers)}
         names = [name for name in self._available if name in wanted]
         counts, library = settings.runs(runs), self._tested_with(names)
-        entry = self._qualified(library, names, judged, counts, scheduler)
-        self.show_report("qualify", entry, library)
+        reports = self._reports()
+        entry = reports.qualified(library, names, judged, counts, scheduler)
+        reports.show(QUALIFY, entry, library)
         return qualification_in(entry)
 
-    def _qualified(
-        self, library: Library, names: list[str], judged: list[str], counts: Mapping[str, int], scheduler: str | None
-    ) -> Entry:
-        """A whole qualification of this C. `names` are run, and `judged` decide whether it has passed."""
-        comparison = last_comparison(self)
-
-        def make(folder: Path) -> None:
-            folder /= "qualification"
-            campaign = self._campaign(library, names, judged, counts, folder, scheduler)
-            self._write_qualification(self._subject_of(library), campaign, judged, counts, folder)
-
-        inputs = self._report_inputs(library, comparison) | {"runs": fingerprint(names, judged, counts)}
-        return self.folder.cache.get("qualify", inputs, make)
-
-    def _campaign(
-        self,
-        library: Library,
-        names: Sequence[str],
-        judged: list[str],
-        counts: Mapping[str, int],
-        folder: Path,
-        scheduler: str | None = None,
-    ) -> Campaign:
-        """In every gear. Each other gear than the project's gets a report of its own, below `folder`."""
-        from .qualify.campaign import run_campaign
-
-        def run(subject: "Subject", place: Path) -> Campaign:
-            place.mkdir(parents=True, exist_ok=True)
-            return run_campaign(subject, names, counts, place / "runs.csv", self.progress, scheduler)
-
-        campaign = run(self._subject_of(library), folder)
-        for gear in sorted(set(range(1, library.interface.gears + 1)) - {library.gear}):
-            subject, place = self._subject_of(library, gear), folder / gear_folder(gear)
-            campaign = campaign.with_gear(gear, other := run(subject, place))
-            self._write_qualification(subject, other, judged, counts, place)
-        return campaign
-
-    def _write_qualification(
-        self, subject: "Subject", campaign: Campaign, judged: list[str], counts: Mapping[str, int], folder: Path
-    ) -> None:
-        from .report.pages import qualification_report
-
-        passed = all(campaign.verdicts[name].passed for name in judged)
-        heading = self._heading(subject.library, counts, last_comparison(self))
-        results = Qualification(**heading, passed=passed, judged=judged, campaign=campaign)
-        write_atomically(folder / "results.json", results.model_dump_json(indent=1))
-        with self.progress.job("Writing the report"):
-            write_atomically(folder / "report.html", qualification_report(subject, results))
-
-    def show_report(self, stage: str, entry: Entry, library: Library) -> None:
-        """On this C. It is marked as out of date if the project has been edited since it was opened."""
-        designs = {} if self.frozen else self.build_of(library.controllers).origin
-        validation = {_VALIDATION: str(entry.inputs[_VALIDATION])} if _VALIDATION in entry.inputs else {}
-        origin: Origin = designs | library_origin(library) | validation | {PROJECT: self._settings_id}
-        self.folder.show(stage, entry, origin, out_of_date=not is_unchanged(self._project_file, self._opened_as))
+    def _reports(self) -> Reports:
+        is_current = partial(is_unchanged, self._project_file, self._opened_as)
+        return Reports(self, self._settings_id, last_comparison(self), self._subject_of, is_current, bool(self.frozen))
 
     @property
-    def subject(self) -> "Subject":
+    def subject(self) -> Subject:
         return self._subject_of(self.tested)
 
-    def _subject_of(self, library: Library, gear: int | None = None) -> "Subject":
-        from .qualify.subject import Subject
-
+    def _subject_of(self, library: Library, gear: int | None = None) -> Subject:
         project = self._fitted(self.gears[gear - 1]) if gear else self.project
         return Subject(project, library.in_gear(project.gear), self._replay_options(project.gear))
 
@@ -496,21 +385,3 @@ class Chain(Stages):
         if self.frozen:
             return [*options, "--release", self.frozen.folder.as_posix()]
         return [*options, "--out", self.out.as_posix()] if self.out else options
-
-    def _report_inputs(self, library: Library, comparison: Comparison | None) -> Inputs:
-        """A report also holds commands that name the project and the folders."""
-        return {
-            JUDGED_C: library_id(library),
-            JUDGED_BY: self._settings_id,
-            _VALIDATION: fingerprint(comparison),
-            "replays": fingerprint(Path(self.project.source).as_posix(), self._replay_options(self.project.gear)),
-        }
-
-    def _heading(self, library: Library, runs: Mapping[str, int], comparison: Comparison | None) -> Json:
-        return {
-            "project": self.project.settings.name,
-            "build_id": library.build_id,
-            "comparison": comparison,
-            "settings_id": self._settings_id,
-            "relaxations": relaxations(self.project, runs),
-        }

@@ -7,11 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from swashplate.workflow.qualify.relaxations import Relaxation, relaxations_in_words
-from swashplate.workflow.results import Qualification
-from swashplate.workflow.store.entries import Entry
-
-RESULTS = "qualification/results.json"
-JUDGED_C, JUDGED_BY = "the C", "the project"  # among the inputs of a qualification's entry
+from swashplate.workflow.stages.reports import RESULTS
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,6 @@ class BuildVerdict:
     def as_json(self) -> dict[str, object]:
         relaxed = None if self.relaxations is None else [vars(each) for each in self.relaxations]
         return {"build_id": self.build_id, "verdicts": dict(self.passed), "relaxations": relaxed}
-
-
-def qualification_in(entry: Entry) -> Qualification:
-    """Whole, since the store serves only what this version wrote."""
-    return Qualification.model_validate_json((entry.folder / RESULTS).read_bytes())
 
 
 # These read what any version wrote, so they hold only keys that every version has.

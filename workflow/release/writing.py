@@ -9,6 +9,7 @@ from swashplate.common.ownership import RELEASE_MANIFEST
 from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Qualification
 from swashplate.workflow.stages.build import Build, gear_folder, library_id
+from swashplate.workflow.stages.reports import JUDGED_C, qualification_in
 from swashplate.workflow.store.entries import Entry
 
 from .checksums import write_checksums
@@ -16,7 +17,6 @@ from .evidence import EVIDENCE, evidence_text, stored_summary
 from .manifest import Manifest
 from .notices import third_party_notices, tool_versions
 from .project_copy import ProjectCopy
-from .verdicts import JUDGED_C, qualification_in
 
 _KEEP_LINE_ENDS = "# SHA256SUMS counts every byte, so git must not convert line ends.\n* -text\n"
 
