@@ -51,9 +51,7 @@ def test_a_small_campaign_states_its_weaker_bound(tractor):
     text = " ".join(opening.lines)
     assert opening.headline == "pi: PASS" and "0 of 59 random runs" in text and "not of a machine in service" in text
     assert "at most 4.95 % of such runs: a weaker bound than the required 1 %" in text
-    assert re.search(
-        r"on 2\d+-\d\d-\d\d", text
-    )
+    assert re.search(r"on 2\d+-\d\d-\d\d", text)
     assert rows_of(findings_table("pi", verdict))["failing runs, % at most with 95 % confidence"][2] != "pass"
 
 
