@@ -197,7 +197,7 @@ class Chain(Stages):
     def ecu(self, to: str | Path, controller: str | None = None, allow_failing: bool = False) -> Json:
         """Write the J1939 node into the folder `to`: its C, DBC, A2L and sheet, and the BeagleBone's program."""
         ecus, controller = self._ecus(), self._chosen(controller)
-        self._check_outside_releases(Path(to), "Name another with --to.")
+        self._check_destination(Path(to))
         library = self._judged_build(controller)
         return ecus.write(ecus.node(library, controller), self.verdict_of(library), allow_failing, Path(to))
 
@@ -323,7 +323,7 @@ class Chain(Stages):
         from .fmus import write_fmus
 
         name = self._chosen(controller)
-        self._check_outside_releases(Path(to), "Name another with --to.")
+        self._check_destination(Path(to))
         library = partial(self._tested_with, [name])
         written = write_fmus(self.project, name, library, Path(to), platforms, self.progress, drive)
         verdict = self.verdict_of(library())
@@ -376,6 +376,11 @@ class Chain(Stages):
                 way_out = f"Swashplate 0.1.0 made one. To run that, add --release {kept[0]}."
             raise SwashplateError(f"{place} has no controller named {controller}. {way_out}")
         return controller
+
+    def _check_destination(self, folder: Path) -> None:
+        self._check_outside_releases(folder, "Name another with --to.")
+        if folder.exists() and not folder.is_dir():
+            raise SwashplateError(f"{folder} is a file, where a folder is needed. Name another with --to.")
 
     def _check_outside_releases(self, folder: Path, way_out: str) -> None:
         check_outside_releases(folder, way_out, also=self.frozen.folder if self.frozen else None)

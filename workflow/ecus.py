@@ -49,8 +49,6 @@ class Ecus:
             return describe_node(library, controller, self._machine, self._settings, self._known)
 
     def write(self, node: Node, verdict: BuildVerdict, allow_failing: bool, folder: Path) -> Json:
-        if folder.exists() and not folder.is_dir():
-            raise SwashplateError(f"{folder} is a file, where a folder is needed. Name another with --to.")
         results = self._admitted(node, verdict, allow_failing)
         with self._progress.job("Compiling the ECU"):
             program = files.for_board(node).read_bytes()

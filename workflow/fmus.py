@@ -28,8 +28,6 @@ def write_fmus(
 ) -> Json:
     """With no `platforms`, for all. The options are checked before `make_library`, which may have to train."""
     chosen = _known(platforms)
-    if folder.exists() and not folder.is_dir():
-        raise SwashplateError(f"{folder} is a file, where a folder is needed. Name another with --to.")
     machine = project.machine
     if drive and not machine.has_controls:
         raise SwashplateError("--drive: the paper's rig has no drive function. Leave the option out.")

@@ -25,8 +25,7 @@ from . import (
     surrogate_commands,
     verdict_commands,
 )
-from .shared import BAD_INPUT, Json, Out, Project, finish, opened, wrote
-from .surrogate_commands import Sheet
+from .shared import BAD_INPUT, Json, Out, Project, Sheet, finish, opened, wrote
 
 app = typer.Typer(
     help="From a hydrostatic transmission's plant model to tested controller firmware.",

@@ -1,6 +1,5 @@
 """The command `export`. As in app.py, everything heavy is imported where it is used."""
 
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Annotated
 import typer
 
 from swashplate.common.errors import SwashplateError
-from swashplate.workflow.report import summary
 
-from .shared import Json
+from .shared import Json, finish
 
 
 def export(
@@ -41,8 +39,5 @@ def export(
     )
     for warning in result.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-    if as_json:
-        print(json.dumps(asdict(result), allow_nan=False))
-    else:
-        summary.print_tables(net_table(result) if isinstance(result, NetExport) else export_table(result))
-        print(f"\nWrote {', '.join(result.files)} to {out}")
+    table = net_table(result) if isinstance(result, NetExport) else export_table(result)
+    finish(as_json, asdict(result), table, last_line=f"Wrote {', '.join(result.files)} to {out}")

@@ -7,13 +7,13 @@ import typer
 
 from swashplate.workflow.project.preset_files import PROJECT_FILE
 
-from .shared import Gear, Json, Out, Project, ReleaseFolder, finish, opened
+from .shared import ChosenController, Gear, Json, Out, Project, ReleaseFolder, finish, opened
 
 
 def fmu(
     to: Annotated[Path, typer.Option(help="The folder for the two FMUs.", show_default=False)],
     project: Project = PROJECT_FILE,
-    controller: Annotated[str | None, typer.Option(help="In place of the project's, or the release's.")] = None,
+    controller: ChosenController = None,
     platform: Annotated[
         list[str] | None, typer.Option(help="Compile only for linux, windows or macos; may be repeated.")
     ] = None,

@@ -9,8 +9,7 @@ from typer.core import TyperCommand
 from swashplate.workflow.project.preset_files import PRESETS, PROJECT_FILE
 from swashplate.workflow.report.summary import wrapped
 
-from .shared import Gear, Json, Out, Project, finish, opened
-from .surrogate_commands import Sheet
+from .shared import Gear, Json, Out, Project, Sheet, finish, opened
 
 Dbc = Annotated[list[Path] | None, typer.Option(help="For raw CAN, in place of log.dbc; may be repeated.")]
 Synthetic = Annotated[

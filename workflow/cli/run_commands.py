@@ -15,8 +15,7 @@ from swashplate.workflow.report.board_tables import timing_table
 from swashplate.workflow.report.summary import wrapped
 
 from .plot_files import check_plot_file, write_plot
-from .shared import ChosenController, Gear, Json, Out, Project, ReleaseFolder, finish, opened
-from .surrogate_commands import Sheet
+from .shared import ChosenController, Gear, Json, Out, Project, ReleaseFolder, Sheet, finish, opened
 
 if TYPE_CHECKING:
     from swashplate.workflow.api import Chain, Run

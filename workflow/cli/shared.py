@@ -18,8 +18,11 @@ FAILED, BAD_INPUT = 1, 2
 Project = Annotated[str, typer.Argument(help="A project file, its folder, or a preset's name.")]
 Out = Annotated[Path | None, typer.Option(help="The folder for results.  [default: ./build/NAME]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-ChosenController = Annotated[str | None, typer.Option(help="In place of the project's, or the release's.")]
+ChosenController = Annotated[
+    str | None, typer.Option(help="pi, mpc or ann.  [default: the project's, or the release's]")
+]
 Gear = Annotated[int | None, typer.Option(help="The gear that the vehicle is in.  [default: vehicle.gear, or 1]")]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.  [default: the first that has the columns]")]
 ReleaseFolder = Annotated[Path | None, typer.Option(help="Use the frozen C of this release, and design nothing.")]
 
 

@@ -12,9 +12,8 @@ import typer
 from swashplate.common.errors import SwashplateError
 from swashplate.common.notes import note
 from swashplate.common.ownership import check_new
-from swashplate.workflow.report import summary
 
-from .shared import FAILED, Json
+from .shared import Json, Sheet, finish
 
 if TYPE_CHECKING:
     from swashplate.common.tables.reader import Form
@@ -30,7 +29,6 @@ class Quantity(StrEnum):
 
 Model = Annotated[Path, typer.Argument(help="A model from `fit`.")]
 Words = list[str] | None
-Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.  [default: the first that has the columns]")]
 Names = Annotated[str | None, typer.Option(help="A,B,C: the names of all columns, for a file with no header.")]
 
 
@@ -78,14 +76,9 @@ def fit(
         surrogate = fit_leakage(samples, method or "committee", labels or [], full_grid)
     save(surrogate, out)
     write_report(surrogate, report)
-    if as_json:
-        print(json.dumps({"model": str(out), "report": str(report), **fit_results(surrogate)}, allow_nan=False))
-    else:
-        scores = score_table(surrogate)
-        summary.print_tables(replace(scores, notes=[text for text in scores.notes if text not in samples.said]))
-        print(f"\nModel: {out}\nReport: {report}")
-    if surrogate.failure():
-        raise typer.Exit(FAILED)
+    results, scores = {"model": str(out), "report": str(report), **fit_results(surrogate)}, score_table(surrogate)
+    table = replace(scores, notes=[text for text in scores.notes if text not in samples.said])
+    finish(as_json, results, table, last_line=f"Model: {out}\nReport: {report}", passed=not surrogate.failure())
 
 
 def _form(sheet: str | None, columns: str | None, matrix: bool = False) -> "Form":
