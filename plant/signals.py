@@ -76,6 +76,7 @@ class Limit(IntEnum):
     ENGINE_FLOOR = 5
     ACCELERATION = 6
     SWASH_RATE = 7
+    OSCILLATION = 8
 
 
 class Mode(IntEnum):

@@ -10,106 +10,142 @@ from swashplate.common.signal import Interval
 @dataclass(frozen=True)
 class Goal:
     response_s: Annotated[float, Interval(0.05, 1), "s", "the time constant of the approach to the wanted speed"] = 0.19
-    response_per_lag: Annotated[float, Interval(0.1, 4), "", "on the swash plates' lag, that is added to that"] = 0.67
+    response_per_lag: Annotated[
+        float, Interval(0.1, 4), "", "multiple of the swash plates' lag that is added to that"
+    ] = 0.67
     response_per_gearing_s: Annotated[
-        float, Interval(0.02, 1), "s", "more again as the motor shrinks: the oil is then softer"
+        float, Interval(0.02, 1), "s", "added as the motor shrinks, since the oil is then softer"
     ] = 0.15
     reversal_s: Annotated[
-        float, Interval(0.15, 1.5), "s", "before a standstill, over which the two ramps change places"
+        float, Interval(0.15, 1.5), "s", "time before standstill over which the ramps blend in a reversal"
     ] = 0.36
     coasting_share: Annotated[
-        float, Interval(0.4, 1), "", "of a hill's or a brake's slowing, that a stop does not drive against"
-    ] = 0.85
+        float, Interval(0.4, 1), "", "share of the coasting deceleration that a stop always allows"
+    ] = 0.73
     descent_share: Annotated[
-        float, Interval(0.6, 1), "", "of the engine's braking, that a descent may take; the rest slows it"
+        float, Interval(0.6, 1), "", "share of the engine's braking that a steady descent may use"
     ] = 0.8
-    sudden_share: Annotated[float, Interval(0.3, 1), "", "of a downhill force, that counts before it has lasted"] = 0.72
+    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.72
     payload_share: Annotated[
-        float, Interval(0.2, 2), "", "more of that force, while the vehicle speeds up at its limit"
+        float, Interval(0.2, 2), "", "margin on the downhill force while accelerating, for a payload"
     ] = 0.8
     descent_s: Annotated[
-        float, Interval(0.6, 4), "s", "toward that speed; slow, since slowing a payload looks like a descent"
+        float, Interval(0.6, 4), "s", "time constant toward the descent speed; slow, for a payload's sake"
     ] = 1.2
     least_slowing_share: Annotated[
-        float, Interval(0.03, 0.3), "", "of the limit on deceleration, that no reading can take away"
+        float, Interval(0.03, 0.3), "", "share of the deceleration limit that is always available"
     ] = 0.065
     descent_slowing_share: Annotated[
-        float, Interval(0.05, 3), "", "of a descent's pull, on top of that, once it is beyond the engine"
+        float, Interval(0.05, 3), "", "extra deceleration, by the downhill force, above the descent speed"
     ] = 0.43
     rising_share: Annotated[
-        float, Interval(0.2, 2), "", "of a load's recent rise, that is yet to come, for each unit of the cold slowdown"
+        float, Interval(0.2, 2), "", "share of a load's recent rise that is anticipated, for each unit of cold slowdown"
     ] = 0.8
     idle_reserve: Annotated[
-        float, Interval(0.02, 0.8), "", "of the peak torque, kept in hand at idle, and none at twice idle"
+        float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
     ] = 0.14
     engine_feed_forward: Annotated[
-        float, Interval(0.2, 1), "", "of the engine's acceleration, that the ramp cancels; all would oscillate"
+        float, Interval(0.2, 1), "", "feed-forward of the engine's acceleration; 1 would oscillate"
     ] = 0.85
-    jerk_s: Annotated[float, Interval(0.02, 0.4), "s", "over which the ramp's acceleration changes"] = 0.03
-    first_share: Annotated[float, Interval(0.4, 1), "", "of that acceleration, that comes so fast"] = 0.62
-    launch_speed: Annotated[float, Interval(0.02, 0.5), "", "below this, the ramp up is gentler too"] = 0.2
-    cold_pressure_share: Annotated[
-        float, Interval(0.01, 0.25), "", "of the pressure limit, given up for each unit of the cold slowdown"
-    ] = 0.1
-    building_s: Annotated[float, Interval(0.2, 1.5), "s", "over which the rest builds up"] = 0.43
+    jerk_s: Annotated[float, Interval(0.02, 0.4), "s", "time constant of the first part of the ramp's acceleration"] = (
+        0.03
+    )
+    first_share: Annotated[float, Interval(0.4, 1), "", "that first part, as a share of the acceleration"] = 0.62
+    launch_speed: Annotated[float, Interval(0.02, 0.5), "", "speed below which the ramp up is reduced too"] = 0.2
+    set_point_lead: Annotated[
+        float, Interval(0.5, 6), "", "on the swash plates' lag: how far ahead a gliding set-point is taken"
+    ] = 3.0
+    building_s: Annotated[float, Interval(0.2, 1.5), "s", "time constant of the rest of the ramp's acceleration"] = 0.43
 
 
 @dataclass(frozen=True)
 class Limits:
     leakage_factor: Annotated[
-        float, Interval(1.1, 1.7), "", "on the data sheet's leakage, that a command may make up for"
+        float, Interval(1.1, 1.7), "", "leakage that a command may compensate, over the data sheet's"
     ] = 1.7
     authority_s: Annotated[
-        float, Interval(0.1, 1), "s", "in which a command that is beyond its authority comes back"
+        float, Interval(0.1, 1), "s", "time constant with which a command returns within its authority"
     ] = 0.54
     forced_slowing_share: Annotated[
-        float, Interval(0.5, 0.95), "", "of the ramp down: that is no faster, so that a law may shape a stop"
+        float, Interval(0.5, 0.95), "", "rate limit of that return, of the ramp down; leaves a law room"
     ] = 0.68
     descent_room: Annotated[
-        float, Interval(0.02, 0.5), "", "of the limit on deceleration, by which a law may slow less on a descent"
+        float, Interval(0.02, 0.5), "", "share of the deceleration limit by which a law may slow less downhill"
     ] = 0.13
     force_share: Annotated[
-        float, Interval(0.05, 1), "", "of the force that accelerates, counted as the engine's load: it damps"
+        float, Interval(0.05, 1), "", "share of the accelerating force counted as engine load, for damping"
     ] = 0.31
     load_horizon_s: Annotated[
-        float, Interval(0.1, 1.5), "s", "over which a changing ratio changes the load's torque"
+        float, Interval(0.1, 1.5), "s", "horizon for the load torque that a change of ratio adds"
     ] = 0.5
-    engine_lead: Annotated[
-        float, Interval(0.1, 3), "", "on the swash plates' lag: how far ahead the engine's speed is judged"
-    ] = 1.1
-    overspeed_share: Annotated[float, Interval(0.92, 0.99), "", "of the engine's limit, at which braking has faded"] = (
-        0.952
-    )
-    overspeed_s: Annotated[float, Interval(0.15, 1.5), "s", "the time constant with which the engine may near that"] = (
-        0.47
-    )
+    engine_lead: Annotated[float, Interval(0.1, 3), "", "look-ahead of the engine's speed, in swash plate lags"] = 1.1
+    overspeed_share: Annotated[
+        float, Interval(0.92, 0.99), "", "share of the engine's speed limit at which braking has faded"
+    ] = 0.952
+    overspeed_s: Annotated[
+        float, Interval(0.15, 1.5), "s", "time constant with which the engine may approach that speed"
+    ] = 0.47
     floor_share: Annotated[
-        float, Interval(0.02, 0.4), "", "of the way from the MPC's floor to a stall, that this floor is lower"
+        float, Interval(0.02, 0.4), "", "offset of this engine floor from the MPC's, of the way to a stall"
     ] = 0.095
-    floor_s: Annotated[float, Interval(0.12, 1), "s", "the time constant with which the engine may near it"] = 0.34
-    recovery_per_s: Annotated[float, Interval(0.1, 1), "1/s", "the most that a lugged engine is asked to gain"] = 0.29
+    floor_s: Annotated[float, Interval(0.12, 1), "s", "time constant with which the engine may approach the floor"] = (
+        0.34
+    )
+    recovery_per_s: Annotated[float, Interval(0.1, 1), "1/s", "largest acceleration asked of a lugged engine"] = 0.29
     critical_share: Annotated[
-        float, Interval(0.05, 1.5), "", "of the way from a stall to idle, above idle: below this, the cut acts"
+        float, Interval(0.05, 1.5), "", "highest anti-stall threshold: above idle by this share of idle less stall"
     ] = 0.56
     cut_share: Annotated[
-        float, Interval(0.01, 0.5), "", "of the way from this floor to a stall, before the cut acts"
+        float, Interval(0.01, 0.5), "", "offset of the anti-stall threshold from the floor, of the way to a stall"
     ] = 0.15
     cut_per_s: Annotated[
-        float, Interval(5, 150), "1/s", "of the ratio, for each unit of speed that the engine lacks there"
+        float, Interval(5, 150), "1/s", "anti-stall gain: relative destroke rate for each unit of speed deficit"
     ] = 31.0
-    pressure_s: Annotated[
-        float, Interval(0.05, 0.5), "s", "in which the command goes to the one that gives the pressure limit"
-    ] = 0.094
+    pressure_s: Annotated[float, Interval(0.05, 0.5), "s", "time constant of the pressure limiter"] = 0.094
     filling_share: Annotated[
-        float, Interval(0.05, 2), "", "of the oil that the pressure lacks, pumped within a swash plate's lag"
+        float, Interval(0.05, 2), "", "share of the pressure error corrected within one swash plate lag"
     ] = 0.36
     relieving_per_s: Annotated[
         float, Interval(0.005, 0.1), "1/s", "the least destroke while the relief valve is open"
     ] = 0.035
-    pressure_room: Annotated[float, Interval(0.01, 0.15), "", "above the MPC's limit while the wheels turn"] = 0.033
+    pressure_room: Annotated[
+        float, Interval(0.01, 0.15), "", "margin above the MPC's pressure limit while the wheels turn"
+    ] = 0.033
     acceleration_share: Annotated[
-        float, Interval(0.95, 1.25), "", "of the vehicle's limits, for the command: leakage takes some of it"
+        float, Interval(0.95, 1.25), "", "rate limit of the command, over the vehicle's limits; allows for leakage"
     ] = 1.15
     at_once_s: Annotated[
-        float, Interval(0.02, 0.14), "s", "of that rate, that may come at once, to build up the pressure"
+        float, Interval(0.02, 0.14), "s", "time's worth of that rate that may come as a step, to build pressure"
     ] = 0.063
+    searching_per_s: Annotated[
+        float, Interval(0.02, 0.4), "1/s", "at which the stroke may always rise until the pressure comes"
+    ] = 0.1
+    doubted_share: Annotated[
+        float, Interval(0.05, 0.5), "", "of the limit on deceleration, withheld while the engine belies the pressure"
+    ] = 0.25
+
+
+@dataclass(frozen=True)
+class Oscillation:
+    amplitude: Annotated[
+        float, Interval(0.03, 0.12), "", "of the relief pressure: it must come back this far to have turned"
+    ] = 0.055
+    most_gain: Annotated[
+        float, Interval(4, 400), "", "from which the gain falls: a launch rings for a few turning points too"
+    ] = 60.0
+    turning_factor: Annotated[float, Interval(0.15, 0.7), "", "on the gain, at each turning point"] = 0.3
+    regain_s: Annotated[float, Interval(1, 10), "s", "the time constant with which it grows back"] = 3.0
+    one_way_s: Annotated[float, Interval(0.4, 3), "s", "longer than half a period of the oscillation"] = 1.0
+    release_s: Annotated[
+        float, Interval(0.1, 2), "s", "that time constant, once the ratio has gone one way for so long"
+    ] = 0.4
+    push: Annotated[
+        float, Interval(0.65, 0.9), "", "of the relief pressure, that a creeping stroke aims for: it cannot go back"
+    ] = 0.8
+    pushing_gain: Annotated[
+        float, Interval(0.02, 4), "", "below this gain, the stroke against blocked wheels only creeps up"
+    ] = 0.2
+    push_gain: Annotated[float, Interval(0.3, 4), "1/s", "at which it makes up the leakage of the lacking pressure"] = (
+        1.0
+    )
+    push_lead_s: Annotated[float, Interval(0.3, 3), "s", "in which the pressure settles with blocked wheels"] = 1.0

@@ -20,54 +20,59 @@ def reaction_s(sheet: DataSheet, sample_time_s: float) -> float:
 class Observer:
     """Hand-chosen, each with its useful range, and the same for every machine. Noises are spectral densities."""
 
-    compliance: Annotated[float, Interval(0.7, 3), "", "on that of a line's oil, for soft hoses and the tyres"] = 1.5
-    cold_share: Annotated[float, Interval(0.2, 1), "", "of the data sheet's cold slowdown, which is a worst case"] = (
-        0.44
-    )
+    compliance: Annotated[
+        float, Interval(0.7, 3), "", "factor on the oil's compliance, for soft hoses and the tyres"
+    ] = 1.7
+    cold_share: Annotated[
+        float, Interval(0.2, 1), "", "assumed share of the data sheet's cold slowdown, a worst case"
+    ] = 0.44
     pressure_noise: Annotated[
-        float, Interval(0.0002, 0.02), "s^0.5", "of its reading, with all that the model leaves out"
+        float, Interval(0.0002, 0.02), "s^0.5", "measurement noise of the pressure, with the model's errors"
     ] = 0.0018
-    speed_noise: Annotated[float, Interval(0.0001, 0.01), "s^0.5", "the same: the motor twists against the tyres"] = (
-        0.00062
-    )
-    cold_noise: Annotated[float, Interval(0.05, 5), "", "more of both, for each unit of the cold slowdown"] = 0.52
-    distrust: Annotated[
-        float, Interval(0.3, 300), "", "on a reading's misfit of late, that is added to its variance"
-    ] = 7.4
-    distrust_s: Annotated[float, Interval(0.5, 10), "s", "for so long a misfit is remembered: several oscillations"] = (
-        3.9
-    )
-    flow_noise: Annotated[float, Interval(0.0002, 0.02), "s^0.5", "the valve's play, and errors in its lag"] = 0.001
+    speed_noise: Annotated[
+        float, Interval(0.0001, 0.01), "s^0.5", "measurement noise of the speed, with the tyres' twist"
+    ] = 0.00062
+    cold_noise: Annotated[float, Interval(0.05, 5), "", "growth of both noises for each unit of cold slowdown"] = 0.52
+    distrust: Annotated[float, Interval(0.3, 300), "", "gain from a reading's recent misfit to its variance"] = 7.4
+    distrust_s: Annotated[float, Interval(0.5, 10), "s", "memory of that misfit: several periods of oscillation"] = 3.9
+    flow_noise: Annotated[
+        float, Interval(0.0002, 0.02), "s^0.5", "process noise of the flow: the valve's hysteresis and lag error"
+    ] = 0.001
     load_drift: Annotated[
-        float, Interval(0.01, 1), "1/s^0.5", "of the weight: how fast the ground and a pull change"
+        float, Interval(0.01, 1), "1/s^0.5", "process noise of the load, as a share of the weight"
     ] = 0.28
     flow_drift: Annotated[
-        float, Interval(0.001, 0.1), "1/s^0.5", "how fast the flow error changes while the valve rests"
+        float, Interval(0.001, 0.1), "1/s^0.5", "process noise of the flow error, at constant stroke"
     ] = 0.015
-    stroke_drift: Annotated[float, Interval(0.003, 0.2), "s^0.5", "and how much with the stroke"] = 0.077
-    blocked_drift: Annotated[float, Interval(0.02, 1), "", "of the flow error's drift, with blocked wheels"] = 0.26
-    blocked_speed: Annotated[float, Interval(0.004, 0.06), "", "below about this, the wheels stand"] = 0.013
+    stroke_drift: Annotated[float, Interval(0.003, 0.2), "s^0.5", "its growth with a changing stroke"] = 0.13
+    sudden_load: Annotated[
+        float, Interval(0.1, 3), "", "of the weight: the most that a load changes by in a sample"
+    ] = 0.4
+    blocked_drift: Annotated[float, Interval(0.02, 1), "", "factor on the flow error's noise with blocked wheels"] = (
+        0.26
+    )
+    blocked_speed: Annotated[float, Interval(0.004, 0.06), "", "speed below which the wheels count as standing"] = 0.013
     blocked_pressure: Annotated[
-        float, Interval(0.1, 0.4), "", "above this they are blocked; fully so at twice this"
-    ] = 0.2
+        float, Interval(0.1, 0.4), "", "pressure above which standing wheels are blocked; fully at twice this"
+    ] = 0.25
     blocked_s: Annotated[
-        float, Interval(0.01, 0.5), "s", "longer than a reversal takes to pass through a standstill"
+        float, Interval(0.01, 0.5), "s", "filter for blocked wheels; longer than a reversal's standstill"
     ] = 0.075
     lasting_s: Annotated[
-        float, Interval(0.3, 2.5), "s", "smooths the load over the vehicle's oscillation and over bumps"
+        float, Interval(0.3, 2.5), "s", "filter for the steady load; removes oscillation and bumps"
     ] = 0.98
-    engine_s: Annotated[float, Interval(0.01, 0.3), "s", "the time constant of the engine's observer"] = 0.073
-    rate_s: Annotated[float, Interval(0.01, 0.3), "s", "keeps the noise out of the engine's acceleration"] = 0.061
+    engine_s: Annotated[float, Interval(0.01, 0.3), "s", "the time constant of the engine's observer"] = 0.12
+    rate_s: Annotated[float, Interval(0.01, 0.3), "s", "noise filter of the engine's acceleration"] = 0.061
 
 
 @dataclass(frozen=True)
 class Slip:
     usual_c: Annotated[float, "°C", "the data sheet's oil temperature"]
-    coldest_c: Annotated[float, "°C", "of the table's first point"]
+    coldest_c: Annotated[float, "°C", "temperature of the table's first point"]
     per_k: Annotated[float, "1/K", "the reciprocal of the distance between its points"]
     fluidity: Annotated[tuple[float, ...], "", "the reciprocal of the viscosity, over that at the usual temperature"]
-    laminar: Annotated[float, "rev/min for each bar", "through the clearances, at the usual temperature"]
-    per_pump_rpm: Annotated[float, "1/bar", "what the cylinders of both units carry across, at about the knee"]
+    laminar: Annotated[float, "rev/min for each bar", "leakage through the clearances, at the usual temperature"]
+    per_pump_rpm: Annotated[float, "1/bar", "leakage between the ports of both units, at about the knee"]
 
     @classmethod
     def of(cls, sheet: DataSheet) -> Self:

@@ -14,7 +14,7 @@ from .calibration import Calibration
 from .checks import Checks, Plausibility, RigStop, Supervisor
 from .demand import Demand
 from .drive import Handling, Operator, Parking
-from .limits import Goal, Limits
+from .limits import Goal, Limits, Oscillation
 from .model import Model
 from .observer import Observer, Slip
 from .standstill import Requests, Standstill
@@ -47,6 +47,7 @@ def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float)
             "observer": Observer(),
             "goal": Goal(),
             "limits": Limits(),
+            "oscillation": Oscillation(),
             "demand": Demand.of(machine.sheet, sample_time_s),
             "standstill": Standstill.of(machine.sheet, sample_time_s),
             "requests": Requests.of(machine.sheet, sample_time_s),

@@ -106,6 +106,7 @@ def steady(run: JudgedRun) -> Mask:
             run["engine_lever_rpm"] if run.operated else demand(run).engine_rpm,
             _STEADY_SHARE * run.sheet.engine.rated_rpm,
         ),
+        (run["automotive"] if run.operated else run.zeros, _STEADY_SHARE),  # The mode sets the engine's speed too.
         (run["working_hydraulics_pct"], _STEADY_SHARE * 100),
         *((each, _STEADY_M_S2) for each in outside_m_s2(run)),
     ]

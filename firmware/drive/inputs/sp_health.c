@@ -56,7 +56,10 @@ static void screen_oil(sp_health *health, const sp_measurement *measurement, boo
 
     if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible,
                        SP_STATUS_OVERPRESSURE, driving)) {
-        screened->pressure_bar = measurement->pressure_bar;
+        /* A loose contact reads exactly zero, as a pressure that falls hardly ever does. So that must last. */
+        health->pressure_dropped = !health->pressure_dropped && (measurement->pressure_bar == 0.0f) &&
+                                   (sp_abs(screened->pressure_bar) > (0.1f * checks->overpressure_bar));
+        screened->pressure_bar = health->pressure_dropped ? screened->pressure_bar : measurement->pressure_bar;
     }
     if (sp_has_failed(&health->pressure) || health->stale) {
         screened->pressure_bar = 0.0f;

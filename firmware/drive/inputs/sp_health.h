@@ -27,6 +27,7 @@ typedef struct {
     sp_signal_health temperature;
     sp_heartbeat sensors;
     sp_heartbeat link;
+    bool pressure_dropped; /* to zero, in this sample */
     bool stale;
     bool silent;
     sp_plausibility plausibility;

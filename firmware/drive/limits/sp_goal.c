@@ -3,6 +3,8 @@
 #define NEUTRAL_RATIO 0.02f /* nearer to neutral, the demand says which way the vehicle drives */
 #define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
 #define NEAR_OVERSPEED 0.92f
+#define FREE_PRESSURE 0.03f /* about the sensor's offset */
+#define CRAWL 8.0f          /* times the creep speed */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.05f /* a smaller one is not divided by */
 
@@ -38,6 +40,19 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
                : ANY_SPEED;
 }
 
+/* Between driving and braking, a worn pump lets the vehicle roll free over a wide band of the ratio. Nothing can oscillate
+ * there, and a quicker approach crosses it sooner. */
+static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
+{
+    const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE));
+    const float rolling_free = (demand > 0.0f)
+                                   ? (unloaded * sp_share(sp_abs(point->speed) / (CRAWL * model->creep_speed)))
+                                   : 0.0f;
+
+    return (1.0f - (0.5f * rolling_free)) * (parameters->response_s + (parameters->response_per_lag * point->lag_s) +
+                                             (parameters->response_per_gearing_s * (point->gearing - 1.0f)));
+}
+
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
  * ratio relieves the engine for a while. Beyond it, only slowing down helps: the more so the lighter the vehicle is
  * beside the engine, which must take up its energy. */
@@ -55,8 +70,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
 
-    point->response_s = parameters->response_s + (parameters->response_per_lag * point->lag_s) +
-                        (parameters->response_per_gearing_s * (point->gearing - 1.0f));
+    point->response_s = response_s(point, observer, demand);
     point->wanted_speed = sp_min(demand,
                                  point->speed + (point->response_s * (held - point->speed) / parameters->descent_s));
     point->speeding_up = request->speeding_up;
@@ -64,8 +78,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
                            (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /
                             (model->vehicle_time_s * sp_model_inertia(point->ratio)));
-    point->pressure_limit = request->pressure_limit /
-                            (1.0f + (parameters->cold_pressure_share * (observer->slowdown - 1.0f)));
+    point->pressure_limit = request->pressure_limit;
     point->engine_floor = full_load_speed - (request->lugging * (full_load_speed - model->stall)) +
                           (parameters->idle_reserve * observer->slowdown * model->droop *
                            sp_share(2.0f - (full_load_speed / model->idle)));
@@ -80,6 +93,7 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
     const float gearing = 1.0f / observer->motor;
     const float taken = model->pump_torque * observer->pump * estimate[SP_PRESSURE];
     const float torque = taken + sp_between(&model->pump_drag, engine->speed) + engine->other_torque;
+    const float glide = parameters->set_point_lead * sp_observer_lag_s(observer) * engine->set_rate;
     sp_operating_point point = {.way = way,
                                 .speed = way * estimate[SP_SPEED],
                                 .force = way * observer->motor * estimate[SP_PRESSURE],
@@ -95,7 +109,7 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
                                 .lag_s = sp_observer_lag_s(observer),
                                 .engine = engine->speed,
                                 .engine_rate = engine->rate,
-                                .governed_engine = sp_engine_governed_speed(engine, torque),
+                                .governed_engine = sp_engine_governed_speed(engine, torque) + glide,
                                 .available_torque = engine->available,
                                 .absorbable_torque = engine->absorbable};
 

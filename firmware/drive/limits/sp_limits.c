@@ -1,7 +1,10 @@
 #include "sp_limits.h"
 
-#define ANY_RATE 1000.0f /* more than any swash plate's */
-#define WEAR_SHARE 0.12f /* makes up for a pump that has lost a tenth of its flow */
+#define ANY_RATE 1000.0f  /* more than any swash plate's */
+#define WEAR_SHARE 0.12f  /* makes up for a pump that has lost a tenth of its flow */
+#define SURE_LEAKAGE 0.6f /* of the data sheet's: so much surely adds to the speed downhill */
+#define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the play, but no threshold */
+#define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */
 #define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
 #define LEAST_RATIO 0.05f                           /* a smaller one is not divided by */
@@ -34,7 +37,12 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
     const float leakage = leaking * sp_share(point->way * observer->pressure);
-    const float most = ((1.0f + WEAR_SHARE) * demand) + (point->gearing * (valve + leakage));
+    const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
+                           sp_share(-point->way * observer->pressure);
+    const float by_motor = MOTOR_PLAY * model->valve_error * (point->gearing - 1.0f);
+    const float most = sp_max(((1.0f + WEAR_SHARE + by_motor) * demand) +
+                                  (point->gearing * ((valve + leakage) - downhill)),
+                              0.0f);
     const float slowing = parameters->forced_slowing_share * point->slowing_down;
     const float closing = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing);
     /* Against the parking brake, the demand explains nothing. */
@@ -93,14 +101,25 @@ static sp_range overspeed(const sp_operating_point *point)
     return at_least(point, rate_for_engine(point, -point->absorbable_torque, headroom / parameters->overspeed_s, 0.0f));
 }
 
+static float lowest_engine(const sp_operating_point *point)
+{
+    return point->engine_floor - (parameters->floor_share * (point->engine_floor - model->stall));
+}
+
+static float critical_engine(const sp_operating_point *point)
+{
+    const float floor = lowest_engine(point);
+
+    return sp_min(floor - (parameters->cut_share * (floor - model->stall)),
+                  model->idle + (parameters->critical_share * (model->idle - model->stall)));
+}
+
 /* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. */
 static sp_range engine_floor(const sp_operating_point *point)
 {
-    const float floor = point->engine_floor - (parameters->floor_share * (point->engine_floor - model->stall));
-    const float recovery = sp_min((floor - engine_ahead(point)) / parameters->floor_s, parameters->recovery_per_s);
-    const float critical = sp_min(floor - (parameters->cut_share * (floor - model->stall)),
-                                  model->idle + (parameters->critical_share * (model->idle - model->stall)));
-    const float lacking = (point->force > 0.0f) ? sp_max(critical - engine_ahead(point), 0.0f) : 0.0f;
+    const float recovery = sp_min((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
+                                  parameters->recovery_per_s);
+    const float lacking = (point->force > 0.0f) ? sp_max(critical_engine(point) - engine_ahead(point), 0.0f) : 0.0f;
     const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
 
     return at_most(point, rate_for_engine(point, point->available_torque, recovery, parameters->load_horizon_s) - cut);
@@ -129,7 +148,10 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float relieving = (read > SP_RELIEVING)
                                 ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
                                 : ANY_RATE;
-    const float most = at_most(point, sp_min(rate_for_pressure(point, driving, read), relieving)).max;
+    /* Until the pressure comes, the valve is still within its threshold and its play. */
+    const float searching = (read < (0.3f * driving)) ? parameters->searching_per_s : -ANY_RATE;
+    const float most =
+        at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;
     const float feeding = (point->gearing * point->leakage * point->pressure_limit) - point->speed_error;
     const bool pushing = (point->wanted_speed > point->speed) && (read > STRAINED);
     const float by_push = pushing ? ((feeding - commanded_speed(point)) / (parameters->pressure_s * point->engine))
@@ -139,8 +161,30 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, 0.0f)), most), most};
 }
 
-/* The ratio changes at the vehicle's limits, with a little of that at once. It may always go to the one that matches the
- * vehicle's speed, since taking the drive away cannot brake; and a pump that strains may be destroked at any rate. */
+/* The lowest ratio that a pump may be taken to at once, or its own if none. Taking the drive away cannot brake, so that is
+ * the one that matches the vehicle's speed; and neutral, if it strains or is stalling the engine. The pressure may read
+ * wrong, so the engine must feel that load too. */
+static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, float from_ratio)
+{
+    const float pressure = point->way * observer->pressure;
+    const float felt = (observer->pump_torque + observer->engine.other_torque) -
+                       sp_max(observer->lasting_other_torque, 0.0f);
+    const bool stalling = (engine_ahead(point) < critical_engine(point)) && (point->engine_rate < 0.0f);
+    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && (pressure > (stalling ? DRIVING : STRAINED));
+    /* The speed may read low, so within a lag it goes no further than the pressure explains. */
+    const float slip = parameters->leakage_factor * point->gearing * point->leakage * sp_share(pressure);
+    const float explained = from_ratio -
+                            (((slip / point->engine) + model->valve_error) * SP_SAMPLE_TIME_S / point->lag_s);
+    const float matching = sp_max(sp_max(point->way * observer->speed / point->engine, explained), 0.0f);
+
+    if (strained) {
+        return 0.0f;
+    }
+    return ((felt > 0.0f) || (point->ratio < (2.0f * LEAST_RATIO))) ? matching : from_ratio;
+}
+
+/* The ratio changes at the vehicle's limits, with a little of that at once. If the engine feels less load than the
+ * pressure reads, the law may be braking blind, and is left less. */
 static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point *point, const sp_observer *observer,
                                    const sp_request *request)
 {
@@ -149,20 +193,17 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
     const float per_engine = parameters->acceleration_share / point->engine;
     const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
     const float up = (per_engine * model->acceleration) - (by_engine / point->engine);
-    const float down = (per_engine * model->deceleration) + ((braking + by_engine) / point->engine);
+    const float doubt = parameters->doubted_share * sp_share(-observer->engine.other_torque / DRIVING);
+    const float down = (((parameters->acceleration_share - doubt) * model->deceleration) + braking + by_engine) /
+                       point->engine;
     const float matching = point->way * observer->speed / point->engine;
-    const bool strained = (SP_PRESSURE_SENSOR != 0) && ((point->way * observer->pressure) > STRAINED);
     const float risen = (forward ? envelope->max : -envelope->min) + (up * SP_SAMPLE_TIME_S);
     const float fallen = (forward ? envelope->min : -envelope->max) - (down * SP_SAMPLE_TIME_S);
     const float reach_s = parameters->at_once_s + SP_SAMPLE_TIME_S;
     const float top = sp_clamp(risen, point->ratio + (up * SP_SAMPLE_TIME_S),
                                point->ratio + (sp_max(up, 0.0f) * reach_s));
     const float bottom = sp_clamp(fallen, point->ratio - (down * reach_s), point->ratio - (down * SP_SAMPLE_TIME_S));
-    /* The speed may read low, so within a lag it goes no further than the pressure explains. */
-    const float slip = parameters->leakage_factor * point->gearing * point->leakage *
-                       sp_share(point->way * observer->pressure);
-    const float unloaded = bottom - (((slip / point->engine) + model->valve_error) * SP_SAMPLE_TIME_S / point->lag_s);
-    const float lowest = sp_min(bottom, sp_max(strained ? 0.0f : sp_max(matching, unloaded), 0.0f));
+    const float lowest = sp_min(bottom, unloaded_ratio(point, observer, bottom));
     const float highest = ((point->way * observer->pressure) < 0.0f) ? sp_max(top, matching) : top;
 
     *envelope = forward ? (sp_range){bottom, top} : (sp_range){-top, -bottom};
@@ -175,7 +216,7 @@ static sp_range swash_rate(const sp_operating_point *point, const sp_observer *o
 {
     const float gearing = sp_max(point->ratio, 1.0f);
     const float by_motor = (point->ratio > 1.0f) ? (model->motor_rate * gearing * gearing) : 0.0f;
-    const float cold_share = (model->dead_time_s + model->swash_lag_s) / sp_observer_lag_s(observer);
+    const float cold_share = 1.0f / observer->slowdown;
     const float rise = cold_share * ((point->ratio > 1.0f) ? by_motor : model->pump_rate);
 
     return (sp_range){-(sp_allocation_data.destroke_factor * model->pump_rate * gearing) - by_motor,
@@ -197,6 +238,8 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
                     const sp_request *request)
 {
     limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
+    sp_oscillation_step(&limits->oscillation, point, observer);
+    impose(limits, SP_LIMIT_OSCILLATION, sp_oscillation_rates(&limits->oscillation, point));
     impose(limits, SP_LIMIT_AUTHORITY, authority(point, observer, request));
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
     impose(limits, SP_LIMIT_AUTHORITY, against_rolling_back(point, request));
@@ -204,6 +247,11 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
+    if (limits->oscillation.push_gain > 0.0f) {
+        const float rate = sp_oscillation_push_rate(&limits->oscillation, point);
+
+        impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
+    }
     impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point));
     impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
     impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer));

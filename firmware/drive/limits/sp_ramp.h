@@ -34,11 +34,13 @@ static inline float sp_ramp_rate(const sp_operating_point *point, const sp_manne
     return ((way * ((gradual > (way * wanted)) ? sudden : sp_max(sudden, gradual))) - by_engine) / point->engine;
 }
 
+/* What the sensors that are left show may lower the command, and never raise it. */
 static inline float sp_ramp_open_loop(const sp_operating_point *point)
 {
     const sp_manner manner = {1.0f, 1.0f, 1.0f};
+    const float too_fast = (point->wanted_speed > 0.0f) ? sp_max(point->speed_error, 0.0f) : 0.0f;
 
-    return sp_ramp_rate(point, &manner, sp_ramp_speed(point));
+    return sp_ramp_rate(point, &manner, sp_ramp_speed(point) + too_fast);
 }
 
 #endif

@@ -116,6 +116,18 @@ static void correct(sp_driveline_filter *filter, uint32_t state, float reading, 
     }
 }
 
+/* No load changes the speed by much within a sample. A larger jump is the sensor's, or a slipping wheel's,
+ * and to the circuit that is a flow error. */
+static void absorb_jump(sp_driveline_filter *filter, const sp_driveline_sample *sample)
+{
+    const float jump = (sample->speed - filter->estimate[SP_SPEED]) - filter->innovation[SP_SPEED];
+    const float most = parameters->sudden_load * model->weight * SP_SAMPLE_TIME_S / model->vehicle_time_s;
+    const float absorbed = (sp_min(sp_abs(jump), sp_abs(sample->speed_change)) > most) ? jump : 0.0f;
+
+    filter->estimate[SP_SPEED] += absorbed;
+    filter->estimate[SP_FLOW_ERROR] += sample->motor * absorbed;
+}
+
 /* For a disturbance that no reading shows. */
 static void forget(sp_driveline_filter *filter, uint32_t state)
 {
@@ -137,6 +149,7 @@ void sp_driveline_filter_step(sp_driveline_filter *filter, const sp_driveline_sa
         forget(filter, SP_LOAD);
     }
     if (sample->speed_seen) {
+        absorb_jump(filter, sample);
         correct(filter, SP_SPEED, sample->speed, sample->coldness * parameters->speed_noise);
     } else {
         forget(filter, SP_FLOW_ERROR);

@@ -28,6 +28,7 @@ typedef struct {
     float blocked;  /* from 0 to 1: the wheels stand under pressure */
     float pressure;
     float speed;
+    float speed_change; /* of that reading, since the last */
     bool pressure_seen;
     bool speed_seen;
 } sp_driveline_sample;

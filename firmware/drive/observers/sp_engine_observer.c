@@ -1,5 +1,7 @@
 #include "sp_engine_observer.h"
 
+#define FASTEST_GLIDE 0.6f /* of rated speed, in a second: no engine follows a faster set-point */
+
 static const sp_model_parameters *const model = &sp_model_data;
 
 static float governor_torque(const sp_engine_observer *engine, const sp_engine_sample *sample)
@@ -56,6 +58,10 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
     sp_filter(&engine->torque, governed, sp_lag_gain(model->engine_lag_s));
     sp_filter(&engine->held_torque, governed, SP_SAMPLE_TIME_S * model->reset_per_s);
     sp_filter(&engine->rate, (sample->speed - engine->speed) / SP_SAMPLE_TIME_S, sp_lag_gain(sp_observer_data.rate_s));
+    const float set_rate = (sample->set_point - engine->set_point) / SP_SAMPLE_TIME_S;
+
+    sp_filter(&engine->set_rate, sp_clamp(set_rate, -FASTEST_GLIDE, FASTEST_GLIDE),
+              sp_lag_gain(sp_observer_data.rate_s));
     engine->speed = sample->speed;
     engine->set_point = sample->set_point;
 }

@@ -8,6 +8,7 @@ typedef struct {
     float speed; /* as last read */
     float rate;  /* of that, in a second */
     float set_point;
+    float set_rate; /* of that, in a second */
     float modelled_speed;
     float torque;
     float boost;

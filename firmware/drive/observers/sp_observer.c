@@ -102,6 +102,7 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
                       uint32_t failed_signals, float brake)
 {
     const float *estimate = observer->driveline.estimate;
+    const float speed_before = observer->speed;
     const float pump_before = observer->pump;
     const float motor_before = observer->motor;
     const float flow_before = observer->pump * observer->engine.speed;
@@ -135,6 +136,7 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
         .blocked = observer->blocked,
         .pressure = observer->pressure,
         .speed = observer->speed + (model->speed_lag_s * acceleration),
+        .speed_change = observer->speed - speed_before,
         .pressure_seen = (failed_signals & (SP_FAILED_PRESSURE | SP_FAILED_SENSOR_COUNT)) == 0u,
         .speed_seen = (failed_signals & (SP_FAILED_MOTOR_SPEED | SP_FAILED_SENSOR_COUNT)) == 0u};
 

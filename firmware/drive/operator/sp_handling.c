@@ -8,7 +8,13 @@ void sp_handling_observe(sp_holding *holding, const sp_handling *handling, const
 
     holding->parking_brake = sp_share(holding->parking_brake +
                                       (applied ? parameters->parking_step : -parameters->parking_step));
-    sp_filter(&holding->stalled, applied ? 0.0f : observer->blocked, parameters->stalled_gain);
+    /* A vehicle that rolls back as its push is metered stands on a hill, and not against a pile. */
+    const bool rolling_back = (sp_direction(observer->pressure) * observer->speed) <
+                              (-0.5f * sp_model_data.creep_speed);
+
+    holding->on_a_hill = !applied && (sp_abs(observer->pressure) > sp_observer_data.blocked_pressure) &&
+                         (holding->on_a_hill || (rolling_back && (holding->stalled > 0.5f)));
+    sp_filter(&holding->stalled, (applied || holding->on_a_hill) ? 0.0f : observer->blocked, parameters->stalled_gain);
 }
 
 static float slowing_ramp(const sp_handling *handling, float speed, float ratio)

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     float parking_brake; /* the share of its force that it has */
     float stalled;       /* from 0 to 1: the wheels have been blocked for a while */
+    bool on_a_hill;      /* it has rolled back as its push was metered */
 } sp_holding;
 
 /* Call it in every sample. `requested` is the controller's own request for the parking brake. */

@@ -186,12 +186,14 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
     driver->engine_rpm = next_rpm;
 }
 
-/* A vehicle that speeds up takes the driver's foot off the pedal, and that loop would oscillate. So the last of a rise
- * comes through a lag. A fall comes at once. */
+/* A vehicle that speeds up takes the driver's foot off the pedal, and that loop would oscillate. So the last of
+ * any change comes through a lag. A release comes at once. */
 static void steady_the_pedal(sp_operator *driver, float pedal)
 {
+    const float band = sp_min(sp_operator_data.shaken_pedal, 0.5f * pedal);
+
     sp_filter(&driver->pedal, pedal, sp_operator_data.pedal_gain);
-    driver->pedal = sp_clamp(driver->pedal, pedal - sp_min(sp_operator_data.shaken_pedal, 0.5f * pedal), pedal);
+    driver->pedal = sp_clamp(driver->pedal, pedal - band, pedal + band);
 }
 
 void sp_operator_step(sp_operator *driver, const sp_controls *controls, const sp_tuning *tuning,

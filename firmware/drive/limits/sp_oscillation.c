@@ -1,0 +1,92 @@
+#include "sp_oscillation.h"
+
+#define LEAST_GAIN 0.003f
+#define COLLAPSE 0.42f /* of the relief pressure: a push that falls by so much has been cut through the valve's play */
+
+static const sp_model_parameters *const model = &sp_model_data;
+static const sp_oscillation_parameters *const parameters = &sp_oscillation_data;
+
+/* Returns whether the pressure has passed a turning point. */
+static bool follow_pressure(sp_oscillation *oscillation, float pressure)
+{
+    const float back = oscillation->falling ? (pressure - oscillation->peak) : (oscillation->peak - pressure);
+    const bool turned = back > parameters->amplitude;
+
+    oscillation->turning_point = turned ? oscillation->peak : oscillation->turning_point;
+    oscillation->peak = (turned || (back < 0.0f)) ? pressure : oscillation->peak;
+    oscillation->falling = oscillation->falling != turned;
+    sp_filter(&oscillation->pressure_rate, (pressure - oscillation->pressure) / SP_SAMPLE_TIME_S,
+              sp_lag_gain(sp_observer_data.rate_s));
+    oscillation->pressure = pressure;
+    return turned;
+}
+
+static void follow_ratio(sp_oscillation *oscillation, float rate)
+{
+    const float product = rate * oscillation->rate;
+
+    oscillation->one_way_s = (product > 0.0f) ? (oscillation->one_way_s + SP_SAMPLE_TIME_S) : 0.0f;
+    oscillation->reversed = oscillation->reversed || (product < 0.0f);
+    oscillation->rate = (rate != 0.0f) ? rate : oscillation->rate;
+}
+
+/* With blocked wheels, a hundredth of the stroke is half of the relief pressure. No feedback settles that through a
+ * valve's play. So once it has failed to, the stroke only creeps up: the more slowly, the more often it overshoots. */
+static void watch_the_push(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer,
+                           bool turned)
+{
+    const bool standing = sp_abs(point->speed) < sp_min(0.5f * point->wanted_speed, 1.5f * model->creep_speed);
+    const float fallen = point->way * (oscillation->turning_point - oscillation->pressure);
+
+    if (!standing) {
+        oscillation->push_gain = 0.0f;
+        oscillation->turning_point = 0.0f;
+    } else if (oscillation->push_gain > 0.0f) {
+        oscillation->push_gain *= (turned && (sp_abs(oscillation->turning_point) > SP_RELIEVING)) ? 0.5f : 1.0f;
+    } else {
+        const bool hunting = (turned && (oscillation->gain < parameters->pushing_gain)) || (fallen > COLLAPSE);
+
+        oscillation->push_gain = (hunting && (observer->blocked > 0.5f)) ? parameters->push_gain : 0.0f;
+    }
+}
+
+/* The gain falls at each turning point that the ratio has had a part in, and comes back in between. A ratio that keeps
+ * going one way has somewhere to go, and gets it back fast. */
+void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer)
+{
+    const bool turned = follow_pressure(oscillation, observer->pressure);
+
+    follow_ratio(oscillation, point->way * point->rate);
+    const float regain_s = (oscillation->one_way_s > parameters->one_way_s) ? parameters->release_s
+                                                                            : parameters->regain_s;
+    const float regained = 1.0f + ((1.0f - observer->blocked) * SP_SAMPLE_TIME_S / regain_s);
+    const float factor = (turned && oscillation->reversed) ? parameters->turning_factor : regained;
+
+    oscillation->reversed = oscillation->reversed && !turned;
+    oscillation->gain = ((oscillation->gain > 0.0f) && (point->wanted_speed != 0.0f))
+                            ? sp_clamp(factor * oscillation->gain, LEAST_GAIN, parameters->most_gain)
+                            : parameters->most_gain;
+    watch_the_push(oscillation, point, observer, turned);
+}
+
+sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point)
+{
+    const float most = ((oscillation->gain < 1.0f) ? oscillation->gain : parameters->most_gain) * model->acceleration;
+    const float slowing = sp_max(point->speed - point->wanted_speed, 0.0f) / point->response_s;
+
+    return (sp_range){-(most + slowing) / point->engine, most / point->engine};
+}
+
+/* Toward the pressure that the stroke will have built a second later. Wheels that begin to turn add their own speed. */
+float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_operating_point *point)
+{
+    const float pressure = point->way * oscillation->pressure;
+    const float coming = pressure + (parameters->push_lead_s * point->way * oscillation->pressure_rate);
+    const float lacking = sp_min(point->pressure_limit, parameters->push) - coming;
+    const bool too_hard = pressure > (point->pressure_limit + parameters->amplitude);
+    const float change = too_hard ? (3.0f * sp_min(lacking, 0.0f)) : sp_max(lacking, 0.0f);
+    const float turning = sp_max(point->speed - (0.3f * model->creep_speed), 0.0f) / parameters->release_s;
+    const float rate = (oscillation->push_gain * point->leakage * change) + turning;
+
+    return ((pressure < SP_RELIEVING) ? rate : -sp_limits_data.relieving_per_s) / point->engine;
+}

@@ -1,0 +1,30 @@
+/* Watches the pressure for an oscillation that feedback sustains, whatever its cause: cold oil that damps nothing, a
+ * valve's play, a faulty sensor, or a machine unlike its data sheet. A slower ratio feeds it less, so it dies out. */
+#ifndef SP_OSCILLATION_H
+#define SP_OSCILLATION_H
+
+#include "sp_goal.h"
+
+/* Starts as all zero. */
+typedef struct {
+    float gain;          /* on the limit on acceleration, for the ratio's rate; from 1 up, any rate is allowed */
+    float push_gain;     /* above 0 while the push against blocked wheels may only creep up */
+    float pressure;      /* the last reading */
+    float pressure_rate; /* in a second */
+    float peak;          /* the furthest that it has gone since its last turning point */
+    float turning_point;
+    bool falling;
+    float rate;      /* the ratio's last that was not 0, positive forward */
+    float one_way_s; /* for so long, that has kept its sign */
+    bool reversed;   /* it has changed its sign since the pressure's last turning point */
+} sp_oscillation;
+
+void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer);
+
+/* The rates that it leaves to a law. The vehicle may always slow down to its demand. */
+sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point);
+
+/* The one rate at which to push against blocked wheels, while `push_gain` is above 0. */
+float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_operating_point *point);
+
+#endif
