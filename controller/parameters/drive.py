@@ -42,7 +42,7 @@ class Operator:
     reserve_rpm: Annotated[float, "rev/min", "rise of the least set-point above idle, on the move"]
     reserve_kmh: Annotated[float, "km/h", "speed at which that rise begins; it is complete at twice this"]
     shaken_pedal: Annotated[float, "", "share of pedal travel by which acceleration can shake a foot"]
-    pedal_gain: Annotated[float, "1/sample", "filter gain for a pedal rise within that; damps the foot's loop"]
+    pedal_gain: Annotated[float, "1/sample", "filter gain for a movement within that; damps the foot's loop"]
     least_kmh: Annotated[float, "km/h", "lowest speed demand; a slower crawl would stick and slip"]
     least_cruise_kmh: Annotated[float, "km/h", "lowest speed at which cruise engages"]
     further_pedal: Annotated[float, "", "pedal travel that releases the speed after a change of mode"]
