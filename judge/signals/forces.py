@@ -12,7 +12,7 @@ from swashplate.plant.vehicle.capability import Capability
 
 from .demand import demand
 from .run import WINDOW_S, JudgedRun, once
-from .spells import Mask, at_last, begins, peak_to_peak, recent_most, recent_sum, running_mean, summed_in
+from .spells import Mask, at_last, begins, last_time, peak_to_peak, recent_most, recent_sum, running_mean, summed_in
 
 RINGING_S = 2.0  # for so long, the body rocks after a jolt
 HOLDING_SHARE = 0.8  # of the engine's braking: on a descent that takes more, a controller knows that it must slow down
@@ -83,8 +83,10 @@ def beyond_braking(run: JudgedRun) -> Mask:
     beyond: Mask = spare_braking_m_s2(run) < 0
     if not beyond.any():
         return beyond
-    unavoidable = beyond & (able(run).spare_braking_n(_ideal_kmh(run, int(beyond.argmax()))) < 0)
-    return beyond if unavoidable.any() else run.never
+    unavoidable = run.never.copy()
+    for first, end in np.flatnonzero(np.diff(beyond, prepend=False, append=False)).reshape(-1, 2).tolist():
+        unavoidable[first:end] = np.any((run.zeros + able(run).spare_braking_n(_ideal_kmh(run, first)))[first:end] < 0)
+    return unavoidable
 
 
 def able_in(run: JudgedRun, sample: int) -> Capability:
@@ -92,14 +94,15 @@ def able_in(run: JudgedRun, sample: int) -> Capability:
     return Capability(run.sheet, loads, run.scenario.parameters)
 
 
-def _ideal_kmh(run: JudgedRun, last_sample: int) -> Array:
-    """The speed under a controller that brakes in full from the first sign of a steep descent to that sample."""
-    ideal_kmh = np.abs(run.speed)
-    for sample in range(max(int(steep_descent(run).argmax()), 1), last_sample + 1):
-        now, kmh = able_in(run, sample), ideal_kmh[sample - 1]
+def _ideal_kmh(run: JudgedRun, last_sample: int) -> float:
+    """In that sample, under a controller that brakes in full from the first sign of this steep descent."""
+    first = max(int(last_time(~steep_descent(run))[last_sample]) + 1, 1)
+    kmh = abs(float(run.speed[first - 1]))
+    for sample in range(first, last_sample + 1):
+        now = able_in(run, sample)
         spare_m_s2 = min(now.spare_braking_n(kmh) / now.mass_kg, run.sheet.vehicle.max_deceleration_m_s2)
-        ideal_kmh[sample:] = max(kmh - 3.6 * run.period_s * spare_m_s2, 0)
-    return ideal_kmh
+        kmh = max(kmh - 3.6 * run.period_s * float(spare_m_s2), 0)
+    return kmh
 
 
 @once
