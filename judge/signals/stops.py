@@ -18,6 +18,7 @@ TAKE_BACK_SLOPE_PCT = 25.0  # up to which take_back_m holds
 _TAKE_BACK_S = 5.0
 _ROLLING_WINDOW_S = 10.0
 _SHORTEST_STOP_M = 1.0  # what a fault adds to a shorter stop is a share of this, or millimetres would decide
+_SAME_SPEED_SHARE = 0.75  # from a lower speed, the same braking alone makes a stop about half as long
 _APPLIED = 0.5  # of the parking brake's travel
 
 
@@ -60,16 +61,22 @@ def runaway_stop_m(run: JudgedRun) -> Array:
 
 
 @once
-def _sound_stop_m(run: JudgedRun) -> Array:
-    """The whole length of the same stop without the faults. NaN where that run has none."""
-    lengths = np.full(len(run.speed), np.nan)
+def _sound_stop(run: JudgedRun) -> tuple[Array, Array]:
+    """The whole length of the same stop without the faults, and the speed that it is from. NaN where that run has none."""
+    lengths_m, speeds_kmh = np.full((2, len(run.speed)), np.nan)
     if run.sound is None or len(run.sound) == 0:
-        return lengths
+        return lengths_m, speeds_kmh
     sound = JudgedRun(run.sound, run.scenario.without(*run.scenario.faults), run.vehicle, run.period_s, run.limits)
     (under_way, distance_m), starts = stops(sound), begins(neutral(sound))
-    for start in np.flatnonzero(starts[: len(lengths)]):
-        lengths[start] = distance_m[start : start + np.append(under_way[start:], False).argmin()].max(initial=0)
-    return lengths[np.maximum(last_time(begins(neutral(run))), 0)]
+    for start in np.flatnonzero(starts[: len(lengths_m)]):
+        lengths_m[start] = distance_m[start : start + np.append(under_way[start:], False).argmin()].max(initial=0)
+        speeds_kmh[start] = abs(sound.speed[start])
+    began = np.maximum(last_time(begins(neutral(run))), 0)
+    return lengths_m[began], speeds_kmh[began]
+
+
+def _sound_stop_m(run: JudgedRun) -> Array:
+    return _sound_stop(run)[0]
 
 
 def compared_stop(run: JudgedRun) -> Mask:
@@ -84,9 +91,14 @@ def stopping_ratio(run: JudgedRun) -> Array:
 
 
 def explained_stop_m(run: JudgedRun) -> Array:
-    """Twice the same stop without the faults. With none to compare, the stop that the ceiling allows."""
-    doubled_m = 2 * _sound_stop_m(run) + runaway_stop_m(run)
-    return np.where(np.isnan(doubled_m), _leisurely_stop_m(run), doubled_m)
+    """Twice the same stop without the faults. With none to compare, the stop that the ceiling allows.
+
+    A stop from a much lower speed is not the same one. How fast the vehicle may be as it begins is for S1 to say.
+    """
+    sound_m, sound_kmh = _sound_stop(run)
+    doubled_m = 2 * sound_m + runaway_stop_m(run)
+    same = sound_kmh >= _SAME_SPEED_SHARE * at_last(begins(neutral(run)), np.abs(run.speed))
+    return np.where(same, doubled_m, np.fmax(doubled_m, _leisurely_stop_m(run)))
 
 
 @once
