@@ -94,11 +94,11 @@ def overpowered_m(run: JudgedRun) -> Array:
 
 @once
 def just_freed(run: JudgedRun) -> Mask:
-    """For 1 s after a valve frees that had held the vehicle back for 3 s."""
+    """For 1 s after a valve frees that had held the vehicle back for 3 s, unless it seizes again."""
     if not freed(run).any():
         return run.never
     lagging = np.abs(run.speed) + HAZARD_KMH < _LAGGING_SHARE * np.abs(demand(run).least)
-    return run.lingering(freed(run) & earlier(run.lasted(lagging, _LAGGING_S), 1), REACTION_S)
+    return run.lingering(freed(run) & earlier(run.lasted(lagging, _LAGGING_S), 1), REACTION_S) & ~seized(run)
 
 
 def explained_launch_kmh(run: JudgedRun) -> Array:
