@@ -56,6 +56,7 @@ class Plausibility:
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
     unseen_bar: Annotated[float, "bar", "that a machine without that sensor may have, unknown to its estimate"]
     droop_per_bar: Annotated[float, "1/bar", "of the ratio, that a force-controlled pump may lose, down to neutral"]
+    motor_jump_rpm: Annotated[float, "rev/min a sample", "more than any true change of the motor's speed begins with"]
     engine_jump_rpm: Annotated[float, "rev/min a sample", "more than the engine's torque, or its other loads, can give"]
     jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "and what the pump can add, at full stroke"]
     least_coupled: Annotated[float, "", "a smaller ratio tells too little of the engine's speed"]
@@ -87,6 +88,7 @@ class Plausibility:
             slipping_bar=0.92 * sheet.hydraulics.driving_bar,
             unseen_bar=0.0 if sheet.sensors.pressure else 0.5 * sheet.hydraulics.driving_bar,
             droop_per_bar=2 * sheet.load_droop_per_bar * knee,
+            motor_jump_rpm=max(2.0, 40 * sample_time_s) * sheet.vehicle.rpm_per_kmh,
             engine_jump_rpm=1.5 * engine.peak_torque_nm * rpm_per_nm,
             jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
             least_coupled=0.5 * knee,

@@ -89,16 +89,17 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
 #else
     const float read_kmh = signed_kmh(monitor, sp_size(inputs->motor_rpm) * machine->kmh_per_rpm);
 #endif
-    const bool speed_read = (monitor->silent_s[0] < STALE_S) &&
-                            sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
+    const bool fresh = monitor->silent_s[0] < STALE_S;
+    const bool speed_read = fresh && sp_inside(sp_size(read_kmh), 0.0f, 2.0f * machine->overspeed_kmh);
 #if SP_PRESSURE_SENSOR
-    const bool pressure_read = sp_finite(inputs->pressure_bar);
+    const bool pressure_read = fresh && sp_finite(inputs->pressure_bar);
 #else
     const bool pressure_read = false;
 #endif
     const float oil_c = sp_inside(inputs->oil_c, -40.0f, 150.0f) ? inputs->oil_c : HOT_C;
 
     sense_engine(monitor, inputs->pump_rpm);
+    now->speed_read = speed_read;
     now->ratio = sp_monitor_ratio(monitor->pump, monitor->motor);
     now->kmh_per_ratio = monitor->engine_rpm * machine->kmh_per_rpm;
     now->matching = speed_read ? (read_kmh / now->kmh_per_ratio) : 0.0f;
@@ -130,7 +131,8 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
 {
     const float ratio = sign * now->ratio;
     const bool slowing = ratio < 0.0f;
-    const float brake = monitor->demand.may_park ? 1.0f : monitor->demand.brake;
+    const float brake = (monitor->demand.may_park || (monitor->kept.last.parking_brake != 0u)) ? 1.0f
+                                                                                               : monitor->demand.brake;
     const float braking = slowing ? (AHEAD_SHARE * brake * machine->brake_kmh / now->kmh_per_ratio) : 0.0f;
     const float limit_kmh = slowing ? machine->deceleration_kmh : machine->acceleration_kmh;
     const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
@@ -182,7 +184,9 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     const float explained_kmh = (WITNESS_SHARE * plates_kmh) + (0.5f * slack_kmh);
     const float last_kmh = sign * sp_monitor_commanded(monitor, last) * kmh_per_ratio;
     const float moving_kmh = sp_greater(sp_greater(plates_kmh, last_kmh), sign * monitor->speed_kmh);
-    const float near_kmh = (moving_kmh > STANDING_KMH) ? (moving_kmh + MARGIN_KMH) : 0.0f;
+    const float near_kmh = (moving_kmh > STANDING_KMH)
+                               ? (now->speed_read ? (moving_kmh + MARGIN_KMH) : way->ceiling_kmh)
+                               : 0.0f;
     const float braking_kmh = BRAKING_SHARE * monitor->demand.brake * machine->brake_kmh;
 
     way->falling_s = sp_lasted(way->falling_s, demand_kmh < way->asked_kmh);
@@ -218,7 +222,7 @@ static uint32_t check_parking(sp_monitor *monitor, sp_monitor_sample *now, const
     monitor->walking_s = sp_lasted(monitor->walking_s, sp_size(now->ratio * now->kmh_per_ratio) < WALKING_KMH);
     monitor->standing_s = sp_lasted(monitor->standing_s, !asked);
     now->may_park = (sp_size(monitor->speed_kmh) < WALKING_KMH) || (monitor->walking_s > WALKING_S) ||
-                    (monitor->kept.last.parking_brake != 0u);
+                    (monitor->kept.last.parking_brake != 0u) || now->overspeed;
     return (outputs->parking_brake != 0u)
                ? sp_if(!now->may_park && !monitor->demand.may_park, SP_FINDING_PARKING_AT_SPEED)
                : sp_if((monitor->standing_s > PARKED_S) || monitor->demand.must_park, SP_FINDING_NOT_PARKED);

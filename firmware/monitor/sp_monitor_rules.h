@@ -28,10 +28,11 @@ typedef struct {
     float slip_kmh;      /* what leakage may take at the relief pressure */
     float absorbed_kmh;  /* what the engine's braking takes off the speed in a sample, at about rated speed */
     float headroom;      /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
-    bool overrun;        /* the vehicle is fast enough to be what drives the engine; */
-    bool overspeed;      /* both speeds say that the engine or the motor is at its limit */
-    bool strained;       /* the pump drives against something that would slow the vehicle at once */
-    bool may_park;       /* it is slow; or it should have been for a while, and nothing else will stop it */
+    bool speed_read;
+    bool overrun;   /* the vehicle is fast enough to be what drives the engine; */
+    bool overspeed; /* both speeds say that the engine or the motor is at its limit */
+    bool strained;  /* the pump drives against something that would slow the vehicle at once */
+    bool may_park;  /* it is slow; or it should have been for a while, and nothing else will stop it */
     float most_ratio[SP_WAYS];
     float most_engine_rpm;
 } sp_monitor_sample;

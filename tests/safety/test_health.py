@@ -195,3 +195,24 @@ def test_a_speed_that_cannot_be_read_or_is_stale_says_nothing_of_the_valves(vehi
         bench = Bench(vehicle)
         bench.fail(**changes)
         assert not vehicle.health_not_following(bench.health) and not vehicle.health_speeds_are_sound(bench.health)
+
+
+def test_a_speed_that_jumps_is_withheld_though_the_command_would_explain_it(vehicle):
+    bench = Bench(vehicle, pressure_bar=vehicle.plausibility_data.slipping_bar + 1)
+    bench.step()
+    assert bench.fail(motor_rpm=0) == (Failed.MOTOR_SPEED, Status.OK, Status.IMPLAUSIBLE)
+
+
+def test_stale_data_fails_no_sensor(vehicle):
+    bench = Bench(vehicle, driving=True)
+    bench.fail(sensor_count=0)
+    assert bench.fail(sensor_count=0, pump_rpm=900, motor_rpm=-3000)[0] == Failed.SENSOR_COUNT
+
+
+@pytest.mark.parametrize(("oil_c", "quick"), [(80, True), (math.nan, False)])
+def test_only_oil_that_is_seen_to_be_warm_has_quick_swash_plates(vehicle, oil_c, quick):
+    bench, slowest = Bench(vehicle), vehicle.plausibility_data.slowest_step
+    bench.fail(oil_temperature_c=oil_c)
+    bench.last.pump_cc = 0
+    bench.step(oil_temperature_c=oil_c)
+    assert (STEADY["ratio_ref"] - bench.health.plausibility.possible_ratio.max > 1.01 * slowest) == quick

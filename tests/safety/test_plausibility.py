@@ -50,7 +50,8 @@ def test_its_models_follow_the_command_the_set_point_and_the_load(vehicle):
     c, p = vehicle, vehicle.plausibility_data
 
     def slowest(ratio):
-        step = p.slowest_step * c.motor_gearing(ratio) ** 2
+        warmth = clamp((seen.oil_temperature_c - 20) / 60, 0, 1) * oil_seen
+        step = p.slowest_step * (1 + warmth * (p.slowdown - 1)) * c.motor_gearing(ratio) ** 2
         return ratio + clamp(p.slowest_gain * (commanded - ratio), -step, step)
 
     for random in cases(300):
@@ -61,8 +62,9 @@ def test_its_models_follow_the_command_the_set_point_and_the_load(vehicle):
         state = c.new("plausibility", usual_ratio=usual, possible_ratio=(low, high))
         state.engine_rpm, state.motor_rpm = engine_rpm, motor_rpm
         seen = c.new("measurement", pump_rpm=random.uniform(400, 2000), engine_demand_rpm=random.uniform(900, 2000))
-        seen.pressure_bar = either_way(random, 500)
-        expected = c.plausibility_expect(state, seen, last)
+        seen.pressure_bar, seen.oil_temperature_c = either_way(random, 500), random.uniform(-10, 110)
+        oil_seen = random.random() < 0.7
+        expected = c.plausibility_expect(state, seen, last, oil_seen)
 
         assert close(state.possible_ratio.min, min(slowest(low), commanded))
         assert close(state.possible_ratio.max, max(slowest(high), commanded))
@@ -167,6 +169,21 @@ def test_a_pressure_that_cannot_be_seen_explains_as_much_as_one_that_is_read(veh
     unloaded, loaded = Bench(vehicle), Bench(vehicle, pressure_bar=200)
     with vehicle.plausibility_with(unseen_bar=200):
         assert explains_just(unloaded, *loaded.explained_rpm())
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("ratio", [0.5 * KNEE, 2 * KNEE])
+def test_a_reading_that_stands_still_is_allowed_the_same_play_and_slip_as_any_other(vehicle, way, ratio):
+    """Per bar, the slip is what the slowest speed that fits falls by. The play grows as the motor shrinks."""
+    unloaded, loaded = (Bench(vehicle, way * ratio, pressure_bar=way * each) for each in (0, 10))
+    loaded.state.possible_ratio = unloaded.state.possible_ratio = sorted((way * ratio, way * (ratio - 0.1)))
+    slip_rpm, gearing = unloaded.explained_rpm()[0] - loaded.explained_rpm()[0], max(ratio / KNEE, 1)
+    with vehicle.plausibility_with(droop_per_bar=0.001):
+        flow = vehicle.plausibility_flow(loaded.state, loaded.screened)
+    assert close(flow.slip_rpm_per_bar, slip_rpm / 10 + 0.001 * gearing * loaded.lever_rpm, 1e-3)
+    assert close(flow.play_rpm, vehicle.plausibility_data.mismatch * gearing * loaded.lever_rpm)
+    ends_rpm = sorted(way * each * loaded.lever_rpm for each in (ratio, ratio - 0.1))
+    assert all(map(close, (flow.flow_rpm.min, flow.flow_rpm.max, flow.pressure_bar), (*ends_rpm, way * 10)))
 
 
 def test_a_motor_speed_that_is_no_number_casts_no_doubt(vehicle):

@@ -133,7 +133,8 @@ def test_pi_takes_over_from_the_same_command_and_goes_on_as_it_would_alone(rig, 
 def test_whatever_a_vehicles_law_wants_the_command_follows_a_falling_demand(vehicle, wanted):
     bench = Bench(vehicle, falls_back=False).take_over()
     bench.wanted = [wanted]
-    bench.step(vehicle.samples(1), ratio_ref=0.2)
+    for sample in range(vehicle.samples(1)):
+        bench.step(ratio_ref=0.2, motor_rpm=850 + sample % 2)
     assert bench.command.pump_cc < 70 and bench.command.active_limit == Limit.AUTHORITY
 
 

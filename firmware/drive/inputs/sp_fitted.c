@@ -21,12 +21,12 @@ static float estimated_pressure(const sp_observer *observer)
     const float torque = (observer->pump_torque + observer->engine.other_torque) / model->pump_torque;
     const float stroke = sp_max(swallowed / engine, 0.01f);
     const float by_torque = torque * stroke / ((stroke * stroke) + (TELLING_STROKE * TELLING_STROKE));
-#if SP_FORCE_CONTROL
     const float most = sp_max((torque + (TORQUE_DOUBT * sp_share(1.0f - stroke))) / stroke, by_torque);
+#if SP_FORCE_CONTROL
     const float pressure = sp_min(sp_max((((1.0f - (0.25f * WORN_SHARE)) * pumped) - swallowed) / leakage, 0.0f), most);
 #else
     const float explained = (model->valve_error * engine) + (WORN_SHARE * pumped);
-    const float by_slip = ((pumped - swallowed) - explained) / leakage;
+    const float by_slip = sp_min(((pumped - swallowed) - explained) / leakage, most);
     const float pressure = (by_slip > 0.0f) ? sp_max(by_slip, sp_min(by_torque, MOST_BY_TORQUE))
                                             : sp_min(by_torque, MOST_BY_TORQUE);
 #endif

@@ -77,14 +77,21 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
 {
     sp_measurement *screened = &health->screened;
     sp_plausibility *plausibility = &health->plausibility;
-    const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last);
-    const sp_speed_findings found = sp_plausibility_check(plausibility, measurement, screened,
-                                                          sp_has_failed(&health->pump_speed),
-                                                          sp_has_failed(&health->motor_speed));
+    const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last,
+                                                               !sp_has_failed(&health->temperature));
+    /* Stale data says nothing of the sensors. */
+    const sp_speed_findings found = health->stale ? (sp_speed_findings){.pump_plausible = true, .motor_plausible = true}
+                                                  : sp_plausibility_check(plausibility, measurement, screened,
+                                                                          sp_has_failed(&health->pump_speed),
+                                                                          sp_has_failed(&health->motor_speed));
+    const sp_motor_flow flow = sp_plausibility_flow(plausibility, screened);
+
+    sp_motor_sensor_step(&health->motor_sensor, measurement, &flow);
     const bool pump_good = sensor_is_good(&health->pump_speed, sp_pump_rpm_in_range(measurement->pump_rpm),
                                           found.pump_plausible, SP_STATUS_IMPLAUSIBLE, driving);
     const bool motor_good = sensor_is_good(&health->motor_speed, sp_motor_rpm_in_range(measurement->motor_rpm),
-                                           found.motor_plausible, SP_STATUS_IMPLAUSIBLE, driving);
+                                           found.motor_plausible && !sp_motor_sensor_faulty(&health->motor_sensor),
+                                           SP_STATUS_IMPLAUSIBLE, driving);
 
     if (pump_good) {
         screened->pump_rpm = measurement->pump_rpm;

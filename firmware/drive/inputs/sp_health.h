@@ -31,6 +31,7 @@ typedef struct {
     bool stale;
     bool silent;
     sp_plausibility plausibility;
+    sp_motor_sensor motor_sensor;
 } sp_health;
 
 static inline bool sp_has_failed(const sp_signal_health *signal)

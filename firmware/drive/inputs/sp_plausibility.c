@@ -5,6 +5,10 @@
 #include "sp_slip.h"
 #include "sp_model.h"
 
+/* Oil that reads so cold, and so warm, is so even with a sensor that is 40 K off. */
+#define COLD_C 20.0f
+#define WARM_C 80.0f
+
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
 static float set_point_rpm(float lever_rpm, const sp_command *last)
@@ -32,25 +36,27 @@ static float loaded_engine_rpm(const sp_plausibility *plausibility, float pressu
 }
 
 /* Where the slowest swash plates get to in a sample. */
-static float at_their_slowest(float ratio, float commanded)
+static float at_their_slowest(float ratio, float commanded, float warmth)
 {
     const float gearing = sp_motor_gearing(ratio);
-    const float step = parameters->slowest_step * gearing * gearing;
+    const float step = (parameters->slowest_step * (1.0f + (warmth * (parameters->slowdown - 1.0f)))) * gearing *
+                       gearing;
 
     return ratio + sp_clamp(parameters->slowest_gain * (commanded - ratio), -step, step);
 }
 
 sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const sp_measurement *screened,
-                                          const sp_command *last)
+                                          const sp_command *last, bool oil_seen)
 {
     const float set_rpm = set_point_rpm(screened->engine_demand_rpm, last);
     const float before_rpm = plausibility->motor_rpm;
     sp_range *possible = &plausibility->possible_ratio;
     const float commanded = sp_allocation_ratio(last);
+    const float warmth = oil_seen ? sp_share((screened->oil_temperature_c - COLD_C) / (WARM_C - COLD_C)) : 0.0f;
 
     sp_filter(&plausibility->usual_ratio, commanded, parameters->usual_gain);
-    possible->min = sp_min(at_their_slowest(possible->min, commanded), commanded);
-    possible->max = sp_max(at_their_slowest(possible->max, commanded), commanded);
+    possible->min = sp_min(at_their_slowest(possible->min, commanded, warmth), commanded);
+    possible->max = sp_max(at_their_slowest(possible->max, commanded, warmth), commanded);
 #if SP_TWO_POSITION_MOTOR /* In cold oil it is still on its way while the pump has made up for all of the shift. */
     const float step_cc = sp_allocation_data.motor_step_cc / parameters->slowdown;
     const float shrunk_cc = sp_allocation_data.motor_cc.max - last->motor_cc;
@@ -76,6 +82,28 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
                                 .motor_change_rpm = plausibility->motor_rpm - before_rpm};
 }
 
+/* The most that leakage, and filling the lines, take of the motor's speed. */
+static float slip_rpm_per_bar(const sp_measurement *screened, float pump_rpm, float ratio)
+{
+    const float fluidity = sp_max(sp_slip_fluidity(screened->oil_temperature_c), 1.0f);
+
+    return ((parameters->leakage_factor * sp_slip_rpm_per_bar(fluidity, pump_rpm)) + parameters->rpm_per_bar) *
+           sp_motor_gearing(ratio);
+}
+
+sp_motor_flow sp_plausibility_flow(const sp_plausibility *plausibility, const sp_measurement *screened)
+{
+    const sp_range *possible = &plausibility->possible_ratio;
+    const float size = sp_max(possible->max, -possible->min);
+    const float pump_rpm = screened->pump_rpm;
+
+    return (sp_motor_flow){.flow_rpm = {possible->min * pump_rpm, possible->max * pump_rpm},
+                           .play_rpm = parameters->mismatch * sp_motor_gearing(size) * pump_rpm,
+                           .pressure_bar = screened->pressure_bar,
+                           .slip_rpm_per_bar = slip_rpm_per_bar(screened, pump_rpm, size) +
+                                               (parameters->droop_per_bar * sp_motor_gearing(size) * pump_rpm)};
+}
+
 /* By how much the motor's speed is outside all that the swash plates, valve errors, wear and leakage explain. */
 static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rpm, float pump_rpm,
                              const sp_measurement *screened)
@@ -92,10 +120,7 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 #endif
     const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
     const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);
-    const float fluidity = sp_max(sp_slip_fluidity(screened->oil_temperature_c), 1.0f);
-    const float per_bar = (parameters->leakage_factor * sp_slip_rpm_per_bar(fluidity, pump_rpm)) +
-                          parameters->rpm_per_bar;
-    const float by_pressure_rpm = per_bar * load_bar * sp_motor_gearing(size);
+    const float by_pressure_rpm = slip_rpm_per_bar(screened, pump_rpm, size) * load_bar;
     const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + by_pressure_rpm;
     const float too_low_rpm = (least * pump_rpm) - slack_rpm - motor_rpm;
     const float too_high_rpm = motor_rpm - (most * pump_rpm) - slack_rpm;
@@ -142,11 +167,6 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     const bool pump_plausible = !engine_frozen(plausibility, measurement, screened) && !jumped;
 
     plausibility->engine_seen = plausibility->engine_seen || readable;
-#if !SP_PRESSURE_SENSOR /* Any low speed may then be a load. But no load stops a vehicle within a sample. */
-    if ((measurement->motor_rpm == 0.0f) && (sp_abs(screened->motor_rpm) > sp_requests_data.walking_rpm)) {
-        return (sp_speed_findings){.pump_plausible = pump_plausible, .motor_plausible = false};
-    }
-#endif
     if (pump_failed || !pump_plausible || !readable || motor_failed) {
         /* Skip the cross-check if a speed sensor has failed. A failed motor speed may still recover. */
         const bool motor_fits = unexplained_rpm(plausibility, measurement->motor_rpm, screened->pump_rpm, screened) <=

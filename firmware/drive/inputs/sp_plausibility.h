@@ -3,7 +3,7 @@
 #ifndef SP_PLAUSIBILITY_H
 #define SP_PLAUSIBILITY_H
 
-#include "sp_parameters.h"
+#include "sp_motor_sensor.h"
 
 /* When the engine's reading last changed. */
 typedef struct {
@@ -41,8 +41,11 @@ void sp_plausibility_start(sp_plausibility *plausibility, float lever_rpm, const
 
 /* Call both in every sample, in this order. `screened` has this sample's lever and oil, and the last speeds. */
 sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const sp_measurement *screened,
-                                          const sp_command *last);
+                                          const sp_command *last, bool oil_seen);
 sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_measurement *measurement,
                                         const sp_measurement *screened, bool pump_failed, bool motor_failed);
+
+/* As of this sample, once that has been expected. */
+sp_motor_flow sp_plausibility_flow(const sp_plausibility *plausibility, const sp_measurement *screened);
 
 #endif

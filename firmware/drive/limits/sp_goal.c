@@ -5,38 +5,43 @@
 #define NEAR_OVERSPEED 0.92f
 #define FREE_PRESSURE 0.03f /* about the sensor's offset */
 #define CRAWL 8.0f          /* times the creep speed */
+#define UNFITTED_DOUBT 1.1f /* on a descent's pull, where the pressure is only estimated; */
+#define UNREAD_DOUBT 1.4f   /* and where its sensor has failed */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.05f /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_goal_parameters *const parameters = &sp_goal_data;
 
-/* A sudden descent counts at once. The engine's torque shows one that the pressure's sensor hides. Working hydraulics are not
- * counted on, since they may stop. */
+/* A sudden descent counts at once. The engine's torque shows one that the pressure's sensor hides: what the drive holds
+ * back and what speeds the vehicle up are all of its pull. Working hydraulics are not counted on, since they may stop. */
 static float downhill_force(const sp_observer *observer, const sp_operating_point *point)
 {
+    const float per_torque = 1.0f / (model->pump_torque * sp_max(point->ratio, COUPLED_RATIO));
+    const float speeding_up = point->force - point->resistance;
+    const float by_engine = speeding_up - (per_torque * (observer->pump_torque + observer->engine.other_torque));
+    const float read = -sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance);
 #if SP_PRESSURE_SENSOR
-    const float other_force = sp_min(observer->lasting_other_torque, 0.0f) /
-                              (model->pump_torque * sp_max(point->ratio, COUPLED_RATIO));
+    const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
+    const float force = sp_observer_overrun_confirmed(observer)
+                            ? sp_max(read + hidden, parameters->sudden_share * by_engine)
+                            : read;
 #else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
-    const float pushed = (point->force - point->resistance) - (point->way * observer->motor * observer->pressure);
-    const float other_force = sp_min(-pushed - sp_min(point->lasting_resistance, 0.0f), 0.0f);
+    const float pushed = speeding_up - (point->way * observer->motor * observer->pressure);
+    const float force = sp_max(sp_max(pushed, by_engine), read);
 #endif
 
-    return sp_max(-sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance) - other_force,
-                  0.1f * model->rolling);
+    return sp_max(force, 0.1f * model->rolling);
 }
 
-/* An engine that is driven to near its limit shows a descent, whatever the pressure reads, if the motor's speed fits. */
-static float overrun_speed(const sp_operating_point *point, const sp_observer *observer)
+/* An engine that is driven to near its limit shows a descent, whatever one other sensor reads. */
+static float overrun_speed(const sp_operating_point *point, const sp_observer *observer, float speed)
 {
     const float driven = sp_max(NEAR_OVERSPEED * model->overspeed, observer->engine.set_point);
     const float excess = (point->engine - driven) / model->overspeed;
-    const bool confirmed = (point->speed + (model->valve_error * point->engine)) >
-                           (NEAR_OVERSPEED * point->plate_ratio * point->engine);
 
-    return ((excess > 0.0f) && confirmed)
-               ? (sp_max(point->speed, model->creep_speed) / (1.0f + (excess / (1.0f - NEAR_OVERSPEED))))
+    return ((excess > 0.0f) && ((SP_PRESSURE_SENSOR == 0) || sp_observer_overrun_confirmed(observer)))
+               ? (sp_max(speed, model->creep_speed) / (1.0f + (excess / (1.0f - NEAR_OVERSPEED))))
                : ANY_SPEED;
 }
 
@@ -62,17 +67,19 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     /* A payload that rolls freely does not show: its pull comes out only once the drive holds it back. */
     const float rolling_freely = sp_share((point->force - point->resistance) /
                                           (model->vehicle_time_s * model->acceleration));
-    const float pushing = (1.0f + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
+    const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : UNFITTED_DOUBT);
+    const float pushing = (doubt + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
+    /* Downhill it is no slower than the swash plates drive it, whatever its speed reads. */
+    const float speed = sp_max(point->speed, (point->plate_ratio - model->valve_error) * point->engine);
     const float held = sp_min(parameters->descent_share * model->braking_power / pushing,
-                              overrun_speed(point, observer));
-    const float too_fast = sp_share(TOO_FAST_GAIN * ((point->speed / held) - 1.0f));
+                              overrun_speed(point, observer, speed));
+    const float too_fast = sp_share(TOO_FAST_GAIN * ((speed / held) - 1.0f));
     const float demand = point->way * request->speed;
     const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
 
     point->response_s = response_s(point, observer, demand);
-    point->wanted_speed = sp_min(demand,
-                                 point->speed + (point->response_s * (held - point->speed) / parameters->descent_s));
+    point->wanted_speed = sp_min(demand, point->speed + (point->response_s * (held - speed) / parameters->descent_s));
     point->speeding_up = request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +

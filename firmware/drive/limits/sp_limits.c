@@ -36,7 +36,10 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float demand = sp_max(point->way * request->speed, 0.0f);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
-    const float leakage = leaking * sp_share(point->way * observer->pressure);
+    /* Against the demand it may hold back what surely leaks, and so never turn the vehicle round. */
+    const float against = (SP_PRESSURE_SENSOR != 0) ? point->leakage : 0.0f;
+    const float leakage = (((point->way * request->speed) < 0.0f) ? against : leaking) *
+                          sp_share(point->way * observer->pressure);
     const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
                            sp_share(-point->way * observer->pressure);
     const float by_motor = MOTOR_PLAY * model->valve_error * (point->gearing - 1.0f);
@@ -94,11 +97,14 @@ static float engine_ahead(const sp_operating_point *point)
     return point->engine + (parameters->engine_lead * point->lag_s * point->engine_rate);
 }
 
-static sp_range overspeed(const sp_operating_point *point)
+/* An engine whose speed only reads high must not keep the vehicle from stopping. */
+static sp_range overspeed(const sp_operating_point *point, const sp_observer *observer)
 {
     const float headroom = (parameters->overspeed_share * model->overspeed) - engine_ahead(point);
 
-    return at_least(point, rate_for_engine(point, -point->absorbable_torque, headroom / parameters->overspeed_s, 0.0f));
+    const float rate = rate_for_engine(point, -point->absorbable_torque, headroom / parameters->overspeed_s, 0.0f);
+
+    return at_least(point, sp_observer_overrun_confirmed(observer) ? rate : -ANY_RATE);
 }
 
 static float lowest_engine(const sp_operating_point *point)
@@ -153,7 +159,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float most =
         at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;
     const float feeding = (point->gearing * point->leakage * point->pressure_limit) - point->speed_error;
-    const bool pushing = (point->wanted_speed > point->speed) && (read > STRAINED);
+    const bool pushing = (point->wanted_speed > sp_max(point->speed, 0.0f)) && (read > STRAINED);
     const float by_push = pushing ? ((feeding - commanded_speed(point)) / (parameters->pressure_s * point->engine))
                                   : -ANY_RATE;
     const float by_braking = at_least(point, rate_for_pressure(point, -1.0f, read)).min;
@@ -245,7 +251,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_AUTHORITY, against_rolling_back(point, request));
 #endif
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
-    impose(limits, SP_LIMIT_OVERSPEED, overspeed(point));
+    impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
     if (limits->oscillation.push_gain > 0.0f) {
         const float rate = sp_oscillation_push_rate(&limits->oscillation, point);

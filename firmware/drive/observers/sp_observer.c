@@ -3,9 +3,12 @@
 #include "sp_allocation.h"
 #include "sp_slip.h"
 
-#define VALVE_GAIN 1.05f /* the most of an ordinary valve */
-#define OIL_S 10.0f      /* oil warms slowly, so a faster change is a fault of its sensor */
-#define SOFTENING_S 0.3f /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */
+#define VALVE_GAIN 1.05f    /* the most of an ordinary valve */
+#define WORN_GAIN 0.9f      /* the least, of an ordinary pump */
+#define TELLING_STROKE 0.2f /* with less, the motor says little of the engine */
+#define OVERRUN_DOUBT 0.1f  /* by which the engine may be faster than the motor surely drives it */
+#define OIL_S 10.0f         /* oil warms slowly, so a faster change is a fault of its sensor */
+#define SOFTENING_S 0.3f    /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_observer_parameters *const parameters = &sp_observer_data;
@@ -81,12 +84,24 @@ static void move_swash_plates(sp_observer *observer, const sp_command *last)
     observer->motor += sp_clamp(gain * (commanded_motor(last) - observer->motor), -motor_step, motor_step);
 }
 
-/* The speed that the motor surely drives the engine at. */
-static float driven_engine(const sp_observer *observer)
+float sp_observer_driven_engine(const sp_observer *observer)
 {
     return observer->motor * sp_abs(observer->speed) /
            ((VALVE_GAIN * sp_abs(observer->pump)) + model->valve_error +
             (observer->leakage * sp_abs(observer->pressure)));
+}
+
+/* Without its sensor, the motor's speed shows an engine that a descent drives, and one that a load lugs. */
+static float unseen_engine(const sp_observer *observer, float expected)
+{
+    const float braking = sp_share(-observer->pump_torque / sp_model_engine_braking(expected));
+    const float least = (1.0f + (OVERRUN_DOUBT * braking)) * sp_observer_driven_engine(observer);
+    const float pumping = (WORN_GAIN * sp_abs(observer->pump)) - model->valve_error;
+    const float flow = (observer->motor * sp_abs(observer->speed)) +
+                       (sp_limits_data.leakage_factor * observer->leakage * sp_abs(observer->pressure));
+    const bool telling = (pumping > TELLING_STROKE) && (sp_abs(observer->pressure) < SP_RELIEVING);
+
+    return sp_max(telling ? sp_clamp(flow / pumping, model->stall, expected) : expected, least);
 }
 
 /* A reversal passes through a standstill under pressure too, so this takes a moment to rise. */
@@ -116,8 +131,9 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
 
     engine.speed_seen = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_SENSOR_COUNT)) == 0u;
     if (!engine.speed_seen) {
-        engine.speed = sp_max(engine.speed, driven_engine(observer));
+        engine.speed = unseen_engine(observer, engine.speed);
     }
+    observer->pressure_failed = (failed_signals & SP_FAILED_PRESSURE) != 0u;
     sp_engine_observer_step(&observer->engine, &engine);
     observe_blocking(observer);
     const float leakage = sp_model_leakage(observer->fluidity, engine.speed, observer->speed);

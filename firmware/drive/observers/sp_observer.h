@@ -19,6 +19,7 @@ typedef struct {
     float lasting_resistance; /* without that brake, and without its quick changes */
     float lasting_other_torque;
     float blocked; /* from 0 to 1: the wheels stand under pressure */
+    bool pressure_failed;
     sp_driveline_filter driveline;
     sp_engine_observer engine;
 } sp_observer;
@@ -27,6 +28,9 @@ typedef struct {
 void sp_observer_start(sp_observer *observer, const sp_measurement *screened, const sp_command *last);
 void sp_observer_step(sp_observer *observer, const sp_measurement *screened, const sp_command *last,
                       uint32_t failed_signals, float brake);
+
+/* The speed that the motor surely drives the engine at. */
+float sp_observer_driven_engine(const sp_observer *observer);
 
 static inline float sp_observer_motor_rpm(const sp_observer *observer)
 {
@@ -44,6 +48,22 @@ static inline float sp_observer_loaded_pump(const sp_observer *observer)
     const float lost = sp_model_data.load_droop * observer->pressure;
 
     return sp_clamp(observer->pump - lost, sp_min(observer->pump, 0.0f), sp_max(observer->pump, 0.0f));
+}
+
+/* Whether the pressure's sensor says that the vehicle drives the engine with most of what that can absorb. */
+static inline bool sp_observer_engine_brakes(const sp_observer *observer)
+{
+    return (SP_PRESSURE_SENSOR != 0) &&
+           (observer->pump_torque < (-0.7f * sp_model_engine_braking(observer->engine.speed)));
+}
+
+/* Whether that, or the motor's speed, bears out an engine that reads as driven by the vehicle. */
+static inline bool sp_observer_overrun_confirmed(const sp_observer *observer)
+{
+    const float swallowed = observer->motor * sp_abs(observer->speed) / observer->engine.speed;
+
+    return sp_observer_engine_brakes(observer) ||
+           ((swallowed + sp_model_data.valve_error) > (0.92f * sp_abs(observer->pump)));
 }
 
 /* From a command to a swash plate's answer. */

@@ -48,7 +48,7 @@ static void choose_state(sp_operator *driver, const sp_controls *controls, const
         }
     } else if (driver->state == SP_DRIVE_READY) {
         /* The speed that it has, if the driver still asks for that much. */
-        driver->cruise_kmh = sp_clamp(vehicle->speed_kmh, sp_min(driver->speed_kmh, 0.0f),
+        driver->cruise_kmh = sp_clamp(vehicle->moving_kmh, sp_min(driver->speed_kmh, 0.0f),
                                       sp_max(driver->speed_kmh, 0.0f));
         driver->cruise_engine_rpm = driver->engine_rpm;
         if (!driver->cruise_was_on && may_cruise(controls, vehicle, driver->cruise_kmh)) {

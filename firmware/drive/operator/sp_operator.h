@@ -16,7 +16,8 @@ typedef struct {
     bool may_drive; /* the supervisor is in control, and a tuning has been accepted */
     bool stroked;   /* the pump is off neutral */
     uint32_t failed_signals;
-    float speed_kmh; /* that the command gives; positive forward */
+    float speed_kmh;  /* that the command gives; positive forward */
+    float moving_kmh; /* that it has: a command runs ahead of a vehicle that speeds up */
     float oil_temperature_c;
     float slowdown; /* of the swash plates, by that oil */
     bool labouring; /* the pump takes much of the engine's torque */

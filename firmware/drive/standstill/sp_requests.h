@@ -2,7 +2,9 @@
  *
  *   the engine or the motor is near its limit; no sensor data on the move   the service brake
  *   the vehicle is faster than its command, or does not stand               that, and the engine to idle
- *   it stands; or it should, and has had its time                           the parking brake
+ *   it is so much faster that only a valve can be the cause                 those, and a safe stop
+ *   the engine is far past its limit; a runaway has opened the relief valve  the parking brake, to walking pace
+ *   it stands; or it should, has had its time, and slows no further         the parking brake
  */
 #ifndef SP_REQUESTS_H
 #define SP_REQUESTS_H
@@ -12,14 +14,19 @@
 /* Speeds have no sign. */
 typedef struct {
     float engine_rpm;
-    float motor_rpm;    /* as screened */
-    float read_rpm;     /* the same as it reads, or 0 */
-    float possible_rpm; /* the most that the command gives, behind the slowest swash plates */
+    float read_engine_rpm; /* as it reads, even beyond its range */
+    float driven_rpm;      /* the least that the engine's speed can be, by both speeds */
+    float motor_rpm;       /* as screened */
+    float read_rpm;        /* the same as it reads, or 0 */
+    float possible_rpm;    /* the most that the command gives, behind the slowest swash plates */
     float ramp_rpm;
     float set_rpm; /* the engine's set-point */
     bool told_to_stop;
     bool at_standstill; /* the law has no say */
+    bool plates_back;   /* they have caught up with their command */
+    bool relieving;
     bool blind;
+    bool misread; /* the reading has shown its own sensor to be faulty */
 } sp_requests_situation;
 
 /* Starts as all zero. */
@@ -29,7 +36,12 @@ typedef struct {
     uint32_t too_fast_for;
     uint32_t walking_for;
     uint32_t ended_for;
-    bool runaway; /* the speed reads far above the command */
+    uint32_t seized_for;
+    float body_rpm;   /* the speed, falling no faster than a vehicle slides on locked wheels */
+    float recent_rpm; /* that, a moment ago */
+    bool runaway;     /* the speed reads far above the command */
+    bool seized;      /* further than a sensor's gain explains */
+    bool bursting;    /* the transmission cannot hold it, and no service brake has come */
     bool idling;
     bool overdue; /* the parking brake is asked for whatever the speed reads */
 } sp_requests;

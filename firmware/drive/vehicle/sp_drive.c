@@ -62,12 +62,20 @@ static void ask_the_driver(sp_drive *drive, const sp_supervisor *supervisor)
                                       .stroked = supervisor->last.pump_cc != 0.0f,
                                       .failed_signals = supervisor->last.failed_signals,
                                       .speed_kmh = supervisor->machine.commanded_rpm / sp_demand_data.rpm_per_kmh,
+                                      .moving_kmh = sp_observer_motor_rpm(&supervisor->machine.observer) /
+                                                    sp_demand_data.rpm_per_kmh,
                                       .oil_temperature_c = supervisor->machine.health.screened.oil_temperature_c,
                                       .slowdown = supervisor->machine.observer.slowdown,
                                       .labouring = supervisor->machine.observer.pump_torque >
                                                    sp_operator_data.labouring_torque};
 
     sp_operator_step(&drive->driver, &drive->controls, &drive->tuning, &vehicle);
+}
+
+static bool parks(const sp_drive *drive, const sp_machine *machine)
+{
+    return drive->controls.parking_switch || (drive->parking.state != SP_PARKING_RELEASED) ||
+           machine->requests.bursting;
 }
 
 static void work_the_brakes(sp_drive *drive, sp_supervisor *supervisor)
@@ -91,7 +99,7 @@ static void work_the_brakes(sp_drive *drive, sp_supervisor *supervisor)
 
     handling->preload = sp_parking_step(&drive->parking, &now) / sp_model_data.relief_bar;
     handling->operated = true;
-    handling->parking_brake = controls->parking_switch || (drive->parking.state != SP_PARKING_RELEASED);
+    handling->parking_brake = parks(drive, machine);
     handling->inched = controls->inch_pedal > 0.0f;
     handling->brake = sp_operator_brake_share(controls);
     handling->released_pedal = (drive->driver.state == SP_DRIVE_CRUISING) ? 0.0f : (1.0f - drive->driver.pedal);
@@ -111,7 +119,7 @@ static sp_measurement measurement_of(const sp_drive *drive, const sp_drive_input
                             .demand_count = inputs->control_count};
 }
 
-static void tell_the_ecu(sp_drive *drive, sp_drive_outputs *outputs)
+static void tell_the_ecu(sp_drive *drive, const sp_machine *machine, sp_drive_outputs *outputs)
 {
     const sp_command *command = &outputs->command;
     const bool controls_are_fresh = (command->failed_signals & SP_FAILED_DEMAND_COUNT) == 0u;
@@ -132,8 +140,7 @@ static void tell_the_ecu(sp_drive *drive, sp_drive_outputs *outputs)
 
         outputs->engine_request_rpm = sp_min(raised_rpm, sp_operator_data.engine_rpm.max);
     }
-    outputs->apply_parking_brake = sp_flag(drive->controls.parking_switch ||
-                                           (drive->parking.state != SP_PARKING_RELEASED));
+    outputs->apply_parking_brake = sp_flag(parks(drive, machine));
     outputs->start_permitted = sp_flag(controls_are_fresh && sp_operator_at_rest(&drive->controls));
     outputs->drive_state = drive->driver.state;
     outputs->parking_state = drive->parking.state;
@@ -177,6 +184,6 @@ void sp_drive_step(sp_drive *drive, sp_supervisor *supervisor, const sp_law *law
 
     sp_supervisor_step(supervisor, law, memory, &measurement, &outputs->command);
     sp_valves_currents(&drive->tuning, lead_samples, last_pump_cc, last_motor_cc, outputs);
-    tell_the_ecu(drive, outputs);
+    tell_the_ecu(drive, &supervisor->machine, outputs);
     look_after_the_valves(drive, &supervisor->machine, raw, outputs);
 }

@@ -5,7 +5,8 @@
 #include "sp_ramp.h"
 #include "sp_tuning.h"
 
-#define BLIND_SHARE 0.7f /* of the demand */
+#define FOLLOWING_SHARE 0.33f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
+#define PLATES_BACK 0.06f     /* of the stroke: a parking brake would wind up the tyres against more */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
@@ -37,10 +38,9 @@ static bool speed_is_seen(const sp_machine *machine)
 static float demand_of(const sp_machine *machine)
 {
     const float engine_rpm = sp_observer_pump_rpm(&machine->observer);
-    /* With neither the pressure nor the engine's speed, no descent shows until the engine is near its limit. */
+    /* With neither the pressure nor the engine's speed, no descent shows until the engine is at its limit. */
     const bool blind = (SP_PRESSURE_SENSOR == 0) && sp_has_failed(&machine->health.pump_speed);
-    const float asked = (blind ? BLIND_SHARE : 1.0f) * sp_demand_motor_rpm(&machine->health.screened, engine_rpm) /
-                        model->unit_speed_rpm;
+    const float asked = sp_demand_motor_rpm(&machine->health.screened, engine_rpm) / model->unit_speed_rpm;
     const float speed = speed_is_seen(machine) ? asked
                                                : sp_shift_blind_speed(asked, machine->observer.engine.set_point);
 
@@ -48,7 +48,10 @@ static float demand_of(const sp_machine *machine)
     const float slowed = sp_share(engine_rpm / sp_max(machine->health.screened.engine_demand_rpm, SP_LEAST_PUMP_RPM));
     const float denied = machine->requests.runaway ? (sp_requests_data.taken_back_share * slowed) : 1.0f;
 
-    return (sp_health_not_following(&machine->health) || machine->requests.runaway)
+    if (machine->requests.bursting) {
+        return 0.0f;
+    }
+    return (blind || sp_health_not_following(&machine->health) || machine->requests.runaway)
                ? (denied * sp_clamp(speed, -machine->handling.creep, machine->handling.creep))
                : speed;
 }
@@ -64,7 +67,7 @@ static sp_operating_point assess(sp_machine *machine, const sp_request *request)
     const sp_operating_point point = sp_goal_point(&machine->observer, request, machine->ratio, machine->rate);
 
     sp_limits_step(&machine->limits, &point, &machine->observer, request);
-    sp_shift_step(&machine->shift, &point, machine->observer.slowdown, speed_is_seen(machine));
+    sp_shift_step(&machine->shift, &point, &machine->observer, speed_is_seen(machine));
     return point;
 }
 
@@ -104,6 +107,7 @@ void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_
 uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement, const sp_command *last)
 {
     const float ratio = model->per_knee * sp_allocation_ratio(last);
+    const float lever_rpm = machine->health.screened.engine_demand_rpm;
 
     sp_health_step(&machine->health, measurement, last, machine->commanded_rpm != 0.0f);
     if (!machine->observing) {
@@ -111,10 +115,16 @@ uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement
     }
     machine->rate = (ratio - machine->ratio) / SP_SAMPLE_TIME_S;
     machine->ratio = ratio;
-    sp_observer_step(&machine->observer, &machine->health.screened, last, sp_health_failed_signals(&machine->health),
+    sp_measurement seen = machine->health.screened;
+
+    /* The drive function's request reaches the engine only with this sample's outputs. */
+    seen.engine_demand_rpm = machine->handling.operated ? lever_rpm : seen.engine_demand_rpm;
+    sp_observer_step(&machine->observer, &seen, last, sp_health_failed_signals(&machine->health),
                      machine->handling.brake);
     sp_handling_observe(&machine->holding, &machine->handling, &machine->observer, last->parking_brake_request != 0u);
-    return sp_health_must_stop(&machine->health);
+    const uint32_t fault = sp_health_must_stop(&machine->health);
+
+    return ((fault == SP_STATUS_OK) && machine->requests.seized) ? SP_STATUS_IMPLAUSIBLE : fault;
 }
 
 bool sp_machine_at_rest(const sp_machine *machine)
@@ -167,9 +177,19 @@ static void set_engine(sp_machine *machine, sp_command *command)
     sp_eco_report(screened, command);
 }
 
+/* A small motor holds no hill, so it is shrunk only for a vehicle that follows its command: not with a dead pump. */
+static float most_ratio(const sp_machine *machine)
+{
+    const sp_motor_sensor *sensor = &machine->health.motor_sensor;
+    const float followed = sp_abs(sensor->rpm) /
+                           (FOLLOWING_SHARE * model->unit_speed_rpm * machine->observer.engine.speed);
+
+    return (sensor->fresh && !sp_motor_sensor_jumped(sensor)) ? sp_max(followed, 1.0f) : model->top_ratio;
+}
+
 static void move(const sp_machine *machine, const sp_operating_point *point, float rate, sp_command *command)
 {
-    const float ratio = point->way * (point->ratio + (SP_SAMPLE_TIME_S * rate));
+    const float ratio = point->way * sp_min(point->ratio + (SP_SAMPLE_TIME_S * rate), most_ratio(machine));
 
     sp_allocation_displacements(&machine->shift, ratio / model->per_knee, command);
 }
@@ -178,8 +198,9 @@ static void move_within_limits(const sp_machine *machine, const sp_operating_poi
                                sp_command *command)
 {
     const float limited = sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max);
-    /* No limit adds stroke to a runaway that nobody has asked for, not even to relieve the engine. */
-    const bool unasked = machine->requests.runaway && (point->wanted_speed <= 0.0f);
+    /* Nothing adds stroke to a runaway, not even to relieve the engine; nor against the demand, to a doubtful valve. */
+    const bool unasked = machine->requests.runaway ||
+                         (sp_health_not_following(&machine->health) && (point->wanted_speed <= 0.0f));
 
     command->active_limit = sp_limits_active(&machine->limits, rate);
     move(machine, point, unasked ? sp_min(limited, 0.0f) : limited, command);
@@ -252,9 +273,9 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     const sp_request request = request_for(machine, 0.0f);
     const sp_operating_point point = assess(machine, &request);
     const float rate = sp_clamp(sp_ramp_open_loop(&point), machine->limits.rate.min, machine->limits.rate.max);
-    const float least_rate = point.least_slowing / point.engine;
+    const float least_rate = (machine->requests.runaway ? point.slowing_down : point.least_slowing) / point.engine;
     const float matching = sp_requests_data.ahead_share * point.way * machine->observer.speed / point.engine;
-    const float ramped = point.ratio + (SP_SAMPLE_TIME_S * sp_min(rate, -least_rate));
+    const float ramped = sp_min(point.ratio + (SP_SAMPLE_TIME_S * sp_min(rate, -least_rate)), most_ratio(machine));
     const float ratio = sp_max(sp_health_speeds_are_sound(&machine->health) ? sp_min(ramped, matching) : ramped, 0.0f);
 
     machine->standstill.state = SP_STANDSTILL_RELEASING;
@@ -262,14 +283,18 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     sp_allocation_displacements(&machine->shift, point.way * ratio / model->per_knee, command);
 }
 
-/* The lower of the engine's reading and what the motor's says of it: one sensor alone asks for no brake. */
+/* The engine's reading, as far as the pressure or the motor's speed confirms it: one sensor of three asks for no brake.
+ * Of two that disagree, either may be right. */
 static float confirmed_rpm(const sp_machine *machine, float pump_rpm, const sp_command *command)
 {
     const float ratio = sp_max(sp_abs(sp_allocation_ratio(command)), sp_plausibility_data.least_coupled);
     const float by_motor_rpm = sp_requests_data.runaway_share * sp_abs(sp_observer_motor_rpm(&machine->observer)) /
                                ratio;
 
-    return sp_min(pump_rpm, by_motor_rpm);
+    const bool believed = (SP_PRESSURE_SENSOR != 0) ? sp_observer_engine_brakes(&machine->observer)
+                                                    : (machine->commanded_rpm != 0.0f);
+
+    return believed ? pump_rpm : sp_min(pump_rpm, by_motor_rpm);
 }
 
 /* Without the engine's sensor, the motor tells how fast a descent drives it: even by the slowest swash plates. */
@@ -286,31 +311,46 @@ static float overrun_rpm(const sp_machine *machine, const sp_measurement *measur
 {
     const float read_rpm = sp_pump_rpm_in_range(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f;
     const float screened_rpm = sp_has_failed(&machine->health.pump_speed)
-                                   ? overrun_by_motor_rpm(machine)
+                                   ? sp_max(overrun_by_motor_rpm(machine), sp_observer_pump_rpm(&machine->observer))
                                    : confirmed_rpm(machine, sp_observer_pump_rpm(&machine->observer), command);
 
     return sp_max(screened_rpm, confirmed_rpm(machine, read_rpm, command));
 }
 
+/* The most that the swash plates give the way that the vehicle reads; or the other way, if its sign may be wrong. */
+static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
+{
+    const sp_range *possible = &plausibility->possible_ratio;
+    const float against = (SP_SPEED_HAS_A_SIGN != 0) ? sp_abs(plausibility->usual_ratio)
+                                                     : sp_max(possible->max, -possible->min);
+
+    return sp_max((read_rpm < 0.0f) ? -possible->min : possible->max, against);
+}
+
 void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, sp_command *command)
 {
     const sp_health *health = &machine->health;
-    const sp_range *possible = &health->plausibility.possible_ratio;
+    const sp_observer *observer = &machine->observer;
     /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
     const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale &&
                           !sp_has_failed(&health->pump_speed);
     const float set_rpm = machine->observer.engine.set_point * model->rated_rpm;
-    const sp_requests_situation now = {.engine_rpm = overrun_rpm(machine, measurement, command),
-                                       .motor_rpm = sp_abs(sp_observer_motor_rpm(&machine->observer)),
-                                       .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
-                                       .possible_rpm = sp_max(possible->max, -possible->min) *
-                                                       sp_max(sp_observer_pump_rpm(&machine->observer), set_rpm),
-                                       .ramp_rpm = sp_abs(machine->commanded_rpm),
-                                       .set_rpm = set_rpm,
-                                       .told_to_stop = sp_demand_in_neutral(&health->screened) ||
-                                                       (command->mode >= SP_MODE_STOPPING),
-                                       .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
-                                       .blind = health->stale};
+    const sp_requests_situation now = {
+        .engine_rpm = overrun_rpm(machine, measurement, command),
+        .read_engine_rpm = sp_is_finite(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f,
+        .driven_rpm = sp_min(sp_observer_driven_engine(observer), observer->engine.speed) * model->rated_rpm,
+        .motor_rpm = sp_abs(sp_observer_motor_rpm(&machine->observer)),
+        .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
+        .possible_rpm = possible_ratio(&health->plausibility, measurement->motor_rpm) *
+                        sp_max(sp_observer_pump_rpm(&machine->observer), set_rpm),
+        .ramp_rpm = sp_abs(machine->commanded_rpm),
+        .set_rpm = set_rpm,
+        .told_to_stop = sp_demand_in_neutral(&health->screened) || (command->mode >= SP_MODE_STOPPING),
+        .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
+        .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
+        .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
+        .blind = health->stale,
+        .misread = sp_motor_sensor_faulty(&health->motor_sensor)};
 
     command->failed_signals = sp_health_failed_signals(health);
     sp_requests_step(&machine->requests, &now, command);

@@ -40,19 +40,25 @@ static bool wants_speed(const sp_operating_point *point)
 static bool wants_force(const sp_operating_point *point, float pressure, bool arrived)
 {
     const float speed = point->speed / point->engine;
+    /* Downhill, the vehicle takes the engine up to the speed that the large motor needs. */
+    const bool within_reach = (speed < 1.0f) || ((point->resistance < 0.0f) && (point->speed < model->overspeed));
 
     return (point->ratio < DOWN_RATIO) || (arrived && (speed < DOWN_SPEED)) ||
-           ((pressure > DOWN_PRESSURE) && (speed < 1.0f));
+           ((pressure > DOWN_PRESSURE) && within_reach);
 }
 
-void sp_shift_step(sp_shift *shift, const sp_operating_point *point, float slowdown, bool following)
+void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
 {
-    const float pressure = sp_max(sp_abs(point->lasting_resistance), -point->resistance) * model->top_ratio /
-                           point->pressure_limit;
+    /* Without its reading, all of the engine's load is taken for the pump's. */
+    const float by_torque = observer->pressure_failed ? (sp_abs(observer->lasting_other_torque) /
+                                                         (model->pump_torque * sp_max(point->ratio, DOWN_RATIO)))
+                                                      : 0.0f;
+    const float pressure = sp_max(sp_max(sp_abs(point->lasting_resistance), -point->resistance), by_torque) *
+                           model->top_ratio / point->pressure_limit;
     /* The engine's torque shows a descent that a wrong pressure hides. */
     const bool driven = (SP_PRESSURE_SENSOR != 0) &&
                         (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
-    const bool arrived = shift->since_s > (slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
+    const bool arrived = shift->since_s > (observer->slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
     const bool down = wants_force(point, pressure, arrived) || (driven && (point->ratio < 1.0f)) ||
                       (!following && (point->ratio < BLIND_RATIO));
 
@@ -103,10 +109,10 @@ void sp_shift_start(sp_shift *shift, const sp_command *last)
     *shift = (sp_shift){.small = false};
 }
 
-void sp_shift_step(sp_shift *shift, const sp_operating_point *point, float slowdown, bool following)
+void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
 {
     (void)shift;
-    (void)slowdown;
+    (void)observer;
     (void)following;
     (void)point;
 }

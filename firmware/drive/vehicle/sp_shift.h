@@ -21,7 +21,7 @@ typedef struct {
 void sp_shift_start(sp_shift *shift, const sp_command *last);
 
 /* Call it once in a sample. A vehicle that is not seen to be `following` its command gets the large motor. */
-void sp_shift_step(sp_shift *shift, const sp_operating_point *point, float slowdown, bool following);
+void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following);
 
 /* With no reading of the speed, nothing would show a hill on which the small motor rolls back. So the demand is kept to
  * what the large one gives. All three are per unit. */

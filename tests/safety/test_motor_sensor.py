@@ -1,0 +1,88 @@
+"""Status 3 in the table of docs/design/faults.md: a motor speed that jumps, or stands still, shows a faulty sensor."""
+
+import math
+
+import pytest
+
+DEBOUNCE_S = 0.25
+PLAY_RPM, SLIP_RPM_PER_BAR = 100, 2
+
+
+class Bench:
+    def __init__(self, c, rpm=1000, **flow):
+        self.c, self.sensor, self.count = c, c.new("motor_sensor"), 0
+        self.jump_rpm = 2 * c.demand_data.rpm_per_kmh
+        self.read(rpm, **flow)
+
+    def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True):
+        """Returns whether the sensor is faulty by the last of them."""
+        flow = self.c.new("motor_flow", flow_rpm=flow_rpm, pressure_bar=pressure_bar)
+        flow.play_rpm, flow.slip_rpm_per_bar = PLAY_RPM, SLIP_RPM_PER_BAR
+        for rpm in rpms:
+            self.count += fresh
+            self.c.motor_sensor_step(
+                self.sensor, self.c.new("measurement", motor_rpm=rpm, sensor_count=self.count), flow
+            )
+        return self.c.motor_sensor_faulty(self.sensor)
+
+    def hold(self, rpm=1000, **flow):
+        return self.read(*[rpm] * self.c.samples(DEBOUNCE_S), **flow)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("before_rpm", [-100, 0, 100])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_no_true_change_begins_with_two_kmh_more_than_twice_the_last(vehicle, way, before_rpm, size):
+    bench = Bench(vehicle, 1000 - before_rpm)
+    assert bench.read(1000, 1000 + way * (size * bench.jump_rpm + 2 * abs(before_rpm))) == (size > 1)
+    assert vehicle.motor_sensor_jumped(bench.sensor) == (size > 1)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("back", [-0.6, 0.48, 0.52, 1])
+def test_it_has_jumped_until_it_jumps_more_than_half_of_the_way_back(vehicle, way, back):
+    bench = Bench(vehicle)
+    assert bench.read(*(1000 + way * 800 + each for each in range(20)))
+    assert bench.read(1019 + way * 800 * (1 - back)) == (back < 0.5)
+
+
+def test_each_drop_out_is_a_jump(vehicle):
+    bench = Bench(vehicle)
+    assert [bench.read(rpm) for rpm in (0, 1000, 0, 0, 1000)] == [True, False, True, True, False]
+
+
+def test_a_first_reading_has_nothing_to_jump_from_nor_has_one_after_a_gap(vehicle):
+    assert not Bench(vehicle).read(1000) and not Bench(vehicle).read(math.nan, 2000)
+    late = Bench(vehicle)
+    assert not late.read(1000, fresh=False) and not late.read(2000) and late.read(1000)
+    assert late.read(math.nan) and late.sensor.rpm == 1000
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("pressure_bar", [20, 50, 80])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_it_is_frozen_if_the_flow_has_moved_by_more_than_play_and_leakage_take(vehicle, way, pressure_bar, size):
+    moved_rpm = 200 + size * (PLAY_RPM + SLIP_RPM_PER_BAR * abs(pressure_bar - 50))
+    flow = {"flow_rpm": (900 + way * moved_rpm, 1100 + way * moved_rpm), "pressure_bar": pressure_bar}
+    assert Bench(vehicle).hold(**flow) == (size > 1)
+
+
+def test_that_takes_a_quarter_of_a_second_of_new_readings_and_ends_with_any_change(vehicle):
+    bench, far = Bench(vehicle), {"flow_rpm": (2000, 2000)}
+    assert not bench.read(*[1000] * (vehicle.samples(DEBOUNCE_S) - 1), **far) and bench.read(1000, **far)
+    assert not bench.read(1000.5, **far) and not bench.hold(1000.5, **far)
+    assert not Bench(vehicle).hold(fresh=False, **far)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_an_open_relief_valve_takes_any_flow(vehicle, way, size):
+    pressure_bar = way * size * vehicle.plausibility_data.slipping_bar
+    assert Bench(vehicle).hold(flow_rpm=(3000, 3000), pressure_bar=pressure_bar) == (size < 1)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.995, 1.005])
+def test_at_a_standstill_all_of_the_flow_must_leak(vehicle, way, size):
+    flow_rpm = way * size * (PLAY_RPM + SLIP_RPM_PER_BAR * 25)
+    assert Bench(vehicle, 0).hold(0, flow_rpm=(flow_rpm, flow_rpm), pressure_bar=way * 25) == (size > 1)
