@@ -13,6 +13,7 @@ from swashplate.controller.parameters.operating_point import OperatingPoint
 from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
 from swashplate.controller.parameters.stack import ControlStack
 from swashplate.controller.parameters.wear import Wear
+from swashplate.plant.machine import Machine
 from swashplate.plant.signals import (
     LEAST_PUMP_RPM,
     Command,
@@ -39,6 +40,13 @@ DRIVE_FOLDERS = {
 }
 
 
+def _neutral_ratio(machine: Machine) -> float:
+    """On a vehicle, a ratio that asks for less than a neutral speed is neutral too, however slowly the engine turns."""
+    if not isinstance(machine, Vehicle):
+        return NEUTRAL_RATIO
+    return max(NEUTRAL_RATIO, NEUTRAL_KMH * machine.sheet.vehicle.rpm_per_kmh / machine.sheet.engine.stall_rpm)
+
+
 def stack_files(stack: ControlStack) -> dict[str, str]:
     kind = stack.machine.kind
     sizes = {"MANIPULATED": MANIPULATED[kind]}
@@ -52,7 +60,7 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             "sp_signals.h",
             sample_time_s=stack.sample_time_s,
             least_pump_rpm=LEAST_PUMP_RPM,
-            neutral_ratio=NEUTRAL_RATIO,
+            neutral_ratio=_neutral_ratio(stack.machine),
             neutral_kmh=NEUTRAL_KMH,
             hardware=_hardware(stack.machine.sheet) if isinstance(stack.machine, Vehicle) else {},
             codes={

@@ -144,3 +144,44 @@ def test_in_a_safe_stop_the_pedal_does_not_raise_the_engine(drive):
 @pytest.mark.parametrize("name", ["inch_and_reverse", "brake_stab"])
 def test_unbraked_it_slows_within_its_limit(drive, name):
     assert 0.5 < unbraked_m_s2(drive(name)) <= 2.2
+
+
+def test_it_starts_downhill_at_a_crawl(drive):
+    assert 0.2 < drive("crawl_start_downhill")["speed_kmh"].max() <= 0.8
+
+
+@pytest.mark.parametrize("coil", ["forward", "reverse"])
+def test_a_shorted_coil_stops_it_though_the_pedal_is_held(drive, coil):
+    trace = drive(f"{AWAY},fault_{coil}_coil_shorted 0,0,0,0 1,1,15,0 6,1,15,1 16,1,15,1")
+    assert at(trace, "parking_brake", 5.9) == [0] and trace["parking_brake"][-1] == 1 and distance_m(trace, 6) < 15
+
+
+def test_a_speed_that_jumps_high_is_a_sensors_fault_and_it_limps_on(drive):
+    trace = drive(f"{AWAY},fault_motor_speed_offset_rpm 0,0,0,0 1,1,15,0 6,1,15,1500 16,1,15,1500")
+    assert trace["mode"][-1] == Mode.FALLBACK and not trace["service_brake_request"].any()
+    assert trace["speed_kmh"][-1] > 0.8 * at(trace, "speed_kmh", 5.9)[0] > 1
+
+
+@pytest.mark.parametrize("fault", ["motor_speed_stuck", "motor_speed_zero", "pressure_nan", "pressure_zero"])
+@pytest.mark.parametrize("oil_c", [-10, 90])
+def test_no_one_sensor_hides_a_descent_that_it_sets_off_down(drive, fault, oil_c):
+    rows = [f"{row},-26,{oil_c}" for row in ("0,0,0,0", "1,1,100,0", "1.6,1,100,1", "20,1,100,1")]
+    trace = drive(" ".join([f"{AWAY},fault_{fault},slope_pct,oil_temperature_c", *rows]))
+    assert trace["speed_kmh"][-1] > 1.5 and trace["pump_rpm"].max() <= 2500
+
+
+def test_a_dead_pump_does_not_shrink_the_motor_on_a_hill(drive):
+    trace = drive(f"{AWAY},slope_pct,fault_forward_coil_open 0,0,0,18,1 1,1,100,18,1 15,1,100,18,1")
+    assert trace["forward_ma"].any() and np.ptp(trace["motor_cc"]) < 1
+
+
+def test_the_parking_brake_is_the_last_resort_on_a_hill_that_the_engine_cannot_hold(drive):
+    trace = drive(f"{AWAY},slope_pct 0,0,0,0 1,1,100,0 12,1,100,-45 22,1,100,-45")
+    parked = np.argmax((trace["parking_brake"] > 0) & (trace["time_s"] > 12))
+    assert trace["pump_rpm"][parked] > 1.1 * 2500 and trace["service_brake_request"][parked - 2]
+    assert trace["pump_rpm"][-1] < 2500 and trace["parking_brake"][-1] == 0 < trace["speed_kmh"][-1]
+
+
+def test_cruise_that_is_set_while_it_speeds_up_holds_that_speed(drive):
+    trace = drive(f"{AWAY},cruise,oil_temperature_c 0,0,0,0,90 1,1,100,0,90 4,1,100,1,90 4.2,1,0,1,90 14,1,0,1,90")
+    assert trace["speed_kmh"][-1] == pytest.approx(at(trace, "speed_kmh", 4)[0], abs=0.3)

@@ -115,6 +115,8 @@ def test_a_hostile_law_cannot_drive_far_beyond_the_demand_or_against_it_and_stop
     trace = vehicle.run(law, "time_s,speed_ref_kmh 0,0 1,0 1,6 9,6 9,0 16,0")
     assert not trace["mode"].any() and trace["speed_kmh"].max() <= 1.12 * 6 + 1
     assert trace["speed_kmh"].min() > -0.5 and trace["pump_cc"][-1] == 0
+    # The limits take nothing that the demand needs from a law that asks for it.
+    assert law != "flat out" or at(trace, "speed_kmh", 8.9)[0] >= 6
 
 
 def rig_scenario(*rows):

@@ -1,14 +1,17 @@
 import pytest
 
-from swashplate.controller.parameters.situation import NEUTRAL_KMH, NEUTRAL_RATIO
+from swashplate.controller.parameters.situation import NEUTRAL_KMH
 from tests.safety.binding import cases, clamp, close
 from tests.safety.states import either_way
 
 
 @pytest.mark.parametrize("way", [-1, 1])
 def test_a_tiny_demand_of_the_chosen_kind_is_neutral_and_asks_for_nothing(vehicle, way):
+    """A ratio is, if it asks for a neutral speed at any speed of the engine."""
+    sheet = vehicle.project.machine.sheet
+    ratio = NEUTRAL_KMH * sheet.vehicle.rpm_per_kmh / sheet.engine.stall_rpm
     for size, neutral in ((0.98, True), (1.02, False)):
-        by_ratio = vehicle.new("measurement", ratio_ref=way * size * NEUTRAL_RATIO, speed_ref_kmh=5)
+        by_ratio = vehicle.new("measurement", ratio_ref=way * size * ratio, speed_ref_kmh=5)
         by_speed = vehicle.new("measurement", speed_ref_kmh=way * size * NEUTRAL_KMH, ratio_ref=1, by_speed=1)
         for screened in (by_ratio, by_speed):
             assert vehicle.demand_in_neutral(screened) == (vehicle.demand_motor_rpm(screened, 1500) == 0) == neutral

@@ -256,6 +256,7 @@ def test_alone_a_simulation_may_start_in_motion(vehicle, way):
 
 @either_way
 def test_alone_the_demand_is_a_speed_or_a_ratio_at_the_engines_speed_or_its_levers(vehicle, way):
+    neutral = 0.01 * RPM_PER_KMH / vehicle.project.machine.sheet.engine.stall_rpm
     by_ratio = {"by_speed": 0, "ratio_ref": way * 0.5}
     for inputs, kmh in (
         ({"speed_ref_kmh": way * 5}, 5),
@@ -264,8 +265,8 @@ def test_alone_the_demand_is_a_speed_or_a_ratio_at_the_engines_speed_or_its_leve
         ({"speed_ref_kmh": way * 0.0101}, 0.0101),
         (by_ratio | {"pump_rpm": 1400}, 750 / RPM_PER_KMH),
         (by_ratio | {"pump_rpm": 1600}, 800 / RPM_PER_KMH),
-        (by_ratio | {"ratio_ref": way * 0.00099}, 0),
-        (by_ratio | {"ratio_ref": way * 0.00101}, 1.515 / RPM_PER_KMH),
+        (by_ratio | {"ratio_ref": way * 0.99 * neutral}, 0),
+        (by_ratio | {"ratio_ref": way * 1.01 * neutral}, 1515 * neutral / RPM_PER_KMH),
         ({"speed_ref_kmh": math.nan}, 0.5 * KNEE * 1500 / RPM_PER_KMH),
         ({"speed_ref_kmh": 0, "engine_demand_rpm": math.inf}, 0.5 * KNEE * 1500 / RPM_PER_KMH),
     ):

@@ -15,7 +15,12 @@ ENDS_OF_CRUISE += [{"parking_switch": True}, {"inch_pedal": 0.01}, {"failed_sign
 
 
 def step(c, driver, may_drive=True, failed_signals=0, speed_kmh=5, **controls):
-    vehicle = {"may_drive": may_drive, "failed_signals": failed_signals, "speed_kmh": speed_kmh, "moving_kmh": speed_kmh}
+    vehicle = {
+        "may_drive": may_drive,
+        "failed_signals": failed_signals,
+        "speed_kmh": speed_kmh,
+        "moving_kmh": speed_kmh,
+    }
     given = c.new("controls", **{"seat": True, "steady": True, "engine_lever_rpm": 1800} | controls)
     c.operator_step(driver, given, c.at(c.default_tuning), c.new("vehicle_state", oil_temperature_c=50, **vehicle))
     return driver.state
