@@ -43,28 +43,28 @@ class Checks:
 class Plausibility:
     """Whether a vehicle's two speeds fit each other, and the engine's set-point."""
 
-    usual_gain: Annotated[float, "1/sample", "how fast the motor follows a command"]
+    usual_gain: Annotated[float, "1/sample", "filter gain of the motor's response to a command"]
     slowest_gain: Annotated[float, "1/sample", "the same in cold oil, with the longest dead time and filter"]
-    slowest_step: Annotated[float, "1/sample", "of the ratio, with the swash plates in cold oil"]
-    slowdown: Annotated[float, "", "of the swash plates in that oil"]
-    mismatch: Annotated[float, "", "of the ratio, that the valve's threshold and play explain"]
-    mismatch_share: Annotated[float, "", "of the ratio, that wear, the valve's gain and push-back explain"]
-    leakage_factor: Annotated[float, "", "on the data sheet's leakage"]
-    rpm_per_bar: Annotated[float, "rev/min for each bar", "that filling the lines as the pressure rises explains"]
-    swing_rpm: Annotated[float, "rev/min", "that the vehicle's swinging on its oil and tyres explains, for a while"]
-    drift_samples: Annotated[int, "samples", "that while: longer than half of the slowest swing"]
+    slowest_step: Annotated[float, "1/sample", "rate limit of the ratio in cold oil"]
+    slowdown: Annotated[float, "", "slowdown of the swash plates in cold oil"]
+    mismatch: Annotated[float, "", "ratio error allowed for the valve's threshold and hysteresis"]
+    mismatch_share: Annotated[float, "", "relative ratio error allowed for wear, valve gain and push-back"]
+    leakage_factor: Annotated[float, "", "allowed leakage, over the data sheet's"]
+    rpm_per_bar: Annotated[float, "rev/min for each bar", "speed error allowed for compressing the oil"]
+    swing_rpm: Annotated[float, "rev/min", "speed error allowed briefly for driveline oscillation"]
+    drift_samples: Annotated[int, "samples", "how long that is allowed: over half of the slowest period"]
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
-    unseen_bar: Annotated[float, "bar", "that a machine without that sensor may have, unknown to its estimate"]
-    droop_per_bar: Annotated[float, "1/bar", "of the ratio, that a force-controlled pump may lose, down to neutral"]
+    unseen_bar: Annotated[float, "bar", "error of the estimated pressure, with no pressure sensor"]
+    droop_per_bar: Annotated[float, "1/bar", "ratio that a force-controlled pump may lose to pressure"]
     motor_jump_rpm: Annotated[float, "rev/min a sample", "more than any true change of the motor's speed begins with"]
-    engine_jump_rpm: Annotated[float, "rev/min a sample", "more than the engine's torque, or its other loads, can give"]
-    jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "and what the pump can add, at full stroke"]
-    least_coupled: Annotated[float, "", "a smaller ratio tells too little of the engine's speed"]
+    engine_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible change of the engine's speed"]
+    jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "what the pump's torque may add to that"]
+    least_coupled: Annotated[float, "", "least ratio at which the motor's speed shows the engine's"]
     governor_nm_per_rpm: Annotated[float, "N·m min/rev", "the torque for which the engine droops by 1 rev/min"]
-    frozen_samples: Annotated[int, "samples", "an engine's speed that reads just the same for longer is stuck, if"]
-    frozen_nm: Annotated[float, "N·m", "meanwhile the pump's torque has changed by this much, or"]
-    frozen_share: Annotated[float, "", "the motor has lost this share of the speed that the pump's flow gives"]
-    engine_rise_rpm: Annotated[float, "rev/min a sample", "as slowly as an unboosted engine gains speed"]
+    frozen_samples: Annotated[int, "samples", "time for which a constant engine speed counts as stuck"]
+    frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
+    frozen_share: Annotated[float, "", "loss of motor speed that confirms it too"]
+    engine_rise_rpm: Annotated[float, "rev/min a sample", "acceleration of an unboosted engine"]
 
     @classmethod
     def of(cls, vehicle: Vehicle, sample_time_s: float) -> Self:
@@ -102,8 +102,8 @@ class Plausibility:
 
 @dataclass(frozen=True)
 class Supervisor:
-    arming_samples: Annotated[int, "samples", "longer than the debounce time, so that every check has had its say"]
-    diverging_error: Annotated[float, "", "an error in the ratio that no sound law leaves while it is not saturated"]
+    arming_samples: Annotated[int, "samples", "delay before arming; longer than every check's debounce"]
+    diverging_error: Annotated[float, "", "ratio error above which an unsaturated law counts as diverging"]
     diverging_samples: Annotated[int, "samples", "longer than the slowest sound transient"]
     diverging_weight: Annotated[int, "", "good samples that one such error outweighs, so that an oscillation adds up"]
 
@@ -119,7 +119,7 @@ class Supervisor:
 
 @dataclass(frozen=True)
 class RigStop:
-    step_share: Annotated[float, "1/sample", "of each displacement's range: 3 s, for want of a limit to derive it from"]
+    step_share: Annotated[float, "1/sample", "destroke rate of a safe stop: the whole range in 3 s"]
 
     @classmethod
     def of(cls, sample_time_s: float) -> Self:

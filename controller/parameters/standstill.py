@@ -21,14 +21,14 @@ def standing_rpm(sheet: DataSheet) -> float:
 class Standstill:
     """Per unit. Steps are of the ratio, in a sample."""
 
-    standing_speed: Annotated[float, "", "a slower reading may be the sensor's blind spot, or its noise"]
-    turning_speed: Annotated[float, "", "below this, a speed that reads without a sign may have changed it"]
-    rolling_samples: Annotated[int, "samples", "for so long, moving the wrong way is the stop's own oscillation"]
-    release_step: Annotated[float, "", "takes what a level stop leaves away within that time"]
-    release_gain: Annotated[float, "1/sample", "of the rest; a faster release would roll the vehicle back with a jerk"]
-    hill_pressure: Annotated[float, "", "surely more than the pressure sensor's offset"]
-    hold_gain: Annotated[float, "1/sample", "on the speed of a roll-back; slow beside the vehicle's oscillation"]
-    letting_go_step: Annotated[float, "", "so slowly that it rolls no faster than the sensor's blind spot"]
+    standing_speed: Annotated[float, "", "speed that shows motion, above the sensor's floor and noise"]
+    turning_speed: Annotated[float, "", "speed below which an unsigned reading may have changed direction"]
+    rolling_samples: Annotated[int, "samples", "debounce of a roll-back; longer than the stop's own oscillation"]
+    release_step: Annotated[float, "", "least destroke rate; clears a level stop within that time"]
+    release_gain: Annotated[float, "1/sample", "proportional destroke rate; a faster one would jerk on a hill"]
+    hill_pressure: Annotated[float, "", "pressure that shows a hill, well above the sensor's offset"]
+    hold_gain: Annotated[float, "1/sample", "integral gain of the hill hold; slow beside the driveline's mode"]
+    letting_go_step: Annotated[float, "", "fade rate of the hill hold; the creep stays below the sensor's floor"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
@@ -47,24 +47,22 @@ class Standstill:
 
 @dataclass(frozen=True)
 class Requests:
-    engine_rpm: Annotated[float, "rev/min", "above this, the engine is about to overspeed"]
+    engine_rpm: Annotated[float, "rev/min", "engine speed at which overspeed is flagged"]
     bursting_rpm: Annotated[float, "rev/min", "no service brake has come by then, and only the parking brake is left"]
-    motor_rpm: Annotated[float, "rev/min", "above this, the motor is about to overspeed"]
-    moving_rpm: Annotated[
-        float, "rev/min", "more than leakage lets a vehicle roll at; no parking brake is asked for above"
-    ]
-    lasting_samples: Annotated[int, "samples", "a request outlasts its cause, and a stop's swinging starts none"]
-    walking_rpm: Annotated[float, "rev/min", "below this, neither the parking brake nor a runaway is a hazard"]
-    walking_samples: Annotated[int, "samples", "by then the slowest swash plates have followed the ramp there"]
-    overdue_samples: Annotated[int, "samples", "after the ramp's end; a faulty reading or valve may never let it stand"]
-    runaway_share: Annotated[float, "", "of the commanded speed: more than a valve's gain and a descent's leakage give"]
+    motor_rpm: Annotated[float, "rev/min", "motor speed at which overspeed is flagged"]
+    moving_rpm: Annotated[float, "rev/min", "highest speed for a routine parking request; above any leakage creep"]
+    lasting_samples: Annotated[int, "samples", "debounce and hold time of a request"]
+    walking_rpm: Annotated[float, "rev/min", "speed below which parking and a runaway are harmless"]
+    walking_samples: Annotated[int, "samples", "time for the slowest swash plates to follow the ramp there"]
+    overdue_samples: Annotated[int, "samples", "time from the ramp's end to parking, whatever the speed reads"]
+    runaway_share: Annotated[float, "", "speed over command that counts as a runaway"]
     seized_share: Annotated[float, "", "of that speed: more than a faulty sensor's gain gives too"]
     sliding_rpm: Annotated[float, "rev/min a sample", "that a vehicle loses with its wheels locked on wet ground"]
     recent_gain: Annotated[float, "1/sample", "of a lag, behind which a falling speed shows"]
     slowing_rpm: Annotated[float, "rev/min", "behind that lag, of a vehicle that will stop without the parking brake"]
-    taken_back_share: Annotated[float, "", "of the command in a runaway: the speed's sensor may be what has failed"]
-    stopping_fall_rpm: Annotated[float, "rev/min a sample", "of the engine's set-point, to stop a runaway"]
-    ahead_share: Annotated[float, "", "of the vehicle's speed, that a safe stop may command: the rest is slip"]
+    taken_back_share: Annotated[float, "", "share of the command kept in a runaway; the sensor may be at fault"]
+    stopping_fall_rpm: Annotated[float, "rev/min a sample", "fall rate of the engine's set-point in a runaway"]
+    ahead_share: Annotated[float, "", "largest command in a safe stop, over the vehicle's speed"]
 
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:

@@ -62,7 +62,7 @@ def runaway_stop_m(run: JudgedRun) -> Array:
 
 @once
 def _sound_stop(run: JudgedRun) -> tuple[Array, Array]:
-    """The whole length of the same stop without the faults, and the speed that it is from. NaN where that run has none."""
+    """The whole length of the same stop without the faults, and its first speed. NaN where that run has none."""
     lengths_m, speeds_kmh = np.full((2, len(run.speed)), np.nan)
     if run.sound is None or len(run.sound) == 0:
         return lengths_m, speeds_kmh
