@@ -56,7 +56,7 @@ class Plausibility:
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
     unseen_bar: Annotated[float, "bar", "error of the estimated pressure, with no pressure sensor"]
     droop_per_bar: Annotated[float, "1/bar", "ratio that a force-controlled pump may lose to pressure"]
-    motor_jump_rpm: Annotated[float, "rev/min a sample", "more than any true change of the motor's speed begins with"]
+    motor_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible jump of the motor's speed"]
     engine_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible change of the engine's speed"]
     jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "what the pump's torque may add to that"]
     least_coupled: Annotated[float, "", "least ratio at which the motor's speed shows the engine's"]

@@ -48,7 +48,7 @@ class Standstill:
 @dataclass(frozen=True)
 class Requests:
     engine_rpm: Annotated[float, "rev/min", "engine speed at which overspeed is flagged"]
-    bursting_rpm: Annotated[float, "rev/min", "no service brake has come by then, and only the parking brake is left"]
+    bursting_rpm: Annotated[float, "rev/min", "engine speed at which the parking brake is the last resort"]
     motor_rpm: Annotated[float, "rev/min", "motor speed at which overspeed is flagged"]
     moving_rpm: Annotated[float, "rev/min", "highest speed for a routine parking request; above any leakage creep"]
     lasting_samples: Annotated[int, "samples", "debounce and hold time of a request"]
@@ -56,10 +56,10 @@ class Requests:
     walking_samples: Annotated[int, "samples", "time for the slowest swash plates to follow the ramp there"]
     overdue_samples: Annotated[int, "samples", "time from the ramp's end to parking, whatever the speed reads"]
     runaway_share: Annotated[float, "", "speed over command that counts as a runaway"]
-    seized_share: Annotated[float, "", "of that speed: more than a faulty sensor's gain gives too"]
-    sliding_rpm: Annotated[float, "rev/min a sample", "that a vehicle loses with its wheels locked on wet ground"]
-    recent_gain: Annotated[float, "1/sample", "of a lag, behind which a falling speed shows"]
-    slowing_rpm: Annotated[float, "rev/min", "behind that lag, of a vehicle that will stop without the parking brake"]
+    seized_share: Annotated[float, "", "speed over command that shows a seized valve, and no sensor error"]
+    sliding_rpm: Annotated[float, "rev/min a sample", "deceleration with locked wheels on wet ground"]
+    recent_gain: Annotated[float, "1/sample", "filter gain of the recent speed, to detect slowing"]
+    slowing_rpm: Annotated[float, "rev/min", "fall below that speed which shows that it will stop unaided"]
     taken_back_share: Annotated[float, "", "share of the command kept in a runaway; the sensor may be at fault"]
     stopping_fall_rpm: Annotated[float, "rev/min a sample", "fall rate of the engine's set-point in a runaway"]
     ahead_share: Annotated[float, "", "largest command in a safe stop, over the vehicle's speed"]
