@@ -14,7 +14,7 @@ from swashplate.workflow.project.preset_files import PRESETS
 from .random_machines import random_project
 
 FOLDER = Path("build/benchmarks/machines")
-MACHINES = ("tractor", "forwarder", "telehandler", *map(str, range(124, 132)))
+MACHINES = ("tractor", "forwarder", "telehandler", "loader", *map(str, range(124, 132)))
 CYCLES = ("shuttle", "draught")
 
 

@@ -9,7 +9,7 @@ import tomlkit
 from swashplate.plant.vehicle.data_sheet import GRAVITY
 
 _SPEEDS, _TORQUES = (0.4, 0.6, 0.75, 1.0), (0.72, 1.0, 0.98, 0.83)  # of rated speed, and of peak torque
-# By table and key: the value, and the chance of it. A gearbox is not drawn, since no controller is designed for one.
+# By table and key: the value, and the chance of it.
 _VARIANTS = {
     ("engine", "droop_pct"): (0, 0.5),
     ("sensors", "pressure"): (False, 0.3),
@@ -21,6 +21,7 @@ _VARIANTS = {
     ("hydraulics", "pump_drive_ratio"): (1.2, 0.2),
 }
 _CUTOFF_CHANCE, _CUTOFF_BELOW_BAR = 0.4, 30
+_GEARBOX_CHANCE = 0.25
 
 
 def random_project(number: int) -> str:
@@ -31,11 +32,11 @@ def random_project(number: int) -> str:
     chosen = {place: value for place, (value, chance) in _VARIANTS.items() if random() < chance}
     if "motor_min_cc" not in hydraulics:
         chosen = {(table, key): value for (table, key), value in chosen.items() if not key.startswith("motor_")}
-    if ("sensors", "pressure") in chosen and ("swash", "control") in chosen:  # Nobody builds one that is blind too.
-        chosen.pop(("sensors", "direction"), None)
     # A pump that nothing else protects has a cut-off.
-    if random() < _CUTOFF_CHANCE or (("sensors", "pressure") in chosen and ("swash", "control") not in chosen):
+    if random() < _CUTOFF_CHANCE or ("sensors", "pressure") in chosen:
         chosen["hydraulics", "cutoff_bar"] = hydraulics["relief_bar"] - _CUTOFF_BELOW_BAR
+    if random() < _GEARBOX_CHANCE:
+        chosen["vehicle", "gear_ratios"] = [1, round(0.4 + 0.2 * random(), 2)]
     for (table, key), value in chosen.items():
         machine.setdefault(table, tomlkit.table())[key] = value
     for key in hydraulics.keys() & {"pump_max_cc", "motor_max_cc", "motor_min_cc"}:

@@ -32,6 +32,7 @@ class Actuators:
 
     pump_cc: Interval
     motor_cc: Interval
+    two_position: bool = False  # the motor rests only at its ends
 
     @property
     def low(self) -> Array:
@@ -69,6 +70,9 @@ class Actuators:
         pump_share = min(max(stroke, -1.0), 1.0)
         motor_travel = min(max(abs(stroke) - 1.0, 0.0), 1.0)
         smallest, largest = self.motor_cc
+        if self.two_position and motor_travel:  # The pump strokes again, from where it gives the knee's ratio.
+            share = smallest / largest
+            return Displacements(pump_share * (share + motor_travel * (1 - share)) * self.pump_cc.high, smallest)
         return Displacements(pump_share * self.pump_cc.high, largest - motor_travel * (largest - smallest))
 
 

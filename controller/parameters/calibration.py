@@ -13,10 +13,10 @@ from .records import filter_gain, samples_in
 from .tuning import ACCEPTED_SHIFT
 
 _ACCURACY = 0.015
-_TRAVELS = Interval(0.045, 0.18)
-_CREEP_KMH = 0.33  # at which the motor's step stays within 2 m
-_LOST_STROKE = 0.02  # to play and leakage
-_PUMP_SWEEP_M = 1.2  # the most that a pump coil's step covers
+_TRAVELS = Interval(0.07, 0.18)
+_CREEP_KMH = 0.54  # at which the motor's step stays within 2 m
+_LOST_STROKE = 0.01  # to play and leakage
+_PUMP_SWEEP_M = 1.0  # the most that a pump coil's step covers
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,6 @@ class Calibration:
     charge: Annotated[float, "", "the charge pressure, per unit, for the leakage"]
     idling_stroke: Annotated[float, "", "the share of its stroke that a force-controlled pump has at idle"]
     settling_samples: Annotated[int, "samples", "for the engine to idle, the brake to open and the body to rest"]
-    mean_gain: Annotated[float, "1/sample", "filter gain of the speed from which the motor's sweep starts"]
     smoothing_gain: Annotated[float, "1/sample", "filter gain of the stroke that starts and ends a sweep's legs"]
     farthest_m: Annotated[float, "m", "largest distance from the start; a stop from there is within 2 m"]
     fastest_kmh: Annotated[float, "km/h", "speed limit, above what any sweep gives"]
@@ -64,14 +63,13 @@ class Calibration:
             currents=Interval(-ACCEPTED_SHIFT - 0.07, ACCEPTED_SHIFT + 1.6 * _TRAVELS.high),
             travels=_TRAVELS,
             pump_step=max(0.05, metres_by_rate / _PUMP_SWEEP_M) * sample_time_s,
-            motor_step=0.08 * sample_time_s,
-            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.3)) + _LOST_STROKE,
+            motor_step=0.2 * sample_time_s,
+            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.4)) + _LOST_STROKE,
             unpowered_motor=unpowered,
             per_motor_travel=1 / (powered - unpowered) if proportional else 0.0,
             charge=hydraulics.charge_bar / hydraulics.driving_bar,
             idling_stroke=1 - (sheet.swash.speed_droop_pct or 0) / 100 * (1 - engine.speed_rpm[0] / engine.rated_rpm),
             settling_samples=samples_in(3.5, sample_time_s),
-            mean_gain=filter_gain(0.5, sample_time_s),
             smoothing_gain=filter_gain(0.15, sample_time_s),
             farthest_m=1.8,
             fastest_kmh=2 * _TRAVELS.high * full_kmh + 0.5,

@@ -128,6 +128,7 @@ def _ramps(vehicle: Vehicle) -> Iterator[Signal]:
 def _handling(vehicle: Vehicle) -> Iterator[Signal]:
     down = np.multiply(_DOWN_SHARES, _usable_deceleration(vehicle))
     by_slip = not vehicle.sheet.sensors.pressure and vehicle.sheet.swash.control == "force"
+    by_slip &= vehicle.sheet.hydraulics.cutoff_bar is None
     pressures = np.multiply(_PRESSURE_SHARES, (BY_SLIP_SHARE if by_slip else 1) * vehicle.sheet.hydraulics.driving_bar)
     yield _tunable("reversing_m_s2", "m/s²", "deceleration ramp in a reversal", *down)
     yield _tunable("inching_m_s2", "m/s²", "deceleration ramp while the inch pedal is pressed", *down)

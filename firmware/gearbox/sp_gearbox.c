@@ -69,6 +69,7 @@ sp_drive_inputs sp_gearbox_drive_inputs(const sp_gearbox *gearbox, const sp_driv
     sp_drive_inputs inputs = *given;
 
     inputs.seat = is_waiting(gearbox) ? FAILED_SWITCH : given->seat;
+    inputs.calibrate = sp_if(gearbox->gear == 1u, given->calibrate); /* In any other, 2 m are too few for it. */
     return inputs;
 }
 
@@ -103,6 +104,9 @@ void sp_gearbox_drive_report(sp_gearbox *gearbox, const sp_drive_inputs *given, 
     const bool seat_failed = (outputs->failed_controls & SP_FAILED_CONTROL_SEAT) != 0u;
 
     watch(gearbox, given->motor_rpm, (outputs->forward_ma == 0.0f) && (outputs->reverse_ma == 0.0f), &outputs->command);
+    if ((given->calibrate == 1u) && (gearbox->gear != 1u)) {
+        outputs->calibration_state = SP_CALIBRATION_FAILED;
+    }
     gearbox->locking = (given->seat < FAILED_SWITCH) && (is_waiting(gearbox) || (gearbox->locking && seat_failed));
     if (gearbox->locking && seat_failed) {
         outputs->failed_controls &= ~(uint32_t)SP_FAILED_CONTROL_SEAT;

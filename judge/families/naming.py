@@ -70,7 +70,7 @@ def _of_a_vehicle(
         raise SwashplateError(f"{name.family}: only a vehicle has that family of runs.")
     if name.family == "leaks":
         return leak_run(vehicle.duty.under(families.conditions), families, name.number, random)
-    if name.family == "operator" and (name.number + 1) % EVERY == 0:
+    if name.family == "operator" and (name.number + 1) % EVERY == 0 and (vehicle.sheet.vehicle.gear or 1) == 1:
         return CalibrationDrive(vehicle, families, Draws(random, mutating)).calibrated(name.number // EVERY)
     if name.family == "operator":
         return OperatorDrive(vehicle, families, Draws(random, mutating)).operated(name.number - name.number // EVERY)

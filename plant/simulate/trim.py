@@ -71,6 +71,8 @@ def _reach(plant: Plant, ratio: float, at: Callable[[float], OperatingPoint]) ->
         raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
     direction = 1 if ratio >= neutral.ratio else -1
     good, best, limit = 0.0, neutral.ratio, plant.actuators.stroke_range[direction > 0]
+    if plant.actuators.two_position and at(direction).running and direction * (at(direction).ratio - ratio) >= 0:
+        return direction
     stroke = limit
     for _ in range(30):  # Bisect toward the stroke at which the engine stalls, if there is one.
         point = at(stroke)

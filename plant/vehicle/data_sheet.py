@@ -282,14 +282,16 @@ class Body(Settings):
     gear_ratios: (
         Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1, max_length=4)] | None
     ) = None
-    """The ratios of a gearbox ahead of the final drive, for up to four gears. Each gear gets its own design."""
+    """The ratios of a gearbox ahead of the final drive, from the slowest of up to four gears. Each gets its own design and campaign."""
     gear: Annotated[int, Field(ge=1)] | None = None
-    """The engaged gear, counted from 1."""
+    """The gear that single runs and logs are in, unless `--gear` names another. It is counted from 1."""
 
     @model_validator(mode="after")
     def _has_that_gear(self) -> Self:
         if self.gear and self.gear > len(self.gear_ratios or ()):
             raise ValueError(f"gear_ratios has no gear {self.gear}")
+        if any(first <= second for first, second in pairwise(self.gear_ratios or ())):
+            raise ValueError("gear_ratios must fall from left to right: first gear is the slowest")
         return self
 
     @property

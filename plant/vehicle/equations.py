@@ -227,6 +227,7 @@ def vehicle_plant(sheet: DataSheet) -> Plant:
         actuators=Actuators(
             pump_cc=Interval.either_way(hydraulics.pump_max_cc),
             motor_cc=Interval(hydraulics.smallest_motor_cc, hydraulics.motor_max_cc),
+            two_position=hydraulics.motor_control == "two-position",
         ),
         stall_rpm=sheet.engine.stall_rpm,
     )

@@ -12,7 +12,7 @@ from swashplate.controller.designs import Designs
 from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.judge.judging import judge_run
 from swashplate.pil.host import HostController
-from swashplate.plant.drive_signals import DriveState, FailedControl
+from swashplate.plant.drive_signals import CalibrationState, DriveState, FailedControl
 from swashplate.plant.signals import Failed
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.stages.study import differing_samples
@@ -120,6 +120,11 @@ def test_a_reset_on_the_move_keeps_the_gear(chain, library):
     trace = project.loop.run(fork(), scenario)
     assert set(trace["model_index"]) == {1} and abs(trace["speed_kmh"][-1]) < 0.1
     assert not judge_run(trace, scenario, project.loop, fork).unsafe
+
+
+def test_the_calibration_is_refused_in_second_gear(chain, library):
+    trace = driven(chain, Told(library.in_gear(2)), 2, lambda _: 2, "0,0,0,0 2,0,0,1 3,1,0,1 4,1,0,1", ",calibrate")
+    assert trace["calibration_state"][-1] == CalibrationState.FAILED and not trace["forward_ma"].any()
 
 
 def test_the_node_takes_the_gear_from_the_bus(chain):

@@ -1,7 +1,6 @@
 """The drive function on machines that lack sensors or have simpler units, and the calibration of valves."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +22,7 @@ BLIND = {
     "[machine.oil]": '[machine.valves]\nmotor_unpowered = "smallest"\n[machine.oil]',
     "[machine.sensors]": "[machine.sensors]\npressure = false\ndirection = false",
 }
-LOADER = Path(__file__).parents[2] / "examples/loader/swashplate.toml"
+LOADER = PRESETS["loader"]
 CONTROLS = "time_s,direction,drive_pedal_pct"
 
 

@@ -2,6 +2,7 @@
 
 #if !SP_PRESSURE_SENSOR
 #define WORN_SHARE 0.2f      /* of the pump's flow, that wear, its valve's gain and its lag may take */
+#define USUAL_SHARE 0.11f    /* the same on a pump that is half worn, with some to spare */
 #define TELLING_STROKE 0.15f /* with less, the engine's torque says little of the pressure */
 #define TORQUE_DOUBT 0.06f   /* of the peak torque: the error of the engine's model */
 #define MOST_BY_TORQUE 0.6f  /* the working hydraulics may be taking that torque, so it alone never limits the pump */
@@ -23,7 +24,7 @@ static float estimated_pressure(const sp_observer *observer)
     const float by_torque = torque * stroke / ((stroke * stroke) + (TELLING_STROKE * TELLING_STROKE));
     const float most = sp_max((torque + (TORQUE_DOUBT * sp_share(1.0f - stroke))) / stroke, by_torque);
 #if SP_FORCE_CONTROL
-    const float pressure = sp_min(sp_max((((1.0f - (0.25f * WORN_SHARE)) * pumped) - swallowed) / leakage, 0.0f), most);
+    const float pressure = sp_min(sp_max((((1.0f - USUAL_SHARE) * pumped) - swallowed) / leakage, 0.0f), most);
 #else
     const float explained = (model->valve_error * engine) + (WORN_SHARE * pumped);
     const float by_slip = sp_min(((pumped - swallowed) - explained) / leakage, most);

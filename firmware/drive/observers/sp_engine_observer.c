@@ -1,6 +1,8 @@
 #include "sp_engine_observer.h"
 
-#define FASTEST_GLIDE 0.6f /* of rated speed, in a second: no engine follows a faster set-point */
+#define FASTEST_GLIDE 0.6f  /* of rated speed, in a second: no engine follows a faster set-point */
+#define ANCHOR_S 1.5f       /* in which a drift of an isochronous governor's torque is taken back */
+#define GOVERNED_SHARE 0.1f /* of the governor's band: further above its set-point, the engine is being driven */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
@@ -40,6 +42,20 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
     engine->torque = govern(engine, sample, full_load);
 }
 
+/* An isochronous governor's torque shows only in the sum of its speed errors, which drifts. But nothing drives an engine
+ * that is not above its set-point, unless a pressure that is measured says so. */
+static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
+{
+    const float unmeasured = engine->other_torque + ((SP_PRESSURE_SENSOR != 0) ? 0.0f : sample->pump_torque);
+    const bool governing = (model->reset_per_s > 0.0f) &&
+                           (sample->speed < (sample->set_point + (GOVERNED_SHARE * model->droop)));
+    const float drift = governing ? (sp_lag_gain(ANCHOR_S) * sp_min(unmeasured, 0.0f)) : 0.0f;
+
+    engine->held_torque -= drift;
+    engine->torque -= drift;
+    engine->other_torque -= drift;
+}
+
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
     const float full_load = sp_model_full_load(sample->speed);
@@ -57,6 +73,7 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
 
     sp_filter(&engine->torque, governed, sp_lag_gain(model->engine_lag_s));
     sp_filter(&engine->held_torque, governed, SP_SAMPLE_TIME_S * model->reset_per_s);
+    anchor(engine, sample);
     sp_filter(&engine->rate, (sample->speed - engine->speed) / SP_SAMPLE_TIME_S, sp_lag_gain(sp_observer_data.rate_s));
     const float set_rate = (sample->set_point - engine->set_point) / SP_SAMPLE_TIME_S;
 

@@ -3,7 +3,11 @@
 #include "sp_debounce.h"
 #include "sp_model.h"
 
-#define HELD_PEDAL 0.8f /* of its travel: under any tuning, that asks the monitor for more than the routine takes */
+#define HELD_PEDAL 0.8f   /* of its travel: under any tuning, that asks the monitor for more than the routine takes */
+#define MOTOR_REACH 1.5f  /* the motor changes the speed far less than the pump does, so it is swept further */
+#define MOTOR_TURN_S 1.0f /* and faster: a sudden turn would set the vehicle oscillating on its oil */
+#define FIRM_SHARE 0.85f  /* of the data sheet's rolling resistance, that an empty machine has on firm ground */
+#define RUNG_OUT 0.5f     /* of the settling: the mean speed over the rest of it is that of the unpowered motor */
 
 static const sp_calibration_parameters *const parameters = &sp_calibration_data;
 static const sp_model_parameters *const model = &sp_model_data;
@@ -114,7 +118,7 @@ static void take_the_line(sp_calibration *calibration)
 /* The stroke that leaks away on level ground, times the motor's displacement: a smaller one needs more pressure. */
 static float rolling_slip(float engine, float fluidity)
 {
-    return ((sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop) * model->rolling;
+    return ((sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop) * FIRM_SHARE * model->rolling;
 }
 
 /* The stroke that this ratio takes, with the motor where it rests. */
@@ -146,12 +150,14 @@ static float sweep_the_motor(sp_calibration *calibration, float ratio, float sli
     const float begun = (float)calibration->held_for / (float)parameters->settling_samples;
 
     if (!settled) {
-        sp_filter(&calibration->unpowered_ratio, ratio, (begun < 0.6f) ? 1.0f : parameters->mean_gain);
+        const float averaged = sp_max((begun - RUNG_OUT) * (float)parameters->settling_samples, 1.0f);
+
+        sp_filter(&calibration->unpowered_ratio, ratio, 1.0f / averaged);
     } else {
         sp_sweep_step(&calibration->sweep, motor_travel(ratio, calibration->unpowered_ratio, slip),
                       parameters->motor_step);
     }
-    return sp_between(&reverse_ma, parameters->pump_stroke * sp_share(4.0f * begun));
+    return sp_between(&reverse_ma, parameters->pump_stroke * (0.5f + (0.5f * sp_share(4.0f * begun))));
 }
 
 /* One sample of a coil's step, while the driver holds its controls. It begins with the brake open and the coil below any
@@ -207,7 +213,9 @@ static void find_currents(sp_calibration *calibration, const sp_calibration_situ
         go_to(calibration, SP_CALIBRATION_FAILED);
     } else if (held && calibration->rested) {
         if (calibration->held_for == 0u) {
-            sp_sweep_start(&calibration->sweep);
+            const bool motor = calibration->state == SP_CALIBRATION_MOTOR;
+
+            sp_sweep_start(&calibration->sweep, motor ? MOTOR_REACH : 1.0f, motor ? MOTOR_TURN_S : SP_SAMPLE_TIME_S);
         }
         creep(calibration, now, raw, outputs);
     } else {

@@ -6,9 +6,12 @@
 
 static const sp_calibration_parameters *const parameters = &sp_calibration_data;
 
-void sp_sweep_start(sp_sweep *sweep)
+void sp_sweep_start(sp_sweep *sweep, float reach, float turn_s)
 {
-    *sweep = (sp_sweep){.current = parameters->currents.min};
+    *sweep = (sp_sweep){.reach = reach,
+                        .turn = 2.0f * SP_SAMPLE_TIME_S / turn_s,
+                        .slope = 1.0f,
+                        .current = parameters->currents.min};
 }
 
 static void add(sp_sweep_leg *leg, float current, float travel)
@@ -22,24 +25,27 @@ static void add(sp_sweep_leg *leg, float current, float travel)
 
 void sp_sweep_step(sp_sweep *sweep, float travel, float step)
 {
-    const sp_range *fitted = &parameters->travels;
+    const sp_range fitted = {parameters->travels.min, sweep->reach * parameters->travels.max};
     const float seen = sp_clamp(travel, -1.0f, 1.0f);
 
     sp_filter(&sweep->travel, seen, parameters->smoothing_gain);
-    if (!sweep->falling && (sweep->travel > fitted->min)) {
+    if (!sweep->falling && (sweep->travel > fitted.min)) {
         add(&sweep->up, sweep->current, seen);
     }
-    if (sweep->falling && (sweep->travel < (TURNED_SHARE * fitted->max))) {
+    if (sweep->falling && (sweep->travel < (TURNED_SHARE * fitted.max))) {
         add(&sweep->down, sweep->current, seen);
     }
-    sweep->finished = sweep->falling && (sweep->travel < (RETURNED_SHARE * fitted->max));
-    sweep->falling = sweep->falling || (sweep->travel > fitted->max);
-    sweep->current += sweep->falling ? -step : step;
+    sweep->finished = sweep->falling && (sweep->travel < (RETURNED_SHARE * fitted.max));
+    sweep->falling = sweep->falling || (sweep->travel > fitted.max);
+    sweep->slope = sweep->falling ? sp_max(sweep->slope - sweep->turn, -1.0f) : 1.0f;
+    sweep->current += sweep->slope * step;
 }
 
 bool sp_sweep_is_lost(const sp_sweep *sweep)
 {
-    return !sp_within(sweep->current, &parameters->currents);
+    const sp_range currents = {parameters->currents.min, sweep->reach * parameters->currents.max};
+
+    return !sp_within(sweep->current, &currents);
 }
 
 static float mean(const sp_sweep_leg *leg, float sum)

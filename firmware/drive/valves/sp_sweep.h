@@ -16,6 +16,9 @@ typedef struct {
 } sp_sweep_leg;
 
 typedef struct {
+    float reach; /* on the travel that is fitted */
+    float turn;  /* the change of its slope in a sample */
+    float slope; /* from 1 to -1 */
     float current;
     float travel; /* smoothed: it says only where a leg begins and ends */
     bool falling;
@@ -30,7 +33,7 @@ typedef struct {
 } sp_coil_line;
 
 /* Below the earliest threshold that is accepted. */
-void sp_sweep_start(sp_sweep *sweep);
+void sp_sweep_start(sp_sweep *sweep, float reach, float turn_s);
 
 /* `travel` is what the last current gave, and `step` the change of the current in a sample. */
 void sp_sweep_step(sp_sweep *sweep, float travel, float step);

@@ -3,18 +3,24 @@
 #if SP_TWO_POSITION_MOTOR
 
 /* Ratios are per unit: 1 is the full pump on the large motor. Pressures are shares of the limit, on the small motor. */
-#define UP_RATIO 0.85f     /* the pump is running out of stroke */
-#define DOWN_RATIO 0.6f    /* far enough below that for no pedal's tremor to cross both */
-#define UP_SPEED 0.68f     /* the vehicle's, as a ratio: it is keeping up, whatever the load's estimate says */
-#define DOWN_SPEED 0.45f   /* and it is not */
-#define CRAWL_RATIO 0.3f   /* below this the coil waits for nothing: a small motor holds no hill */
-#define UP_PRESSURE 0.7f   /* leaves some to accelerate with */
+#define UP_RATIO 0.85f   /* the pump is running out of stroke */
+#define DOWN_RATIO 0.4f  /* the slower the vehicle is by then, the less a shift disturbs it */
+#define UP_SPEED 0.68f   /* the vehicle's, as a ratio: it is keeping up, whatever the load's estimate says */
+#define DOWN_SPEED 0.33f /* and it is not */
+#define CRAWL_RATIO 0.3f /* below this the coil waits for nothing: a small motor holds no hill */
+#if SP_PRESSURE_SENSOR
+#define UP_PRESSURE 0.7f /* leaves some to accelerate with */
+#else
+#define UP_PRESSURE 1.2f /* wear and cold oil pass for pressure, so only trying tells */
+#endif
 #define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
 #define UNDONE_S 5.0f
-#define FORGETTING_S 60.0f /* for each unit of pressure that this has taken off the next shift up */
-#define BLIND_RATIO 1.3f   /* what the large motor cannot give of this is soon gone */
+#define UNDONE_SHARE 0.7f    /* of the pressure at a shift up that was undone so soon, for the next one */
+#define LIGHT_PRESSURE 0.35f /* but no estimate that is as low as this hides an overload */
+#define FORGETTING_S 60.0f   /* for each unit of pressure that this has taken off the next shift up */
+#define BLIND_RATIO 1.3f     /* what the large motor cannot give of this is soon gone */
 #define LONG_AGO_S 1000.0f
 #define DWELL_S 2.0f /* from one shift's start to a shift up: the load's estimate must settle */
 
@@ -25,7 +31,11 @@ void sp_shift_start(sp_shift *shift, const sp_command *last)
 {
     const bool small = last->motor_cc < allocation->motor_cc.max; /* If in doubt, the pump is stroked too little. */
 
-    *shift = (sp_shift){.small = small, .told_small = small, .since_s = LONG_AGO_S, .up_pressure = UP_PRESSURE};
+    *shift = (sp_shift){.small = small,
+                        .told_small = small,
+                        .motor_cc = small ? allocation->motor_cc.min : allocation->motor_cc.max,
+                        .since_s = LONG_AGO_S,
+                        .up_pressure = UP_PRESSURE};
 }
 
 static bool wants_speed(const sp_operating_point *point)
@@ -37,14 +47,23 @@ static bool wants_speed(const sp_operating_point *point)
     return beyond_the_pump && (point->ratio > UP_RATIO) && (point->speed > (UP_SPEED * point->engine));
 }
 
-static bool wants_force(const sp_operating_point *point, float pressure, bool arrived)
+/* On a descent the large motor is wanted even if it then drives the engine faster. */
+static bool is_overloaded(const sp_operating_point *point, float pressure, bool arrived)
 {
-    const float speed = point->speed / point->engine;
-    /* Downhill, the vehicle takes the engine up to the speed that the large motor needs. */
-    const bool within_reach = (speed < 1.0f) || ((point->resistance < 0.0f) && (point->speed < model->overspeed));
+    const float fastest = (point->resistance < 0.0f) ? model->overspeed : point->engine;
 
-    return (point->ratio < DOWN_RATIO) || (arrived && (speed < DOWN_SPEED)) ||
-           ((pressure > DOWN_PRESSURE) && within_reach);
+    return (arrived && (point->speed < (DOWN_SPEED * point->engine))) ||
+           ((pressure > DOWN_PRESSURE) && (point->speed < fastest));
+}
+
+/* A motor that is slower than is assumed makes the vehicle slower in a shift up, and faster in a shift down. So only a
+ * shift down allows for cold oil. */
+static void travel(sp_shift *shift, const sp_operating_point *point)
+{
+    const float cold_share = (model->dead_time_s + model->swash_lag_s) / point->lag_s;
+    const float step_cc = allocation->motor_step_cc * (shift->small ? -1.0f : cold_share);
+
+    shift->motor_cc = sp_clamp(shift->motor_cc + step_cc, allocation->motor_cc.min, allocation->motor_cc.max);
 }
 
 void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
@@ -59,7 +78,8 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const bool driven = (SP_PRESSURE_SENSOR != 0) &&
                         (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
     const bool arrived = shift->since_s > (observer->slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
-    const bool down = wants_force(point, pressure, arrived) || (driven && (point->ratio < 1.0f)) ||
+    const bool overloaded = is_overloaded(point, pressure, arrived);
+    const bool down = overloaded || (point->ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
                       (!following && (point->ratio < BLIND_RATIO));
 
     shift->wanted_s = (following && !driven && wants_speed(point) && (pressure < shift->up_pressure))
@@ -71,10 +91,10 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     shift->since_s = sp_min(shift->since_s + SP_SAMPLE_TIME_S, LONG_AGO_S);
     if (shift->small ? down : up) {
         /* A load that undoes a shift up was more than its estimate said, and would undo the next one too. */
-        shift->up_pressure = (shift->small && (shift->since_s < UNDONE_S) &&
-                              (point->wanted_speed > (UP_RATIO * point->engine)))
-                                 ? (0.5f * shift->pressure)
-                                 : shift->up_pressure;
+        if (shift->small && overloaded && (shift->since_s < UNDONE_S) &&
+            (point->wanted_speed > (UP_RATIO * point->engine))) {
+            shift->up_pressure = sp_max(UNDONE_SHARE * shift->pressure, LIGHT_PRESSURE);
+        }
         shift->pressure = pressure;
         shift->small = !shift->small;
         shift->since_s = 0.0f;
@@ -82,6 +102,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     if ((shift->since_s >= (model->swash_lag_s - (0.5f * SP_SAMPLE_TIME_S))) || (point->ratio < CRAWL_RATIO)) {
         shift->told_small = shift->small;
     }
+    travel(shift, point);
 }
 
 float sp_shift_blind_speed(float speed, float engine)
@@ -92,7 +113,7 @@ float sp_shift_blind_speed(float speed, float engine)
 float sp_shift_wanted_cc(const sp_shift *shift, float ratio)
 {
     (void)ratio;
-    return shift->small ? allocation->motor_cc.min : allocation->motor_cc.max;
+    return shift->motor_cc;
 }
 
 float sp_shift_told_cc(const sp_shift *shift, float motor_cc)

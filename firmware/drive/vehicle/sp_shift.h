@@ -7,10 +7,10 @@
 
 #include "sp_goal.h"
 
-/* Starts as all zero, with the motor at its largest. */
 typedef struct {
     bool small;        /* the end that it is at, or on its way to */
     bool told_small;   /* the same for its coil, which waits for the pump's lag */
+    float motor_cc;    /* where it has got to */
     float pressure;    /* the small motor's, as estimated at the last shift */
     float up_pressure; /* the most at which it shifts up */
     float wanted_s;    /* for which a shift up has been in order */
