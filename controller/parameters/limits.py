@@ -55,6 +55,9 @@ class Goal:
     set_point_lead: Annotated[
         float, Interval(0.5, 6), "", "on the swash plates' lag: how far ahead a gliding set-point is taken"
     ] = 3.0
+    easing: Annotated[
+        float, Interval(0.3, 3), "", "times as long again, while the vehicle coasts down to its demand"
+    ] = 1.2
     building_s: Annotated[float, Interval(0.2, 1.5), "s", "time constant of the rest of the ramp's acceleration"] = 0.43
 
 

@@ -45,17 +45,20 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
                : ANY_SPEED;
 }
 
-/* Between driving and braking, a worn pump lets the vehicle roll free over a wide band of the ratio. Nothing can oscillate
- * there, and a quicker approach crosses it sooner. */
+/* Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. If it rolls
+ * toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one crosses it sooner. */
 static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
-    const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE));
-    const float rolling_free = (demand > 0.0f)
-                                   ? (unloaded * sp_share(sp_abs(point->speed) / (CRAWL * model->creep_speed)))
-                                   : 0.0f;
+    const float usual_s = parameters->response_s + (parameters->response_per_lag * point->lag_s) +
+                          (parameters->response_per_gearing_s * (point->gearing - 1.0f));
+    const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) *
+                           sp_share(sp_abs(point->speed) / (CRAWL * model->creep_speed));
+    const float coasting = sp_share(2.0f * (point->resistance - point->force) /
+                                    sp_max(point->resistance, model->rolling));
+    const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
+    const float factor = rolls_away ? (1.0f - (0.5f * unloaded)) : (1.0f + (parameters->easing * coasting));
 
-    return (1.0f - (0.5f * rolling_free)) * (parameters->response_s + (parameters->response_per_lag * point->lag_s) +
-                                             (parameters->response_per_gearing_s * (point->gearing - 1.0f)));
+    return (demand > 0.0f) ? (factor * usual_s) : usual_s;
 }
 
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
