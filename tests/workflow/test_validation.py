@@ -217,3 +217,11 @@ def test_the_command_exits_with_1_unless_the_model_is_validated(good, tmp_path):
         return CliRunner().invoke(app, list(map(str, words))).exit_code
 
     assert (status(good), status(good | {"motor_rpm": 1.1 * good["motor_rpm"]})) == (0, 1)
+
+
+def test_a_log_that_was_compared_in_the_wrong_gear_is_compared_afresh_in_the_right_one(tmp_path):
+    first, second = (Chain("telehandler", tmp_path / "out", gear=gear) for gear in (1, 2))
+    drive = own_log(second.project, {}, *lever_drive(second.project, seed=1, duration_s=56))
+    log = write_csv(tmp_path / "road.csv", drive)
+    assert not first.compare(log)["validated"]
+    assert second.compare(log)["validated"] and last_comparison(first).validated

@@ -89,7 +89,7 @@ def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_l
         page = render_page("comparison", results=results, errors=comparison_table(results), overlay=figure)
         write_atomically(folder / "comparison/report.html", page)
 
-    inputs = [project.settings.name, identity, fingerprints, log.digest(), estimate_loads]
+    inputs = [project.settings.name, project.gear, identity, fingerprints, log.digest(), estimate_loads]
     results = Comparison.model_validate_json((stages.folder.ensure("compare", inputs, make) / RESULTS).read_bytes())
     keep_verdict(stages, results)
     return results
