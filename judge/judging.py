@@ -13,18 +13,15 @@ from swashplate.plant.signals import Mode
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .metrics import Metrics, judged_run, measures_of, score
-from .requirement import Measure, Outcome
+from .requirement import Outcome
 from .requirements import REQUIREMENTS, SAFETY_KEYS
-from .rescue import rescued
 from .signals.health import SEIZURES, UNHARMED, health_of
-from .signals.protection import relieving_under_the_brake
 from .signals.run import JudgedRun
 from .signals.seizure import overpowered
-from .signals.spells import summed_in
 from .stalls import first_sign, why_unavoidable
+from .unavoidable import allow_for_an_unknown_hill, allow_for_slow_swash
 
 NewController = Callable[[], AnyController]
-_AFTERWARD_S = 1.0
 _OVERPOWERED = "with a seized valve, the idling engine drives through the parking brake"
 
 
@@ -48,14 +45,16 @@ def judge_run(
     run = judged_run(judged, scenario, vehicle, loop.sample_time_s, sound)
     measures = measures_of(run)
     metrics = score(trace, scenario, vehicle, run, measures)
-    slow_swash = _allow_for_slow_swash(run, measures, loop)
+    slow_swash, unknown_hill = (
+        allow(run, measures, loop) for allow in (allow_for_slow_swash, allow_for_an_unknown_hill)
+    )
     outcomes = {key: each.outcome(measures[key], run.limits[key]) for key, each in REQUIREMENTS.items()}
     if trace.failure and not excuse:  # The run has failed already, and its limits would only say so again.
         outcomes = {key: each for key, each in outcomes.items() if key in SAFETY_KEYS}
     breaches = _breaches(outcomes, scenario)
     return replace(
         metrics,
-        machine_limit=excuse or metrics.machine_limit or slow_swash or _overpowered(run),
+        machine_limit=excuse or metrics.machine_limit or slow_swash or unknown_hill or _overpowered(run),
         false_trip=false_trip,
         breach="; ".join(breaches.values()) or None,
         breached=tuple(breaches),
@@ -77,24 +76,6 @@ def _breaches(outcomes: dict[str, Outcome], scenario: Scenario) -> dict[str, str
         elif outcome.status == "not exercised" and key in scenario.own_limits:
             breaches[key] = f"limit_{key} was never exercised: {requirement.title} is judged {requirement.judged_in}"
     return breaches
-
-
-def _allow_for_slow_swash(run: JudgedRun, measures: dict[str, Measure | None], loop: ClosedLoop) -> str | None:
-    """Under the driver's brake, the time at relief that cutting all currents would not have spared is the machine's."""
-    key = "braking_relief_s"
-    measure, bound = measures[key], run.limits[key]
-    if measure is None or REQUIREMENTS[key].outcome(measure, bound).status != "fail":
-        return None
-    last = int((measure.values * measure.judged).argmax())
-    first = last - round(measure.values[last] / run.period_s)
-    rescue = rescued(run.trace, run.scenario, loop, last, until_s=run["time_s"][last] + _AFTERWARD_S)
-    again = relieving_under_the_brake(JudgedRun(rescue, run.scenario, run.vehicle, run.period_s, run.limits))
-    driving = rescue["pressure_bar"] * run["pressure_bar"][last] > 0
-    unavoidable_s = round(summed_in((again & driving)[max(first, 0) :], run.period_s).max(initial=0), 9)
-    if unavoidable_s <= bound:
-        return None
-    measures[key] = measure._replace(values=measure.values - unavoidable_s)
-    return f"the swash plates are too slow for that brake: the relief valve must open for {unavoidable_s:g} s"
 
 
 def _tripped_falsely(trace: Trace, scenario: Scenario) -> bool:

@@ -19,8 +19,13 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 _FIRM_BRAKE_PCT = 25  # Under less, cutting the currents would brake far harder than the driver means to.
 
 
-def rescued(trace: Trace, scenario: Scenario, loop: ClosedLoop, sample: int, until_s: float) -> Trace:
-    """A drive function is told of a brake, so under a firm one its rescue begins there. It cuts all currents."""
+def rescued(
+    trace: Trace, scenario: Scenario, loop: ClosedLoop, sample: int, until_s: float, parked_until: int = 0
+) -> Trace:
+    """A drive function is told of a brake, so under a firm one its rescue begins there. It cuts all currents.
+
+    A controller that runs alone no longer asks for the parking brake, but keeps to its requests before `parked_until`.
+    """
     assert isinstance(loop.machine, Vehicle)
     recorded = np.minimum(np.arange(len(sample_times(until_s, loop.sample_time_s))), len(trace) - 1)
     names = (*Command._fields, *(DriveOutputs._fields if scenario.controls else ()))
@@ -32,6 +37,7 @@ def rescued(trace: Trace, scenario: Scenario, loop: ClosedLoop, sample: int, unt
             outputs[name][sample:] = 0
     else:
         _destroke(outputs, max(sample, 1), loop.machine.sheet, loop.sample_time_s)
+        outputs["parking_brake_request"][max(sample, parked_until, 1) :] = 0
     return loop.run(Recording(outputs, trace.tuning), replace(scenario, duration_s=until_s))
 
 
@@ -43,4 +49,4 @@ def _destroke(outputs: dict[str, Array], sample: int, sheet: DataSheet, period_s
     pump_cc[sample:] = np.copysign(left_cc, pump_cc[sample - 1])
     grown_cc = motor_cc[sample - 1] + hydraulics.motor_max_cc * times * sheet.motor_stroke_rate
     motor_cc[sample:] = np.minimum(grown_cc, hydraulics.motor_max_cc)
-    outputs["engine_set_rpm"][sample:] = outputs["parking_brake_request"][sample:] = 0
+    outputs["engine_set_rpm"][sample:] = 0
