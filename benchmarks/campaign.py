@@ -1,9 +1,9 @@
-"""A campaign's runs for each second of CPU, beside another version of Swashplate, on the C of the 0.2.0 tractor.
+"""A campaign's runs for each second of CPU, on the C of the 0.2.0 tractor.
 
-Usage: python -m benchmarks.campaign CLONE
+Usage: python -m benchmarks.campaign [CLONE]
 
-CLONE is that version's repository, in a folder named `swashplate`. Each version qualifies `mpc` on one core, at two
-sizes. The difference leaves out what does not grow with the runs: start-up, the margins and the report.
+It qualifies `mpc` on one core, at two sizes. The difference leaves out what does not grow with the runs: start-up, the
+margins and the report. CLONE is the repository of another version to compare with, in a folder named `swashplate`.
 """
 
 import os
@@ -45,5 +45,8 @@ def runs_per_s(folder: Path, sizes: tuple[int, int], clone: Path | None) -> floa
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         shutil.unpack_archive(ARCHIVE, name, filter="data")
-        other, own = runs_per_s(Path(name), (50, 480), Path(sys.argv[1])), runs_per_s(Path(name), (500, 3000), None)
-    print(f"{own:.0f} runs for each second of CPU, against {other:.1f}: {own / other:.1f} times as many")
+        own = runs_per_s(Path(name), (500, 3000), None)
+        print(f"{own:.0f} runs for each second of CPU")
+        for clone in sys.argv[1:]:
+            other = runs_per_s(Path(name), (50, 480), Path(clone))
+            print(f"That is {own / other:.1f} times the {other:.1f} of {clone}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from swashplate import Chain
 from swashplate.common.files import write_atomically
 from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.report.summary import number
 
 from .random_machines import random_project
 
@@ -30,7 +31,8 @@ def report(chain: Chain) -> None:
         for finding in verdict.findings:
             if not finding.passed:
                 runs = f", in {finding.breaches} runs" if finding.breaches else ""
-                print(f"    {finding.title}: {finding.value:.4g} against {finding.limit:g}{runs} ({finding.run})")
+                figures = f"{number(finding.value)} against {number(finding.limit)}"
+                print(f"    {finding.title}: {figures}{runs} ({finding.run})")
 
 
 if __name__ == "__main__":

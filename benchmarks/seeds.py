@@ -1,6 +1,6 @@
 """`ann` on the paper's plant, in the generated C, for several training seeds.
 
-Usage: python benchmarks/seeds.py [SEED...]
+Usage: python -m benchmarks.seeds [SEED...]
 """
 
 import sys

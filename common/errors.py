@@ -18,6 +18,10 @@ def naming(place: str) -> Iterator[None]:
         raise SwashplateError(f"{place}: {error}") from None
 
 
+def missing_extra(what: str, package: str, extra: str) -> SwashplateError:
+    return SwashplateError(f'{what} needs {package}. In Swashplate\'s folder, run: pip install ".[{extra}]"')
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
     names = list(known)

@@ -43,16 +43,14 @@ def numbers_in(settings: object, path: tuple[str, ...] = ()) -> dict[str, float]
     return found
 
 
-def with_numbers(settings: Any, numbers: Mapping[str, Any], path: tuple[str, ...] = ()) -> Any:
+def with_numbers(settings: Any, numbers: Mapping[str, Any]) -> Any:
     """A copy with these in place of the numbers of the same paths. They are not validated, and may be symbols."""
     if not isinstance(settings, Settings | tuple):
         return numbers.get("", settings)
     by_part: dict[str, dict[str, Any]] = {}
-    prefix = "".join(f"{key}." for key in path)
     for name, number in numbers.items():
-        if name.startswith(prefix):
-            part, _, rest = name.removeprefix(prefix).partition(".")
-            by_part.setdefault(part, {})[rest] = number
+        part, _, rest = name.partition(".")
+        by_part.setdefault(part, {})[rest] = number
     if isinstance(settings, tuple):
         return tuple(with_numbers(part, by_part.get(str(index), {})) for index, part in enumerate(settings))
     parts = vars(settings)

@@ -13,7 +13,7 @@ from swashplate.codegen.ecu.coding import is_intact, value_in
 from swashplate.codegen.ecu.messages import EXTENDED
 from swashplate.codegen.ecu.node import Node
 from swashplate.codegen.ecu.signals import NODE_ID
-from swashplate.common.errors import SwashplateError, suggest
+from swashplate.common.errors import SwashplateError, missing_extra, suggest
 from swashplate.controller.loop.closed_loop import ControllerLost
 from swashplate.plant.drive_signals import Tuning
 
@@ -39,7 +39,7 @@ def opened_bus(place: str, bitrate: int) -> Iterator[Any]:
     try:
         import can
     except ImportError:
-        raise SwashplateError("--can needs python-can. Install it with: pip install '.[logs]'") from None
+        raise missing_extra("--can", "python-can", "logs") from None
 
     interface, _, channel = place.partition(":")
     if not channel:

@@ -8,7 +8,7 @@ from pathlib import Path
 from swashplate.codegen.c_text import inside
 from swashplate.codegen.controllers.library import Library
 from swashplate.codegen.ecu import files
-from swashplate.codegen.ecu.node import Node, describe_node, read_dbcs
+from swashplate.codegen.ecu.node import Node, describe_node, known_messages
 from swashplate.common.errors import SwashplateError, naming
 from swashplate.common.files import read_text, remove, write_atomically
 from swashplate.common.notes import note
@@ -38,7 +38,7 @@ class Ecus:
         self._source, self._machine, self._settings = project.source, machine, project.settings.can
         self._progress, notes = progress, list[str]()
         with naming(project.source):
-            self._known = read_dbcs(self._settings, project_folder, notes)
+            self._known = known_messages(self._settings, project_folder, notes)
         for text in notes:
             note(project.source, text)
 

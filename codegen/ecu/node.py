@@ -10,7 +10,7 @@ from swashplate.codegen.controllers.library import Library
 from swashplate.common.errors import SwashplateError, naming
 from swashplate.common.files import digest
 from swashplate.plant.drive_signals import SENSOR_INPUTS
-from swashplate.plant.logs.formats.dbc import CanMessage, read_dbc
+from swashplate.plant.logs.formats.dbc import CanMessage, read_dbcs
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .messages import EXTENDED, Bus, Field, Message, j1939_id
@@ -76,11 +76,11 @@ def carries(message: Message) -> int:
     return sum({SENSORS if name in SENSOR_INPUTS else CONTROLS for name in message.signals if name not in UNCOUNTED})
 
 
-def read_dbcs(settings: CanSettings, folder: Path, notes: list[str]) -> list[CanMessage]:
+def known_messages(settings: CanSettings, folder: Path, notes: list[str]) -> list[CanMessage]:
     with naming("can.dbc"):
         for path in (folder / name for name in settings.dbc if not (folder / name).is_file()):
             raise SwashplateError(f"{path}: there is no such DBC file.")
-        return list({repr(each): each for name in settings.dbc for each in read_dbc(folder / name, notes)}.values())
+        return read_dbcs((folder / name for name in settings.dbc), notes)
 
 
 def describe_node(

@@ -23,11 +23,11 @@ Poles = NDArray[np.complex128]
 class Margin:
     condition: str
     ratio: float
-    damping_ratio: float | None  # of the least damped swing; above 0 is stable. None if the run failed first
+    damping_ratio: float | None  # of the least damped pole; above 0 is stable. None if the run failed first
     delay_margin_s: float  # these two are at most the largest that is tried
     gain_margin_db: float | None = None
-    growth_per_s: float | None = None  # of an unstable swing: its amplitude grows by exp(this · t)
-    frequency_hz: float | None = None  # of that swing
+    growth_per_s: float | None = None  # of an unstable oscillation, which grows by exp(this · t)
+    frequency_hz: float | None = None  # of that oscillation
 
     @property
     def stable(self) -> bool:

@@ -44,7 +44,7 @@ def uncertain_points(families: Families, count: int, random: np.random.Generator
 
 
 def holding(loop: ClosedLoop, point: Point) -> Scenario:
-    """Without noise or play, which would hide what a linear loop does."""
+    """Without noise or hysteresis, which would hide what a linear loop does."""
     times, plant = np.array([0, SETTLING_S]), loop.plant
     ideal = dict.fromkeys(plant.parameters.keys() & {*plant.play, *(f"sensors.{key}" for key in _IDEAL_SENSORS)}, 0.0)
     scenario = from_breakpoints("hold", times, np.full(2, point.ratio), np.tile(point.loads, (2, 1)))

@@ -4,8 +4,6 @@ import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import Plant
 from swashplate.plant.scenarios.scenario import Scenario
@@ -17,7 +15,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .cab import parked
 from .compiled_loop import LoopStruct, library
-from .run import Advance, AnyController, ControllerLost, Run, at_rest, demands, unwatched
+from .run import Advance, AnyController, ControllerLost, Run, unwatched
 from .trace import Trace
 
 __all__ = ["Advance", "ClosedLoop", "ControllerLost", "Playback", "unwatched"]
@@ -37,12 +35,6 @@ class ClosedLoop:
         if (scenario.controls or scenario.starts_parked) and isinstance(self.machine, Vehicle):
             return parked(self.machine, scenario)
         return trim(self.plant.varied(scenario.parameters), scenario.first_ratio, scenario.first_loads)
-
-    def first_sample(self, scenario: Scenario) -> tuple[Measurement, Command]:
-        """What a controller is reset with."""
-        point, start = self.first_point(scenario), np.zeros(1)
-        given = demands(scenario, start, self.plant.named_loads(scenario.loads.at(start)))
-        return at_rest(point, self.machine.sensors_with(scenario.parameters), given), Command(*point.actuation)
 
     def prepare(
         self,

@@ -68,7 +68,7 @@ class Recording(NamedTuple):
 AnyController = Controller | DriveFunction | Recording
 
 
-def demands(scenario: Scenario, times: Array, loads: dict[str, Array]) -> dict[str, Array | float]:
+def _demands(scenario: Scenario, times: Array, loads: dict[str, Array]) -> dict[str, Array | float]:
     """The part of a measurement that no sensor of the plant gives. A load that the plant lacks is zero."""
     by_speed = scenario.speed_reference
     return {
@@ -81,8 +81,8 @@ def demands(scenario: Scenario, times: Array, loads: dict[str, Array]) -> dict[s
     }
 
 
-def at_rest(point: OperatingPoint, sensors: Sensors, given: dict[str, Array | float]) -> Measurement:
-    """Without noise, as if averaged over the time before the run. `given` are its `demands`."""
+def _at_rest(point: OperatingPoint, sensors: Sensors, given: dict[str, Array | float]) -> Measurement:
+    """Without noise, as if averaged over the time before the run. `given` are its `_demands`."""
     readings = point.readings._replace(pressure_bar=point.readings.pressure_bar + sensors.pressure_offset_bar)
     first = {name: np.ravel(column)[0] for name, column in given.items()} | sensors.as_fitted(readings)._asdict()
     return as_record(Measurement, [float(first.get(name, 0)) for name in Measurement._fields])
@@ -159,9 +159,9 @@ class Run:
             setattr(self.struct, name, getattr(sensors, name))
         self.struct.has_pressure, self.struct.has_direction = bool(sensors.pressure), bool(sensors.direction)
         self._table.write("NOISE", Readings(*self.scenario.sensor_noise(sensors, samples).T)._asdict())
-        self._demands = demands(self.scenario, self._times, self._loads)
+        self._demands = _demands(self.scenario, self._times, self._loads)
         self._table.write("IN", self._demands | dict.fromkeys(_COUNTS, np.arange(1.0, samples + 1)))
-        self._at_rest = at_rest(self.point, sensors, self._demands)
+        self._at_rest = _at_rest(self.point, sensors, self._demands)
         self.struct.last_inputs[: len(Measurement._fields)] = list(self._at_rest)
 
     def _inject_faults(self) -> None:

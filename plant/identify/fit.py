@@ -41,7 +41,7 @@ from .problem import Guess, Problem, trial_of
 from .search import Search
 
 _SLOW_STEPS, _TRANSMISSION_STEPS, _ENGINE_STEPS, _LOAD_STEPS = 4, 13, 5, 8
-_BLUR_S = 2.0  # longer than a swing on oil and tyres
+_BLUR_S = 2.0  # longer than a period of the driveline's oscillation
 _ROAD_READINGS = ("motor_rpm", "pressure_bar")
 # Speeds show a force only over the stiffness or the leakage, so fitting these would follow the model's bias.
 _NEED_THE_PRESSURE = (MASS, ROLLING)

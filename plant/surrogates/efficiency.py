@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from swashplate.common.errors import SwashplateError, suggest
+from swashplate.common.errors import SwashplateError, missing_extra, suggest
 from swashplate.common.units import Array
 
 from .band import fit_band
@@ -121,7 +121,7 @@ def _with_deep_kernel(
     try:
         from .deep_kernel import train, tune
     except ModuleNotFoundError as error:
-        raise SwashplateError(f"dkl-rbf needs {error.name}: in Swashplate's folder, pip install '.[dkl]'.") from None
+        raise missing_extra("dkl-rbf", str(error.name), "dkl") from None
 
     with threadpool_limits(1):  # again, now that PyTorch is loaded
         settings, left_out = zip(*(tune(points, percent) for percent in measured.T), strict=True)

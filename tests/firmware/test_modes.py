@@ -7,6 +7,7 @@ import pytest
 
 from swashplate.plant.signals import KEY_ON, Command, Mode, Status
 from tests.firmware.programs import at, between, most_deceleration_m_s2
+from tests.first_sample import first_sample
 
 MOST_DECELERATION_M_S2, OVERSPEED_RPM = 1.1 * 2.0, 2500
 
@@ -49,7 +50,7 @@ def test_a_restart_launches_no_parked_vehicle_whose_speed_reads_high(vehicle):
 @pytest.mark.parametrize("machine", ["vehicle", "rig"])
 def test_a_state_with_any_bit_of_its_actuation_flipped_is_not_resumed(request, machine):
     supervised = request.getfixturevalue(machine)
-    steady, first = supervised.project.loop.first_sample(supervised.project.scenario("unseen:0"))
+    steady, first = first_sample(supervised.project.loop, supervised.project.scenario("unseen:0"))
 
     def resumed(controller, *bits):
         controller.reset(steady, first)

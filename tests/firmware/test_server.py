@@ -8,6 +8,7 @@ import pytest
 
 from swashplate.pil.frames import decode, encode
 from swashplate.plant.signals import Command, Measurement, layout
+from tests.first_sample import first_sample
 
 HELLO, START, STEP, TIMED_STEP, REFUSED, REPLY = 1, 2, 3, 4, 0x7F, 0x80
 
@@ -26,7 +27,7 @@ def ask(sanitized_firmware):
 def bodies(quick):
     """To start `pi` in equilibrium, and to step it with an error that it integrates."""
     scenario = quick.project.scenario("deterministic")
-    measurement, command = quick.project.loop.first_sample(scenario)
+    measurement, command = first_sample(quick.project.loop, scenario)
     measured = struct.pack(layout(Measurement), *measurement._replace(ratio_ref=measurement.ratio_ref + 0.01))
     return bytes(4) + measured + struct.pack(layout(Command), *command), measured
 

@@ -151,7 +151,7 @@ def test_an_address_that_is_none(address):
 def test_no_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, cluster_module.__name__)
-    with pytest.raises(SwashplateError, match="`cluster` extra"):
+    with pytest.raises(SwashplateError, match=r"needs Dask.*\[cluster\]"):
         list(parallel_map(abs, [(1,)], "tcp://127.0.0.1:1"))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from swashplate.plant.identify.parameters import COMMAND_DELAY, DEADBAND, THRESHOLD_ERROR
+from swashplate.workflow.project.named_files import named_files, rename
 from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Identification
 
@@ -24,7 +25,8 @@ def fitted_project(text: str, settings: ProjectFile, results: Identification, ol
     for key, value in values.items():
         _set(document, key if key == COMMAND_DELAY else f"machine.{key}", _rounded(value))
     if old.resolve() != new.resolve():
-        _rename_files(document, settings, old, new)
+        for place, name in named_files(settings):
+            rename(document, place, _moved(name, old, new))
     document.pop("identified", None)
     written = f"{tomlkit.dumps(document).rstrip()}\n\n{_identified(settings, results)}"
     return written.replace("\n", "\r\n") if "\r\n" in text else written
@@ -44,24 +46,12 @@ def _set(document: Any, key: str, value: object) -> None:
     document[name] = value
 
 
-def _rename_files(document: Any, settings: ProjectFile, old: Path, new: Path) -> None:
+def _moved(name: str, old: Path, new: Path) -> str:
     """A project names its files from its own folder."""
-
-    def moved(name: str) -> str:
-        if Path(name).anchor:
-            return name
-        file, folder = (old / name).resolve(), new.resolve()
-        return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
-
-    for name, file in settings.scenarios.items():
-        document["scenarios"][name] = moved(file)
-    for quantity in ("efficiency", "leakage"):
-        for kind in ("bench", "model"):
-            if file := getattr(getattr(settings.surrogates, quantity), kind):
-                _set(document, f"surrogates.{quantity}.{kind}", moved(file))
-    for table in ("log", "can"):
-        if files := getattr(settings, table).dbc:
-            _set(document, f"{table}.dbc", list(map(moved, files)))
+    if Path(name).anchor:
+        return name
+    file, folder = (old / name).resolve(), new.resolve()
+    return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
 
 
 def _identified(settings: ProjectFile, results: Identification) -> str:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from swashplate.common.errors import SwashplateError
+from swashplate.common.errors import SwashplateError, missing_extra
 from swashplate.workflow.garbage import collect_rarely
 
 _Result = TypeVar("_Result")
@@ -29,7 +29,7 @@ def parallel_map(
     try:
         from .cluster import cluster_map
     except ImportError:
-        raise SwashplateError("--scheduler needs Dask. Install Swashplate with its `cluster` extra.") from None
+        raise missing_extra("--scheduler", "Dask", "cluster") from None
     return cluster_map(work, jobs, scheduler)
 
 

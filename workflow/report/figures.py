@@ -67,18 +67,16 @@ def _distillation(ann: VehicleAnn) -> Figure:
     return figure
 
 
-def training(designs: Designs, with_papers_net: bool) -> Figure:
+def training(designs: Designs) -> Figure:
     ann = designs.laws["ann"]
     if isinstance(ann, VehicleAnn):
         return _distillation(ann)
-    assert isinstance(ann, TrainedAnn)
-    figure, (*papers, imitation, closed) = panels(1, 3 if with_papers_net else 2, row_height=2.8)
-    for paper in papers:
-        fit = designs.laws["ann-paper"]
-        assert isinstance(fit, PaperFit)
-        for part, errors in fit.mse_by_epoch.items():
-            paper.semilogy(errors, label=part, linewidth=1)
-        paper.set(title="ann-paper", xlabel="epoch", ylabel="MSE of the commands, cc²")
+    fit = designs.laws["ann-paper"]
+    assert isinstance(ann, TrainedAnn) and isinstance(fit, PaperFit)
+    figure, (paper, imitation, closed) = panels(1, 3, row_height=2.8)
+    for part, errors in fit.mse_by_epoch.items():
+        paper.semilogy(errors, label=part, linewidth=1)
+    paper.set(title="ann-paper", xlabel="epoch", ylabel="MSE of the commands, cc²")
     imitation.semilogy(ann.imitation_mse_by_epoch, color=COLOURS["ann"])
     imitation.set(title="ann: imitation and DAgger", xlabel="epoch", ylabel="MSE of the scaled commands")
     closed.semilogy(
@@ -88,7 +86,7 @@ def training(designs: Designs, with_papers_net: bool) -> Figure:
     closed.semilogy(list(costs), list(costs.values()), "o-", color=COLOURS["ann"], markersize=3, label="validation")
     closed.semilogy(ann.chosen_step, costs[ann.chosen_step], "k*", markersize=10, label="chosen")
     closed.set(title="ann: through the closed loop", xlabel="step", ylabel="cost")
-    for panel in (*papers, closed):
+    for panel in (paper, closed):
         panel.legend(frameon=False)
     return figure
 

@@ -54,13 +54,12 @@ def study_report(
     """`agreements` compares a surrogate with its C."""
     project = subject.project
     scenarios = {name: _scenario_image(subject, name, traces) for name in project.scenario_names}
-    with_papers_net = "ann-paper" in project.controllers
     return render_page(
         "study",
         **_review(subject, results, [project.settings.campaign.controller]),
         tables=study_tables(results),
         failed_checks=failed_checks(results.rows),
-        paper=_beside_the_paper(results.rows) if with_papers_net else None,
+        paper=_beside_the_paper(results.rows) if "ann-paper" in project.controllers else None,
         leakage=_leakage_image(designs, traces),
         agreements=agreements,
         scenarios=scenarios,
@@ -71,7 +70,7 @@ def study_report(
                 if row.scenario == "deterministic" and row.timing.instructions
             }
         ),
-        training=image(figures.training(designs, with_papers_net)),
+        training=image(figures.training(designs)),
         trades=trades_table(designs),
         designs=designs,
     )
@@ -150,5 +149,5 @@ def trades_table(designs: Designs) -> Table | None:
         if isinstance(law, VehiclePi | VehicleMpc)
         for each in law.trades
     ]
-    header = ["Controller", "Figure", "As it comes", "Tuned", ""]
+    header = ["Controller", "Figure", "Default", "Tuned", ""]
     return Table("What the tuning for this machine gained and gave up", header, rows) if rows else None

@@ -38,7 +38,7 @@ def stability_image(verdicts: Mapping[str, Verdict], keys: Sequence[str] = tuple
 
 def unstable_table(verdicts: Mapping[str, Verdict]) -> Table:
     rows = [
-        [Cell(name), Cell(margin.condition), Cell(number(margin.ratio)), *_swing(margin)]
+        [Cell(name), Cell(margin.condition), Cell(number(margin.ratio)), *_oscillation(margin)]
         for name, verdict in verdicts.items()
         for margin in verdict.margins
         if not margin.stable
@@ -53,7 +53,7 @@ def out_of_reach_table(verdicts: Mapping[str, Verdict]) -> Table:
     return Table("Operating points out of reach", ["operating point"], [[Cell(each)] for each in points], [note])
 
 
-def _swing(margin: Margin) -> list[Cell]:
+def _oscillation(margin: Margin) -> list[Cell]:
     if margin.growth_per_s is None:
         what = "it stalled or tripped before it settled"
     elif margin.growth_per_s > 0:

@@ -34,10 +34,10 @@ class ResultsFolder:
         """From the store, or else by `make`. `inputs` must hold all that `make` reads, apart from Swashplate's code."""
         return self.cache.get(stage, {"inputs": fingerprint(*inputs)}, make)
 
-    def ensure(self, stage: str, inputs: Sequence[object], make: Make, origin: Origin | None = None) -> Path:
+    def ensure(self, stage: str, inputs: Sequence[object], make: Make) -> Path:
         """The folder of that entry, which is also shown."""
         entry = self.entry(stage, inputs, make)
-        self.show(stage, entry, origin or {})
+        self.show(stage, entry, {})
         return entry.folder
 
     def stamp(self, stage: str) -> Stamp | None:

@@ -13,7 +13,6 @@ from swashplate.common.units import Array
 class Iterate:
     parameters: Array
     mean_square: float
-    damping: float
 
 
 def damped_step(curvature: Array, gradient: Array, damping: float) -> Array:
@@ -46,4 +45,4 @@ def levenberg_marquardt(
                     break
             damping *= 10
         parameters, errors, damping = trial, trial_errors, max(damping / 10, 1e-30)
-        yield Iterate(parameters, float(np.mean(errors**2)), damping)
+        yield Iterate(parameters, float(np.mean(errors**2)))

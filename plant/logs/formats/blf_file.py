@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import cast
 
 from .frames import FrameKey, Frames, FrameStore
-from .recording import check_frame_count, reading, require_libraries
+from .recording import check_frame_count, reading, require_library
 
 
 def blf_frames(path: Path, notes: list[str]) -> dict[FrameKey, Frames]:
-    require_libraries(path, "can")
+    require_library(path, "can")
     from can.io.blf import BLFParseError, BLFReader
 
     logging.getLogger("can").setLevel(logging.ERROR)

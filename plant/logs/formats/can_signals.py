@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .dbc import CanMessage, CanSignal, read_dbc
+from .dbc import CanMessage, CanSignal, read_dbcs
 from .decoding import decoded
 from .frames import FrameKey, Frames
 from .j1939 import ANYONE, address, joined_messages
@@ -19,7 +19,7 @@ _DECLARE = 'If the bus is J1939, add the line BA_ "ProtocolType" "J1939"; to the
 
 def can_recording(path: Path, frames: Mapping[FrameKey, Frames], dbcs: Sequence[Path], notes: list[str]) -> Recording:
     """It has no headings if the DBCs define none of the frames, and then says why."""
-    messages = list({repr(each): each for dbc in dbcs for each in read_dbc(dbc, notes)}.values())
+    messages = read_dbcs(dbcs, notes)
     pgns = {address(each.identifier).pgn for each in messages if each.is_j1939}
     frames = {**frames, **(joined_messages(frames, pgns, notes) if pgns else {})}
     claims, by_pgn = _claims(messages, list(frames)), _by_pgn(list(frames))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,6 +82,11 @@ def read_dbc(path: Path, notes: list[str]) -> list[CanMessage]:
         raise SwashplateError(f"{path}: this is not a DBC file, or it defines no signal. {' '.join(skipped.notes())}")
     notes += [f"{path.name}: {text}" for text in skipped.notes()]
     return parser.messages
+
+
+def read_dbcs(paths: Iterable[Path], notes: list[str]) -> list[CanMessage]:
+    """A message that several files define alike counts once."""
+    return list({repr(each): each for path in paths for each in read_dbc(path, notes)}.values())
 
 
 class _Parser:

@@ -22,7 +22,7 @@ from swashplate.common.units import Array
 from swashplate.plant.logs.channel import Channel
 
 from .frames import ID_BITS, STANDARD_IDS, FrameKey, Frames
-from .recording import Heading, Recording, Samples, check_frame_count, check_sample_count, reading, require_libraries
+from .recording import Heading, Recording, Samples, check_frame_count, check_sample_count, reading, require_library
 
 MDF_STARTS = (b"MDF     ", b"UnFinMF ")  # the second if the logger did not finalise it
 _FLAGS_AT = 60  # the byte that says what is left to finalise
@@ -36,7 +36,7 @@ _BUS_EVENT = re.compile(r"CAN_(Data|Remote|Error|Overload)Frame|LIN_(Frame|\w+Er
 
 @contextmanager
 def opened_mdf(path: Path, notes: list[str]) -> Iterator[Any]:
-    require_libraries(path, "asammdf")
+    require_library(path, "asammdf")
     from asammdf import MDF
 
     logging.getLogger("asammdf").disabled = True  # It prints a traceback for each error that it raises.

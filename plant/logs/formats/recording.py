@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from swashplate.common.errors import SwashplateError
+from swashplate.common.errors import SwashplateError, missing_extra
 from swashplate.plant.logs.channel import Channel
 
 SAMPLE_LIMIT = 50_000_000  # of the channels that are read: 400 MB as numbers
@@ -81,9 +81,9 @@ class Skipped:
         return [f"Skipped a line that could not be used, {self.first}."] * self.count
 
 
-def require_libraries(path: Path, *modules: str) -> None:
-    if missing := [_PACKAGES[module] for module in modules if find_spec(module) is None]:
-        raise SwashplateError(f"{path}: reading it needs {' and '.join(missing)}: pip install 'swashplate[logs]'.")
+def require_library(path: Path, module: str) -> None:
+    if find_spec(module) is None:
+        raise missing_extra(f"{path}: reading it", _PACKAGES[module], "logs")
 
 
 def check_sample_count(path: Path, count: int) -> None:

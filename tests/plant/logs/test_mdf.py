@@ -60,5 +60,5 @@ def test_a_damaged_file(read, cases, tmp_path, capfd, kept, cause):
 
 def test_a_missing_library_is_named(read, cases, monkeypatch):
     monkeypatch.setitem(sys.modules, "asammdf", None)
-    with pytest.raises(SwashplateError, match=r"needs asammdf: pip install 'swashplate\[logs\]'"):
+    with pytest.raises(SwashplateError, match=r"needs asammdf.*pip install ..\[logs\]"):
         read(cases / "log.mf4")

@@ -10,6 +10,7 @@ from fmpy.fmi2 import FMU2Slave
 
 from swashplate.plant.signals import Actuation, Readings
 from swashplate.plant.simulate.piecewise import sample_times
+from tests.first_sample import first_sample
 
 ROLES = ("plant", "controller")
 HOST = {"linux64": "linux", "darwin64": "macos"}.get(fmpy.platform)
@@ -85,7 +86,7 @@ def closed_loop(plant_folder, controller_folder, project, scenario):
     times, loads = sample_times(scenario.duration_s, period_s), project.plant.loads
     sensors = project.machine.sensors.model_copy(update={"pressure_offset_bar": 0})  # the FMU adds that itself
     noise = scenario.sensor_noise(sensors, len(times) + 1)
-    measurement, command = project.loop.first_sample(scenario)
+    measurement, command = first_sample(project.loop, scenario)
 
     def noises(sample):
         return {f"noise_{name}": value for name, value in zip(Readings._fields, noise[sample], strict=True)}
