@@ -6,6 +6,7 @@
 
 static quick_drive_inputs now;
 static float set[8]; /* the coils, the engine, and the switched outputs */
+static bool enabled, fed;
 
 float ecu_read(ecu_analog input)
 {
@@ -52,6 +53,16 @@ void ecu_set(ecu_output output, bool on)
     set[4 + output] = on ? 1.0f : 0.0f;
 }
 
+void ecu_enable_coils(bool on)
+{
+    enabled = on;
+}
+
+void ecu_feed_watchdog(void)
+{
+    fed = true;
+}
+
 int main(void)
 {
     quick_tuning beyond = quick_default_tuning;
@@ -61,7 +72,11 @@ int main(void)
         return 1;
     }
     while (fread(&now, sizeof now, 1, stdin) == 1u) {
+        fed = false;
         every_period();
+        if (!enabled || !fed) {
+            return 2;
+        }
         fwrite(set, sizeof set, 1, stdout);
         fflush(stdout);
     }

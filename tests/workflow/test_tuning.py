@@ -144,7 +144,8 @@ def test_the_sheets_fault_lamp_shows_a_fall_back_and_wear(handed_over, mode, lea
     (handed_over / "sheet/stand_in.c").write_text(
         '#include "quick_controllers.h"\n'
         "void stand_in(quick_ann_drive *drive, const quick_drive_inputs *in, quick_drive_outputs *out)\n"
-        f"{{ *out = (quick_drive_outputs){{.command = {{.mode = {mode}, .leakage_warning = {leakage_warning}}}}}; }}\n"
+        "{ *out = (quick_drive_outputs){.command = {.enable = 1, .alive_count = 1,"
+        f" .mode = {mode}, .leakage_warning = {leakage_warning}}}}}; }}\n"
     )
     sources = f"{HERE / 'sheet_ecu.c'} sheet/stand_in.c"
     succeeds(handed_over, f"cc -Dquick_ann_drive_step=stand_in -I. -Isheet {sources} *.o -lm -o lamp")
