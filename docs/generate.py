@@ -9,6 +9,7 @@ Usage: python -m docs.generate
 import ast
 import inspect
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache
@@ -55,6 +56,7 @@ _UNITS = {
     **{"_nm": "N·m", "_kg": "kg", "_m": "m", "_hz": "Hz", "_deg": "°", "_g": "g", "_mpa": "MPa", "_cst": "cSt"},
     **{"_ma": "mA", "_db": "dB"},
 }
+_SHARED_BY = 5  # commands, from which an option is described only once
 # With these, a part of the machine has the defaults of its variant.
 _VARIANTS = {"swash": {"control": "force"}, "engine": {"droop_pct": 0}}
 
@@ -213,10 +215,16 @@ def _commands() -> str:
         return str(parameter.opts[0] if parameter.param_type_name == "option" else parameter.name.upper())
 
     commands = typer.main.get_command(app).commands  # type: ignore[attr-defined]
-    return "\n".join(
-        f"## `{title}`\n\n{' '.join(command.help.split())}\n\n{table(',Meaning', map(row, command.params))}"
-        for title, command in commands.items()
-    )
+    rows = {title: list(map(row, command.params)) for title, command in commands.items()}
+    counts = Counter(each for own in rows.values() for each in own)
+    shared = [each for each, count in counts.items() if count >= _SHARED_BY]
+    sections = [f"## Shared options\n\n{table(',Meaning', shared)}"]
+    for title, command in commands.items():
+        own = [each for each in rows[title] if each not in shared]
+        options = _in_code(each[0].strip("`") for each in rows[title] if each in shared)
+        parts = f"## `{title}`\n", f"{' '.join(command.help.split())}\n", own and table(",Meaning", own)
+        sections.append("\n".join(filter(None, (*parts, f"Shared options: {options}"))))
+    return "\n".join(sections)
 
 
 def _requirements(safety: bool) -> str:

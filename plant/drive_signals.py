@@ -8,7 +8,7 @@ from swashplate.common.signal import Interval, Signal
 from .signals import Command, Measurement, signals_of
 
 PEDAL_RANGE_PCT = Interval(-5, 105)  # a calibrated pedal reads a little beyond its stops
-_STOP = "a stop, and the interlock"
+_STOP = "the drive stops and locks"
 
 
 class DriveState(IntEnum):
@@ -62,15 +62,21 @@ def _as_measured(name: str) -> Signal:
 
 class DriveInputs(NamedTuple):
     drive_pedal_pct: Annotated[float, _pedal("the drive pedal's travel")] = 0.0
-    drive_pedal_check_pct: Annotated[float, _pedal("its second track; with one track, repeat the first")] = 0.0
+    drive_pedal_check_pct: Annotated[
+        float, _pedal("the pedal's redundant track; if it has none, pass the first again")
+    ] = 0.0
     inch_pedal_pct: Annotated[float, _pedal("the inch pedal's travel; lowers only the ground speed")] = 0.0
     service_brake_pct: Annotated[float, _pedal("share of full service braking; from a switch, 0 or 100")] = 0.0
     engine_lever_rpm: Annotated[float, Signal("", "rev/min", "the engine's speed in work mode", on_failure=_STOP)] = 0.0
-    forward: Annotated[int, _switch("the direction lever's forward contact; neither contact is neutral")] = 0
-    reverse: Annotated[int, _switch("the direction lever's reverse contact; both at once are a fault")] = 0
+    forward: Annotated[
+        int, _switch("the direction lever's forward contact; with both contacts open, it is in neutral")
+    ] = 0
+    reverse: Annotated[int, _switch("the direction lever's reverse contact; both contacts closed is a fault")] = 0
     parking_switch: Annotated[int, _switch("1 while the driver wants the parking brake")] = 0
     seat: Annotated[int, _switch("1 while the seat is occupied")] = 0
-    automotive: Annotated[int, _switch("1 lets the pedal set the engine too; 0 is work mode")] = 0
+    automotive: Annotated[
+        int, _switch("1 is automotive mode, where the pedal also sets the engine; 0 is work mode")
+    ] = 0
     eco: Annotated[int, _switch("1 lets the controller slow the engine, in either mode")] = 0
     creep: Annotated[int, _switch("1 spreads the creep speed over the pedal's whole travel")] = 0
     cruise: Annotated[int, _switch("a change to 1 holds the present speed, and 0 cancels")] = 0
@@ -113,10 +119,6 @@ class DriveOutputs(NamedTuple):
         int, Signal("", "", "0 off, 1 pedals, 2 forward, 3 reverse, 4 motor, 5 done, 6 failed")
     ] = 0
     threshold_ma: Annotated[float, Signal("", "mA", "telemetry: the threshold that the calibration found last")] = 0.0
-
-    @property
-    def currents(self) -> Currents:
-        return Currents(self.forward_ma, self.reverse_ma, self.motor_ma)
 
 
 Tuning = dict[str, Signal]  # each with its qualified range, and its value as its default

@@ -148,10 +148,10 @@ class Command(NamedTuple):
     estimated_efficiency_pct: Annotated[float, _output("%", "telemetry: the efficiency surrogate's estimate")] = 0.0
     ratio_target: Annotated[float, _output("", "telemetry: the target ratio")] = 0.0
     integral: Annotated[float, _output("", "telemetry: what integral action adds to the reference")] = 0.0
-    model_index: Annotated[int, _output("", "telemetry: the MPC's active model")] = 0
+    model_index: Annotated[int, _output("", "telemetry: the MPC's active model; with a gearbox, the gear less 1")] = 0
     solver_iterations: Annotated[int, _output("", "telemetry: the MPC's iterations in this step")] = 0
     failed_signals: Annotated[int, _output("", "a bit for each input that has failed")] = 0
-    overspeed: Annotated[int, _output("", "1 while the engine or the motor is driven beyond its limit")] = 0
+    overspeed: Annotated[int, _output("", "1 while the engine or the motor is near or above its speed limit")] = 0
     service_brake_request: Annotated[int, _output("", "1 while the transmission cannot slow the vehicle")] = 0
     parking_brake_request: Annotated[int, _output("", "1 while the parking brake must hold the vehicle")] = 0
     wear_pct: Annotated[float, _output("%", "share of the pump's flow lost beyond the expected leakage")] = 0.0

@@ -68,7 +68,7 @@ class CanSettings(Settings):
     dbc: DbcFiles = ()
     """Your DBC file, or a list of them."""
     messages: dict[str, MessageSettings] = Field(default_factory=dict)
-    """By a message's name, what your DBC leaves open."""
+    """For each message by name, what your DBC does not state: see below."""
 
     @property
     def sources(self) -> dict[str, Source]:

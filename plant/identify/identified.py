@@ -27,8 +27,8 @@ class Identified(Settings):
     fingerprints: tuple[str, ...] = ()
     """Identify the fitted drives, so that `compare` does not validate the model on one of them."""
     intervals: dict[str, Range] = Field(default_factory=dict)
-    """The 95 % interval of each fitted value. The campaign's machines centre on the fitted value. Their range is as
-    wide as the interval, but from half to all of its ordinary width, since a machine changes with heat and age."""
+    """The 95 % interval of each fitted value. The campaign varies that value around the fit by this much, but by
+    at least half of its default range, since a machine changes with heat and age, and by at most all of it."""
 
     @field_validator("fingerprints")
     @classmethod

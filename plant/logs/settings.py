@@ -30,8 +30,8 @@ class Source(Settings):
     """signal = scale × (curve(channel) − minus_curve(minus)) + offset"""
 
     channel: Annotated[str, Field(min_length=1)] | None = None
-    """The channel's name. A name in quotes is short for this. `MESSAGE.SIGNAL`, or a group or device in place of the
-    message, tells two of one name apart."""
+    """The channel's name; `signal = "Name"` is short for this. If two channels share a name, write `MESSAGE.NAME`,
+    or `GROUP.NAME` with an MDF file's group or device."""
     minus: Annotated[str, Field(min_length=1)] | None = None
     """A channel to subtract, such as the other line or the reverse coil."""
     unit: str | None = None
@@ -42,8 +42,8 @@ class Source(Settings):
     offset: float = 0.0
     """Added last."""
     curve: Curve | None = None
-    """Pairs `[logged, ours]`, linear between them and level beyond the ends. For coils, give the curve by which the ECU
-    turns a command into a current."""
+    """Pairs `[logged, ours]`, interpolated linearly and held beyond the ends. For coils, give the curve by which
+    the ECU turns a command into a current."""
     minus_curve: Curve | None = None
     """The curve for `minus`, if it differs from `curve`."""
     not_available: tuple[float, ...] = ()

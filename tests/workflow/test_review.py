@@ -248,5 +248,5 @@ def test_the_report_says_what_a_short_campaign_left_out(chain, campaign):
     assert f"{len(FAULTS) - campaign.runs['faults']} of the {len(FAULTS)} faults" in gaps
     assert "no run put to the test" in gaps and "full campaign" in gaps
     full = coverage(chain.project, replace(campaign, runs=dict.fromkeys(campaign.runs, 100)))
-    assert not re.search("full campaign|The family|for want of runs", " ".join(full.not_covered))
+    assert not re.search("full campaign|The family|too few runs", " ".join(full.not_covered))
     assert "The family search" in " ".join(coverage(chain.project, replace(campaign, search_runs=0)).not_covered)

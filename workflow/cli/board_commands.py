@@ -12,8 +12,10 @@ from swashplate.workflow.project.preset_files import PROJECT_FILE
 from .shared import ChosenController, Json, Out, Project, ReleaseFolder, finish, opened
 
 Host = Annotated[str, typer.Option(help="The board, as USER@HOST.", show_default=False)]
-SshPort = Annotated[int | None, typer.Option(help="Its SSH port.  [default: as SSH is configured]")]
-AllowFailing = Annotated[bool, typer.Option("--allow-failing", help="Take firmware that has not passed.")]
+SshPort = Annotated[int | None, typer.Option(help="The board's SSH port.  [default: as SSH is configured]")]
+AllowFailing = Annotated[
+    bool, typer.Option("--allow-failing", help="Accept a controller that has not passed qualification.")
+]
 
 
 def ecu(
@@ -42,8 +44,10 @@ def setup_board(
         str | None,
         typer.Option(help=f"The board's serial port, or with --ecu its CAN interface.  [default: {USB_SERIAL}, DCAN1]"),
     ] = None,
-    ecu: Annotated[bool, typer.Option("--ecu", help="As a drive ECU on CAN, in place of PIL.")] = False,
-    bitrate: Annotated[int | None, typer.Option(help=f"Of its bus, with --ecu.  [default: {J1939_BITRATE}]")] = None,
+    ecu: Annotated[bool, typer.Option("--ecu", help="Set it up as a drive ECU on CAN, in place of PIL.")] = False,
+    bitrate: Annotated[
+        int | None, typer.Option(help=f"The CAN bus's bit rate, with --ecu.  [default: {J1939_BITRATE}]")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Remove the service, and give the port back.")] = False,
     ssh_port: SshPort = None,
     as_json: Json = False,
@@ -68,14 +72,14 @@ def flash(
     host: Host,
     project: Project = PROJECT_FILE,
     ssh_port: SshPort = None,
-    ecu: Annotated[bool, typer.Option("--ecu", help="The drive ECU, in place of the firmware for PIL.")] = False,
+    ecu: Annotated[bool, typer.Option("--ecu", help="Flash the drive ECU, in place of the firmware for PIL.")] = False,
     controller: ChosenController = None,
     allow_failing: AllowFailing = False,
     release: ReleaseFolder = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Put the firmware on a board, over SSH, and say what verdict it has."""
+    """Put the firmware on a board, over SSH, and print its verdict."""
     if (controller or allow_failing) and not ecu:
         raise SwashplateError("--controller and --allow-failing are for an ECU. Add --ecu.")
     with opened(project, out, release) as chain:

@@ -20,7 +20,9 @@ def export(
         float | None,
         typer.Option(help="The worst error allowed, in the target's unit.  [default: suits the model]"),
     ] = None,
-    max_kb: Annotated[int, typer.Option(min=2, max=4000, help="The room for a surrogate's code and tables.")] = 16,
+    max_kb: Annotated[
+        int, typer.Option(min=2, max=4000, help="The flash for a surrogate's code and tables, in kB.")
+    ] = 16,
     output: Annotated[str | None, typer.Option(help="Which of an ONNX net's outputs, if it has several.")] = None,
     as_json: Json = False,
 ) -> None:

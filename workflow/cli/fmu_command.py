@@ -18,7 +18,7 @@ def fmu(
         list[str] | None, typer.Option(help="Compile only for linux, windows or macos; may be repeated.")
     ] = None,
     drive: Annotated[
-        bool, typer.Option("--drive", help="From the operator's controls to the coils' currents.")
+        bool, typer.Option("--drive", help="Include the drive function, from pedals to coil currents.")
     ] = False,
     release: ReleaseFolder = None,
     gear: Gear = None,

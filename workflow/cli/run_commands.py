@@ -53,7 +53,7 @@ def pil(
     controller: ControllerName = None,
     scenario: ScenarioName = "deterministic",
     port: Annotated[str | None, typer.Option(help="A board's serial port.  [default: an emulated board]")] = None,
-    realtime: Annotated[bool, typer.Option("--realtime", help="Keep to the sample time, and count misses.")] = False,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Run in real time, and count missed deadlines.")] = False,
     sheet: Sheet = None,
     trace: TraceFile = None,
     plot: PlotFile = None,

@@ -46,12 +46,12 @@ def fit(
     factorial: Annotated[
         bool, typer.Option("--factorial", help="Efficiency: fit the min/mean/max rows, and score on the rest.")
     ] = False,
-    labels: Annotated[Words, typer.Option(help="nn, svr, gp: none, sqrt or log, for all targets or for each.")] = None,
+    labels: Annotated[Words, typer.Option(help="nn, svr, gp: the targets' transform: none, sqrt or log.")] = None,
     full_grid: Annotated[bool, typer.Option("--full-grid", help="nn, svr, gp: search the paper's whole grid.")] = False,
     sheet: Sheet = None,
     columns: Names = None,
     matrix: Annotated[
-        bool, typer.Option("--matrix", help="One --input runs down and one across, as labelled or in order.")
+        bool, typer.Option("--matrix", help="The table is a map: one --input in rows, and one in columns.")
     ] = False,
     as_json: Json = False,
 ) -> None:

@@ -125,13 +125,19 @@ def _shown(log: Log, stretches: Sequence[Stretch], fit: Fit, plant: Plant) -> tu
 
 
 def _notes(logs: Sequence[Log], fit: Fit, all_fitted: bool) -> list[str]:
-    notes = [] if all_fitted else [f"Only the liveliest parts of the logs were fitted, up to {MOST_FITTED_S:g} s."]
+    notes = (
+        []
+        if all_fitted
+        else [f"Only the parts of the logs with the most changes of speed were fitted, up to {MOST_FITTED_S:g} s."]
+    )
     if any(TEMPERATURE not in log.channels for log in logs):
         notes.append(
             f"Without {TEMPERATURE}, the leakage and the lags hold only if the oil was as warm as was assumed."
         )
     if not any("pressure_bar" in log.channels for log in logs):
-        notes.append("Without pressure_bar the mass was kept, and the modulus and the leakage are as wrong as it is.")
+        notes.append(
+            "Without pressure_bar the mass was kept, and any error in it carries into the modulus and leakage."
+        )
     if any("pump_rpm" not in log.channels and not log.has_set_point for log in logs):
         notes.append(
             "Without pump_rpm or a set-point, a steady engine speed was estimated. `compare` estimates none, so give "

@@ -17,11 +17,10 @@ _INTRODUCTION = """\
 # Evidence about the C
 
 **These checks were not run on this release** (build {build_id}). They were run on the C that Swashplate generates for
-its own small test projects, which have other parameters, nets and tables. Under each check are the files of `c/` whose
-text, apart from the project's name, is not one that it saw. A result says nothing of those files, and Eva's holds only
+its own small test projects, which have other parameters, nets and tables. Under each check are the files of `c/` that
+differ from those checked, apart from the project's name. A result says nothing of those files, and Eva's holds only
 for the controllers that it names, in the whole build that it analysed. Swashplate's docs/design/evidence.md has the
-methods,
-and their limits.
+methods and their limits.
 
 This claims no ISO 13849 or ISO 25119 performance level, and no compliance with MISRA C.
 """

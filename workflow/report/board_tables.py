@@ -66,7 +66,7 @@ def _footprint_tables(footprint: "Footprint", processor: str) -> list[Table]:
             f"Each module, in bytes on the {processor}",
             sizes,
             list(map(row, footprint.modules)),
-            ["A module's stack includes what it calls, but for the law that it is given."],
+            ["A module's stack includes its callees, except the control law, which it calls through a pointer."],
         ),
         Table(
             f"Each controller with all that it links, in bytes on the {processor}",

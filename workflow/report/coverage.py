@@ -34,9 +34,9 @@ class Coverage:
 def coverage(project: Project, campaign: Campaign) -> Coverage:
     conditions, described = project.settings.conditions, families_in_words(project)
     ranges = {
-        "Loads of unseen": conditions.load_ranges,
-        "The machine's life, in driving, faults and operator": conditions.life_ranges,
-        "Ordinary machines, in those and the margins (engineering estimates)": conditions.machine_ranges,
+        "Loads of the unseen runs": conditions.load_ranges,
+        "Service conditions of the driving, faults and operator runs": conditions.life_ranges,
+        "Machine tolerances of those runs and of the margins (engineering estimates)": conditions.machine_ranges,
     }
     return Coverage(
         covered={family: f"{counted(count, 'run')}. {described[family]}" for family, count in _runs(campaign).items()},
@@ -66,32 +66,32 @@ def families_in_words(project: Project) -> dict[str, str]:
         "driving": (
             "Each draws an ordinary machine, with its own payload, oil temperature, wear and engine speed. It starts "
             "from rest, at times on a slope, and is driven either way, from a crawl to top speed, by ratio or by "
-            "ground speed, at times in eco mode, and then stopped. The runs take in turn a climb, a descent, a pull, "
-            "the engine's lever thrown with and without a load, working hydraulics, ground that undulates by up to "
+            "ground speed, at times in eco mode, and then stopped. The runs cycle through a climb, a descent, a pull, "
+            "a step of the engine's lever with and without a load, working hydraulics, ground that undulates by up to "
             f"±{UNDULATION_PCT:g} %, and the service brake, all within its ranges and what that machine can do."
         ),
         "faults": (
             "Each has one fault, in a drive and a stop: at a crawl, on a long drive, in a stop from top speed, from "
-            "before it sets off, or at any moment of a reversal. The runs take in turn each sensor stuck, "
+            "before it sets off, or at any moment of a reversal. The runs cycle through each sensor stuck, "
             "at zero, with the wrong sign, NaN, scaled, offset, dropping out and with one bad sample, and then stale "
             "data, a lost link, a restart with and without the controller's state, a valve that sticks and one that "
             f"frees again, an ECU that is off for {OUTAGE_S.low:g} to {OUTAGE_S.high:g} s, and each coil open and "
             "shorted. Some lasting faults come and go."
         ),
         "leaks": (
-            "Long loaded drives for the wear monitor. They take in turn a pump that loses a fifth of its flow, a "
-            "healthy one behind the worst ordinary valve, clearances that leak a fifth, and that valve in hot oil."
+            "Long loaded drives for the wear monitor. They cycle through a pump that loses 20 % of its flow, a "
+            "sound pump with the worst valve errors, internal leakage of 20 %, and those valve errors in hot oil."
         ),
         "operator": (
             "Each draws an ordinary machine, driven from key-on by its pedals and levers and through its coils' "
             "currents, in work or automotive mode, with a tuning that is drawn from the whole of the ranges that the C "
-            "accepts. The runs take in turn reversing on the move, hard braking, inching, a start on a hill, cruise, "
-            "the creep switch, a driver who gets off, a change of mode on the move, the engine's lever thrown under "
+            "accepts. The runs cycle through reversing on the move, hard braking, inching, a start on a hill, cruise, "
+            "the creep switch, an empty seat, a change of mode on the move, a step of the engine's lever under "
             "load, a pile, and a descent. In some the vehicle shakes the driver's foot, by "
             f"{FOOT_SHAKE_PCT:g} % of pedal for each m/s². Half have one of the faults above, a failed control, or one "
             "wrong sample of a switch."
         ),
-        DUTY: f"The scenarios {', '.join(project.duties)}. Each must pass outright, on stalls, trips and limits.",
+        DUTY: f"The scenarios {', '.join(project.duties)}. Each must pass, with no stall, trip or breach.",
         SEARCH: "Mutations of the runs of driving, faults and operator that came nearest to each requirement's bound.",
     }
 
@@ -109,7 +109,7 @@ def _gaps(project: Project, campaign: Campaign) -> list[str]:
         ]
         if missed := FAULTS[campaign.runs.get("faults", len(FAULTS)) :]:
             names = ", ".join(" ".join(fault).strip().removeprefix("fault_").replace("_", " ") for fault in missed)
-            gaps.append(f"{len(missed)} of the {len(FAULTS)} faults, for want of runs: {names}.")
+            gaps.append(f"{len(missed)} of the {len(FAULTS)} faults, since there were too few runs: {names}.")
     for name, verdict in campaign.verdicts.items():
         if unmeasured := [each.title for each in verdict.findings if each.value is None and each.limit is not None]:
             gaps.append(f"For {name}, requirements that no run put to the test: {'; '.join(unmeasured)}.")

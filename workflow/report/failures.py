@@ -21,7 +21,7 @@ from .verdict_tables import figure, required, result
 from .wording import breached_runs, is_a_total
 
 _MOST_PLOTS = 8  # Each takes a second to draw.
-_NO_REPLAY = "No replay can test a change for this, so none is advised. It depends on the design and the machine."
+_NO_REPLAY = "No change is advised: this depends on the controller's design, which a replay cannot vary."
 
 
 @dataclass(frozen=True)
@@ -118,14 +118,14 @@ def _advice_in_words(advice: Advice, subject: Subject) -> list[str]:
         notes.append("There is no change that a replay of these runs could test.")
     improved = [each.change.key for each in advice.helps if isinstance(each.change, Improved)]
     if improved:
-        notes.append("A better machine was replayed with the same C. An edit of `[machine]` also designs the C again.")
+        notes.append("These replays kept the same C, whereas an edit of `[machine]` gives a new design.")
     if drawn := [f"`{key}`" for key in improved if key in subject.project.settings.conditions.machine_ranges]:
         notes.append(f"Random runs draw {listed(drawn)} from `conditions.machine_ranges`, so narrow that too.")
     if drew := advice.drawn_tunings:
         notes.append(
-            f"A tuning was drawn from the whole of the ranges in {counted(drew, 'run')} of these, whose verdict "
-            f"`[tuning]` cannot change. With the project's own tuning, {advice.mended_by_own_tuning or 'none'} of "
-            "them would meet this requirement."
+            f"Of these, {counted(drew, 'run')} drew a random tuning, so an edit of `[tuning]` has no effect there. "
+            f"With the project's own tuning, {advice.mended_by_own_tuning or 'none'} of them "
+            "would meet this requirement."
         )
     return notes
 

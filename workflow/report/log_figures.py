@@ -29,7 +29,7 @@ def overlay(log: Log, models: Mapping[str, Mapping[str, Channel]]) -> Figure:
             both.plot(*_broken(parts), color=_COLOURS[label], label=label, linewidth=0.8)
             difference.plot(*_broken(errors), color=_COLOURS[label], linewidth=0.8)
         both.set_ylabel(name)
-        difference.set_ylabel("model less log")
+        difference.set_ylabel("model minus log")
     for panel in axes[-2:]:
         panel.set_xlabel("time_s")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="upper center", ncols=3, frameon=False)

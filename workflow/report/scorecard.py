@@ -6,8 +6,8 @@ from swashplate.judge.scorecard import FIGURES, Figure, Scores
 
 from .summary import Cell, Table, bound, judged, number, wrapped
 
-_BEST = "Best: the bound that the machine's own limits set. Times and distances leave out lag and play."
-_NEVER = "Never: the task was not completed. The first such task is the scenario scorecard:{task} of sil."
+_BEST = "Best: the bound that the machine's own limits set. Times and distances leave out lags and hysteresis."
+_NEVER = "Never: the task was not completed. Replay the first such task with --scenario scorecard:{task}."
 
 
 def scorecard_table(scores: Mapping[str, Scores], best: Scores, required: Mapping[str, float]) -> Table:

@@ -14,7 +14,7 @@ from .summary import TERMINAL_COLUMNS, Cell, Table, beside, bound, counted, near
 from .wording import breached_runs, is_a_total
 
 _MOST_BRIEF_ROWS = 10
-_TOLERATED = "Tolerated: some random runs breached it, but the share of failing runs is within what is allowed."
+_TOLERATED = "Tolerated: some random runs breached it, but the campaign's failure rate is within the allowed one."
 
 
 def of_a_vehicle(verdict: Verdict) -> bool:
@@ -69,9 +69,9 @@ def findings_table(controller: str, verdict: Verdict) -> Table:
             exercise = [Cell(f"{each.exercised_runs:,}"), Cell(share(each.judged_share))] if each.exercised_runs else []
             row += [nearness(each.usage), *(exercise or [Cell("")] * 2)]
         notes.append(
-            "A requirement's figure is that of the run that came nearest to its bound, less what outside causes "
-            "explain. For S1 to S6, the search's runs count too. Nearness is 100 % at the bound. It counts from "
-            "zero, but from 1 for a ratio, and from four fifths of the bound for a shaft's speed."
+            "A requirement's figure is from its worst run, after the allowance for outside causes. "
+            "For S1 to S6, the search's runs count too. Nearness is the figure in % of its bound. For a ratio, "
+            "0 % is a ratio of 1; for a shaft speed, it is 80 % of the bound."
         )
     return Table(f"The requirements, for {controller}", header, rows, notes)
 

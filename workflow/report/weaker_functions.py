@@ -14,8 +14,8 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
     two_position = sheet.hydraulics.motor_control == "two-position"
     said = {
         f"With no pressure sensor, {_pressure_limit(sheet)} A descent shows only once the vehicle is under way, so the "
-        f"ramp up is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, limp-home gives "
-        "70 % of the demand. A motor speed that is stuck low may be taken for a load.": not sensors.pressure,
+        f"acceleration ramp is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, "
+        "limp-home gives 70 % of the demand. A motor speed stuck low may be taken for a load.": not sensors.pressure,
         "The pump does not hold a hill, since that needs the pressure and the direction: until the parking brake is "
         f"on, it rolls at up to {creep_kmh:.1f} km/h on {_STEEP_PCT:g} %.": not (
             sensors.pressure and sensors.direction
@@ -24,10 +24,10 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
         "leakage at 40 % of the full pressure, which makes the slowest crawl on the level faster.": not (
             sensors.pressure or sensors.direction
         ),
-        f"The ramps down are {100 * ROUGH_STOP_SHARE:g} % of the usual ones, since a stop overshoots more with no "
-        "pressure sensor, or through a shift.": two_position or not sensors.pressure,
+        f"The deceleration ramps are {100 * ROUGH_STOP_SHARE:g} % of the usual ones, since a stop overshoots more "
+        "with no pressure sensor, or through a shift.": two_position or not sensors.pressure,
         "With a failed speed sensor, limp-home keeps to the large motor, and to 85 % of its speed.": two_position,
-        "Wear is not measured, and never warned of: that needs a pressure sensor and a pump with position "
+        "There is no wear monitor: that needs a pressure sensor and a pump with position "
         "feedback.": not sheet.shows_wear,
     }
     return [text for text, applies in said.items() if applies]

@@ -93,7 +93,7 @@ def _why(verdict: Verdict) -> str:
         searched = verdict.search.unsafe_runs if verdict.search else 0
         reasons.append(f"breaks a safety requirement in {runs}" + f" ({searched:,} of the search)" * bool(searched))
     if DUTIES in failed:
-        reasons.append(f"fails {int(failed[DUTIES].value or 0)} of the duty cycles and own scenarios")
+        reasons.append(f"fails {int(failed[DUTIES].value or 0)} of the duty cycles and your scenarios")
     if FAILING in failed:
         reasons.append("fails too many of the random runs")
     reasons += [f"fails in gear {key.removeprefix(OTHER_GEAR)}" for key in failed if key.startswith(OTHER_GEAR)]

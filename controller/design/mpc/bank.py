@@ -39,11 +39,11 @@ class MpcSettings(Settings):
     schedule_weight: Positive = 0.015
     """The weight on the distance from the steady inputs."""
     disturbance_gain: Positive = 0.15
-    """How fast the filters estimate a disturbance. More rejects loads sooner, with less delay margin."""
+    """How fast the filters estimate a disturbance. A higher gain rejects loads sooner, with less delay margin."""
     pump_reserve_pct: Annotated[NonNegative, Field(le=50)] = 4.0
     """The pump stroke that is kept for transients once the motor takes over."""
     approach_pct: Annotated[NonNegative, Field(le=30)] = 5.0
-    """How far short of a new reference it aims at first, in % of the step."""
+    """After a step, the target starts this far short of the reference, in % of the step."""
     approach_time_s: Positive = 5.0
     """The time constant with which that shortfall decays."""
     tuning_runs: TuningRuns = None
