@@ -61,7 +61,7 @@ class Operator:
             dead_travel_pct=DEAD_TRAVEL_PCT,
             seat_samples=samples_in(SEAT_S, sample_time_s),
             engine_rpm=Interval(engine.speed_rpm[0], engine.rated_rpm),
-            engine_rise_rpm=0.6 * engine.rated_rpm * sample_time_s,
+            engine_rise_rpm=0.36 * engine.rated_rpm * sample_time_s,
             engine_fall_rpm=0.15 * engine.rated_rpm * sample_time_s,
             engine_per_motor_rpm=hydraulics.smallest_motor_cc / (0.8 * hydraulics.pump_max_cc),
             labouring_torque=0.15,

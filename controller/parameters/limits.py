@@ -38,9 +38,6 @@ class Goal:
     descent_slowing_share: Annotated[
         float, Interval(0.05, 3), "", "extra deceleration, by the downhill force, above the descent speed"
     ] = 0.43
-    rising_share: Annotated[
-        float, Interval(0.2, 2), "", "share of a load's recent rise that is anticipated, for each unit of cold slowdown"
-    ] = 0.8
     idle_reserve: Annotated[
         float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
     ] = 0.14

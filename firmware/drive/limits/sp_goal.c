@@ -123,10 +123,6 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
                                 .available_torque = engine->available,
                                 .absorbable_torque = engine->absorbable};
 
-    /* A load that is rising will have risen further by the time that cold swash plates have moved. */
-    point.available_torque -= parameters->rising_share * (observer->slowdown - 1.0f) * model->pump_torque *
-                              sp_max(point.plate_ratio, 0.0f) *
-                              sp_max(point.resistance - point.lasting_resistance, 0.0f);
     set_goals(&point, observer, request);
     return point;
 }

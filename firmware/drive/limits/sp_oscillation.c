@@ -57,13 +57,13 @@ void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *
     const bool turned = follow_pressure(oscillation, observer->pressure);
 
     follow_ratio(oscillation, point->way * point->rate);
-    const float regain_s = (oscillation->one_way_s > parameters->one_way_s) ? parameters->release_s
-                                                                            : parameters->regain_s;
+    const bool released = (oscillation->one_way_s > parameters->one_way_s) || (point->wanted_speed <= 0.0f);
+    const float regain_s = released ? parameters->release_s : parameters->regain_s;
     const float regained = 1.0f + ((1.0f - observer->blocked) * SP_SAMPLE_TIME_S / regain_s);
     const float factor = (turned && oscillation->reversed) ? parameters->turning_factor : regained;
 
     oscillation->reversed = oscillation->reversed && !turned;
-    oscillation->gain = ((oscillation->gain > 0.0f) && (point->wanted_speed != 0.0f))
+    oscillation->gain = (oscillation->gain > 0.0f)
                             ? sp_clamp(factor * oscillation->gain, LEAST_GAIN, parameters->most_gain)
                             : parameters->most_gain;
     watch_the_push(oscillation, point, observer, turned);
@@ -71,7 +71,9 @@ void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *
 
 sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point)
 {
-    const float most = ((oscillation->gain < 1.0f) ? oscillation->gain : parameters->most_gain) * model->acceleration;
+    const float most = (((oscillation->gain < 1.0f) && (point->wanted_speed > 0.0f)) ? oscillation->gain
+                                                                                     : parameters->most_gain) *
+                       model->acceleration;
     const float slowing = sp_max(point->speed - point->wanted_speed, 0.0f) / point->response_s;
 
     return (sp_range){-(most + slowing) / point->engine, most / point->engine};
@@ -88,5 +90,5 @@ float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_opera
     const float turning = sp_max(point->speed - (0.3f * model->creep_speed), 0.0f) / parameters->release_s;
     const float rate = (oscillation->push_gain * point->leakage * change) + turning;
 
-    return ((pressure < SP_RELIEVING) ? rate : -sp_limits_data.relieving_per_s) / point->engine;
+    return ((pressure < SP_RELIEVING) ? rate : (-2.0f * sp_limits_data.relieving_per_s)) / point->engine;
 }

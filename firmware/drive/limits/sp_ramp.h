@@ -38,9 +38,10 @@ static inline float sp_ramp_rate(const sp_operating_point *point, const sp_manne
 static inline float sp_ramp_open_loop(const sp_operating_point *point)
 {
     const sp_manner manner = {1.0f, 1.0f, 1.0f};
-    const float too_fast = (point->wanted_speed > 0.0f) ? sp_max(point->speed_error, 0.0f) : 0.0f;
+    const float commanded = sp_ramp_speed(point);
+    const float faster = sp_max(sp_min(point->speed_error, point->speed - commanded), 0.0f);
 
-    return sp_ramp_rate(point, &manner, sp_ramp_speed(point) + too_fast);
+    return sp_ramp_rate(point, &manner, commanded + ((point->wanted_speed > 0.0f) ? faster : 0.0f));
 }
 
 #endif
