@@ -110,7 +110,8 @@ def needless_brake_s(run: JudgedRun) -> Array:
 
 
 def _endangered(run: JudgedRun) -> Mask:
-    endangered = _too_fast(run) | steep_descent(run)
+    """Or blind, with stale data: a descent may then begin unseen."""
+    endangered = _too_fast(run) | steep_descent(run) | run.fault(switches.STALE)
     for column, limit_rpm in (("pump_rpm", run.sheet.engine.overspeed_rpm), ("motor_rpm", run.sheet.motor_max_rpm)):
         # It cannot be blamed for believing a sensor.
         endangered |= np.fmax(np.abs(run[column]), np.abs(run[f"sensed_{column}"])) > _NEAR_LIMIT_SHARE * limit_rpm
