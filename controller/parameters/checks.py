@@ -61,6 +61,8 @@ class Plausibility:
     jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "what the pump's torque may add to that"]
     least_coupled: Annotated[float, "", "least ratio at which the motor's speed shows the engine's"]
     governor_nm_per_rpm: Annotated[float, "N·m min/rev", "the torque for which the engine droops by 1 rev/min"]
+    driving_nm: Annotated[float, "N·m", "with which the vehicle may drive the engine above its set-point"]
+    lugging_nm: Annotated[float, "N·m", "with which the pump may lug the engine below its set-point"]
     frozen_samples: Annotated[int, "samples", "time for which a constant engine speed counts as stuck"]
     frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
     frozen_share: Annotated[float, "", "loss of motor speed that confirms it too"]
@@ -93,6 +95,8 @@ class Plausibility:
             jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
             least_coupled=0.5 * knee,
             governor_nm_per_rpm=engine.peak_torque_nm / engine.band_rpm,
+            driving_nm=0.1 * engine.peak_torque_nm,
+            lugging_nm=0.8 * engine.peak_torque_nm,
             frozen_samples=samples_in(1.0, sample_time_s),
             frozen_nm=0.2 * engine.peak_torque_nm,
             frozen_share=0.1,

@@ -72,6 +72,7 @@ typedef struct {
     float standing_s; /* since the vehicle should have stopped */
     float walking_s;  /* since the command has been at walking pace */
     float limited_s;
+    bool engine_oversped;
     bool unlocked;
     bool awake; /* it has had a sample since key-on or a reset */
 } sp_monitor;

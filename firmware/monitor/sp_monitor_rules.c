@@ -11,7 +11,7 @@
 #define COOL_C 20.0f         /* colder oil is allowed as much leakage as this, */
 #define HOT_C 90.0f          /* and oil that cannot be read as much as this */
 #define UNASKED_M 0.15f      /* leaves room to stop within 0.5 m */
-#define CREEP_KMH 0.1f       /* is not counted in that: a hill hold lets it roll so fast */
+#define FORGETTING_KMH 0.1f  /* at which that distance counts down while the pump does not drive that way */
 #if !SP_SPEED_HAS_A_SIGN
 #define TURNING_KMH 0.5f /* a reversal has a sample below this */
 #endif
@@ -25,6 +25,11 @@
 #define EASING_S 1.0f        /* or with this time constant, */
 #define EASING_KMH 0.3f      /* toward a speed so far below the demand. */
 #define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, without the wait. */
+#if SP_TWO_POSITION_MOTOR
+#define SHIFT_SHARE 1.35f /* on the command's: the pump begins to make up for a shift before the motor is told */
+#else
+#define SHIFT_SHARE 1.0f
+#endif
 
 /* The acceleration. Its envelope is inside the requirement's twice the limit. */
 #define RATE_SHARE 1.3f     /* of either limit */
@@ -34,11 +39,15 @@
 #define DRIVING_SHARE 0.05f /* and this hard, if something else is slowing the vehicle */
 
 /* The parking brake. */
-#define WALKING_KMH 3.0f /* up to this, it is no hazard */
-#define WALKING_S 0.97f  /* the slowest swash plates have followed a command there by then */
-#define PARKED_S 3.52f   /* from the envelope's end, which leaves room to park within 5 s of a stop */
+#define WALKING_KMH 3.0f     /* up to this, it is no hazard */
+#define WALKING_S 0.97f      /* the slowest swash plates have followed a command there by then */
+#define RELIEVING_SHARE 0.9f /* of the relief pressure, as a sensor with an offset reads it */
+#define PARKED_S 3.52f       /* from the envelope's end, which leaves room to park within 5 s of a stop */
 
 /* The engine. */
+#if SP_TWO_POSITION_MOTOR
+#define CRAWL_SHARE 0.15f /* of the pump's stroke: below this, a two-position motor must be large */
+#endif
 #define STALLED_SHARE 0.5f    /* of idle */
 #define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive it to its limit */
 #define AHEAD_S 0.75f         /* the reaction of cold swash plates */
@@ -120,7 +129,10 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
     now->overrun = (WITNESS_SHARE * kmh) > coupled_kmh;
-    now->overspeed = (now->overrun && (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm))) ||
+    /* The engine outlasts what drove it there. */
+    monitor->engine_oversped = (now->overrun || monitor->engine_oversped) &&
+                               (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm));
+    now->overspeed = monitor->engine_oversped ||
                      (sp_lesser(kmh, WITNESS_SHARE * coupled_kmh) > (OVERSPEED_SHARE * machine->overspeed_kmh));
 }
 
@@ -196,13 +208,13 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
                                                   ABSORBING_SHARE * now->headroom * now->absorbed_kmh);
 
     way->asked_kmh = fallen_kmh(way->asked_kmh, demand_kmh, slowing_kmh, braking_kmh, near_kmh);
-    way->ceiling_kmh = fallen_kmh(way->ceiling_kmh, allowed_kmh, slowing_kmh, braking_kmh, near_kmh);
+    way->ceiling_kmh = fallen_kmh(way->ceiling_kmh, allowed_kmh, slowing_kmh, braking_kmh, SHIFT_SHARE * near_kmh);
     *most_ratio = way->ceiling_kmh / kmh_per_ratio;
     if ((read_kmh > ((MEASURED_SHARE * way->asked_kmh) + MEASURED_KMH)) && (read_kmh < explained_kmh) &&
         (commanded_kmh > sp_greater(way->asked_kmh + EASING_KMH, plates_kmh - (SLOWING_SHARE * slowing_kmh)))) {
         *speeding = true;
     }
-    const float driven_kmh = sp_lesser(read_kmh, (commanded_kmh > 0.0f) ? explained_kmh : 0.0f) - CREEP_KMH;
+    const float driven_kmh = (commanded_kmh > 0.0f) ? sp_lesser(read_kmh, explained_kmh) : -FORGETTING_KMH;
 
     way->unasked_m = (way->asked_kmh > 0.0f)
                          ? 0.0f
@@ -218,33 +230,35 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
 static uint32_t check_parking(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
     const bool asked = (monitor->ways[0].asked_kmh + monitor->ways[1].asked_kmh) > 0.0f;
+    const float plates_kmh = sp_size(now->ratio * now->kmh_per_ratio);
+    /* The relief valve is open, and the vehicle runs away from the swash plates. */
+    const bool overpowered = (sp_size(now->pressure) > RELIEVING_SHARE) &&
+                             (sp_size(monitor->speed_kmh) > (plates_kmh + MARGIN_KMH));
 
-    monitor->walking_s = sp_lasted(monitor->walking_s, sp_size(now->ratio * now->kmh_per_ratio) < WALKING_KMH);
+    monitor->walking_s = sp_lasted(monitor->walking_s, plates_kmh < WALKING_KMH);
     monitor->standing_s = sp_lasted(monitor->standing_s, !asked);
     now->may_park = (sp_size(monitor->speed_kmh) < WALKING_KMH) || (monitor->walking_s > WALKING_S) ||
-                    (monitor->kept.last.parking_brake != 0u) || now->overspeed;
+                    (monitor->kept.last.parking_brake != 0u) || now->overspeed || overpowered;
     return (outputs->parking_brake != 0u)
                ? sp_if(!now->may_park && !monitor->demand.may_park, SP_FINDING_PARKING_AT_SPEED)
                : sp_if((monitor->standing_s > PARKED_S) || monitor->demand.must_park, SP_FINDING_NOT_PARKED);
 }
 
-/* S5. A request may stay above what the controls ask while it is on its way down. And a small motor holds no hill: so
- * at a crawl, and at an open relief valve, it must be on its way to its schedule. */
+/* S5. A request may stay above what the controls ask while it is on its way down. And a small motor holds no hill, so
+ * it must be on its way to its schedule; a two-position one, at a crawl. */
 static uint32_t check_power(const sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)
 {
 #if SP_TWO_POSITION_MOTOR
-    const bool needs_torque = sp_size(now->ratio) < (0.5f * COUPLED_SHARE * machine->knee);
+    const float scheduled = (sp_size(now->ratio) < (CRAWL_SHARE * machine->knee)) ? 1.0f : 0.0f;
 #else
-    const bool needs_torque = (sp_size(now->ratio) < (COUPLED_SHARE * machine->knee)) ||
-                              (sp_size(now->pressure) > 1.0f);
+    const float scheduled = sp_monitor_scheduled_motor(sp_monitor_commanded(monitor, outputs));
 #endif
-    const float least_motor = sp_lesser(sp_monitor_scheduled_motor(now->ratio) / WITNESS_SHARE,
-                                        monitor->motor + (0.5f * machine->motor_step));
+    const float least_motor = sp_lesser(scheduled / WITNESS_SHARE, monitor->motor + (0.5f * machine->motor_step));
 
     now->most_engine_rpm = sp_greater(monitor->kept.last.engine_rpm, monitor->demand.engine_rpm);
     return sp_if(outputs->engine_rpm > now->most_engine_rpm, SP_FINDING_ENGINE_REQUEST) |
            sp_if(now->overspeed && (outputs->service_brake == 0u), SP_FINDING_OVERSPEED) |
-           sp_if(needs_torque && (outputs->motor < least_motor), SP_FINDING_SMALL_MOTOR & ~monitor->demand.excused);
+           sp_if(outputs->motor < least_motor, SP_FINDING_SMALL_MOTOR & ~monitor->demand.excused);
 }
 
 uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs)

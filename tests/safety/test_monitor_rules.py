@@ -14,6 +14,7 @@ from tests.safety.monitored import (
     MOTOR_LIMIT_KMH,
     MOTOR_STEP,
     NONE,
+    OVERSPEED_RPM,
     PERIOD_S,
     PLATE_GAIN,
     PUMP_STEP,
@@ -210,7 +211,7 @@ def test_s1_and_only_while_the_command_is_above_the_demand_and_is_not_being_take
 def test_s2_it_may_drive_15_cm_with_no_demand(vehicle, way, command, speed, counted):
     bench = Bench(vehicle, way).under_way(command, demand=0, speed=0, apply_parking_brake=1)
     count = bench.until(lambda bench: bench.findings == Finding.DRIVE_OFF, 40, speed=speed)
-    assert count == (math.ceil(0.15 / ((counted - 0.1) / 3.6 * PERIOD_S)) if counted else None)
+    assert count == (math.ceil(0.15 / (counted / 3.6 * PERIOD_S)) if counted else None)
 
 
 @either_way
@@ -218,8 +219,9 @@ def test_s2_rolling_back_takes_from_that_distance_but_is_no_credit_and_a_demand_
     bench = Bench(vehicle, way).under_way(0.6, demand=0, speed=0, apply_parking_brake=1)
     for count, given, expected_m in (
         (9, {"speed": -0.36}, 0),
-        (20, {"speed": 0.46}, 0.1),
-        (5, {"speed": -0.62}, 0.05),
+        (20, {"speed": 0.36}, 0.1),
+        (5, {"speed": -0.72}, 0.05),
+        (9, {"command": 0}, 0.0375),
         (1, {"demand": 0.3}, 0),
     ):
         bench.step(count, **given)
@@ -393,18 +395,51 @@ def test_s5_at_99_percent_of_a_limit_the_brake_must_be_asked_for_if_both_speeds_
 
 
 @either_way
-def test_at_a_crawl_and_at_the_relief_pressure_a_small_motor_must_be_on_its_way_back(vehicle, way):
-    def is_too_small(kmh, motor, then, load=0, **given):
+def test_a_motor_that_is_smaller_than_its_schedule_must_be_on_its_way_back(vehicle, way):
+    def is_too_small(kmh, motor, then, **given):
         bench = Bench(vehicle, way).under_way(kmh, demand=16)
         bench.monitor.pump, bench.monitor.motor = way * kmh / KNEE_KMH * motor, motor
-        return bool(bench.finds(pump=kmh / KNEE_KMH * then, motor=then, load=load, **given) & Finding.SMALL_MOTOR)
+        return bool(bench.finds(pump=kmh / KNEE_KMH * then, motor=then, **given) & Finding.SMALL_MOTOR)
 
     assert near(edge(lambda motor: is_too_small(1, motor, motor), 1, 0.5), 1 / 1.15)
     assert near(edge(lambda then: is_too_small(1, 0.6, then), 0.7, 0.6) - 0.6, MOTOR_STEP / 2)
-    assert near(edge(lambda kmh: is_too_small(kmh, 0.6, 0.6), 6, 1), KNEE_KMH / 2)
-    assert near(edge(lambda load: is_too_small(6, 0.6, 0.6, load), 0, -1.2), -1)
-    assert not is_too_small(6, 0.6, 0.6, math.nan) and not is_too_small(1, 0.6, 0.6, calibrate=1)
-    assert near(edge(lambda motor: is_too_small(10, motor, motor, 1.01), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
+    assert near(edge(lambda motor: is_too_small(10, motor, motor), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
+    assert not is_too_small(1, 0.6, 0.6, calibrate=1)
+
+
+def test_s5_the_brake_must_be_asked_for_until_the_engine_is_back_below_its_limit(vehicle):
+    bench = Bench(vehicle).under_way(12, 2490, demand=16, service_brake_request=1)
+    bench.step(speed=0)
+    assert near(bound(bench, Finding.OVERSPEED, "pump_rpm", 2000, 2490, speed=0, service_brake_request=0), 2475)
+    bench.step(speed=0, pump_rpm=2400)
+    assert not bench.finds(speed=0, service_brake_request=0) & Finding.OVERSPEED
+
+
+@either_way
+def test_s6_the_parking_brake_is_the_last_resort_at_an_overspeed_and_when_the_relief_valve_lets_it_run(vehicle, way):
+    def may_park(rpm=RATED_RPM, **given):
+        bench = Bench(vehicle, way).under_way(8, rpm)
+        return not bench.finds(apply_parking_brake=1, **given) & Finding.PARKING_AT_SPEED
+
+    assert near(edge(may_park, 2000, 2500), 0.99 * OVERSPEED_RPM)
+    assert near(edge(lambda load: may_park(speed=10, load=load), 0, -1), -0.9)
+    assert near(edge(lambda kmh: may_park(speed=kmh, load=-1), 8, 10), 8 + 1.5)
+
+
+def test_s6_on_the_parking_brake_the_swash_plates_may_go_back_as_under_the_drivers(vehicle):
+    free, parked, switched = benches = [Bench(vehicle).under_way(8) for _ in range(3)]
+    parked.monitor.kept.last.parking_brake = 1
+    for bench in benches:
+        bench.step(parking_switch=int(bench is switched))
+    assert parked.monitor.ways[1].lead_ratio == switched.monitor.ways[1].lead_ratio > free.monitor.ways[1].lead_ratio
+
+
+def test_with_stale_data_the_pressure_is_unread_and_the_envelope_does_not_drop_to_the_command(vehicle):
+    bench = Bench(vehicle).under_way(4, demand=6, load=0.2)
+    bench.step(6, sensor_count=0)
+    assert near(bench.envelope.ceiling_kmh, 1.2 * 6 + bench.slack_kmh(1))
+    bench.step(sensor_count=0, demand=0)
+    assert near(bench.envelope.asked_kmh, 6)
 
 
 def test_an_engine_that_cannot_be_read_goes_to_its_request_unless_it_has_stalled(vehicle):

@@ -62,7 +62,7 @@ def test_a_first_reading_has_nothing_to_jump_from_nor_has_one_after_a_gap(vehicl
 @pytest.mark.parametrize("pressure_bar", [20, 50, 80])
 @pytest.mark.parametrize("size", [0.98, 1.02])
 def test_it_is_frozen_if_the_flow_has_moved_by_more_than_play_and_leakage_take(vehicle, way, pressure_bar, size):
-    moved_rpm = 200 + size * (PLAY_RPM + SLIP_RPM_PER_BAR * abs(pressure_bar - 50))
+    moved_rpm = 200 + size * (PLAY_RPM + SLIP_RPM_PER_BAR * max(way * (pressure_bar - 50), 0))
     flow = {"flow_rpm": (900 + way * moved_rpm, 1100 + way * moved_rpm), "pressure_bar": pressure_bar}
     assert Bench(vehicle).hold(**flow) == (size > 1)
 
@@ -84,5 +84,5 @@ def test_an_open_relief_valve_takes_any_flow(vehicle, way, size):
 @pytest.mark.parametrize("way", [-1, 1])
 @pytest.mark.parametrize("size", [0.995, 1.005])
 def test_at_a_standstill_all_of_the_flow_must_leak(vehicle, way, size):
-    flow_rpm = way * size * (PLAY_RPM + SLIP_RPM_PER_BAR * 25)
+    flow_rpm = way * size * (2 * PLAY_RPM + SLIP_RPM_PER_BAR * 25)
     assert Bench(vehicle, 0).hold(0, flow_rpm=(flow_rpm, flow_rpm), pressure_bar=way * 25) == (size > 1)

@@ -117,6 +117,17 @@ def test_the_engines_reading_is_blamed_if_it_is_off_its_set_point_and_the_motors
         )
 
 
+@pytest.mark.parametrize(("side", "share"), [(1, -0.1), (-1, 0.8)])
+@pytest.mark.parametrize(("size", "blamed"), [(-1.02, PUMP_WRONG), (0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
+def test_but_not_if_the_pumps_torque_drives_it_up_or_lugs_it_down(vehicle, side, share, size, blamed):
+    sheet = vehicle.project.machine.sheet
+    nm_per_bar = vehicle.model_data.nm_per_cc_bar * sheet.hydraulics.pump_max_cc
+    bench = Bench(vehicle, KNEE, pressure_bar=size * share * sheet.engine.peak_torque_nm / nm_per_bar)
+    readings = {"pump_rpm": bench.lever_rpm + side * 600, "motor_rpm": bench.explained_rpm()[side < 0] + side}
+    bench.screened.pump_rpm, bench.state.drifting = readings["pump_rpm"], vehicle.samples(LASTING_S)
+    assert bench.check(**readings) == blamed
+
+
 @pytest.mark.parametrize("side", [-1, 1])
 def test_the_engines_speed_cannot_jump_but_for_its_first_good_reading(vehicle, side):
     bench, jump_rpm = Bench(vehicle, 0), side * vehicle.plausibility_data.engine_jump_rpm

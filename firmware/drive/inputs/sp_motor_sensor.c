@@ -15,26 +15,23 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm)
     }
 }
 
-/* An open relief valve takes any flow, and leakage takes some as the pressure changes. A standstill is what no flow and
- * no pressure give, whatever they were as it began. */
+/* Leakage takes some of the flow as the pressure rises. A standstill is what no flow and no pressure give,
+ * whatever they were as it began; but the valve's threshold may be twice as far off as its play. */
 static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_flow *flow)
 {
-    const bool watched = unchanged && (sp_abs(flow->pressure_bar) < parameters->slipping_bar);
-
-    if (!watched) {
+    if (!unchanged) {
         sensor->flow_rpm = flow->flow_rpm;
         sensor->pressure_bar = flow->pressure_bar;
     }
     if (sensor->rpm == 0.0f) {
-        sensor->flow_rpm = (sp_range){0.0f, 0.0f};
+        sensor->flow_rpm = (sp_range){-flow->play_rpm, flow->play_rpm};
         sensor->pressure_bar = 0.0f;
     }
-    const float moved_rpm = sp_max(flow->flow_rpm.min - sensor->flow_rpm.max,
-                                   sensor->flow_rpm.min - flow->flow_rpm.max);
-    const float slipped_rpm = flow->slip_rpm_per_bar * sp_abs(flow->pressure_bar - sensor->pressure_bar);
+    const float slipped_rpm = flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
+    const float risen_rpm = (flow->flow_rpm.min - sensor->flow_rpm.max) - sp_max(slipped_rpm, 0.0f);
+    const float fallen_rpm = (sensor->flow_rpm.min - flow->flow_rpm.max) + sp_min(slipped_rpm, 0.0f);
 
-    return sp_count_while(&sensor->unchanged_for, watched, sp_checks_data.debounce_samples) &&
-           (moved_rpm > (flow->play_rpm + slipped_rpm));
+    return sp_max(risen_rpm, fallen_rpm) > flow->play_rpm;
 }
 
 void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measurement, const sp_motor_flow *flow)
@@ -51,10 +48,13 @@ void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measure
     if (comparable) {
         look_for_a_jump(sensor, rpm - sensor->rpm);
     }
-    const bool unchanged = comparable && (rpm == sensor->rpm);
+    /* An open relief valve takes any flow. */
+    const bool unchanged = comparable && (rpm == sensor->rpm) &&
+                           (sp_abs(flow->pressure_bar) < parameters->slipping_bar);
 
     sensor->rpm = fresh ? rpm : sensor->rpm;
-    sensor->frozen = is_frozen(sensor, unchanged, flow);
+    sensor->steady = sp_count_while(&sensor->unchanged_for, unchanged, sp_checks_data.debounce_samples);
+    sensor->frozen = is_frozen(sensor, unchanged, flow) && sensor->steady;
     sensor->sensor_count = measurement->sensor_count;
     sensor->fresh = fresh;
 }

@@ -23,7 +23,8 @@ typedef struct {
     uint32_t unchanged_for;
     sp_range flow_rpm; /* these two as they were when it last changed */
     float pressure_bar;
-    bool frozen;
+    bool steady; /* it has read just the same for the debounce time, */
+    bool frozen; /* though the flow has changed */
 } sp_motor_sensor;
 
 /* Call it in every sample. */

@@ -135,15 +135,21 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 #endif
 }
 
+static float pump_torque_nm(const sp_plausibility *plausibility, const sp_measurement *screened)
+{
+    const float pump_cc = sp_clamp(plausibility->usual_ratio * sp_allocation_data.motor_cc.max,
+                                   sp_allocation_data.pump_cc.min, sp_allocation_data.pump_cc.max);
+
+    return sp_model_data.nm_per_cc_bar * pump_cc * screened->pressure_bar;
+}
+
 /* No governor holds its speed to the last digit while its load changes. */
 static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *measurement,
                           const sp_measurement *screened)
 {
     sp_last_change *then = &plausibility->engine_changed;
     const float ratio = plausibility->usual_ratio;
-    const float pump_cc = sp_clamp(ratio * sp_allocation_data.motor_cc.max, sp_allocation_data.pump_cc.min,
-                                   sp_allocation_data.pump_cc.max);
-    const float torque_nm = sp_model_data.nm_per_cc_bar * pump_cc * screened->pressure_bar;
+    const float torque_nm = pump_torque_nm(plausibility, screened);
     const bool telling = (sp_abs(ratio) > sp_plausibility_data.least_coupled) &&
                          (screened->pump_rpm > sp_checks_data.stalled_rpm);
     const float motor_share = telling ? (screened->motor_rpm / (ratio * screened->pump_rpm)) : 1.0f;
@@ -185,8 +191,13 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     if (!lasting && !(mismatch_rpm > (parameters->swing_rpm * sp_motor_gearing(plausibility->usual_ratio)))) {
         return (sp_speed_findings){.pump_plausible = true, .motor_plausible = true};
     }
-    /* They disagree. If the engine's reading is off its set-point, and the motor's fits that, the engine's is wrong. */
-    const bool off_its_set_point = sp_abs(measurement->pump_rpm - plausibility->engine_rpm) > sp_demand_data.droop_rpm;
+    /* They disagree. If the engine's reading is off its set-point, and the motor's fits that, the engine's is wrong;
+     * unless the pump's torque explains it. */
+    const float off_rpm = measurement->pump_rpm - plausibility->engine_rpm;
+    const float torque_nm = pump_torque_nm(plausibility, screened);
+    const bool explained = (off_rpm > 0.0f) ? (torque_nm < -parameters->driving_nm)
+                                            : (torque_nm > parameters->lugging_nm);
+    const bool off_its_set_point = (sp_abs(off_rpm) > sp_demand_data.droop_rpm) && !explained;
     const bool fits_the_set_point = unexplained_rpm(plausibility, measurement->motor_rpm, plausibility->engine_rpm,
                                                     screened) <= 0.0f;
     const bool pump_to_blame = off_its_set_point && fits_the_set_point;

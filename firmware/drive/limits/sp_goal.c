@@ -8,7 +8,7 @@
 #define UNFITTED_DOUBT 1.1f /* on a descent's pull, where the pressure is only estimated; */
 #define UNREAD_DOUBT 1.4f   /* and where its sensor has failed */
 #define ANY_SPEED 100.0f
-#define COUPLED_RATIO 0.05f /* a smaller one is not divided by */
+#define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_goal_parameters *const parameters = &sp_goal_data;
@@ -82,7 +82,9 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
 
     point->response_s = response_s(point, observer, demand);
-    point->wanted_speed = sp_min(demand, point->speed + (point->response_s * (held - speed) / parameters->descent_s));
+    point->wanted_speed = sp_min(demand,
+                                 sp_max(point->speed + (point->response_s * (held - speed) / parameters->descent_s),
+                                        0.0f));
     point->speeding_up = request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +

@@ -37,7 +37,7 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
     /* Against the demand it may hold back what surely leaks, and so never turn the vehicle round. */
-    const float against = (SP_PRESSURE_SENSOR != 0) ? point->leakage : 0.0f;
+    const float against = ((SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0)) ? point->leakage : 0.0f;
     const float leakage = (((point->way * request->speed) < 0.0f) ? against : leaking) *
                           sp_share(point->way * observer->pressure);
     const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
@@ -47,11 +47,17 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
                                   (point->gearing * ((valve + leakage) - downhill)),
                               0.0f);
     const float slowing = parameters->forced_slowing_share * point->slowing_down;
-    const float closing = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing);
+    const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
+    const float approach = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing) - by_engine;
+    /* Under the driver's brake, no leakage needs making up for. */
+    const float closing = (request->brake > 0.0f) ? sp_min(approach, -point->least_slowing) : approach;
     /* Against the parking brake, the demand explains nothing. */
     const float preloading = ((2.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
+    const float highest =
+        at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine).max;
+    const float holding_back = commanded_speed(point) + (against * sp_share(-point->way * observer->pressure));
 
-    return at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine);
+    return (sp_range){sp_min(sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f), highest), highest};
 }
 
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
@@ -162,21 +168,25 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const bool pushing = (point->wanted_speed > sp_max(point->speed, 0.0f)) && (read > STRAINED);
     const float by_push = pushing ? ((feeding - commanded_speed(point)) / (parameters->pressure_s * point->engine))
                                   : -ANY_RATE;
-    const float by_braking = at_least(point, rate_for_pressure(point, -1.0f, read)).min;
+    /* A vehicle that is far below its command is not braked by taking that back. */
+    const bool following = point->speed > (0.5f * commanded_speed(point));
+    const float by_braking = following ? at_least(point, rate_for_pressure(point, -1.0f, read)).min : -ANY_RATE;
 
     return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, 0.0f)), most), most};
 }
 
 /* The lowest ratio that a pump may be taken to at once, or its own if none. Taking the drive away cannot brake, so that is
  * the one that matches the vehicle's speed; and neutral, if it strains or is stalling the engine. The pressure may read
- * wrong, so the engine must feel that load too. */
+ * wrong, so the engine must feel that load too, and not be rising above its set-point. */
 static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, float from_ratio)
 {
     const float pressure = point->way * observer->pressure;
     const float felt = (observer->pump_torque + observer->engine.other_torque) -
                        sp_max(observer->lasting_other_torque, 0.0f);
     const bool stalling = (engine_ahead(point) < critical_engine(point)) && (point->engine_rate < 0.0f);
-    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && (pressure > (stalling ? DRIVING : STRAINED));
+    const bool driven = (point->engine > observer->engine.set_point) && (point->engine_rate > 0.0f);
+    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && !driven &&
+                          (pressure > (stalling ? DRIVING : STRAINED));
     /* The speed may read low, so within a lag it goes no further than the pressure explains. */
     const float slip = parameters->leakage_factor * point->gearing * point->leakage * sp_share(pressure);
     const float explained = from_ratio -

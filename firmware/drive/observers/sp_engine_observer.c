@@ -4,6 +4,8 @@
 #define ANCHOR_S 1.5f       /* in which a drift of an isochronous governor's torque is taken back */
 #define GOVERNED_SHARE 0.1f /* of the governor's band: further above its set-point, the engine is being driven */
 
+#define UNSEEN_SHARE 0.75f /* of its torque, that an engine is counted on for while its lugging may go unseen */
+
 static const sp_model_parameters *const model = &sp_model_data;
 
 static float governor_torque(const sp_engine_observer *engine, const sp_engine_sample *sample)
@@ -23,7 +25,7 @@ static float govern(sp_engine_observer *engine, const sp_engine_sample *sample, 
     const float braking = sp_model_engine_braking(sample->speed);
     const float taken = sp_between(&model->pump_drag, sample->speed) + engine->other_torque;
 
-    engine->available = boosted -
+    engine->available = (sample->speed_seen ? boosted : (UNSEEN_SHARE * boosted)) -
                         (taken - sp_min(engine->other_torque, 0.0f)); /* nothing adds to the engine's torque */
     engine->absorbable = braking + taken;
     return sp_clamp(governor_torque(engine, sample), -braking, boosted);

@@ -22,7 +22,7 @@ static bool still_slowing(sp_requests *requests, const sp_requests_situation *no
 }
 
 /* A reading that has been borne out is believed until it is back below the limit: the engine outlasts its cause. */
-static void watch_the_limits(sp_requests *requests, const sp_requests_situation *now)
+static void watch_the_limits(sp_requests *requests, const sp_requests_situation *now, bool slowing)
 {
     const float engine_rpm = (requests->overspeed_count > 0u) ? sp_max(now->read_engine_rpm, now->engine_rpm)
                                                               : now->engine_rpm;
@@ -30,9 +30,10 @@ static void watch_the_limits(sp_requests *requests, const sp_requests_situation 
 
     (void)sp_count_up_and_down(&requests->overspeed_count, near_a_limit, parameters->lasting_samples,
                                parameters->lasting_samples);
-    requests->bursting = requests->bursting ? (requests->body_rpm > parameters->walking_rpm)
-                                            : ((now->driven_rpm > parameters->bursting_rpm) ||
-                                               (requests->runaway && now->relieving && !now->misread));
+    const bool overrun = sp_min(now->read_engine_rpm, now->driven_rpm) > parameters->bursting_rpm;
+    const bool overpowered = requests->runaway && now->relieving && !now->misread && !slowing;
+
+    requests->bursting = requests->bursting ? (requests->body_rpm > parameters->walking_rpm) : (overrun || overpowered);
 }
 
 static void look_for_a_runaway(sp_requests *requests, const sp_requests_situation *now)
@@ -42,7 +43,8 @@ static void look_for_a_runaway(sp_requests *requests, const sp_requests_situatio
     const float beyond_rpm = (now->misread && !now->told_to_stop) ? 0.0f : (now->read_rpm - margin_rpm);
 
     requests->seized = sp_count_while(&requests->seized_for,
-                                      !now->misread && (beyond_rpm > (parameters->seized_share * now->possible_rpm)),
+                                      !now->misread && !now->steady &&
+                                          (beyond_rpm > (parameters->seized_share * now->possible_rpm)),
                                       2u * sp_checks_data.debounce_samples);
     requests->runaway = sp_count_while(&requests->too_fast_for,
                                        beyond_rpm > (parameters->runaway_share * now->possible_rpm),
@@ -68,7 +70,7 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool standing = should_stand && now->plates_back && !moving && !sliding;
 
     look_for_a_runaway(requests, now);
-    watch_the_limits(requests, now);
+    watch_the_limits(requests, now, slowing);
     requests->overdue = (!(slowing && (moving || sliding)) &&
                          (late || (walking && (requests->runaway || (ended && moving))))) ||
                         (requests->overdue && (late || walking));

@@ -26,6 +26,7 @@ typedef struct {
     bool plates_back;   /* they have caught up with their command */
     bool relieving;
     bool blind;
+    bool steady;  /* the reading does not change, and so may be stuck */
     bool misread; /* the reading has shown its own sensor to be faulty */
 } sp_requests_situation;
 

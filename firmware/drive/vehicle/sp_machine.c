@@ -297,21 +297,22 @@ static float confirmed_rpm(const sp_machine *machine, float pump_rpm, const sp_c
     return believed ? pump_rpm : sp_min(pump_rpm, by_motor_rpm);
 }
 
-/* Without the engine's sensor, the motor tells how fast a descent drives it: even by the slowest swash plates. */
-static float overrun_by_motor_rpm(const sp_machine *machine)
+/* The observer's engine, but no faster than the motor drives it even by the slowest swash plates. */
+static float overrun_by_motor_rpm(const sp_machine *machine, float engine)
 {
     const sp_range *possible = &machine->health.plausibility.possible_ratio;
-    const float ratio = sp_max(sp_max(possible->max, -possible->min), sp_plausibility_data.least_coupled);
+    const float ratio = sp_max(sp_max(possible->max, -possible->min), 0.5f * sp_plausibility_data.least_coupled);
 
-    return sp_abs(sp_observer_motor_rpm(&machine->observer)) / ratio;
+    return sp_min(engine * model->rated_rpm,
+                  sp_requests_data.ahead_share * sp_abs(sp_observer_motor_rpm(&machine->observer)) / ratio);
 }
 
-/* Even a reading that has failed is believed as far as the motor's speed confirms it. */
+/* Even a reading that has failed is believed as far as another confirms it. */
 static float overrun_rpm(const sp_machine *machine, const sp_measurement *measurement, const sp_command *command)
 {
     const float read_rpm = sp_pump_rpm_in_range(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f;
     const float screened_rpm = sp_has_failed(&machine->health.pump_speed)
-                                   ? sp_max(overrun_by_motor_rpm(machine), sp_observer_pump_rpm(&machine->observer))
+                                   ? overrun_by_motor_rpm(machine, machine->observer.engine.speed)
                                    : confirmed_rpm(machine, sp_observer_pump_rpm(&machine->observer), command);
 
     return sp_max(screened_rpm, confirmed_rpm(machine, read_rpm, command));
@@ -338,7 +339,8 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
     const sp_requests_situation now = {
         .engine_rpm = overrun_rpm(machine, measurement, command),
         .read_engine_rpm = sp_is_finite(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f,
-        .driven_rpm = sp_min(sp_observer_driven_engine(observer), observer->engine.speed) * model->rated_rpm,
+        .driven_rpm = overrun_by_motor_rpm(machine,
+                                           sp_min(sp_observer_driven_engine(observer), observer->engine.speed)),
         .motor_rpm = sp_abs(sp_observer_motor_rpm(&machine->observer)),
         .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
         .possible_rpm = possible_ratio(&health->plausibility, measurement->motor_rpm) *
@@ -349,6 +351,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
         .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
+        .steady = health->motor_sensor.steady,
         .blind = health->stale,
         .misread = sp_motor_sensor_faulty(&health->motor_sensor)};
 
