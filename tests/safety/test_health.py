@@ -216,3 +216,18 @@ def test_only_oil_that_is_seen_to_be_warm_has_quick_swash_plates(vehicle, oil_c,
     bench.last.pump_cc = 0
     bench.step(oil_temperature_c=oil_c)
     assert (STEADY["ratio_ref"] - bench.health.plausibility.possible_ratio.max > 1.01 * slowest) == quick
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_a_pressure_that_drops_to_just_zero_is_held_back_for_one_sample(vehicle, way, size):
+    bar = way * size * 0.1 * vehicle.checks_data.overpressure_bar
+    for readings, used in (([0], bar * (size > 1)), ([0, 0], 0), ([1], 1), ([0, 1], 1)):
+        bench = Bench(vehicle, pressure_bar=bar)
+        assert [bench.step(pressure_bar=each) for each in readings][-1] == SOUND
+        assert close(bench.screened.pressure_bar, used)
+
+
+def test_a_speed_that_drifts_away_from_the_command_fails_too(vehicle):
+    bench = Bench(vehicle)
+    assert [bench.step(motor_rpm=850 - 30 * sample) for sample in range(50)][-1][0] == Failed.MOTOR_SPEED

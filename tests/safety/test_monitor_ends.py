@@ -251,7 +251,8 @@ def test_alone_a_simulation_may_start_in_motion(vehicle, way):
     )
     assert alone.step(speed_ref_kmh=0) == NONE and near(monitor.ways[way < 0].asked_kmh, abs(alone.kmh) + 1.5)
     assert near(monitor.ways[way < 0].ceiling_kmh, abs(alone.kmh) + 1.5) and near(monitor.speed_kmh, alone.kmh)
-    assert Alone(vehicle, way).step(samples(2)) == NONE
+    steady = Alone(vehicle, way)
+    assert steady.step(samples(2)) == NONE and steady.monitor.unlocked
 
 
 @either_way

@@ -53,6 +53,7 @@ def test_each_drop_out_is_a_jump(vehicle):
 
 def test_a_first_reading_has_nothing_to_jump_from_nor_has_one_after_a_gap(vehicle):
     assert not Bench(vehicle).read(1000) and not Bench(vehicle).read(math.nan, 2000)
+    assert not Bench(vehicle).read(1e6)
     late = Bench(vehicle)
     assert not late.read(1000, fresh=False) and not late.read(2000) and late.read(1000)
     assert late.read(math.nan) and late.sensor.rpm == 1000
@@ -60,7 +61,7 @@ def test_a_first_reading_has_nothing_to_jump_from_nor_has_one_after_a_gap(vehicl
 
 @pytest.mark.parametrize("way", [-1, 1])
 @pytest.mark.parametrize("pressure_bar", [20, 50, 80])
-@pytest.mark.parametrize("size", [0.98, 1.02])
+@pytest.mark.parametrize("size", [0.996, 1.004])
 def test_it_is_frozen_if_the_flow_has_moved_by_more_than_play_and_leakage_take(vehicle, way, pressure_bar, size):
     moved_rpm = 200 + size * (PLAY_RPM + SLIP_RPM_PER_BAR * max(way * (pressure_bar - 50), 0))
     flow = {"flow_rpm": (900 + way * moved_rpm, 1100 + way * moved_rpm), "pressure_bar": pressure_bar}

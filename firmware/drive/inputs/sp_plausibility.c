@@ -193,11 +193,12 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     }
     /* They disagree. If the engine's reading is off its set-point, and the motor's fits that, the engine's is wrong;
      * unless the pump's torque explains it. */
-    const float off_rpm = measurement->pump_rpm - plausibility->engine_rpm;
     const float torque_nm = pump_torque_nm(plausibility, screened);
-    const bool explained = (off_rpm > 0.0f) ? (torque_nm < -parameters->driving_nm)
-                                            : (torque_nm > parameters->lugging_nm);
-    const bool off_its_set_point = (sp_abs(off_rpm) > sp_demand_data.droop_rpm) && !explained;
+    const bool explained = (measurement->pump_rpm > plausibility->engine_rpm) ? (torque_nm < -parameters->driving_nm)
+                                                                              : (torque_nm > parameters->lugging_nm);
+    const bool off_its_set_point = (sp_abs(measurement->pump_rpm - plausibility->engine_rpm) >
+                                    sp_demand_data.droop_rpm) &&
+                                   !explained;
     const bool fits_the_set_point = unexplained_rpm(plausibility, measurement->motor_rpm, plausibility->engine_rpm,
                                                     screened) <= 0.0f;
     const bool pump_to_blame = off_its_set_point && fits_the_set_point;
