@@ -230,4 +230,5 @@ def test_a_pressure_that_drops_to_just_zero_is_held_back_for_one_sample(vehicle,
 
 def test_a_speed_that_drifts_away_from_the_command_fails_too(vehicle):
     bench = Bench(vehicle)
-    assert [bench.step(motor_rpm=850 - 30 * sample) for sample in range(50)][-1][0] == Failed.MOTOR_SPEED
+    found = [bench.step(motor_rpm=850 - 30 * sample, pump_rpm=1700 + sample % 2) for sample in range(50)]
+    assert found[-1][0] == Failed.MOTOR_SPEED
