@@ -85,6 +85,7 @@ def _at_rest(point: OperatingPoint, sensors: Sensors, given: dict[str, Array | f
     """Without noise, as if averaged over the time before the run. `given` are its `_demands`."""
     readings = point.readings._replace(pressure_bar=point.readings.pressure_bar + sensors.pressure_offset_bar)
     first = {name: np.ravel(column)[0] for name, column in given.items()} | sensors.as_fitted(readings)._asdict()
+    first["pressure_bar"] = readings.pressure_bar  # With no sensor, an estimate would have settled there.
     return as_record(Measurement, [float(first.get(name, 0)) for name in Measurement._fields])
 
 

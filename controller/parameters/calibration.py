@@ -9,13 +9,13 @@ from swashplate.common.signal import Interval
 from swashplate.plant.drive_signals import CalibrationState
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
+from .model import Model
 from .records import filter_gain, samples_in
 from .tuning import ACCEPTED_SHIFT
 
 _ACCURACY = 0.015
 _TRAVELS = Interval(0.07, 0.18)
-_CREEP_KMH = 0.54  # at which the motor's step stays within 2 m
-_LOST_STROKE = 0.01  # to play and leakage
+_CREEP_KMH = 0.52  # at which the motor's step stays within 2 m
 _PUMP_SWEEP_M = 1.0  # the most that a pump coil's step covers
 
 
@@ -47,10 +47,13 @@ class Calibration:
     @classmethod
     def of(cls, sheet: DataSheet, sample_time_s: float) -> Self:
         hydraulics, engine = sheet.hydraulics, sheet.engine
+        model = Model.of(sheet)
         smallest = hydraulics.smallest_motor_cc / hydraulics.motor_max_cc
         unpowered, powered = sheet.valves.motor_ends(Interval(smallest, 1.0))
         proportional = smallest < 1 and hydraulics.motor_control == "proportional"
         full_kmh = engine.speed_rpm[0] * hydraulics.knee / unpowered / sheet.vehicle.rpm_per_kmh
+        drooped = model.load_droop * model.rolling / unpowered
+        travels = Interval(_TRAVELS.low + drooped, _TRAVELS.high + drooped)
         # Up and down again, with a third to spare for play and lag.
         metres_by_rate = 1.33 * full_kmh / 3.6 * _TRAVELS.high**2
         return cls(
@@ -60,11 +63,11 @@ class Calibration:
             accepted=ACCEPTED_SHIFT,
             accuracy=_ACCURACY,
             spans=Interval(0.85 * (1 - 2 * ACCEPTED_SHIFT), 1.15 * (1 + 2 * ACCEPTED_SHIFT)),
-            currents=Interval(-ACCEPTED_SHIFT - 0.07, ACCEPTED_SHIFT + 1.6 * _TRAVELS.high),
-            travels=_TRAVELS,
+            currents=Interval(-ACCEPTED_SHIFT - 0.07, ACCEPTED_SHIFT + 1.6 * travels.high),
+            travels=travels,
             pump_step=max(0.05, metres_by_rate / _PUMP_SWEEP_M) * sample_time_s,
             motor_step=0.2 * sample_time_s,
-            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.4)) + _LOST_STROKE,
+            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.4)),
             unpowered_motor=unpowered,
             per_motor_travel=1 / (powered - unpowered) if proportional else 0.0,
             charge=hydraulics.charge_bar / hydraulics.driving_bar,

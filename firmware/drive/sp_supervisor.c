@@ -223,8 +223,9 @@ void sp_supervisor_start(sp_supervisor *supervisor, const sp_law *law, void *mem
     last->pump_cc = limited(command->pump_cc, last->pump_cc, &allocation->pump_cc, allocation->pump_cc.max);
     last->motor_cc = limited(command->motor_cc, last->motor_cc, &allocation->motor_cc, allocation->motor_cc.max);
     enter(last, SP_MODE_RUNNING, SP_STATUS_OK);
-    const sp_measurement whole = sp_machine_measurement(&supervisor->machine, measurement, last);
+    sp_measurement whole = sp_machine_measurement(&supervisor->machine, measurement, last);
 
+    whole.pressure_bar = measurement->pressure_bar; /* With no sensor, it stands for an estimate that has settled. */
     sp_machine_take_over(&supervisor->machine, &supervisor->situation, &whole, last);
     law->start(memory, &supervisor->situation);
     supervisor->in_the_loop = true;

@@ -282,7 +282,7 @@ class Body(Settings):
     gear_ratios: (
         Annotated[tuple[Annotated[float, Field(ge=0.2, le=20)], ...], Field(min_length=1, max_length=4)] | None
     ) = None
-    """The ratios of a gearbox ahead of the final drive, from the slowest of up to four gears. Each gets its own design and campaign."""
+    """The ratios of a gearbox ahead of the final drive, from the slowest of up to four gears."""
     gear: Annotated[int, Field(ge=1)] | None = None
     """The gear that single runs and logs are in, unless `--gear` names another. It is counted from 1."""
 

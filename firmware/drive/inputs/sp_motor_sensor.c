@@ -27,7 +27,13 @@ static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_fl
         sensor->flow_rpm = (sp_range){-flow->play_rpm, flow->play_rpm};
         sensor->pressure_bar = 0.0f;
     }
+#if SP_PRESSURE_SENSOR
     const float slipped_rpm = flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
+#else /* A pressure that is estimated from this reading explains any slip. But no moving motor reads the same for long. */
+    sensor->unchanged_s = (unchanged && (sensor->rpm != 0.0f)) ? (sensor->unchanged_s + SP_SAMPLE_TIME_S) : 0.0f;
+    const float believed = (sensor->unchanged_s < 1.0f) ? 1.0f : 0.0f;
+    const float slipped_rpm = believed * flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
+#endif
     const float risen_rpm = (flow->flow_rpm.min - sensor->flow_rpm.max) - sp_max(slipped_rpm, 0.0f);
     const float fallen_rpm = (sensor->flow_rpm.min - flow->flow_rpm.max) + sp_min(slipped_rpm, 0.0f);
 

@@ -24,6 +24,9 @@ typedef struct {
     sp_range flow_rpm; /* these two as they were when it last changed */
     float pressure_bar;
     bool steady; /* it has read just the same for the debounce time, */
+#if !SP_PRESSURE_SENSOR
+    float unchanged_s;
+#endif
     bool frozen; /* though the flow has changed */
 } sp_motor_sensor;
 

@@ -130,8 +130,11 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
         return too_high_rpm;
     }
     return (screened->pressure_bar < -parameters->slipping_bar) ? too_low_rpm : sp_max(too_low_rpm, too_high_rpm);
-#else
-    return sp_max(too_low_rpm, too_high_rpm);
+#else /* An open relief valve is estimated on a descent only while the engine's speed shows that too. */
+    const bool overrun = (sp_abs(screened->pressure_bar) > parameters->slipping_bar) &&
+                         ((screened->pressure_bar * motor_rpm) < 0.0f);
+
+    return overrun ? ((motor_rpm > 0.0f) ? too_low_rpm : too_high_rpm) : sp_max(too_low_rpm, too_high_rpm);
 #endif
 }
 

@@ -6,6 +6,7 @@
 #define FREE_PRESSURE 0.03f /* about the sensor's offset */
 #define CRAWL 8.0f          /* times the creep speed */
 #define UNFITTED_DOUBT 1.1f /* on a descent's pull, where the pressure is only estimated; */
+#define DRIFTING_DOUBT 1.6f /* and by an isochronous governor's torque, at that; */
 #define UNREAD_DOUBT 1.4f   /* and where its sensor has failed */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
@@ -70,7 +71,8 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     /* A payload that rolls freely does not show: its pull comes out only once the drive holds it back. */
     const float rolling_freely = sp_share((point->force - point->resistance) /
                                           (model->vehicle_time_s * model->acceleration));
-    const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : UNFITTED_DOUBT);
+    const float unfitted = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
+    const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
     const float pushing = (doubt + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
     /* Downhill it is no slower than the swash plates drive it, whatever its speed reads. */
     const float speed = sp_max(point->speed, (point->plate_ratio - model->valve_error) * point->engine);

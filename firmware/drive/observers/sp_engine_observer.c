@@ -2,6 +2,9 @@
 
 #define FASTEST_GLIDE 0.6f  /* of rated speed, in a second: no engine follows a faster set-point */
 #define ANCHOR_S 1.5f       /* in which a drift of an isochronous governor's torque is taken back */
+#define GLIDING_S 0.2f      /* the same while its set-point glides, */
+#define GLIDING 0.03f       /* by more than this share of rated speed in a second */
+#define FORGETTING_S 7.0f   /* the same for a load that no pressure confirms */
 #define GOVERNED_SHARE 0.1f /* of the governor's band: further above its set-point, the engine is being driven */
 
 #define UNSEEN_SHARE 0.75f /* of its torque, that an engine is counted on for while its lugging may go unseen */
@@ -44,18 +47,27 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
     engine->torque = govern(engine, sample, full_load);
 }
 
-/* An isochronous governor's torque shows only in the sum of its speed errors, which drifts. But nothing drives an engine
- * that is not above its set-point, unless a pressure that is measured says so. */
+/* An isochronous governor's torque shows only in the sum of its speed errors. That drifts, and most while the set-point
+ * glides, since any delay of the reading adds up. But nothing except the pump drives the engine. With no pressure sensor
+ * nothing else confirms a load, so it is forgotten while the engine keeps its speed; its end is then no descent. */
 static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
-    const float unmeasured = engine->other_torque + ((SP_PRESSURE_SENSOR != 0) ? 0.0f : sample->pump_torque);
-    const bool governing = (model->reset_per_s > 0.0f) &&
-                           (sample->speed < (sample->set_point + (GOVERNED_SHARE * model->droop)));
-    const float drift = governing ? (sp_lag_gain(ANCHOR_S) * sp_min(unmeasured, 0.0f)) : 0.0f;
+    const float load = engine->other_torque + sample->pump_torque;
+    const bool gliding = sp_abs(engine->set_rate) > GLIDING;
+    const bool unconfirmed = (SP_PRESSURE_SENSOR == 0) && (sample->pump_torque <= 0.0f);
+    const bool lugging = sample->speed < (sample->set_point - (GOVERNED_SHARE * model->droop));
+    const float anchor_s = unconfirmed ? FORGETTING_S : ANCHOR_S;
+    const float too_low = sp_min((unconfirmed ? load : engine->other_torque) + engine->forgotten_torque, 0.0f);
+    const float too_high = ((SP_PRESSURE_SENSOR == 0) && !lugging) ? sp_max(load, 0.0f) : 0.0f;
+    const float forgotten = (sp_lag_gain(FORGETTING_S) * too_high) - sp_clamp(-load, 0.0f, engine->forgotten_torque);
+    const float drift = (sp_lag_gain(gliding ? GLIDING_S : anchor_s) * too_low) + forgotten;
 
-    engine->held_torque -= drift;
-    engine->torque -= drift;
-    engine->other_torque -= drift;
+    if ((model->reset_per_s > 0.0f) && (!sp_engine_is_driven(engine) || (gliding && (engine->rate < 0.0f)))) {
+        engine->forgotten_torque += forgotten;
+        engine->held_torque -= drift;
+        engine->torque -= drift;
+        engine->other_torque -= drift;
+    }
 }
 
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample)
@@ -83,6 +95,11 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
               sp_lag_gain(sp_observer_data.rate_s));
     engine->speed = sample->speed;
     engine->set_point = sample->set_point;
+}
+
+bool sp_engine_is_driven(const sp_engine_observer *engine)
+{
+    return engine->speed > (engine->set_point + (GOVERNED_SHARE * model->droop));
 }
 
 float sp_engine_governed_speed(const sp_engine_observer *engine, float torque)

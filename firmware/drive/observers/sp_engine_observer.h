@@ -12,10 +12,11 @@ typedef struct {
     float modelled_speed;
     float torque;
     float boost;
-    float held_torque;  /* an isochronous governor's integral action */
-    float other_torque; /* working hydraulics, cold oil, and any error of the model */
-    float available;    /* the most torque that the pump's flow may take */
-    float absorbable;   /* and the most that it may give back */
+    float held_torque;      /* an isochronous governor's integral action */
+    float forgotten_torque; /* by which that has been lowered, for want of a pressure sensor */
+    float other_torque;     /* working hydraulics, cold oil, and any error of the model */
+    float available;        /* the most torque that the pump's flow may take */
+    float absorbable;       /* and the most that it may give back */
 } sp_engine_observer;
 
 typedef struct {
@@ -34,5 +35,8 @@ float sp_engine_governed_speed(const sp_engine_observer *engine, float torque);
 
 /* Below this speed, the governor gives full load. */
 float sp_engine_full_load_speed(const sp_engine_observer *engine);
+
+/* It is above its set-point. */
+bool sp_engine_is_driven(const sp_engine_observer *engine);
 
 #endif

@@ -7,6 +7,7 @@
 #define MOTOR_REACH 1.5f  /* the motor changes the speed far less than the pump does, so it is swept further */
 #define MOTOR_TURN_S 1.0f /* and faster: a sudden turn would set the vehicle oscillating on its oil */
 #define FIRM_SHARE 0.85f  /* of the data sheet's rolling resistance, that an empty machine has on firm ground */
+#define PLAY 0.01f        /* of the stroke, that the pump's valve stays behind a rising current */
 #define RUNG_OUT 0.5f     /* of the settling: the mean speed over the rest of it is that of the unpowered motor */
 
 static const sp_calibration_parameters *const parameters = &sp_calibration_data;
@@ -115,49 +116,70 @@ static void take_the_line(sp_calibration *calibration)
     go_to(calibration, (calibration->state == parameters->last_step) ? SP_CALIBRATION_DONE : (calibration->state + 1u));
 }
 
-/* The stroke that leaks away on level ground, times the motor's displacement: a smaller one needs more pressure. */
-static float rolling_slip(float engine, float fluidity)
+/* What one sample tells of the swash plates. */
+typedef struct {
+    float ratio;    /* of the speeds, per unit */
+    float charged;  /* the stroke that the charge pressure leaks away */
+    float leakage;  /* and that for a pressure of 1 */
+    float pressure; /* as read, the way that it creeps */
+} crawl;
+
+static crawl crawl_of(const sp_calibration *calibration, const sp_drive_inputs *raw, float fluidity)
 {
-    return ((sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop) * FIRM_SHARE * model->rolling;
+    const float engine = sp_max(raw->pump_rpm / model->rated_rpm, model->stall);
+    const float way = (calibration->state == SP_CALIBRATION_FORWARD) ? 1.0f : -1.0f;
+    const bool read = (SP_PRESSURE_SENSOR != 0) && sp_pressure_bar_in_range(raw->pressure_bar);
+
+    return (crawl){.ratio = sp_abs(raw->motor_rpm) / (model->unit_speed_rpm * engine),
+                   .charged = model->laminar_leakage * fluidity * parameters->charge / engine,
+                   .leakage = (sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop,
+                   .pressure = read ? (way * raw->pressure_bar / model->relief_bar) : 0.0f};
 }
 
-/* The stroke that this ratio takes, with the motor where it rests. */
-static float pump_travel(float ratio, float engine, float fluidity)
+/* The stroke that this crawl takes. A pressure that is read counts as far as level ground explains it. */
+static float stroke_for(const crawl *now, float motor)
 {
-    const float motor = parameters->unpowered_motor;
-    const float charged = model->laminar_leakage * fluidity * parameters->charge / engine;
+    const float rolling = model->rolling / motor;
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_clamp(now->pressure, 0.0f, 2.0f * rolling)
+                                                     : (FIRM_SHARE * rolling);
 
-    return ((ratio * motor) + charged + (rolling_slip(engine, fluidity) / motor)) / parameters->idling_stroke;
+    return (now->ratio * motor) + now->charged + (now->leakage * pressure);
 }
 
-/* The share of its travel by which the motor has moved, if the same stroke now gives this ratio. */
-static float motor_travel(float ratio, float unpowered_ratio, float slip)
+/* The share of its travel by which the motor has moved, if this stroke gives this crawl. */
+static float motor_travel(const crawl *now, float stroke)
 {
     const float rest = parameters->unpowered_motor;
-    const float stroke = (unpowered_ratio * rest) + (slip / rest);
     float motor = rest;
 
     for (uint32_t i = 0u; i < 4u; i++) {
-        motor = sp_clamp((stroke - (slip / motor)) / sp_max(ratio, 0.001f), 0.5f * rest, 2.0f);
+        motor = sp_clamp(motor + ((stroke - stroke_for(now, motor)) / sp_max(now->ratio, 0.001f)), 0.5f * rest, 2.0f);
     }
     return (motor - rest) * parameters->per_motor_travel;
 }
 
-/* The pump holds a stroke, so the speed tells the motor's displacement. Returns the pump's current. */
-static float sweep_the_motor(sp_calibration *calibration, float ratio, float slip, bool settled)
+/* The pump holds a stroke, so the speed tells the motor's displacement. It crawls as fast as the room that is left
+ * allows. Returns the pump's current. */
+static float sweep_the_motor(sp_calibration *calibration, const crawl *now, bool settled)
 {
     const sp_range reverse_ma = {calibration->tuning.reverse_threshold_ma, calibration->tuning.reverse_end_ma};
     const float begun = (float)calibration->held_for / (float)parameters->settling_samples;
 
+    if (calibration->held_for == 1u) {
+        const float room = sp_clamp(1.0f + (calibration->position_m / parameters->farthest_m), 0.5f, 1.2f);
+        const float rest = parameters->unpowered_motor;
+        const float lost = now->charged + (now->leakage * model->rolling / rest) + PLAY;
+
+        calibration->crawl_stroke = ((room * parameters->pump_stroke) + lost) / parameters->idling_stroke;
+    }
     if (!settled) {
         const float averaged = sp_max((begun - RUNG_OUT) * (float)parameters->settling_samples, 1.0f);
 
-        sp_filter(&calibration->unpowered_ratio, ratio, 1.0f / averaged);
+        sp_filter(&calibration->stroke, stroke_for(now, parameters->unpowered_motor), 1.0f / averaged);
     } else {
-        sp_sweep_step(&calibration->sweep, motor_travel(ratio, calibration->unpowered_ratio, slip),
-                      parameters->motor_step);
+        sp_sweep_step(&calibration->sweep, motor_travel(now, calibration->stroke), parameters->motor_step);
     }
-    return sp_between(&reverse_ma, parameters->pump_stroke * (0.5f + (0.5f * sp_share(4.0f * begun))));
+    return sp_between(&reverse_ma, calibration->crawl_stroke * (0.5f + (0.5f * sp_share(4.0f * begun))));
 }
 
 /* One sample of a coil's step, while the driver holds its controls. It begins with the brake open and the coil below any
@@ -165,20 +187,19 @@ static float sweep_the_motor(sp_calibration *calibration, float ratio, float sli
 static void creep(sp_calibration *calibration, const sp_calibration_situation *now, const sp_drive_inputs *raw,
                   sp_drive_outputs *outputs)
 {
-    const float engine = sp_max(raw->pump_rpm / model->rated_rpm, model->stall);
-    const float ratio = sp_abs(raw->motor_rpm) / (model->unit_speed_rpm * engine);
+    const crawl seen = crawl_of(calibration, raw, now->fluidity);
+    const float travel = stroke_for(&seen, parameters->unpowered_motor) / parameters->idling_stroke;
     const bool settled = sp_count_while(&calibration->held_for, true, parameters->settling_samples);
     const float swept_ma = sp_max(sp_between(data_sheet_ma(calibration->state), calibration->sweep.current), 0.0f);
     bool rolling = false;
 
     outputs->motor_ma = 0.0f;
     if (calibration->state == SP_CALIBRATION_MOTOR) {
-        outputs->reverse_ma = sweep_the_motor(calibration, ratio, rolling_slip(engine, now->fluidity), settled);
+        outputs->reverse_ma = sweep_the_motor(calibration, &seen, settled);
         outputs->motor_ma = sp_min(swept_ma, calibration->tuning.motor_end_ma);
     } else {
         if (settled) {
-            sp_sweep_step(&calibration->sweep, (ratio > 0.0f) ? pump_travel(ratio, engine, now->fluidity) : 0.0f,
-                          parameters->pump_step);
+            sp_sweep_step(&calibration->sweep, (seen.ratio > 0.0f) ? travel : 0.0f, parameters->pump_step);
         }
         rolling = !settled && (calibration->held_for > (parameters->settling_samples / 2u)) &&
                   (sp_abs(raw->motor_rpm) > sp_parking_data.moving_rpm);

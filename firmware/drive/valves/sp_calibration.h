@@ -23,8 +23,9 @@ typedef struct {
     sp_range drive_pedal_pct;
     sp_range inch_pedal_pct;
     float position_m;
-    float threshold_ma;    /* the last that it found */
-    float unpowered_ratio; /* with no current in the motor's coil */
+    float threshold_ma; /* the last that it found */
+    float crawl_stroke; /* as commanded in the motor's step */
+    float stroke;       /* and as the crawl shows it */
     sp_sweep sweep;
     sp_tuning tuning;
 } sp_calibration;

@@ -1,8 +1,7 @@
 #include "sp_sweep.h"
 
-#define TURNED_SHARE 0.92f   /* of the travel at the turn: below this, the valve is through its play */
-#define RETURNED_SHARE 0.38f /* and from about here, its play keeps the swash plate off its stop */
-#define LEAST_PRODUCT 1e-6f  /* keeps a fit to nothing finite; its span is then refused */
+#define TURNED_SHARE 0.92f  /* of the travel at the turn: below this, the valve is through its play */
+#define LEAST_PRODUCT 1e-6f /* keeps a fit to nothing finite; its span is then refused */
 
 static const sp_calibration_parameters *const parameters = &sp_calibration_data;
 
@@ -35,7 +34,7 @@ void sp_sweep_step(sp_sweep *sweep, float travel, float step)
     if (sweep->falling && (sweep->travel < (TURNED_SHARE * fitted.max))) {
         add(&sweep->down, sweep->current, seen);
     }
-    sweep->finished = sweep->falling && (sweep->travel < (RETURNED_SHARE * fitted.max));
+    sweep->finished = sweep->falling && (sweep->travel < fitted.min);
     sweep->falling = sweep->falling || (sweep->travel > fitted.max);
     sweep->slope = sweep->falling ? sp_max(sweep->slope - sweep->turn, -1.0f) : 1.0f;
     sweep->current += sweep->slope * step;

@@ -64,8 +64,9 @@ static sp_request request_for(const sp_machine *machine, float speed)
 /* Works out the operating point, and the limits there. */
 static sp_operating_point assess(sp_machine *machine, const sp_request *request)
 {
-    const sp_operating_point point = sp_goal_point(&machine->observer, request, machine->ratio, machine->rate);
+    sp_operating_point point = sp_goal_point(&machine->observer, request, machine->ratio, machine->rate);
 
+    sp_shift_foresee(&machine->shift, &point);
     sp_limits_step(&machine->limits, &point, &machine->observer, request);
     sp_shift_step(&machine->shift, &point, &machine->observer, speed_is_seen(machine));
     return point;

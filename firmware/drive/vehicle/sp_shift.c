@@ -10,17 +10,20 @@
 #define CRAWL_RATIO 0.3f /* below this the coil waits for nothing: a small motor holds no hill */
 #if SP_PRESSURE_SENSOR
 #define UP_PRESSURE 0.7f /* leaves some to accelerate with */
+#define BRAKING_FACTOR 1.0f
 #else
-#define UP_PRESSURE 1.2f /* wear and cold oil pass for pressure, so only trying tells */
+#define UP_PRESSURE 1.2f    /* wear and cold oil pass for pressure, so only trying tells */
+#define BRAKING_FACTOR 1.7f /* but a descent is more than it seems */
 #endif
 #define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
 #define UNDONE_S 5.0f
-#define UNDONE_SHARE 0.7f    /* of the pressure at a shift up that was undone so soon, for the next one */
-#define LIGHT_PRESSURE 0.35f /* but no estimate that is as low as this hides an overload */
-#define FORGETTING_S 60.0f   /* for each unit of pressure that this has taken off the next shift up */
-#define BLIND_RATIO 1.3f     /* what the large motor cannot give of this is soon gone */
+#define UNDONE_SHARE 0.7f                 /* of the pressure at a shift up that was undone so soon, for the next one */
+#define UNDONE_STEP (0.65f * UP_PRESSURE) /* but no more than this at once: the load may have come after the shift */
+#define FORGETTING_S 60.0f                /* for each unit of pressure that this has taken off the next shift up */
+#define BLIND_RATIO 1.3f                  /* what the large motor cannot give of this is soon gone */
+#define SHIFT_LEAD_S 0.3f                 /* about the time that the pump and the oil take to answer */
 #define LONG_AGO_S 1000.0f
 #define DWELL_S 2.0f /* from one shift's start to a shift up: the load's estimate must settle */
 
@@ -36,6 +39,7 @@ void sp_shift_start(sp_shift *shift, const sp_command *last)
                         .motor_cc = small ? allocation->motor_cc.min : allocation->motor_cc.max,
                         .since_s = LONG_AGO_S,
                         .up_pressure = UP_PRESSURE};
+    shift->lagged_motor = shift->motor_cc / allocation->motor_cc.max;
 }
 
 static bool wants_speed(const sp_operating_point *point)
@@ -52,7 +56,7 @@ static bool is_overloaded(const sp_operating_point *point, float pressure, bool 
 {
     const float fastest = (point->resistance < 0.0f) ? model->overspeed : point->engine;
 
-    return (arrived && (point->speed < (DOWN_SPEED * point->engine))) ||
+    return (point->speed < ((arrived ? 1.0f : 0.5f) * DOWN_SPEED * point->engine)) ||
            ((pressure > DOWN_PRESSURE) && (point->speed < fastest));
 }
 
@@ -64,6 +68,7 @@ static void travel(sp_shift *shift, const sp_operating_point *point)
     const float step_cc = allocation->motor_step_cc * (shift->small ? -1.0f : cold_share);
 
     shift->motor_cc = sp_clamp(shift->motor_cc + step_cc, allocation->motor_cc.min, allocation->motor_cc.max);
+    sp_filter(&shift->lagged_motor, shift->motor_cc / allocation->motor_cc.max, sp_lag_gain(point->lag_s));
 }
 
 void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
@@ -72,8 +77,9 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const float by_torque = observer->pressure_failed ? (sp_abs(observer->lasting_other_torque) /
                                                          (model->pump_torque * sp_max(point->ratio, DOWN_RATIO)))
                                                       : 0.0f;
-    const float pressure = sp_max(sp_max(sp_abs(point->lasting_resistance), -point->resistance), by_torque) *
-                           model->top_ratio / point->pressure_limit;
+    const float braking = -BRAKING_FACTOR * sp_min(point->lasting_resistance, point->resistance);
+    const float pressure = sp_max(sp_max(point->lasting_resistance, braking), by_torque) * model->top_ratio /
+                           point->pressure_limit;
     /* The engine's torque shows a descent that a wrong pressure hides. */
     const bool driven = (SP_PRESSURE_SENSOR != 0) &&
                         (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
@@ -93,7 +99,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
         /* A load that undoes a shift up was more than its estimate said, and would undo the next one too. */
         if (shift->small && overloaded && (shift->since_s < UNDONE_S) &&
             (point->wanted_speed > (UP_RATIO * point->engine))) {
-            shift->up_pressure = sp_max(UNDONE_SHARE * shift->pressure, LIGHT_PRESSURE);
+            shift->up_pressure = sp_max(UNDONE_SHARE * shift->pressure, shift->up_pressure - UNDONE_STEP);
         }
         shift->pressure = pressure;
         shift->small = !shift->small;
@@ -103,6 +109,18 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
         shift->told_small = shift->small;
     }
     travel(shift, point);
+}
+
+void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
+{
+    const float motor = 1.0f / point->gearing;
+    const float travel = SHIFT_LEAD_S * (shift->small ? -model->motor_rate : model->motor_rate);
+    const float gearing = 1.0f / sp_clamp(motor + travel, 1.0f / model->top_ratio, 1.0f);
+    const float slip = point->leakage * point->force * ((gearing * gearing) - (point->gearing * point->gearing));
+    const float behind = point->plate_ratio * ((motor / shift->lagged_motor) - 1.0f);
+
+    point->plate_ratio += behind;
+    point->speed_error -= slip + (behind * point->engine);
 }
 
 float sp_shift_blind_speed(float speed, float engine)
@@ -135,6 +153,12 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     (void)shift;
     (void)observer;
     (void)following;
+    (void)point;
+}
+
+void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
+{
+    (void)shift;
     (void)point;
 }
 

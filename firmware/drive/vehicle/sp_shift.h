@@ -8,13 +8,14 @@
 #include "sp_goal.h"
 
 typedef struct {
-    bool small;        /* the end that it is at, or on its way to */
-    bool told_small;   /* the same for its coil, which waits for the pump's lag */
-    float motor_cc;    /* where it has got to */
-    float pressure;    /* the small motor's, as estimated at the last shift */
-    float up_pressure; /* the most at which it shifts up */
-    float wanted_s;    /* for which a shift up has been in order */
-    float since_s;     /* the last shift began */
+    bool small;         /* the end that it is at, or on its way to */
+    bool told_small;    /* the same for its coil, which waits for the pump's lag */
+    float motor_cc;     /* where it has got to */
+    float lagged_motor; /* that, per unit and behind the lag that the pump has too */
+    float pressure;     /* the small motor's, as estimated at the last shift */
+    float up_pressure;  /* the most at which it shifts up */
+    float wanted_s;     /* for which a shift up has been in order */
+    float since_s;      /* the last shift began */
 } sp_shift;
 
 /* For a machine that has been steady under this command. */
@@ -22,6 +23,10 @@ void sp_shift_start(sp_shift *shift, const sp_command *last);
 
 /* Call it once in a sample. A vehicle that is not seen to be `following` its command gets the large motor. */
 void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following);
+
+/* Tells a law what a shift does to the speed: a smaller motor leaks more for the same force, and one that is behind its
+ * command in cold oil stays so for longer than a lag. */
+void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point);
 
 /* With no reading of the speed, nothing would show a hill on which the small motor rolls back. So the demand is kept to
  * what the large one gives. All three are per unit. */
