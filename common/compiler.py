@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib import resources
 from importlib.metadata import version
@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 from .errors import SwashplateError
 from .files import digest, private_folder, sha256, write_atomically
 
+_ZIG = resources.files("ziglang")
 # Fused multiply-adds round differently, and would make results depend on the processor.
 _COMMON = ("-O2", "-ffp-contract=off", "-fno-math-errno", "-g0")
 HOST_LIBRARY = (*_COMMON, "-mcpu=baseline", "-shared", "-fPIC")
@@ -23,7 +24,7 @@ _ARM = (*_COMMON, "-fomit-frame-pointer")  # as GCC does; keeping one costs ever
 # One set of flags for every ARM build: zig rebuilds musl, for about a minute, for each new set.
 CORTEX_A8 = (*_ARM, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-static", "-Wl,-T,no_debug.ld")
 # Of a C library it has only musl's headers, and zig's own memcpy and memset.
-_HEADERS = resources.files("ziglang") / "lib" / "libc" / "include"
+_HEADERS = _ZIG / "lib" / "libc" / "include"
 CORTEX_M4F = (
     *_ARM,
     *("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp", "-fhosted"),
@@ -57,15 +58,15 @@ def build_key(sources: Sources, flags: Sequence[str]) -> str:
 
 def compile_c(sources: Sources, flags: Sequence[str]) -> Path:
     """Compile and link the `.c` files among `sources` (relative name to text), and return the cached result."""
-    key = digest(sys.platform, machine(), build_key(sources, flags))
-    result = cache_folder() / "builds" / f"{key}.bin"  # Windows loads no library whose name lacks a suffix.
+    result = _cached(sources, flags)
     if not _is_whole(result):
         from filelock import FileLock
 
         # Built only once, since Windows cannot replace a library that another process has loaded.
         with FileLock(result.with_suffix(".lock")):
             if not _is_whole(result):
-                _build(sources, flags, result)
+                with _compiling(sources, flags, result):
+                    pass
     return result
 
 
@@ -80,6 +81,11 @@ def compile_for_windows(sources: Sources, flags: Sequence[str]) -> Path:
     return compile_c({**sources, entry.name: entry.read_text(encoding="utf-8")}, (*flags, *_WINDOWS))
 
 
+def _cached(sources: Sources, flags: Sequence[str]) -> Path:
+    key = digest(sys.platform, machine(), build_key(sources, flags))
+    return cache_folder() / "builds" / f"{key}.bin"  # Windows loads no library whose name lacks a suffix.
+
+
 def _is_whole(result: Path) -> bool:
     """Loading a library that has been cut short would kill the process."""
     try:
@@ -88,26 +94,18 @@ def _is_whole(result: Path) -> bool:
         return False
 
 
-def _build(sources: Sources, flags: Sequence[str], result: Path) -> None:
-    with _compiling(sources, flags) as (compiler, folder):
-        messages = compiler.communicate()[0].decode(errors="replace")
-        if compiler.returncode != 0:
-            raise SwashplateError(
-                f"The C compiler failed, in {folder.parent} with the cache {cache_folder()}:\n{messages[-4000:]}"
-            )
-        write_atomically(result, (folder / "result").read_bytes())
-        write_atomically(result.with_suffix(".sha256"), sha256(folder / "result"))
-
-
 @contextmanager
 def preparing_arm_runtime() -> Iterator[None]:
     """Have zig build its ARM C library, which the first link waits for, beside other work."""
-    with _compiling({"main.c": "int main(void) { return 0; }\n"}, CORTEX_A8):
+    sources = {"main.c": "int main(void) { return 0; }\n"}
+    result = _cached(sources, CORTEX_A8)
+    with nullcontext() if _is_whole(result) else _compiling(sources, CORTEX_A8, result):
         yield
 
 
 @contextmanager
-def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
+def _compiling(sources: Sources, flags: Sequence[str], result: Path) -> Iterator[None]:
+    """The compiler works meanwhile. It is waited for at the end, or ended by an error."""
     from .processes import running
 
     with private_folder() as folder:
@@ -115,10 +113,17 @@ def _compiling(sources: Sources, flags: Sequence[str]) -> Iterator[tuple["subpro
             write_atomically(folder / file, text)
         units = sorted(file for file in sources if file.endswith(".c"))
         with running(
-            [sys.executable, "-m", "ziglang", "cc", *flags, "-I.", *units, "-o", "result"],
+            [str(_ZIG / "zig"), "cc", *flags, "-I.", *units, "-o", "result"],
             cwd=folder,
             env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / "zig"), "ZIG_LOCAL_CACHE_DIR": "cache"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         ) as compiler:
-            yield compiler, folder
+            yield
+            messages = compiler.communicate()[0].decode(errors="replace")
+        if compiler.returncode != 0:
+            raise SwashplateError(
+                f"The C compiler failed, in {folder.parent} with the cache {cache_folder()}:\n{messages[-4000:]}"
+            )
+        write_atomically(result, (folder / "result").read_bytes())
+        write_atomically(result.with_suffix(".sha256"), sha256(folder / "result"))

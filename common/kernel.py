@@ -12,11 +12,17 @@ from .compiler import compile_for_host
 from .units import Array
 
 _EACH_ROW = Path(__file__).with_name("each_row.c")
+_PORTABLE_MATH = Path(__file__).with_name("portable_math.h")
 
 
 def function(name: str, inputs: Sequence[ca.SX], outputs: Sequence[ca.SX]) -> ca.Function:
     """A function whose outputs are dense, and matrices among them in NumPy's row order."""
     return ca.Function(name, list(inputs), [ca.densify(output).T for output in outputs], {"cse": True})
+
+
+def portable_code(generator: ca.CodeGenerator) -> str:
+    """Its C, made to give the same bits on every system."""
+    return _PORTABLE_MATH.read_text(encoding="utf-8") + str(generator.dump())
 
 
 def compile_with(driver: Path, functions: Sequence[ca.Function], sizes: dict[str, int]) -> ctypes.CDLL:
@@ -27,7 +33,7 @@ def compile_with(driver: Path, functions: Sequence[ca.Function], sizes: dict[str
         generator.add(each)
     work = max(max(each.sz_w(), each.sz_arg(), each.sz_res(), each.sz_iw()) for each in functions)
     defines = "".join(f"#define {name} {size}\n" for name, size in {**sizes, "WORK": work}.items())
-    sources = {driver.name: driver.read_text(encoding="utf-8"), "equations.h": defines + generator.dump()}
+    sources = {driver.name: driver.read_text(encoding="utf-8"), "equations.h": defines + portable_code(generator)}
     return ctypes.CDLL(str(compile_for_host(sources)))
 
 

@@ -20,7 +20,8 @@ class LockStep:
     settling_samples = 0
 
     def __init__(self, node: Node) -> None:
-        code, prefix = ctypes.CDLL(str(for_lock_step(node))), node.library.prefix
+        # A PyDLL keeps the interpreter's lock, so that two threads' calls cannot overlap.
+        code, prefix = ctypes.PyDLL(str(for_lock_step(node))), node.library.prefix
         self._start, self._run = code[f"{prefix}_bench_start"], code[f"{prefix}_bench_run"]
         self._bench = (ctypes.c_uint64 * (ctypes.c_uint32.in_dll(code, f"{prefix}_bench_size").value // 8 + 1))()
         self._bytes = memoryview(self._bench).cast("B")

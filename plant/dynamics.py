@@ -82,8 +82,14 @@ class Dynamics:
     @cached_property
     def evaluators(self) -> dict[str, Evaluator]:
         """Of the functions that every run calls, by their names."""
-        functions = self.of_parameters, self.first_guess, self.readings, self.lagged
+        functions = self.first_guess, self.readings, self.lagged
         return {each.name(): Evaluator(each) for each in functions}
+
+    @cached_property
+    def parameter_kernel(self) -> Kernel:
+        """Compiled, since CasADi's own exp and log round differently on each system."""
+        parameters = ca.SX.sym("p", self.of_parameters.size1_in(0))
+        return Kernel([parameters], self.of_parameters(parameters))
 
     @cached_property
     def output_kernel(self) -> Kernel:

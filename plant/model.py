@@ -108,7 +108,7 @@ class Plant:
 
     @cached_property
     def _of_parameters(self) -> list[Array]:
-        return self.dynamics.evaluators["of_parameters"](self._parameter_vector)
+        return [row for (row,) in self.dynamics.parameter_kernel(self._parameter_vector)]
 
     @cached_property
     def _parameter_vector(self) -> Array:

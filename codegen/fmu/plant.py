@@ -5,7 +5,7 @@ from dataclasses import replace
 import casadi as ca
 
 from swashplate.codegen.c_text import hand_written, render
-from swashplate.common.kernel import function
+from swashplate.common.kernel import function, portable_code
 from swashplate.common.settings import numbers_in
 from swashplate.common.signal import Signal
 from swashplate.common.units import Array
@@ -158,4 +158,4 @@ def _equations(plant: Plant, outputs: list[Signal]) -> str:
         generator.add(each)
     work = max(max(each.sz_w(), each.sz_iw()) for each in functions)
     sizes = driver_sizes(dynamics, sensitivities=False) | {"WORK": work}
-    return render("fmu_equations.h", sizes=sizes, code=generator.dump())
+    return render("fmu_equations.h", sizes=sizes, code=portable_code(generator))

@@ -21,7 +21,7 @@ typedef struct {
 } sp_bench;
 
 const uint32_t sp_bench_size = sizeof(sp_bench);
-static __thread sp_bench *in_use;
+static sp_bench *in_use; /* so calls must not overlap */
 
 void sp_port_send(const sp_can_frame *frame)
 {
