@@ -19,7 +19,7 @@ NODE_C = $(addprefix $(LINT)/ecu/c/,$(patsubst firmware/ports/can/sp_%,quick_%,$
 C_WARNINGS := -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 
 .PHONY: run init train codegen firmware build sil pil qualify surrogates bench test lint format
-.PHONY: release fmu ecu hil arm-kernel setup-board flash test-lowest test-debian fuzz evidence
+.PHONY: release fmu ecu hil arm-kernel setup-board flash test-lowest test-debian test-windows fuzz evidence
 
 run train codegen qualify: .venv/installed
 	$(SWASHPLATE) $@ "$(PROJECT)"
@@ -69,7 +69,7 @@ bench: .venv/installed $(PEERS)/installed
 	$(BIN)/python -m benchmarks.speed --peers $(PEERS) --project "$(PROJECT)"
 
 # The workers fill the cores already, and threads of their own would only contend.
-test test-lowest: export OMP_NUM_THREADS = 1
+test test-lowest test-windows: export OMP_NUM_THREADS = 1
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(PYTEST_PARALLEL) $(TESTS)
@@ -82,6 +82,14 @@ test-debian: .venv/installed-dev build/debian/disk
 
 build/debian/disk: tests/pil/debian/make_image.sh
 	fakeroot sh $< $(@D)
+
+export WINDOWS ?= build/windows
+test-windows: .venv/installed-dev $(WINDOWS)/ready
+	$(BIN)/pytest --verbose tests/windows/on_wine.py $(TESTS)
+
+$(WINDOWS)/ready: pyproject.toml tests/windows/set_up.py tests/windows/wine_gaps.c | .venv/installed-dev
+	$(BIN)/python -m tests.windows.set_up
+	touch $@
 
 arm-kernel:
 	sh tests/ecu/fetch_kernel.sh
