@@ -54,6 +54,10 @@ def same_file(name, one, other):
     return (one / name).read_bytes() == (other / name).read_bytes()
 
 
+def to_six_digits(text):
+    return json.loads(text, parse_float=lambda number: f"{float(number):.6g}")
+
+
 def until(condition, process=None):
     deadline = time.monotonic() + 600
     while not condition():
@@ -141,7 +145,7 @@ def test_a_run_gives_the_same_trace(linux, windows, command, controller, scenari
     there = swashplate(*words, "--json", cwd=linux)
     here = on_windows(windows, *words, "--json", "--plot", "run.png", status=there.returncode)
     assert same_file(words[-1], linux, windows)
-    assert json.loads(here)["timing"] == json.loads(there.stdout)["timing"]
+    assert to_six_digits(here) == to_six_digits(there.stdout)  # NumPy works out the figures.
 
 
 def test_a_release_is_the_same_and_runs_on_the_other_system(linux, windows, releases):
