@@ -253,7 +253,8 @@ static uint32_t check_power(const sp_monitor *monitor, sp_monitor_sample *now, c
 #else
     const float scheduled = sp_monitor_scheduled_motor(sp_monitor_commanded(monitor, outputs));
 #endif
-    const float least_motor = sp_lesser(scheduled / WITNESS_SHARE, monitor->motor + (0.5f * machine->motor_step));
+    const float least_motor = sp_lesser(scheduled / WITNESS_SHARE, sp_lesser(monitor->motor, monitor->kept.last.motor) +
+                                                                       (0.5f * machine->motor_step));
 
     now->most_engine_rpm = sp_greater(monitor->kept.last.engine_rpm, monitor->demand.engine_rpm);
     return sp_if(outputs->engine_rpm > now->most_engine_rpm, SP_FINDING_ENGINE_REQUEST) |

@@ -405,6 +405,9 @@ def test_a_motor_that_is_smaller_than_its_schedule_must_be_on_its_way_back(vehic
     assert near(edge(lambda then: is_too_small(1, 0.6, then), 0.7, 0.6) - 0.6, MOTOR_STEP / 2)
     assert near(edge(lambda motor: is_too_small(10, motor, motor), KNEE_KMH / 10, 0.5), KNEE_KMH / 10 / 1.15)
     assert not is_too_small(1, 0.6, 0.6, calibrate=1)
+    bench = Bench(vehicle, way).under_way(1, demand=16)
+    bench.monitor.kept.last.motor = 0.6  # A command that has turned round is still behind its swash plate.
+    assert not bench.finds(motor=0.6 + MOTOR_STEP) & Finding.SMALL_MOTOR
 
 
 def test_s5_the_brake_must_be_asked_for_until_the_engine_is_back_below_its_limit(vehicle):

@@ -31,7 +31,7 @@ static void watch_the_limits(sp_requests *requests, const sp_requests_situation 
     (void)sp_count_up_and_down(&requests->overspeed_count, near_a_limit, parameters->lasting_samples,
                                parameters->lasting_samples);
     const bool overrun = sp_min(now->read_engine_rpm, now->driven_rpm) > parameters->bursting_rpm;
-    const bool overpowered = requests->runaway && now->relieving && !now->misread && !slowing;
+    const bool overpowered = requests->runaway && now->relieving && !slowing;
 
     requests->bursting = requests->bursting ? (requests->body_rpm > parameters->walking_rpm) : (overrun || overpowered);
 }
@@ -40,11 +40,12 @@ static void look_for_a_runaway(sp_requests *requests, const sp_requests_situatio
 {
     /* The idling engine slows a runaway, and must not end the reaction to it by that. */
     const float margin_rpm = (requests->runaway ? 0.25f : 1.0f) * parameters->walking_rpm;
-    const float beyond_rpm = (now->misread && !now->told_to_stop) ? 0.0f : (now->read_rpm - margin_rpm);
+    /* What a faulty sensor adds is no reason to strand the vehicle; but none to leave it unparked either. */
+    const float beyond_rpm = (now->read_rpm - margin_rpm) - (now->told_to_stop ? 0.0f : now->misread_rpm);
+    const float explained_rpm = (parameters->seized_share * now->possible_rpm) + now->slip_rpm + now->misread_rpm;
 
     requests->seized = sp_count_while(&requests->seized_for,
-                                      !now->misread && !now->steady &&
-                                          (beyond_rpm > (parameters->seized_share * now->possible_rpm)),
+                                      !now->steady && ((now->read_rpm - margin_rpm) > explained_rpm),
                                       2u * sp_checks_data.debounce_samples);
     requests->runaway = sp_count_while(&requests->too_fast_for,
                                        beyond_rpm > (parameters->runaway_share * now->possible_rpm),
@@ -62,7 +63,7 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
                                              parameters->lasting_samples);
     /* If the reading is wrong, the vehicle is at walking pace by now. If it is right, nothing else will stop it. */
     const bool walking = sp_count_while(&requests->walking_for,
-                                        now->told_to_stop && (now->ramp_rpm < parameters->walking_rpm),
+                                        now->told_to_stop && (now->flow_rpm < parameters->walking_rpm),
                                         parameters->walking_samples);
     const bool late = sp_count_while(&requests->ended_for, ended, parameters->overdue_samples);
     const bool slowing = still_slowing(requests, now);

@@ -19,6 +19,9 @@ typedef struct {
     float motor_rpm;       /* as screened */
     float read_rpm;        /* the same as it reads, or 0 */
     float possible_rpm;    /* the most that the command gives, behind the slowest swash plates */
+    float misread_rpm;     /* of that, what its own sensor has been shown to add */
+    float slip_rpm;        /* that leakage may add to the command */
+    float flow_rpm;        /* that the command gives with no slip */
     float ramp_rpm;
     float set_rpm; /* the engine's set-point */
     bool told_to_stop;
@@ -26,8 +29,7 @@ typedef struct {
     bool plates_back;   /* they have caught up with their command */
     bool relieving;
     bool blind;
-    bool steady;  /* the reading does not change, and so may be stuck */
-    bool misread; /* the reading has shown its own sensor to be faulty */
+    bool steady; /* the reading does not change, and so may be stuck */
 } sp_requests_situation;
 
 /* Starts as all zero. */

@@ -329,6 +329,15 @@ static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
     return sp_max((read_rpm < 0.0f) ? -possible->min : possible->max, against);
 }
 
+/* An estimate of the pressure may miss a descent. */
+static float slip_rpm(const sp_machine *machine)
+{
+    const sp_observer *observer = &machine->observer;
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_share(sp_abs(observer->pressure)) : 1.0f;
+
+    return (observer->leakage - observer->lost_flow) * pressure * model->unit_speed_rpm / observer->motor;
+}
+
 void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, sp_command *command)
 {
     const sp_health *health = &machine->health;
@@ -354,7 +363,9 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
         .steady = health->motor_sensor.steady,
         .blind = health->stale,
-        .misread = sp_motor_sensor_faulty(&health->motor_sensor)};
+        .misread_rpm = sp_abs(health->motor_sensor.frozen ? health->motor_sensor.rpm : health->motor_sensor.jump_rpm),
+        .slip_rpm = slip_rpm(machine),
+        .flow_rpm = sp_abs(sp_allocation_ratio(command)) * sp_observer_pump_rpm(observer)};
 
     command->failed_signals = sp_health_failed_signals(health);
     sp_requests_step(&machine->requests, &now, command);
