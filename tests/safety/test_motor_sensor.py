@@ -11,7 +11,7 @@ PLAY_RPM, SLIP_RPM_PER_BAR = 100, 2
 class Bench:
     def __init__(self, c, rpm=1000, **flow):
         self.c, self.sensor, self.count = c, c.new("motor_sensor"), 0
-        self.jump_rpm = 2 * c.demand_data.rpm_per_kmh
+        self.jump_rpm = 1.2 * c.demand_data.rpm_per_kmh
         self.read(rpm, **flow)
 
     def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True):
@@ -32,7 +32,7 @@ class Bench:
 @pytest.mark.parametrize("way", [-1, 1])
 @pytest.mark.parametrize("before_rpm", [-100, 0, 100])
 @pytest.mark.parametrize("size", [0.98, 1.02])
-def test_no_true_change_begins_with_two_kmh_more_than_twice_the_last(vehicle, way, before_rpm, size):
+def test_no_true_change_begins_with_1_2_kmh_more_than_twice_the_last(vehicle, way, before_rpm, size):
     bench = Bench(vehicle, 1000 - before_rpm)
     assert bench.read(1000, 1000 + way * (size * bench.jump_rpm + 2 * abs(before_rpm))) == (size > 1)
     assert vehicle.motor_sensor_jumped(bench.sensor) == (size > 1)
