@@ -6,11 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from swashplate import Chain, SwashplateError
-from swashplate.codegen.controllers.library import Library
+from swashplate.codegen.controllers.library import Library, generate
 from swashplate.codegen.ecu.files import node_c
 from swashplate.codegen.ecu.node import describe_node
 from swashplate.codegen.ecu.settings import CanSettings
 from swashplate.common.files import write_atomically
+from swashplate.controller.designs import Designs
+from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.release.evidence import SUMMARY, Summary
@@ -30,6 +32,18 @@ def library(project: str) -> Library:
     return Chain(project, Path("build/lint") / Path(project).stem, quiet=False).library
 
 
+def variants() -> dict[str, Library]:
+    """With `pi` alone, as it comes. Between them they have all lines that only other hardware compiles."""
+    built = {}
+    for source in ("loader", "tests/few_sensors.toml"):
+        project = load_project(source)
+        assert project.estimator_plan
+        estimators, gears = project.estimator_plan.fit(), range(1, project.gears + 1)
+        first, *higher = (Designs(project.in_gear(gear).stack, {"pi": VehiclePi()}, estimators) for gear in gears)
+        built[source] = generate(project.settings.name, first, higher_gears=higher)
+    return built
+
+
 def node_files(project: str) -> dict[str, str]:
     machine, built = load_project(project).machine, library(project)
     assert isinstance(machine, Vehicle)
@@ -43,9 +57,9 @@ def main() -> bool:
     parser.add_argument("--files", nargs="+", default=(), help="try only the mutants of these files below firmware/")
     arguments = parser.parse_args()
     checks: dict[str, Callable[[], Outcome]] = {
-        "eva": lambda: check_eva(library(PROJECTS["vehicle"]), PROJECTS["vehicle"]),
+        "eva": lambda: check_eva({PROJECTS["vehicle"]: library(PROJECTS["vehicle"])} | variants()),
         "misra": lambda: check_misra(
-            {project: library(project) for project in PROJECTS.values()},
+            {project: library(project) for project in PROJECTS.values()} | variants(),
             {PROJECTS["vehicle"]: node_files(PROJECTS["vehicle"])},
         ),
         "branches": check_branches,

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,19 +58,27 @@ def _alarm(row: dict[str, str], prefix: str) -> Finding:
     return Finding(unprefixed(row["file"], prefix), source_line(int(row["line"])), key)
 
 
-def check_eva(library: Library, project: str) -> Outcome:
-    files, prefix = production_files(library), library.prefix
-    caller = jinja2.Template(_CALLER.read_text(encoding="utf-8")).render(controllers=CONTROLLERS)
-    paths = ",".join(f"{prefix}_{function}:{count}" for function, count in _PATHS.items())
-    found = analyse(files | prefixed({"main.c": caller}, prefix), prefix, f"-eva-slevel-function={paths}")
+def analyse_controllers(library: Library) -> Analysis:
+    files, prefix, gears = production_files(library), library.prefix, library.interface.gears
+    controllers = [name for name in CONTROLLERS if name in library.controllers]
+    caller = jinja2.Template(_CALLER.read_text(encoding="utf-8")).render(controllers=controllers, gears=gears)
+    copies = [prefix, *(f"{prefix}_gear{gear}" for gear in range(2, gears + 1))]
+    paths = ",".join(f"{copy}_{function}:{count}" for copy in copies for function, count in _PATHS.items())
+    return analyse(files | prefixed({"main.c": caller}, prefix), prefix, f"-eva-slevel-function={paths}")
+
+
+def check_eva(libraries: Mapping[str, Library]) -> Outcome:
+    """By their projects."""
+    alarms, statements, reached = zip(*map(analyse_controllers, libraries.values()), strict=True)
+    found = Analysis(set().union(*alarms), sum(statements), sum(reached))
     explanations = read_explanations("eva")
     names = " and ".join(f"`{name}`" for name in CONTROLLERS)
     check = Check(
         title=f"No run-time error in {names}, alone and from pedal to valve, for any input bits",
         tool=f"Frama-C {version_of('frama-c')} (Eva)",
-        projects=[project],
+        projects=list(libraries),
         result=f"{found.reached:,} of {found.statements:,} statements reached; alarms: {len(found.alarms)}",
         explanations=reasons(found.alarms, explanations),
-        files=fingerprints(library),
+        files=fingerprints(*libraries.values()),
     )
     return Outcome(check, mismatches(found.alarms, explanations))

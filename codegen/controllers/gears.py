@@ -34,7 +34,10 @@ def gearbox_files(sheet: DataSheet, names: Sequence[str], gears: int) -> dict[st
 
 
 def prefixed_for_gear(files: Mapping[str, str], prefix: str, gear: int) -> dict[str, str]:
-    return prefixed(files, prefix if gear == 1 else f"{prefix}_gear{gear}", macros=prefix)
+    """All copies call the surrogates of the first, whose tables are most of its flash."""
+    own = prefix if gear == 1 else f"{prefix}_gear{gear}"
+    renamed = prefixed(files, own, macros=prefix)
+    return {name: text.replace(f"{own}_estimate_", f"{prefix}_estimate_") for name, text in renamed.items()}
 
 
 def tuning_of_copy(tuning: Tuning, gear: int) -> Tuning:

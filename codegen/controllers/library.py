@@ -103,7 +103,9 @@ def _controllers(designs: Designs, tuning: Tuning, gear: int, gears: int) -> dic
     files["sp_controllers.h"] = render("sp_controllers.h", controllers=names, drives=drives, gears=gears, called=called)
     if drives:
         assert designs.estimators
-        files |= vehicle_files(designs.stack, designs.estimators) | drive_files(drives, tuning, infix)
+        files |= vehicle_files(designs.stack, designs.estimators if gear == 1 else None) | drive_files(
+            drives, tuning, infix
+        )
         files |= hand_written("gearbox", "sp_gearbox.h") if gears > 1 else {}
     for name in names:
         files[f"sp_{name}_controller.c"] = render("controller.c", name=name, stem=infix + name, monitored=bool(drives))

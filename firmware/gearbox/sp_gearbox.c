@@ -35,6 +35,7 @@ bool sp_gearbox_resume(sp_gearbox *gearbox)
     }
     gearbox->told_s = 0.0f;
     gearbox->standing_s = 0.0f;
+    gearbox->locking = false;
     gearbox->tuning = sp_default_tuning;
     return intact;
 }
@@ -54,7 +55,7 @@ void sp_gearbox_tell(sp_gearbox *gearbox, uint32_t gear)
 bool sp_gearbox_shift(sp_gearbox *gearbox)
 {
     const bool steady = (gearbox->told_s > STEADY_S) && (gearbox->standing_s > STEADY_S);
-    const bool shifts = is_waiting(gearbox) && is_a_gear(gearbox->told) && (steady || !gearbox->stepped);
+    const bool shifts = is_waiting(gearbox) && is_a_gear(gearbox->told) && (steady || (gearbox->stepped == 0u));
 
     if (shifts) {
         gearbox->gear = gearbox->told;
@@ -94,7 +95,7 @@ static void watch(sp_gearbox *gearbox, float motor_rpm, bool neutral, sp_command
 {
     gearbox->standing_s = sp_lasted(gearbox->standing_s, neutral && !is_turning(motor_rpm));
     gearbox->told_s = sp_lasted(gearbox->told_s, true);
-    gearbox->stepped = true;
+    gearbox->stepped = 1u;
     command->model_index = sp_gearbox_gear(gearbox) - 1u;
 }
 

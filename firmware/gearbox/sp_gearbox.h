@@ -14,7 +14,7 @@ typedef struct {
     uint32_t told;    /* the gear that the caller last reported as engaged; any other value than a gear's is none */
     float told_s;     /* for which that has not changed */
     float standing_s; /* for which the pump has been in neutral, and the motor has not been seen to turn */
-    bool stepped;     /* since key-on */
+    uint32_t stepped; /* not 0 once it has had a sample since key-on */
     bool locking;     /* the drive function has been shown a failed seat switch, and still reports it */
     sp_tuning tuning; /* in force, as the caller gave it */
 } sp_gearbox;

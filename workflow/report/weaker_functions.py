@@ -16,6 +16,10 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
         f"With no pressure sensor, {_pressure_limit(sheet)} A descent shows only once the vehicle is under way, so the "
         f"acceleration ramp is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, "
         "limp-home gives 70 % of the demand. A motor speed stuck low may be taken for a load.": not sensors.pressure,
+        "An isochronous governor shows its torque only roughly. So with no pressure sensor, a descent's pull is taken "
+        "to be 1.6 times its estimate, and the vehicle descends more slowly than the engine could hold it.": (
+            sheet.engine.isochronous and not sensors.pressure
+        ),
         "The pump does not hold a hill, since that needs the pressure and the direction: until the parking brake is "
         f"on, it rolls at up to {creep_kmh:.1f} km/h on {_STEEP_PCT:g} %.": not (
             sensors.pressure and sensors.direction
@@ -27,6 +31,8 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
         f"The deceleration ramps are {100 * ROUGH_STOP_SHARE:g} % of the usual ones, since a stop overshoots more "
         "with no pressure sensor, or through a shift.": two_position or not sensors.pressure,
         "With a failed speed sensor, limp-home keeps to the large motor, and to 85 % of its speed.": two_position,
+        f"In cold oil the motor takes up to {sheet.swash.cold_slowdown * sheet.swash.motor_stroke_time_s:g} s for a "
+        "shift, and the speed dips meanwhile.": two_position,
         "There is no wear monitor: that needs a pressure sensor and a pump with position "
         "feedback.": not sheet.shows_wear,
     }

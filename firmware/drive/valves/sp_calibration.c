@@ -122,22 +122,22 @@ typedef struct {
     float charged;  /* the stroke that the charge pressure leaks away */
     float leakage;  /* and that for a pressure of 1 */
     float pressure; /* as read, the way that it creeps */
-} crawl;
+} sp_crawl;
 
-static crawl crawl_of(const sp_calibration *calibration, const sp_drive_inputs *raw, float fluidity)
+static sp_crawl crawl_of(const sp_calibration *calibration, const sp_drive_inputs *raw, float fluidity)
 {
     const float engine = sp_max(raw->pump_rpm / model->rated_rpm, model->stall);
     const float way = (calibration->state == SP_CALIBRATION_FORWARD) ? 1.0f : -1.0f;
     const bool read = (SP_PRESSURE_SENSOR != 0) && sp_pressure_bar_in_range(raw->pressure_bar);
 
-    return (crawl){.ratio = sp_abs(raw->motor_rpm) / (model->unit_speed_rpm * engine),
-                   .charged = model->laminar_leakage * fluidity * parameters->charge / engine,
-                   .leakage = (sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop,
-                   .pressure = read ? (way * raw->pressure_bar / model->relief_bar) : 0.0f};
+    return (sp_crawl){.ratio = sp_abs(raw->motor_rpm) / (model->unit_speed_rpm * engine),
+                      .charged = model->laminar_leakage * fluidity * parameters->charge / engine,
+                      .leakage = (sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop,
+                      .pressure = read ? (way * raw->pressure_bar / model->relief_bar) : 0.0f};
 }
 
 /* The stroke that this crawl takes. A pressure that is read counts as far as level ground explains it. */
-static float stroke_for(const crawl *now, float motor)
+static float stroke_for(const sp_crawl *now, float motor)
 {
     const float rolling = model->rolling / motor;
     const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_clamp(now->pressure, 0.0f, 2.0f * rolling)
@@ -147,7 +147,7 @@ static float stroke_for(const crawl *now, float motor)
 }
 
 /* The share of its travel by which the motor has moved, if this stroke gives this crawl. */
-static float motor_travel(const crawl *now, float stroke)
+static float motor_travel(const sp_crawl *now, float stroke)
 {
     const float rest = parameters->unpowered_motor;
     float motor = rest;
@@ -160,7 +160,7 @@ static float motor_travel(const crawl *now, float stroke)
 
 /* The pump holds a stroke, so the speed tells the motor's displacement. It crawls as fast as the room that is left
  * allows. Returns the pump's current. */
-static float sweep_the_motor(sp_calibration *calibration, const crawl *now, bool settled)
+static float sweep_the_motor(sp_calibration *calibration, const sp_crawl *now, bool settled)
 {
     const sp_range reverse_ma = {calibration->tuning.reverse_threshold_ma, calibration->tuning.reverse_end_ma};
     const float begun = (float)calibration->held_for / (float)parameters->settling_samples;
@@ -187,7 +187,7 @@ static float sweep_the_motor(sp_calibration *calibration, const crawl *now, bool
 static void creep(sp_calibration *calibration, const sp_calibration_situation *now, const sp_drive_inputs *raw,
                   sp_drive_outputs *outputs)
 {
-    const crawl seen = crawl_of(calibration, raw, now->fluidity);
+    const sp_crawl seen = crawl_of(calibration, raw, now->fluidity);
     const float travel = stroke_for(&seen, parameters->unpowered_motor) / parameters->idling_stroke;
     const bool settled = sp_count_while(&calibration->held_for, true, parameters->settling_samples);
     const float swept_ma = sp_max(sp_between(data_sheet_ma(calibration->state), calibration->sweep.current), 0.0f);

@@ -10,6 +10,7 @@ from fmpy.validation import validate_fmu
 from swashplate import Chain, SwashplateError
 from swashplate.plant.drive_signals import Currents, DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, Readings
+from swashplate.workflow.project.preset_files import PRESETS
 from tests.workflow.fmu.importer import HOST, Instance, closed_loop, runs_here, unpacked
 from tests.workflow.test_tuning import edited
 
@@ -53,6 +54,19 @@ def test_fmpy_validates_them_and_they_have_the_signals(files, tuned):
 
 
 def test_their_loop_reproduces_sil(files, tuned, tmp_path):
+    check_against_sil(files, tuned, tmp_path)
+
+
+@pytest.mark.parametrize(("project", "gear"), [("loader", 1), (Path(__file__).parents[2] / "few_sensors.toml", 2)])
+def test_it_does_so_with_other_hardware_and_in_second_gear(tmp_path, project, gear):
+    text = PRESETS.get(project, project).read_text()
+    (tmp_path / "swashplate.toml").write_text(text if "[pi]" in text else f"{text}[pi]\ntuning_runs = 0\n")
+    chain = Chain(tmp_path, tmp_path / "results", gear=gear)
+    results = chain.fmu(tmp_path / "fmus", "pi", [HOST], drive=True)
+    check_against_sil((results["plant"], results["controller"]), chain, tmp_path)
+
+
+def check_against_sil(files, tuned, tmp_path):
     (tmp_path / "drive.csv").write_text(DRIVE)
     scenario, period_s = tuned.project.scenario(str(tmp_path / "drive.csv")), tuned.project.loop.sample_time_s
     trace = tuned.sil("pi", str(tmp_path / "drive.csv")).trace
