@@ -101,6 +101,9 @@ class Limits:
     cut_per_s: Annotated[
         float, Interval(5, 150), "1/s", "anti-stall gain: relative destroke rate for each unit of speed deficit"
     ] = 31.0
+    limp_torque_share: Annotated[
+        float, Interval(0.6, 1), "", "share of the available torque that is used once a speed sensor has failed"
+    ] = 0.8
     pressure_s: Annotated[float, Interval(0.05, 0.5), "s", "time constant of the pressure limiter"] = 0.094
     filling_share: Annotated[
         float, Interval(0.05, 2), "", "share of the pressure error corrected within one swash plate lag"

@@ -88,7 +88,7 @@ def vehicle_laws(name):
 def vehicle_net(name):
     project = load_project(name)
     teacher = vehicle_tuning.untuned_mpc(project.settings.mpc, project.loop.sample_time_s)
-    net = distillation.distil(VehicleTrials(project), teacher, BRIEF_TRAINING, 1, project.loop.sample_time_s)
+    net = distillation.distil(VehicleTrials(project), teacher, BRIEF_TRAINING, 1)
     return {"first_epochs": net.imitation_mse_by_epoch[:3], "epochs": len(net.imitation_mse_by_epoch)}
 
 

@@ -27,9 +27,7 @@ def _ann(job: Job) -> VehicleAnn:
 
     project, settings = job.project, job.project.settings
     assert isinstance(job.teacher, VehicleMpc)
-    design = distillation.distil(
-        VehicleTrials(project), job.teacher, settings.training, settings.seed, project.loop.sample_time_s, job.advance
-    )
+    design = distillation.distil(VehicleTrials(project), job.teacher, settings.training, settings.seed, job.advance)
     write_atomically(job.folder / "controllers/ann.onnx", net_onnx("ann", design.network, FEATURE_NAMES, OUTPUT_NAMES))
     return design
 

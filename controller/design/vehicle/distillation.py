@@ -18,14 +18,14 @@ from swashplate.plant.scenarios.streams import Purpose, stream
 
 from .trials import Trials
 
-REVISION = 2  # Raise it when the same project gives another design: stored ones are then made again.
+REVISION = 3  # Raise it when the same project gives another design: stored ones are then made again.
 _RUNS_PER_WEIGHT = 0.25  # in each round
 _SAMPLES_PER_WEIGHT = 20
 _FIRST_EPOCHS, _LATER_EPOCHS = 30, 15
 _FIRST_DAMPING, _WEIGHT_DECAY = 1.0, 2e-7
 _MOST_ADDED = 5.0  # of the limit on acceleration: no swash plate is faster
 _TYPICAL_ANSWER = 0.3
-_INTEGRAL_BAND, _INTEGRAL_S = 0.015, 3.0
+_STEADY_BAND = 0.015
 
 
 def distil(
@@ -33,7 +33,6 @@ def distil(
     teacher: VehicleMpc,
     settings: TrainingSettings,
     seed: int,
-    sample_time_s: float,
     progress: Advance = unwatched,
 ) -> VehicleAnn:
     random, size = stream(Purpose.TEACHING, seed), len(FEATURE_NAMES)
@@ -68,7 +67,7 @@ def distil(
             progress((round_ + 1) / (settings.dagger_rounds + 1))
     assert network
     met_range = tuple(map(Interval, features.min(axis=0).tolist(), features.max(axis=0).tolist()))
-    return VehicleAnn(network, AnnParameters(_INTEGRAL_BAND, sample_time_s / _INTEGRAL_S, met_range), history, unseen)
+    return VehicleAnn(network, AnnParameters(_STEADY_BAND, met_range), history, unseen)
 
 
 def _answers(lessons: Array) -> Array:

@@ -36,12 +36,13 @@ FEATURE_NAMES = (
 )
 OUTPUT_NAMES = ("added_acceleration",)
 _FLOOR_S = 0.4
+_OF_THE_MOTION = FEATURE_NAMES.index("last_rate") + 1
+_MOST_ERROR = 0.15  # of the limit on acceleration
 
 
 @dataclass(frozen=True)
 class AnnParameters:
-    integral_band: Annotated[float, "", "speed error up to which the integral acts; above a net's offset"]
-    integral_gain: Annotated[float, "1/sample", "integral gain; slow, since the net handles transients"]
+    steady_band: Annotated[float, "", "speed error up to which the net's error at a steady demand is taken off in full"]
     training_range: Annotated[tuple[Interval, ...], "", "each input is clamped to its range in training"]
 
 
@@ -72,16 +73,16 @@ class Ann(VehicleLaw):
         self._range = np.transpose(design.parameters.training_range)
 
     def start(self, point: OperatingPoint) -> None:
-        self._integral = 0.0
+        """It has no memory."""
 
     def rate(self, point: OperatingPoint) -> float:
-        features, band = self.features(point), self._design.integral_band
-        ((answer,),) = self._network(np.clip(features, *self._range)[None])
-        error = point.way * (point.wanted_speed - point.speed)
-        change = error if abs(error) < band else -self._integral
-        self._integral = clamp(self._integral + self._design.integral_gain * change, -band, band)
-        acceleration = (features[0] + answer * (1 + abs(answer))) * self.model.acceleration
-        return float(acceleration + point.way * self._integral / point.response_s) / point.engine
+        features = self.features(point)
+        met = np.clip(features, *self._range)
+        settled = np.concatenate([np.zeros(_OF_THE_MOTION), met[_OF_THE_MOTION:]])
+        (answer,), (error,) = self._network(np.array([met, settled]))
+        steady = clamp(2 - abs(point.wanted_speed - point.speed) / self._design.steady_band, 0, 1)
+        answer -= steady * clamp(error, -_MOST_ERROR, _MOST_ERROR)
+        return float((features[0] + answer * (1 + abs(answer))) * self.model.acceleration) / point.engine
 
     def features(self, point: OperatingPoint) -> Array:
         model, softness = self.model, point.gearing**2

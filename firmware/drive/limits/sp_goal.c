@@ -4,7 +4,6 @@
 #define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
 #define NEAR_OVERSPEED 0.92f
 #define FREE_PRESSURE 0.03f /* about the sensor's offset */
-#define CRAWL 8.0f          /* times the creep speed */
 #define UNFITTED_DOUBT 1.1f /* on a descent's pull, where the pressure is only estimated; */
 #define DRIFTING_DOUBT 1.6f /* and by an isochronous governor's torque, at that; */
 #define UNREAD_DOUBT 1.4f   /* and where its sensor has failed */
@@ -50,11 +49,11 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
  * toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one crosses it sooner. */
 static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
-    const float usual_s = parameters->response_s + (parameters->response_per_lag * point->lag_s) +
+    const float usual_s = (parameters->response_s + (parameters->response_per_lag * point->lag_s)) +
                           (parameters->response_per_gearing_s * (point->gearing - 1.0f));
     const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) *
-                           sp_share(sp_abs(point->speed) / (CRAWL * model->creep_speed));
-    const float coasting = sp_share(2.0f * (point->resistance - point->force) /
+                           sp_share(sp_abs(point->speed) / (SP_CRAWL * model->creep_speed));
+    const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
     const float factor = rolls_away ? (1.0f - (0.5f * unloaded)) : (1.0f + (parameters->easing * coasting));

@@ -5,6 +5,8 @@
 #include "sp_observer.h"
 #include "sp_operating_point.h"
 
+#define SP_CRAWL 8.0f /* times the creep speed: 2 km/h */
+
 /* What is asked of the drive, per unit. */
 typedef struct {
     float speed;       /* positive forward */
@@ -14,6 +16,7 @@ typedef struct {
     float lugging;        /* of the way from the governor's full load to a stall */
     float pressure_limit; /* of the pump's drive */
     float blocked;        /* from 0 to 1: by the ground, or by the parking brake */
+    bool waiting;         /* the stroke may not rise yet */
     bool parked;          /* the parking brake is still asked for */
 } sp_request;
 

@@ -50,7 +50,8 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
     const float approach = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing) - by_engine;
     /* Under the driver's brake, no leakage needs making up for. */
-    const float closing = (request->brake > 0.0f) ? sp_min(approach, -point->least_slowing) : approach;
+    const float unbraked = request->waiting ? sp_min(approach, 0.0f) : approach;
+    const float closing = (request->brake > 0.0f) ? sp_min(approach, -point->least_slowing) : unbraked;
     /* Against the parking brake, the demand explains nothing. */
     const float preloading = ((2.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
     const float highest =
@@ -126,15 +127,17 @@ static float critical_engine(const sp_operating_point *point)
                   model->idle + (parameters->critical_share * (model->idle - model->stall)));
 }
 
-/* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. */
-static sp_range engine_floor(const sp_operating_point *point)
+/* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. Without one of
+ * the speeds, it is not lugged at all, and some torque is kept in hand. */
+static sp_range engine_floor(const sp_operating_point *point, const sp_observer *observer)
 {
-    const float recovery = sp_min((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
-                                  parameters->recovery_per_s);
+    const float recovery = sp_clamp((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
+                                    observer->speed_failed ? 0.0f : -ANY_RATE, parameters->recovery_per_s);
+    const float torque = (observer->speed_failed ? parameters->limp_torque_share : 1.0f) * point->available_torque;
     const float lacking = (point->force > 0.0f) ? sp_max(critical_engine(point) - engine_ahead(point), 0.0f) : 0.0f;
     const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
 
-    return at_most(point, rate_for_engine(point, point->available_torque, recovery, parameters->load_horizon_s) - cut);
+    return at_most(point, rate_for_engine(point, torque, recovery, parameters->load_horizon_s) - cut);
 }
 
 /* The rate toward the command that gives this pressure: the vehicle's speed as it will be by then, the leakage, and
@@ -268,7 +271,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
 
         impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
     }
-    impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point));
+    impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point, observer));
     impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
     impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer));
 }

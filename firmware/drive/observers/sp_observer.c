@@ -133,6 +133,7 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
     if (!engine.speed_seen) {
         engine.speed = unseen_engine(observer, engine.speed);
     }
+    observer->speed_failed = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_MOTOR_SPEED)) != 0u;
     observer->pressure_failed = (failed_signals & SP_FAILED_PRESSURE) != 0u;
     sp_engine_observer_step(&observer->engine, &engine);
     observe_blocking(observer);

@@ -20,6 +20,7 @@ typedef struct {
     float lasting_other_torque;
     float blocked; /* from 0 to 1: the wheels stand under pressure */
     bool pressure_failed;
+    bool speed_failed; /* of the engine or of the motor */
     sp_driveline_filter driveline;
     sp_engine_observer engine;
 } sp_observer;

@@ -38,7 +38,13 @@ sp_request sp_handling_request(const sp_handling *handling, const sp_holding *ho
                                    (1.0f - (parameters->metered_share * handling->released_pedal * pushing)),
                                sp_max(handling->preload, parameters->least_preload)};
 
+    /* On a descent that no sensor has shown yet, any stroke adds to the drop. So a crawl waits for the brake to open. */
+    const bool crawl = sp_abs(speed) < (SP_CRAWL * sp_model_data.creep_speed);
+    const bool waiting = crawl && (holding->parking_brake > 0.0f) &&
+                         (handling->preload <= (1.01f * parameters->least_preload));
+
     return (sp_request){.speed = speed,
+                        .waiting = waiting,
                         .speeding_up = handling->driving_off,
                         .slowing_down = slowing_ramp(handling, speed, ratio),
                         .brake = handling->brake,

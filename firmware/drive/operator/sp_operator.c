@@ -143,6 +143,12 @@ static float automotive_rpm(const sp_operator *driver, const sp_tuning *tuning, 
     const float pedal_rpm = sp_between(&parameters->engine_rpm, along_curve(pedal, tuning->engine_half_pedal_pct));
     float wanted_rpm = sp_max(pedal_rpm, motor_rpm * parameters->engine_per_motor_rpm);
 
+    if (pedal > 0.0f) { /* A shaken foot must not shake the engine: the last of a fall is slow. */
+        const float shaken_rpm = parameters->shaken_pedal * (parameters->engine_rpm.max - parameters->engine_rpm.min);
+
+        wanted_rpm += (1.0f - (0.25f * parameters->pedal_gain)) *
+                      sp_clamp(driver->engine_rpm - wanted_rpm, 0.0f, shaken_rpm);
+    }
     if (driver->state == SP_DRIVE_CRUISING) {
         wanted_rpm = sp_max(wanted_rpm, driver->cruise_engine_rpm);
     }

@@ -1,11 +1,11 @@
-/* The MPC, distilled into a tanh net. A slow integral takes out the offset that its approximation leaves. */
+/* The MPC, distilled into a tanh net. */
 #ifndef SP_ANN_H
 #define SP_ANN_H
 
 #include "sp_law.h"
 
 typedef struct {
-    float integral; /* a speed, positive forward, that is added to the wanted one */
+    char unused; /* C has no empty struct */
 } sp_ann_memory;
 
 extern const sp_law sp_ann_law;

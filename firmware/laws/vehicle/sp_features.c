@@ -2,6 +2,8 @@
 
 #define FLOOR_S 0.4f /* weighs the engine's speed against its torque, about as the MPC does */
 
+#define OF_THE_MOTION 6u /* the first features: from the approach to the last rate */
+
 static const sp_model_parameters *const model = &sp_model_data;
 
 /* From -1 to 1, with a slope of 1 at zero. */
@@ -44,6 +46,13 @@ void sp_features_of(const sp_operating_point *point, float features[SP_FEATURES]
         point->leakage};
 
     (void)memcpy(features, values, sizeof(values));
+}
+
+void sp_features_settle(float features[SP_FEATURES])
+{
+    for (uint32_t i = 0u; i < OF_THE_MOTION; i++) {
+        features[i] = 0.0f;
+    }
 }
 
 float sp_features_rate(const sp_operating_point *point, const float features[SP_FEATURES], float answer)
