@@ -1,19 +1,30 @@
 #include "sp_engine_observer.h"
 
-#define FASTEST_GLIDE 0.6f  /* of rated speed, in a second: no engine follows a faster set-point */
-#define ANCHOR_S 1.5f       /* in which a drift of an isochronous governor's torque is taken back */
-#define GLIDING_S 0.2f      /* the same while its set-point glides, */
-#define GLIDING 0.03f       /* by more than this share of rated speed in a second */
-#define FORGETTING_S 7.0f   /* the same for a load that no pressure confirms */
-#define GOVERNED_SHARE 0.1f /* of the governor's band: further above its set-point, the engine is being driven */
+#define FASTEST_GLIDE 0.6f   /* of rated speed, in a second: no engine follows a faster set-point */
+#define ANCHOR_S 1.5f        /* in which a drift of an isochronous governor's torque is taken back */
+#define GLIDING_S 0.2f       /* the same while its set-point glides, */
+#define GLIDING 0.03f        /* by more than this share of rated speed in a second */
+#define FORGETTING_S 7.0f    /* the same for a load that no pressure confirms */
+#define UNFUELLED_SHARE 0.9f /* of the engine's braking */
+#define READ_DELAY_S 0.02f   /* of an engine's speed, on its bus */
+#define GOVERNED_SHARE 0.1f  /* of the governor's band: further above its set-point, the engine is being driven */
 
 #define UNSEEN_SHARE 0.75f /* of its torque, that an engine is counted on for while its lugging may go unseen */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
+/* A set-point that glides is held for each sample, and the speed is read at its end, but late. An isochronous governor's
+ * sum would keep that difference. */
+static float glided_set_point(const sp_engine_observer *engine, float set_point)
+{
+    const float lead_s = (model->reset_per_s > 0.0f) ? ((0.5f * SP_SAMPLE_TIME_S) - READ_DELAY_S) : 0.0f;
+
+    return set_point + (lead_s * engine->set_rate);
+}
+
 static float governor_torque(const sp_engine_observer *engine, const sp_engine_sample *sample)
 {
-    return ((sample->set_point - sample->speed) / model->droop) + engine->held_torque;
+    return ((glided_set_point(engine, sample->set_point) - sample->speed) / model->droop) + engine->held_torque;
 }
 
 static float wanted_boost(const sp_engine_observer *engine, const sp_engine_sample *sample, float full_load)
@@ -48,26 +59,38 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
 }
 
 /* An isochronous governor's torque shows only in the sum of its speed errors. That drifts, and most while the set-point
- * glides, since any delay of the reading adds up. But nothing except the pump drives the engine. With no pressure sensor
- * nothing else confirms a load, so it is forgotten while the engine keeps its speed; its end is then no descent. */
+ * glides, since any delay of the reading adds up. But nothing except the pump drives the engine.
+ *
+ * With no pressure sensor nothing else confirms a load, so it is forgotten while the engine keeps its speed; its end is
+ * then no descent. A descent that has cut the fuel is known for sure, and is kept. */
 static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
-    const float load = engine->other_torque + sample->pump_torque;
+    const bool driven = sp_engine_is_driven(engine);
     const bool gliding = sp_abs(engine->set_rate) > GLIDING;
-    const bool unconfirmed = (SP_PRESSURE_SENSOR == 0) && (sample->pump_torque <= 0.0f);
-    const bool lugging = sample->speed < (sample->set_point - (GOVERNED_SHARE * model->droop));
-    const float anchor_s = unconfirmed ? FORGETTING_S : ANCHOR_S;
-    const float too_low = sp_min((unconfirmed ? load : engine->other_torque) + engine->forgotten_torque, 0.0f);
-    const float too_high = ((SP_PRESSURE_SENSOR == 0) && !lugging) ? sp_max(load, 0.0f) : 0.0f;
-    const float forgotten = (sp_lag_gain(FORGETTING_S) * too_high) - sp_clamp(-load, 0.0f, engine->forgotten_torque);
-    const float drift = (sp_lag_gain(gliding ? GLIDING_S : anchor_s) * too_low) + forgotten;
+    float anchor_s = ANCHOR_S;
+    float unexplained = engine->other_torque;
+    float drift = 0.0f;
 
-    if ((model->reset_per_s > 0.0f) && (!sp_engine_is_driven(engine) || (gliding && (engine->rate < 0.0f)))) {
-        engine->forgotten_torque += forgotten;
-        engine->held_torque -= drift;
-        engine->torque -= drift;
-        engine->other_torque -= drift;
+#if !SP_PRESSURE_SENSOR
+    const float load = engine->other_torque + sample->pump_torque;
+    const bool unfuelled = driven && (engine->torque < (-UNFUELLED_SHARE * sp_model_engine_braking(sample->speed)));
+    const bool lugging = sample->speed < (sample->set_point - (GOVERNED_SHARE * model->droop));
+
+    drift = (lugging ? 0.0f : (sp_lag_gain(FORGETTING_S) * sp_max(load, 0.0f))) -
+            sp_clamp(-load, 0.0f, engine->forgotten_torque);
+    engine->forgotten_torque += drift;
+    engine->descending = (load < 0.0f) && (engine->descending || (unfuelled && !gliding));
+    if (sample->pump_torque <= 0.0f) {
+        anchor_s = FORGETTING_S;
+        unexplained = engine->descending ? 0.0f : (load - drift);
     }
+#endif
+    if (!driven || (gliding && (engine->rate < 0.0f))) {
+        drift += sp_lag_gain(gliding ? GLIDING_S : anchor_s) * sp_min(unexplained, 0.0f);
+    }
+    engine->held_torque -= drift;
+    engine->torque -= drift;
+    engine->other_torque -= drift;
 }
 
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample)
@@ -87,7 +110,9 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
 
     sp_filter(&engine->torque, governed, sp_lag_gain(model->engine_lag_s));
     sp_filter(&engine->held_torque, governed, SP_SAMPLE_TIME_S * model->reset_per_s);
-    anchor(engine, sample);
+    if (model->reset_per_s > 0.0f) {
+        anchor(engine, sample);
+    }
     sp_filter(&engine->rate, (sample->speed - engine->speed) / SP_SAMPLE_TIME_S, sp_lag_gain(sp_observer_data.rate_s));
     const float set_rate = (sample->set_point - engine->set_point) / SP_SAMPLE_TIME_S;
 
@@ -99,7 +124,9 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
 
 bool sp_engine_is_driven(const sp_engine_observer *engine)
 {
-    return engine->speed > (engine->set_point + (GOVERNED_SHARE * model->droop));
+    const float share = (engine->set_rate > GLIDING) ? 1.0f : GOVERNED_SHARE; /* It overshoots a rising set-point. */
+
+    return engine->speed > (engine->set_point + (share * model->droop));
 }
 
 float sp_engine_governed_speed(const sp_engine_observer *engine, float torque)

@@ -14,6 +14,7 @@ typedef struct {
     float boost;
     float held_torque;      /* an isochronous governor's integral action */
     float forgotten_torque; /* by which that has been lowered, for want of a pressure sensor */
+    bool descending;        /* with no pressure sensor: since the fuel was cut, the pump has driven the engine */
     float other_torque;     /* working hydraulics, cold oil, and any error of the model */
     float available;        /* the most torque that the pump's flow may take */
     float absorbable;       /* and the most that it may give back */
