@@ -11,6 +11,7 @@ from swashplate.pil.host import HostController
 from swashplate.plant.drive_signals import CalibrationState
 from swashplate.plant.scenarios import switches
 from swashplate.plant.signals import Failed, Mode
+from swashplate.plant.simulate.trim import trim
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.report.weaker_functions import weaker_functions
@@ -180,3 +181,17 @@ def test_the_report_names_what_is_weaker_and_only_that():
     assert weaker_functions(load_project("forwarder").machine) == []
     said = " ".join(weaker_functions(load_project(LOADER).machine))
     assert "no pressure sensor" in said and "69 bar" in said and "neither" not in said
+
+
+def test_a_run_starts_with_a_two_position_motor_at_one_of_its_ends():
+    project = load_project(LOADER)
+    points = [trim(project.plant, ratio, project.families.nominal_loads()) for ratio in (0.3, 0.6, 1.0)]
+    assert [each.actuation.motor_cc for each in points] == [107, 42, 42]
+    assert [each.ratio for each in points] == pytest.approx([0.3, 0.6, 1.0])
+
+
+@pytest.mark.parametrize("machine", ["loader", "blind"])
+def test_with_an_isochronous_engine_and_no_pressure_sensor_a_long_descent_is_steady(drive, machine):
+    trace = drive(machine, ",slope_pct", "0,0,0,-45 1,1,0,-45 1.2,1,100,-45 60,1,100,-45")
+    late_kmh = trace["speed_kmh"][trace["time_s"] > 30]
+    assert late_kmh.min() > 1 and np.ptp(late_kmh) < 0.3
