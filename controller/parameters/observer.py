@@ -22,7 +22,7 @@ class Observer:
 
     compliance: Annotated[
         float, Interval(0.7, 3), "", "factor on the oil's compliance, for soft hoses and the tyres"
-    ] = 1.7
+    ] = 1.35
     cold_share: Annotated[
         float, Interval(0.2, 1), "", "assumed share of the data sheet's cold slowdown, a worst case"
     ] = 0.44

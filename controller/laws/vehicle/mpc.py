@@ -24,10 +24,10 @@ class MpcConstants:
 
     speeding_up_share: Annotated[float, Interval(0.75, 1.05), "", "target acceleration, of the tuning's ramp"] = 1.04
     slowing_down_share: Annotated[float, Interval(0.75, 1.05), "", "target deceleration, of the tuning's ramps"] = 1.02
-    response_factor: Annotated[float, Interval(0.5, 2.5), "", "factor on the time constant of the approach"] = 0.97
+    response_factor: Annotated[float, Interval(0.9, 2.5), "", "factor on the time constant of the approach"] = 0.97
     move_weight: Annotated[
-        float, Interval(0.2, 6), "", "weight on a change of the ratio's rate, against an acceleration error"
-    ] = 0.28
+        float, Interval(0.35, 6), "", "weight on a change of the ratio's rate, against an acceleration error"
+    ] = 0.38
     cold_move_weight: Annotated[
         float, Interval(0.1, 20), "", "extra move weight in cold oil, where the lag is uncertain"
     ] = 3.6
