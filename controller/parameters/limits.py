@@ -145,9 +145,12 @@ class Oscillation:
     push: Annotated[
         float, Interval(0.65, 0.9), "", "of the relief pressure, that a creeping stroke aims for: it cannot go back"
     ] = 0.8
-    pushing_gain: Annotated[
-        float, Interval(0.02, 4), "", "below this gain, the stroke against blocked wheels only creeps up"
-    ] = 0.2
+    most_dips: Annotated[
+        float,
+        Interval(0.2, 0.8),
+        "",
+        "share of the relief pressure that the dips of a push may add up to, before it only creeps up",
+    ] = 0.35
     push_gain: Annotated[float, Interval(0.3, 4), "1/s", "at which it makes up the leakage of the lacking pressure"] = (
         1.0
     )

@@ -1,7 +1,7 @@
 #include "sp_limits.h"
 
 #define ANY_RATE 1000.0f  /* more than any swash plate's */
-#define WEAR_SHARE 0.12f  /* makes up for a pump that has lost a tenth of its flow */
+#define WEAR_SHARE 0.15f  /* makes up for a pump that has lost a tenth of its flow, behind a weak valve */
 #define SURE_LEAKAGE 0.6f /* of the data sheet's: so much surely adds to the speed downhill */
 #define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the play, but no threshold */
 #define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */

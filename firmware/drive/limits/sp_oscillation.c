@@ -1,10 +1,24 @@
 #include "sp_oscillation.h"
 
 #define LEAST_GAIN 0.003f
-#define COLLAPSE 0.42f /* of the relief pressure: a push that falls by so much has been cut through the valve's play */
+#define FROZEN_S 0.3f
+#define UNLOADED 0.1f /* of the relief pressure */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_oscillation_parameters *const parameters = &sp_oscillation_data;
+
+/* A reading that has failed or frozen shows nothing. The pressure that the vehicle's acceleration tells of then serves. */
+static float watched_pressure(sp_oscillation *oscillation, const sp_observer *observer)
+{
+    const float *estimate = observer->driveline.estimate;
+
+    oscillation->frozen_s = (observer->pressure == oscillation->reading) ? (oscillation->frozen_s + SP_SAMPLE_TIME_S)
+                                                                         : 0.0f;
+    oscillation->reading = observer->pressure;
+    return (oscillation->frozen_s > FROZEN_S)
+               ? (estimate[SP_PRESSURE] - ((observer->resistance - observer->lasting_resistance) / observer->motor))
+               : observer->pressure;
+}
 
 /* Returns whether the pressure has passed a turning point. */
 static bool follow_pressure(sp_oscillation *oscillation, float pressure)
@@ -36,25 +50,27 @@ static void watch_the_push(sp_oscillation *oscillation, const sp_operating_point
                            bool turned)
 {
     const bool standing = sp_abs(point->speed) < sp_min(0.5f * point->wanted_speed, 1.5f * model->creep_speed);
-    const float fallen = point->way * (oscillation->turning_point - oscillation->pressure);
+    const float below_limit = point->pressure_limit - (point->way * oscillation->turning_point);
+    const bool dipped = turned && (oscillation->falling == (point->way < 0.0f));
 
     if (!standing) {
         oscillation->push_gain = 0.0f;
-        oscillation->turning_point = 0.0f;
+        oscillation->dips = 0.0f;
     } else if (oscillation->push_gain > 0.0f) {
         oscillation->push_gain *= (turned && (sp_abs(oscillation->turning_point) > SP_RELIEVING)) ? 0.5f : 1.0f;
     } else {
-        const bool hunting = (turned && (oscillation->gain < parameters->pushing_gain)) || (fallen > COLLAPSE);
-
-        oscillation->push_gain = (hunting && (observer->blocked > 0.5f)) ? parameters->push_gain : 0.0f;
+        oscillation->pushed = oscillation->pushed || (turned && !dipped && (observer->blocked > 0.5f));
+        oscillation->dips += (dipped && oscillation->pushed) ? sp_max(below_limit, parameters->amplitude) : 0.0f;
+        oscillation->push_gain = (oscillation->dips > parameters->most_dips) ? parameters->push_gain : 0.0f;
     }
+    oscillation->pushed = oscillation->pushed && standing;
 }
 
 /* The gain falls at each turning point that the ratio has had a part in, and comes back in between. A ratio that keeps
  * going one way has somewhere to go, and gets it back fast. */
 void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer)
 {
-    const bool turned = follow_pressure(oscillation, observer->pressure);
+    const bool turned = follow_pressure(oscillation, watched_pressure(oscillation, observer));
 
     follow_ratio(oscillation, point->way * point->rate);
     const bool released = (oscillation->one_way_s > parameters->one_way_s) || (point->wanted_speed <= 0.0f);
@@ -88,7 +104,8 @@ float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_opera
     const bool too_hard = pressure > (point->pressure_limit + parameters->amplitude);
     const float change = too_hard ? (3.0f * sp_min(lacking, 0.0f)) : sp_max(lacking, 0.0f);
     const float turning = sp_max(point->speed - (0.3f * model->creep_speed), 0.0f) / parameters->release_s;
-    const float rate = (oscillation->push_gain * point->leakage * change) + turning;
+    const float unloaded = sp_share(1.0f - (pressure / UNLOADED));
+    const float rate = (oscillation->push_gain * point->leakage * (change + unloaded)) + turning;
 
     return ((pressure < SP_RELIEVING) ? rate : (-2.0f * sp_limits_data.relieving_per_s)) / point->engine;
 }

@@ -9,7 +9,11 @@
 typedef struct {
     float gain;          /* on the limit on acceleration, for the ratio's rate; from 1 up, any rate is allowed */
     float push_gain;     /* above 0 while the push against blocked wheels may only creep up */
-    float pressure;      /* the last reading */
+    bool pushed;         /* the pressure has had a peak against them */
+    float dips;          /* how far it has fallen below its limit since, summed over its troughs */
+    float reading;       /* the pressure's last */
+    float frozen_s;      /* for so long, that has not changed */
+    float pressure;      /* the last that was watched */
     float pressure_rate; /* in a second */
     float peak;          /* the furthest that it has gone since its last turning point */
     float turning_point;

@@ -113,7 +113,9 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
     if (model->reset_per_s > 0.0f) {
         anchor(engine, sample);
     }
-    sp_filter(&engine->rate, (sample->speed - engine->speed) / SP_SAMPLE_TIME_S, sp_lag_gain(sp_observer_data.rate_s));
+    sp_filter(&engine->rate,
+              sample->speed_seen ? ((sample->speed - engine->speed) / SP_SAMPLE_TIME_S) : engine->set_rate,
+              sp_lag_gain(sp_observer_data.rate_s));
     const float set_rate = (sample->set_point - engine->set_point) / SP_SAMPLE_TIME_S;
 
     sp_filter(&engine->set_rate, sp_clamp(set_rate, -FASTEST_GLIDE, FASTEST_GLIDE),

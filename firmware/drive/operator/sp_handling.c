@@ -10,7 +10,7 @@ void sp_handling_observe(sp_holding *holding, const sp_handling *handling, const
                                       (applied ? parameters->parking_step : -parameters->parking_step));
     /* A vehicle that rolls back as its push is metered stands on a hill, and not against a pile. */
     const bool rolling_back = (sp_direction(observer->pressure) * observer->speed) <
-                              (-0.5f * sp_model_data.creep_speed);
+                              (-0.3f * sp_model_data.creep_speed);
 
     holding->on_a_hill = !applied && (sp_abs(observer->pressure) > sp_observer_data.blocked_pressure) &&
                          (holding->on_a_hill || (rolling_back && (holding->stalled > 0.5f)));
