@@ -266,7 +266,8 @@ def test_a_loggers_packed_file_is_read(tmp_path, name):
     (tmp_path / f"{name}.gz").write_bytes(gzip.compress((files / name).read_bytes()))
     shutil.copy(files / "drive.dbc", tmp_path)
     words = "compare", "tractor", "--log", f"{name}.gz", *(["--dbc", "drive.dbc"] * name.endswith(".log")), "--json"
-    here, there = (json.loads(run(tmp_path, *words, "--out", run.__name__, status=1)) for run in (on_windows, on_linux))
+    result = swashplate(*words, "--out", "linux", cwd=tmp_path)
+    here, there = json.loads(on_windows(tmp_path, *words, status=result.returncode)), json.loads(result.stdout)
     assert here["log_ids"] == there["log_ids"] and here["rests_on"] == there["rests_on"]
 
 

@@ -10,12 +10,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
 from swashplate.common.errors import SwashplateError
+from swashplate.common.files import private_folder
 from swashplate.common.tables.conversion import conversion
 from swashplate.common.tables.names import known_unit
 from swashplate.common.units import Array
@@ -56,7 +56,7 @@ def _source(path: Path, notes: list[str]) -> Iterator[Any]:
         if start.startswith(MDF_STARTS[0]) and not (start[8:9] == b"4" and any(start[_FLAGS_AT:])):
             yield file
             return
-        with TemporaryFile() as copy:
+        with private_folder() as folder, (folder / "copy").open("w+b") as copy:
             file.seek(0)
             shutil.copyfileobj(file, copy)
             notes.append("The logger did not finalise the file. It was read as far as it goes, from a copy.")
