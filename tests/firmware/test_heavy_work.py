@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from swashplate.pil.host import HostController
+from swashplate.plant.signals import Limit
 from tests.firmware.programs import at, untrained
 from tests.firmware.test_driving_cases import DATA
 
@@ -39,6 +40,32 @@ def test_a_cold_circuit_behind_a_valve_that_opens_early_does_not_hunt_against_a_
     trace = drive("tractor", "drawbar_kn", rows, early, oil_temperature_c=-30, engine_demand_rpm=2600)
     pushing_bar = trace["pressure_bar"][trace["time_s"] > 20]
     assert pushing_bar.min() > 250 and np.ptp(pushing_bar) < 30
+
+
+@pytest.mark.parametrize("machine, pull_kn", [("tractor", 20), ("forwarder", 110)])
+@pytest.mark.parametrize("hysteresis_pct, cold_slowdown", [(4, 3), (4, 1), (1, 2)])
+def test_a_push_in_cold_oil_settles_whatever_the_valve(drive, machine, pull_kn, hysteresis_pct, cold_slowdown):
+    valve = {"hysteresis_pct": hysteresis_pct, "cold_slowdown": cold_slowdown, "dead_time_s": 0.05}
+    rows = f"0,0,0 1,3,0 5,3,0 7,3,{pull_kn} 35,3,{pull_kn}"
+    trace = drive(machine, "drawbar_kn", rows, valve, oil_temperature_c=-25)
+    pushing_bar = trace["pressure_bar"][trace["time_s"] > 27]
+    assert pushing_bar.min() > 0.6 * untrained(machine)[0].machine.sheet.hydraulics.relief_bar
+    assert np.ptp(pushing_bar) < 30
+
+
+def test_it_drives_on_once_the_pile_that_it_oscillated_against_gives_way(drive):
+    valve = {"hysteresis_pct": 4, "cold_slowdown": 3, "dead_time_s": 0.05}
+    trace = drive(
+        "tractor", "drawbar_kn", "0,0,0 1,3,0 5,3,0 7,3,20 20,3,20 21,3,0 30,3,0", valve, oil_temperature_c=-25
+    )
+    assert Limit.OSCILLATION in trace["active_limit"] and at(trace, "speed_kmh", 27)[0] > 2.8
+
+
+@pytest.mark.parametrize("fault", ["fault_pump_speed_nan", "fault_motor_speed_nan"])
+def test_a_hill_neither_stalls_nor_shakes_an_idling_engine_when_a_speed_is_unread(drive, fault):
+    trace = drive("forwarder", "slope_pct", "0,0,0 1,3,0 4,3,0 8,3,18 30,3,18", engine_demand_rpm=900, **{fault: 1})
+    climbing_kmh = trace["speed_kmh"][trace["time_s"] > 20]
+    assert climbing_kmh.min() > 0.5 and np.ptp(climbing_kmh) < 0.3
 
 
 def test_a_pull_that_comes_on_over_2_s_does_not_stall_an_idling_engine_in_cold_oil(drive):

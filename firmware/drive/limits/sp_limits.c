@@ -3,7 +3,7 @@
 #define ANY_RATE 1000.0f  /* more than any swash plate's */
 #define WEAR_SHARE 0.15f  /* makes up for a pump that has lost a tenth of its flow, behind a weak valve */
 #define SURE_LEAKAGE 0.6f /* of the data sheet's: so much surely adds to the speed downhill */
-#define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the play, but no threshold */
+#define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
 #define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */
 #define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
@@ -163,7 +163,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float relieving = (read > SP_RELIEVING)
                                 ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
                                 : ANY_RATE;
-    /* Until the pressure comes, the valve is still within its threshold and its play. */
+    /* Until the pressure comes, the valve is still within its threshold and its hysteresis. */
     const float searching = (read < (0.3f * driving)) ? parameters->searching_per_s : -ANY_RATE;
     const float most =
         at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;

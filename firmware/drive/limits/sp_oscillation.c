@@ -45,7 +45,7 @@ static void follow_ratio(sp_oscillation *oscillation, float rate)
 }
 
 /* With blocked wheels, a hundredth of the stroke is half of the relief pressure. No feedback settles that through a
- * valve's play. So once it has failed to, the stroke only creeps up: the more slowly, the more often it overshoots. */
+ * valve's hysteresis. So once it has failed to, the stroke only creeps up: the more slowly, the more often it overshoots. */
 static void watch_the_push(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer,
                            bool turned)
 {

@@ -1,5 +1,5 @@
 /* Watches the pressure for an oscillation that feedback sustains, whatever its cause: cold oil that damps nothing, a
- * valve's play, a faulty sensor, or a machine unlike its data sheet. A slower ratio feeds it less, so it dies out. */
+ * valve's hysteresis, a faulty sensor, or a machine unlike its data sheet. A slower ratio feeds it less, so it dies out. */
 #ifndef SP_OSCILLATION_H
 #define SP_OSCILLATION_H
 
