@@ -101,6 +101,9 @@ class Limits:
     cut_per_s: Annotated[
         float, Interval(5, 150), "1/s", "anti-stall gain: relative destroke rate for each unit of speed deficit"
     ] = 31.0
+    rising_share: Annotated[
+        float, Interval(0.2, 3), "", "share of a load's recent rise that is anticipated, for each unit of cold slowdown"
+    ] = 2.0
     limp_torque_share: Annotated[
         float, Interval(0.6, 1), "", "share of the available torque that is used once a speed sensor has failed"
     ] = 0.8

@@ -129,11 +129,18 @@ static float critical_engine(const sp_operating_point *point)
 
 /* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. Without one of
  * the speeds, it is not lugged at all, and some torque is kept in hand. */
-static sp_range engine_floor(const sp_operating_point *point, const sp_observer *observer)
+static sp_range engine_floor(const sp_operating_point *point, const sp_observer *observer,
+                             const sp_oscillation *oscillation)
 {
     const float recovery = sp_clamp((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
                                     observer->speed_failed ? 0.0f : -ANY_RATE, parameters->recovery_per_s);
-    const float torque = (observer->speed_failed ? parameters->limp_torque_share : 1.0f) * point->available_torque;
+    /* A rising load will have risen further by the time that cold swash plates have moved, unless it only oscillates. */
+    const float rising = sp_share(oscillation->gain /
+                                  (sp_oscillation_data.turning_factor * sp_oscillation_data.most_gain)) *
+                         parameters->rising_share * (observer->slowdown - 1.0f) * model->pump_torque *
+                         sp_max(point->plate_ratio, 0.0f) * sp_max(point->resistance - point->lasting_resistance, 0.0f);
+    const float torque = ((observer->speed_failed ? parameters->limp_torque_share : 1.0f) * point->available_torque) -
+                         rising;
     const float lacking = (point->force > 0.0f) ? sp_max(critical_engine(point) - engine_ahead(point), 0.0f) : 0.0f;
     const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
 
@@ -271,7 +278,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
 
         impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
     }
-    impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point, observer));
+    impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point, observer, &limits->oscillation));
     impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
     impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer));
 }
