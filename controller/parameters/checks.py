@@ -66,6 +66,9 @@ class Plausibility:
     frozen_samples: Annotated[int, "samples", "time for which a constant engine speed counts as stuck"]
     frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
     frozen_share: Annotated[float, "", "loss of motor speed that confirms it too"]
+    frozen_rpm: Annotated[
+        float, "rev/min", "a pressure that is as constant while the motor's speed changes so is stuck"
+    ]
     engine_rise_rpm: Annotated[float, "rev/min a sample", "acceleration of an unboosted engine"]
 
     @classmethod
@@ -100,6 +103,7 @@ class Plausibility:
             frozen_samples=samples_in(1.0, sample_time_s),
             frozen_nm=0.2 * engine.peak_torque_nm,
             frozen_share=0.1,
+            frozen_rpm=1.5 * sheet.vehicle.rpm_per_kmh,
             engine_rise_rpm=0.25 * engine.peak_torque_nm / engine.inertia / RPM * sample_time_s,
         )
 

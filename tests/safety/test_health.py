@@ -230,5 +230,30 @@ def test_a_pressure_that_drops_to_just_zero_is_held_back_for_one_sample(vehicle,
 
 def test_a_speed_that_drifts_away_from_the_command_fails_too(vehicle):
     bench = Bench(vehicle)
-    found = [bench.step(motor_rpm=850 - 30 * sample, pump_rpm=1700 + sample % 2) for sample in range(50)]
+    found = [bench.step(motor_rpm=850 - 30 * n, pump_rpm=1700 + n % 2, pressure_bar=50 + n % 2) for n in range(50)]
     assert found[-1][0] == Failed.MOTOR_SPEED
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_a_pressure_that_reads_the_same_for_a_second_while_the_speed_changes_is_frozen(vehicle, way, size):
+    """The swash plates are taken to be anywhere, so that the speed itself is in no doubt."""
+    bench, change_rpm = Bench(vehicle), way * size * 1.5 * vehicle.demand_data.rpm_per_kmh
+
+    def after(samples, **changes):
+        for _ in range(samples):
+            bench.health.plausibility.possible_ratio = 0, 1
+            alive = {"motor_rpm": 850 + change_rpm * min(bench.count / 10, 1), "pump_rpm": 1700 + bench.count % 2}
+            found = bench.step(**alive | changes)
+        return found
+
+    assert after(vehicle.samples(1) + bench.debounce - 1) == SOUND
+    assert after(1) == ((Failed.PRESSURE, Status.OK, Status.IMPLAUSIBLE) if size > 1 else SOUND)
+    assert after(GOOD_FOR_ONE_BAD * bench.debounce, pressure_bar=51) == SOUND
+
+
+def test_a_pressure_is_not_frozen_by_stale_data(vehicle):
+    bench = Bench(vehicle, driving=True)
+    bench.step()
+    bench.last.pump_cc = 0
+    assert bench.step(vehicle.samples(3), sensor_count=1)[0] == Failed.SENSOR_COUNT

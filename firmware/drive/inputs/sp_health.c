@@ -49,13 +49,34 @@ static void screen_demand(sp_health *health, const sp_measurement *measurement)
     screened->eco = measurement->eco;
 }
 
+#if SP_PRESSURE_SENSOR
+/* No vehicle changes its speed under a pressure that stays the same to the last digit. */
+static bool pressure_frozen(sp_health *health, const sp_measurement *measurement)
+{
+    sp_pressure_change *then = &health->pressure_changed;
+    const bool unchanged = !health->stale && (measurement->pressure_bar == then->pressure_bar);
+
+    if (!unchanged) {
+        then->pressure_bar = measurement->pressure_bar;
+        then->motor_rpm = health->screened.motor_rpm;
+    }
+    return sp_count_while(&then->samples_ago, unchanged, sp_plausibility_data.frozen_samples) &&
+           (sp_abs(health->screened.motor_rpm - then->motor_rpm) > sp_plausibility_data.frozen_rpm);
+}
+#endif
+
 static void screen_oil(sp_health *health, const sp_measurement *measurement, bool driving)
 {
     sp_measurement *screened = &health->screened;
     const bool possible = sp_abs(measurement->pressure_bar) <= checks->overpressure_bar;
+#if SP_PRESSURE_SENSOR
+    const bool frozen = pressure_frozen(health, measurement);
+#else
+    const bool frozen = false;
+#endif
 
-    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible,
-                       SP_STATUS_OVERPRESSURE, driving)) {
+    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible && !frozen,
+                       possible ? SP_STATUS_IMPLAUSIBLE : SP_STATUS_OVERPRESSURE, driving)) {
         /* A loose contact reads exactly zero, as a pressure that falls hardly ever does. So that must last. */
         health->pressure_dropped = !health->pressure_dropped && (measurement->pressure_bar == 0.0f) &&
                                    (sp_abs(screened->pressure_bar) > (0.1f * checks->overpressure_bar));

@@ -16,6 +16,13 @@ typedef struct {
     bool latched;
 } sp_signal_health;
 
+/* When the pressure's reading last changed. */
+typedef struct {
+    float pressure_bar;
+    float motor_rpm;
+    uint32_t samples_ago;
+} sp_pressure_change;
+
 /* Starts as all zero. */
 typedef struct {
     sp_measurement screened; /* it holds no sample that failed a check */
@@ -30,6 +37,7 @@ typedef struct {
     bool pressure_dropped; /* to zero, in this sample */
     bool stale;
     bool silent;
+    sp_pressure_change pressure_changed;
     sp_plausibility plausibility;
     sp_motor_sensor motor_sensor;
 } sp_health;

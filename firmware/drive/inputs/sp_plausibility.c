@@ -35,12 +35,15 @@ static float loaded_engine_rpm(const sp_plausibility *plausibility, float pressu
     return sp_max(plausibility->engine_rpm - droop_rpm, sp_checks_data.stalled_rpm);
 }
 
-/* Where the slowest swash plates get to in a sample. */
-static float at_their_slowest(float ratio, float commanded, float warmth)
+/* Where the slowest swash plates get to in a sample. `quickness` is a factor on their rate. */
+static float at_their_slowest(float ratio, float commanded, float quickness)
 {
+#if SP_TWO_POSITION_MOTOR /* Only the pump follows the ratio. */
+    const float step = parameters->slowest_step * quickness;
+#else
     const float gearing = sp_motor_gearing(ratio);
-    const float step = (parameters->slowest_step * (1.0f + (warmth * (parameters->slowdown - 1.0f)))) * gearing *
-                       gearing;
+    const float step = parameters->slowest_step * quickness * gearing * gearing;
+#endif
 
     return ratio + sp_clamp(parameters->slowest_gain * (commanded - ratio), -step, step);
 }
@@ -53,10 +56,16 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
     sp_range *possible = &plausibility->possible_ratio;
     const float commanded = sp_allocation_ratio(last);
     const float warmth = oil_seen ? sp_share((screened->oil_temperature_c - COLD_C) / (WARM_C - COLD_C)) : 0.0f;
+    const float by_oil = 1.0f + (warmth * (parameters->slowdown - 1.0f));
+#if SP_TWO_POSITION_MOTOR
+    const float quickness = by_oil * sp_allocation_data.motor_cc.max / last->motor_cc;
+#else
+    const float quickness = by_oil;
+#endif
 
     sp_filter(&plausibility->usual_ratio, commanded, parameters->usual_gain);
-    possible->min = sp_min(at_their_slowest(possible->min, commanded, warmth), commanded);
-    possible->max = sp_max(at_their_slowest(possible->max, commanded, warmth), commanded);
+    possible->min = sp_min(at_their_slowest(possible->min, commanded, quickness), commanded);
+    possible->max = sp_max(at_their_slowest(possible->max, commanded, quickness), commanded);
 #if SP_TWO_POSITION_MOTOR /* In cold oil it is still on its way while the pump has made up for all of the shift. */
     const float step_cc = sp_allocation_data.motor_step_cc / parameters->slowdown;
     const float shrunk_cc = sp_allocation_data.motor_cc.max - last->motor_cc;

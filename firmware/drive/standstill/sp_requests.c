@@ -31,7 +31,7 @@ static void watch_the_limits(sp_requests *requests, const sp_requests_situation 
     (void)sp_count_up_and_down(&requests->overspeed_count, near_a_limit, parameters->lasting_samples,
                                parameters->lasting_samples);
     const bool overrun = sp_min(now->read_engine_rpm, now->driven_rpm) > parameters->bursting_rpm;
-    const bool overpowered = requests->runaway && now->relieving && !slowing;
+    const bool overpowered = requests->seized && now->relieving && !slowing;
 
     requests->bursting = requests->bursting ? (requests->body_rpm > parameters->walking_rpm) : (overrun || overpowered);
 }
@@ -48,7 +48,8 @@ static void look_for_a_runaway(sp_requests *requests, const sp_requests_situatio
                                       !now->steady && ((now->read_rpm - margin_rpm) > explained_rpm),
                                       2u * sp_checks_data.debounce_samples);
     requests->runaway = sp_count_while(&requests->too_fast_for,
-                                       beyond_rpm > (parameters->runaway_share * now->possible_rpm),
+                                       beyond_rpm > ((parameters->runaway_share * now->possible_rpm) +
+                                                     ((SP_PRESSURE_SENSOR != 0) ? now->slip_rpm : 0.0f)),
                                        sp_checks_data.debounce_samples);
 }
 
