@@ -3,10 +3,10 @@
 #define NEUTRAL_RATIO 0.02f /* nearer to neutral, the demand says which way the vehicle drives */
 #define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
 #define NEAR_OVERSPEED 0.92f
-#define FREE_PRESSURE 0.03f /* about the sensor's offset */
+#define FREE_PRESSURE 0.03f  /* about the sensor's offset */
 #define UNFITTED_DOUBT 1.25f /* on a descent's pull, where the pressure is only estimated; */
-#define DRIFTING_DOUBT 1.6f /* and by an isochronous governor's torque, at that; */
-#define UNREAD_DOUBT 1.4f   /* and where its sensor has failed */
+#define DRIFTING_DOUBT 1.6f  /* and by an isochronous governor's torque, at that; */
+#define UNREAD_DOUBT 1.4f    /* and where its sensor has failed */
 #define UNREAD_RAMP 0.35f    /* of the limit on acceleration, with that sensor failed */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
@@ -68,9 +68,10 @@ static float response_s(const sp_operating_point *point, const sp_observer *obse
 static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
+    /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
+    const float acceleration = (observer->pressure_failed ? UNREAD_RAMP : 1.0f) * model->acceleration;
     /* A payload that rolls freely does not show: its pull comes out only once the drive holds it back. */
-    const float rolling_freely = sp_share((point->force - point->resistance) /
-                                          (model->vehicle_time_s * model->acceleration));
+    const float rolling_freely = sp_share((point->force - point->resistance) / (model->vehicle_time_s * acceleration));
     const float unfitted = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
     const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
     const float pushing = (doubt + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
@@ -87,9 +88,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     point->wanted_speed = sp_min(demand,
                                  sp_max(point->speed + (point->response_s * (held - speed) / parameters->descent_s),
                                         0.0f));
-    /* Speeding up takes the load of a descent off the engine, which is then all that could show it. */
-    point->speeding_up = observer->pressure_failed ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
-                                                   : request->speeding_up;
+    point->speeding_up = observer->pressure_failed ? sp_min(request->speeding_up, acceleration) : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
                            (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /

@@ -68,7 +68,7 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
     const bool driven = sp_engine_is_driven(engine);
     const bool gliding = sp_abs(engine->set_rate) > GLIDING;
     float anchor_s = ANCHOR_S;
-    float unexplained = engine->other_torque;
+    float unexplained = (sample->pressure_failed && !gliding) ? 0.0f : engine->other_torque;
     float drift = 0.0f;
 
 #if !SP_PRESSURE_SENSOR

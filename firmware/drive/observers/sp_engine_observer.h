@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     float speed;
     float set_point;
-    float pump_torque; /* without its drag */
+    float pump_torque;    /* without its drag */
+    bool pressure_failed; /* the pump's torque is then part of the other */
     bool speed_seen;
 } sp_engine_sample;
 
