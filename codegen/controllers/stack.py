@@ -40,7 +40,7 @@ DRIVE_FOLDERS = {
 }
 
 
-def _neutral_ratio(machine: Machine) -> float:
+def _stopping_ratio(machine: Machine) -> float:
     """On a vehicle, a ratio that asks for less than a neutral speed is neutral too, however slowly the engine turns."""
     if not isinstance(machine, Vehicle):
         return NEUTRAL_RATIO
@@ -60,7 +60,8 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             "sp_signals.h",
             sample_time_s=stack.sample_time_s,
             least_pump_rpm=LEAST_PUMP_RPM,
-            neutral_ratio=_neutral_ratio(stack.machine),
+            neutral_ratio=NEUTRAL_RATIO,
+            stopping_ratio=_stopping_ratio(stack.machine),
             neutral_kmh=NEUTRAL_KMH,
             hardware=_hardware(stack.machine.sheet) if isinstance(stack.machine, Vehicle) else {},
             codes={

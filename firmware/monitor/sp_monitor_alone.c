@@ -22,7 +22,7 @@ static sp_monitor_inputs read_inputs(sp_monitor *monitor, const sp_measurement *
         const float kmh = by_speed ? asked
                                    : (asked * sp_greater(monitor->engine_rpm, lever_rpm) * machine->kmh_per_rpm);
 
-        inputs.at_rest = sp_size(asked) < (by_speed ? SP_NEUTRAL_KMH : SP_NEUTRAL_RATIO);
+        inputs.at_rest = sp_size(asked) < (by_speed ? SP_NEUTRAL_KMH : SP_STOPPING_RATIO);
         monitor->demand.kmh[0] = inputs.at_rest ? 0.0f : sp_bounded(kmh, 0.0f, machine->overspeed_kmh);
         monitor->demand.kmh[1] = inputs.at_rest ? 0.0f : sp_bounded(-kmh, 0.0f, machine->overspeed_kmh);
         monitor->demand.engine_rpm = lever_rpm;

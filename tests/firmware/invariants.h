@@ -50,7 +50,7 @@ static void watch_demand(watch *seen, const quick_measurement *measurement)
         seen->demand = *measurement;
     }
     const bool neutral = (IS_VEHICLE && (demand->by_speed != 0u)) ? (fabsf(demand->speed_ref_kmh) < QUICK_NEUTRAL_KMH)
-                                                                  : (fabsf(demand->ratio_ref) < QUICK_NEUTRAL_RATIO);
+                                                                  : (fabsf(demand->ratio_ref) < QUICK_STOPPING_RATIO);
 
     seen->neutral_for = neutral ? (seen->neutral_for + 1u) : 0u;
 }

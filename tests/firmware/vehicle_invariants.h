@@ -1,5 +1,5 @@
 /* The invariants that only a vehicle has. The figures are requirements, and so are not read from its parameters. */
-#define WEAR_SHARE 0.12f    /* of the demand */
+#define WEAR_SHARE 0.165f   /* of the demand: for wear, and for the motor valve's hysteresis */
 #define LEAKAGE_FACTOR 2.0f /* on the data sheet's */
 #define VALVE_SHARE 0.05f   /* of the stroke */
 #define BURST_S 0.25f       /* of the limit on acceleration, that one sample may bring */

@@ -263,10 +263,12 @@ static void impose(sp_limits *limits, uint32_t name, sp_range allowed)
 void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp_observer *observer,
                     const sp_request *request)
 {
+    const sp_range authorised = authority(point, observer, request);
+
     limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
     sp_oscillation_step(&limits->oscillation, point, observer);
     impose(limits, SP_LIMIT_OSCILLATION, sp_oscillation_rates(&limits->oscillation, point));
-    impose(limits, SP_LIMIT_AUTHORITY, authority(point, observer, request));
+    impose(limits, SP_LIMIT_AUTHORITY, authorised);
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
     impose(limits, SP_LIMIT_AUTHORITY, against_rolling_back(point, request));
 #endif
@@ -274,7 +276,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
     if (limits->oscillation.push_gain > 0.0f) {
-        const float rate = sp_oscillation_push_rate(&limits->oscillation, point);
+        const float rate = sp_min(sp_oscillation_push_rate(&limits->oscillation, point), authorised.max);
 
         impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
     }

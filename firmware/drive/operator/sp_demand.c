@@ -9,7 +9,7 @@ bool sp_demand_in_neutral(const sp_measurement *screened)
     if (screened->by_speed != 0u) {
         return sp_abs(screened->speed_ref_kmh) < SP_NEUTRAL_KMH;
     }
-    return sp_abs(screened->ratio_ref) < SP_NEUTRAL_RATIO;
+    return sp_abs(screened->ratio_ref) < SP_STOPPING_RATIO;
 }
 
 float sp_demand_motor_rpm(const sp_measurement *screened, float engine_rpm)

@@ -176,7 +176,7 @@ def test_the_tractor_repeats_the_efficiency_papers_table_2(tractor, shared_data)
 
 def test_other_numbers_give_the_other_machines_plant_without_a_new_compile(forwarder, monkeypatch):
     settled(forwarder.plant, (100, 160))
-    monkeypatch.setattr("swashplate.common.kernel.compile_c", None)
+    monkeypatch.setattr("swashplate.common.kernel.compile_for_host", None)
     changes = {"vehicle.mass_kg": 30_000, "engine.torque_nm.1": 900, "oil.viscosity_40c_cst": 32}
     described = vehicle_plant(with_numbers(forwarder.machine.sheet, changes))
     as_designed, *others = (
