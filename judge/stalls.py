@@ -47,10 +47,8 @@ def why_unavoidable(
     if not trace.stalled:
         return None
     sign = first_sign(trace, loop.machine.sheet.engine)
-    if any(
-        scenario.switch(name, trace["time_s"][: sign + 1][-round(1 / loop.sample_time_s) :]).any()
-        for name in seizures(loop.machine.sheet)
-    ):
+    stalling_s = trace["time_s"][max(sign - round(1 / loop.sample_time_s), 0) :]
+    if any(scenario.switch(name, stalling_s).any() for name in seizures(loop.machine.sheet)):
         return "with its swash plates stuck, nothing can take the load off the engine"
     if switches.ECO in scenario.switches:
         plain = scenario.without(switches.ECO)

@@ -5,6 +5,7 @@ from scipy.ndimage import shift
 
 from swashplate.common.units import Array
 from swashplate.plant.scenarios.controls import PARKING_BRAKE
+from swashplate.plant.vehicle.data_sheet import GRAVITY
 
 from .demand import braked, demand
 from .forces import RINGING_S, able, beyond_braking, outside_m_s2, outside_parking_brake, shaking_m_s2
@@ -89,8 +90,10 @@ def jerk_m_s3(run: JudgedRun) -> Array:
 
 
 def shaken_jerk_m_s3(run: JudgedRun) -> Array:
-    """Within the window, what a jolt explains may turn into its opposite."""
-    return shaking_m_s2(run) * (2 / _JERK_WINDOW_S)
+    """Within the window, what a jolt explains may turn into its opposite. A parking brake that was the last resort
+    adds its own force."""
+    parking_m_s2 = last_resort(run) * (run.sheet.vehicle.parking_brake_g * GRAVITY)
+    return np.asarray((2 * shaking_m_s2(run) + parking_m_s2) / _JERK_WINDOW_S)
 
 
 @once

@@ -169,8 +169,13 @@ def shaking_m_s2(run: JudgedRun) -> Array:
     return np.asarray(~calm(run) * (recent_sum(changes, run.samples(RINGING_S + WINDOW_S)) + brakes_m_s2(run)))
 
 
+def swing_kmh(run: JudgedRun, jolt_m_s2: Array) -> Array:
+    """By which the body's speed swings after such a jolt."""
+    return jolt_m_s2 * (3.6 / (2 * math.pi * run.sheet.natural_frequency_hz))
+
+
 def shaking_kmh(run: JudgedRun) -> Array:
-    return shaking_m_s2(run) * (3.6 / (2 * math.pi * run.sheet.natural_frequency_hz))
+    return swing_kmh(run, shaking_m_s2(run))
 
 
 def unshaken(run: JudgedRun, excess_kmh: Array) -> Array:

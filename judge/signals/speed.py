@@ -8,10 +8,10 @@ from swashplate.plant.vehicle.capability import Capability
 
 from .demand import NEUTRAL_KMH, demand, neutral
 from .envelope import LEISURELY_SHARE, SPARE_SHARE, above_kmh, ceiling, ceilings
-from .forces import able_toward, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh
-from .health import RESETS, misreads, obeyed
+from .forces import RINGING_S, able_toward, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh, swing_kmh
+from .health import RESETS, misreads, obeyed, powered
 from .run import REACTION_S, STANDING_KMH, WAYS, WINDOW_S, JudgedRun, once
-from .spells import Mask, earlier, falling_slowly, latched, least_in, running_mean
+from .spells import Mask, at_last, begins, earlier, falling_slowly, latched, least_in, recent_most, running_mean
 
 CRAWL_KMH = 2.0
 ERROR_SHARE = 0.05  # of the demand
@@ -33,7 +33,17 @@ def hazardous_excess_kmh(run: JudgedRun) -> Array:
 
 @once
 def excess_kmh(run: JudgedRun) -> Array:
-    return above_kmh(run, run.limits["speed_above_demand_pct"] / 100)
+    return above_kmh(run, run.limits["speed_above_demand_pct"] / 100) - _rebound_kmh(run)
+
+
+def _rebound_kmh(run: JudgedRun) -> Array:
+    """A coil that loses its current brakes so hard that oil and tyres throw the body back, by up to what they hold."""
+    cut = obeyed(run) & ~powered(run)
+    if not cut.any():
+        return run.zeros
+    way = at_last(begins(cut), np.sign(run.speed))
+    braking_m_s2 = recent_most(np.maximum(-way * run.rate(run.speed, WINDOW_S), 0) / 3.6, run.samples(RINGING_S))
+    return np.asarray((cut & (way * run.speed < 0)) * swing_kmh(run, braking_m_s2))
 
 
 @once

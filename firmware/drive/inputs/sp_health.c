@@ -75,12 +75,13 @@ static void screen_oil(sp_health *health, const sp_measurement *measurement, boo
     const bool frozen = false;
 #endif
 
-    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible && !frozen,
+    const float good_bar = screened->pressure_bar;
+    const bool miswired = (SP_PRESSURE_SENSOR != 0) && (sp_abs(good_bar) > (0.1f * checks->overpressure_bar)) &&
+                          ((measurement->pressure_bar == 0.0f) || (sp_abs(measurement->pressure_bar + good_bar) < (0.2f * sp_abs(good_bar))));
+
+    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible && !frozen && !miswired,
                        possible ? SP_STATUS_IMPLAUSIBLE : SP_STATUS_OVERPRESSURE, driving)) {
-        /* A loose contact reads exactly zero, as a pressure that falls hardly ever does. So that must last. */
-        health->pressure_dropped = !health->pressure_dropped && (measurement->pressure_bar == 0.0f) &&
-                                   (sp_abs(screened->pressure_bar) > (0.1f * checks->overpressure_bar));
-        screened->pressure_bar = health->pressure_dropped ? screened->pressure_bar : measurement->pressure_bar;
+        screened->pressure_bar = measurement->pressure_bar;
     }
     if (sp_has_failed(&health->pressure) || health->stale) {
         screened->pressure_bar = 0.0f;
@@ -98,6 +99,8 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
 {
     sp_measurement *screened = &health->screened;
     sp_plausibility *plausibility = &health->plausibility;
+
+    plausibility->unseen_bar = sp_has_failed(&health->pressure) ? (0.7f * sp_plausibility_data.slipping_bar) : sp_plausibility_data.unseen_bar;
     const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last,
                                                                !sp_has_failed(&health->temperature));
     /* Stale data says nothing of the sensors. */

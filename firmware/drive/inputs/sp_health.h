@@ -34,7 +34,6 @@ typedef struct {
     sp_signal_health temperature;
     sp_heartbeat sensors;
     sp_heartbeat link;
-    bool pressure_dropped; /* to zero, in this sample */
     bool stale;
     bool silent;
     sp_pressure_change pressure_changed;

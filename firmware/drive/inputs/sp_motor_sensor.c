@@ -8,7 +8,7 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm)
 {
     if (sp_motor_sensor_jumped(sensor) && ((change_rpm / sensor->jump_rpm) < -0.5f)) {
         sensor->jump_rpm = 0.0f;
-    } else if (sp_abs(change_rpm) > (parameters->motor_jump_rpm + (2.0f * sensor->change_rpm))) {
+    } else if (sp_abs(change_rpm) > ((((change_rpm == -sensor->rpm) ? 0.4f : 1.0f) * parameters->motor_jump_rpm) + (2.0f * sensor->change_rpm))) {
         sensor->jump_rpm = change_rpm;
     } else {
         sensor->change_rpm = sp_abs(change_rpm);
@@ -60,7 +60,7 @@ void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measure
 
     sensor->rpm = fresh ? rpm : sensor->rpm;
     sensor->steady = sp_count_while(&sensor->unchanged_for, unchanged, sp_checks_data.debounce_samples);
-    sensor->frozen = is_frozen(sensor, unchanged, flow) && sensor->steady;
+    sensor->frozen = (is_frozen(sensor, unchanged, flow) || sensor->frozen) && sensor->steady;
     sensor->sensor_count = measurement->sensor_count;
     sensor->fresh = fresh;
 }

@@ -119,7 +119,7 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 {
     const sp_range *possible = &plausibility->possible_ratio;
     const float size = sp_max(possible->max, -possible->min);
-    const float load_bar = sp_max(sp_abs(screened->pressure_bar), parameters->unseen_bar);
+    const float load_bar = sp_max(sp_abs(screened->pressure_bar), plausibility->unseen_bar);
 #if SP_PRESSURE_SENSOR
     const float lost = parameters->droop_per_bar * load_bar * sp_motor_gearing(size);
 #else /* The estimate comes from that very speed. So it may explain a standstill, but no motion the other way. */

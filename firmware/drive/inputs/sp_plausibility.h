@@ -22,6 +22,7 @@ typedef struct {
     float shrunk_cc;         /* by which the slowest two-position motor is below its largest */
     sp_last_change engine_changed;
     uint32_t drifting; /* counts up while the motor's speed is a little off, and down while it is not */
+    float unseen_bar;  /* the load that may be there, whatever the pressure reads */
     bool engine_seen;  /* a first reading has nothing to jump from */
 } sp_plausibility;
 

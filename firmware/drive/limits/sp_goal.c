@@ -20,7 +20,8 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
 {
     const float per_torque = 1.0f / (model->pump_torque * sp_max(point->ratio, COUPLED_RATIO));
     const float speeding_up = point->force - point->resistance;
-    const float by_engine = speeding_up - (per_torque * (observer->pump_torque + observer->engine.other_torque));
+    const float pushed = speeding_up - (point->way * observer->motor * observer->pressure);
+    const float by_engine = pushed - (per_torque * observer->engine.other_torque);
     const float read = -sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance);
 #if SP_PRESSURE_SENSOR
     const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
@@ -28,7 +29,6 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
                             ? sp_max(read + hidden, parameters->sudden_share * by_engine)
                             : read;
 #else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
-    const float pushed = speeding_up - (point->way * observer->motor * observer->pressure);
     const float force = sp_max(sp_max(pushed, by_engine), read);
 #endif
 
@@ -48,16 +48,18 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
 
 /* Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. If it rolls
  * toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one crosses it sooner. */
-static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
+#define LEAD 1.5f
+static float response_s(sp_operating_point *point, const sp_observer *observer, float demand)
 {
     const float usual_s = (parameters->response_s + (parameters->response_per_lag * point->lag_s)) +
                           (parameters->response_per_gearing_s * (point->gearing - 1.0f));
     const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) *
                            sp_share(sp_abs(point->speed) / (SP_CRAWL * model->creep_speed));
+    point->speed_error += (((demand - point->speed) * (point->resistance - point->force)) > 0.0f) ? (LEAD * sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) * sp_share(point->speed / (3.0f*model->creep_speed))* sp_clamp(point->speed - demand, -0.2f * demand, 0.2f * sp_max(demand,0.0f))) * (demand > 0.0f) : 0.0f;
     const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
-    const float factor = rolls_away ? (1.0f - (0.5f * unloaded)) : (1.0f + (parameters->easing * coasting));
+    const float factor = rolls_away ? (1.0f - (0.5f * unloaded)) : (1.0f + (parameters->easing * coasting * sp_share(point->speed / (SP_CRAWL * model->creep_speed))));
 
     return (demand > 0.0f) ? (factor * usual_s) : usual_s;
 }
@@ -85,9 +87,9 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
 
     point->response_s = response_s(point, observer, demand);
+    const float from = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
     point->wanted_speed = sp_min(demand,
-                                 sp_max(point->speed + (point->response_s * (held - speed) / parameters->descent_s),
-                                        0.0f));
+                                 sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
     point->speeding_up = observer->pressure_failed ? sp_min(request->speeding_up, acceleration) : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +

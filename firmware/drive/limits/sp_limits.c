@@ -7,6 +7,7 @@
 #define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */
 #define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
+#define SEARCH 1.0f
 #define LEAST_RATIO 0.05f                           /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
@@ -33,7 +34,8 @@ static sp_range at_least(const sp_operating_point *point, float rate)
  * demand, and a wrong reading cannot drive the vehicle far beyond it. */
 static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
-    const float demand = sp_max(point->way * request->speed, 0.0f);
+    const float reach = observer->pressure_failed ? (sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) + (parameters->authority_s * model->acceleration)) : ANY_RATE;
+    const float demand = sp_clamp(point->way * request->speed, 0.0f, reach);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
     /* Against the demand it may hold back what surely leaks, and so never turn the vehicle round. */
@@ -58,7 +60,10 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
         at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine).max;
     const float holding_back = commanded_speed(point) + (against * sp_share(-point->way * observer->pressure));
 
-    return (sp_range){sp_min(sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f), highest), highest};
+    const bool searching = request->parked && (demand > 0.0f) && ((point->way * observer->pressure) < (0.3f * request->pressure_limit));
+    const float lowest = searching ? (SEARCH * parameters->searching_per_s / observer->slowdown) : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f);
+
+    return (sp_range){sp_min(lowest, highest), highest};
 }
 
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
@@ -135,7 +140,7 @@ static sp_range engine_floor(const sp_operating_point *point, const sp_observer 
     const float recovery = sp_clamp((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
                                     observer->speed_failed ? 0.0f : -ANY_RATE, parameters->recovery_per_s);
     /* A rising load will have risen further by the time that cold swash plates have moved, unless it only oscillates. */
-    const float rising = sp_share(oscillation->gain /
+    const float rising = observer->speed_failed ? 0.0f : sp_share(oscillation->gain /
                                   (sp_oscillation_data.turning_factor * sp_oscillation_data.most_gain)) *
                          parameters->rising_share * (observer->slowdown - 1.0f) * model->pump_torque *
                          sp_max(point->plate_ratio, 0.0f) * sp_max(point->resistance - point->lasting_resistance, 0.0f);
@@ -167,7 +172,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float read = point->way * observer->pressure;
     const float driving = point->pressure_limit + (parameters->pressure_room * (1.0f - point->blocked));
     const float least = parameters->relieving_per_s / point->engine;
-    const float relieving = (read > SP_RELIEVING)
+    const float relieving = (sp_max(read, -read * point->blocked) > SP_RELIEVING)
                                 ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
                                 : ANY_RATE;
     /* Until the pressure comes, the valve is still within its threshold and its hysteresis. */
@@ -238,14 +243,17 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
 
 /* A command that ran ahead of cold swash plates would have to be taken back. Pump and motor destroke together,
  * and the pump's command may then run ahead, so that its swash plate is at its fastest at once. */
-static sp_range swash_rate(const sp_operating_point *point, const sp_observer *observer)
+static sp_range swash_rate(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float gearing = sp_max(point->ratio, 1.0f);
     const float by_motor = (point->ratio > 1.0f) ? (model->motor_rate * gearing * gearing) : 0.0f;
     const float cold_share = 1.0f / observer->slowdown;
     const float rise = cold_share * ((point->ratio > 1.0f) ? by_motor : model->pump_rate);
 
-    return (sp_range){-(sp_allocation_data.destroke_factor * model->pump_rate * gearing) - by_motor,
+    const bool reversing = ((point->way * request->speed) < 0.0f) && (point->force < 0.0f) && (point->ratio < 1.0f);
+    const float fall = reversing ? (model->pump_rate / (1.0f + (1.5f * (observer->slowdown - 1.0f)))) : (sp_allocation_data.destroke_factor * model->pump_rate * gearing);
+
+    return (sp_range){-fall - by_motor,
                       sp_min(rise, (model->top_ratio - point->ratio) / SP_SAMPLE_TIME_S)};
 }
 
@@ -275,14 +283,14 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
-    if (limits->oscillation.push_gain > 0.0f) {
-        const float rate = sp_min(sp_oscillation_push_rate(&limits->oscillation, point), authorised.max);
+    if ((limits->oscillation.push_gain > 0.0f) && (sp_abs(observer->pressure) < SP_RELIEVING)) {
+        const float rate = sp_max(sp_min(sp_oscillation_push_rate(&limits->oscillation, point), authorised.max), authorised.min);
 
         impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
     }
     impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point, observer, &limits->oscillation));
     impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
-    impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer));
+    impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer, request));
 }
 
 uint32_t sp_limits_active(const sp_limits *limits, float wanted_rate)

@@ -1,6 +1,12 @@
 #include "sp_oscillation.h"
 
 #define LEAST_GAIN 0.003f
+#define KP 0.3f
+#define KL 0.25f
+#define TI 6.0f
+#define PUSH 0.9f
+#define REL 2.0f
+#define DIPS 0.0f
 #define FROZEN_S 0.3f
 #define UNLOADED 0.1f /* of the relief pressure */
 
@@ -49,7 +55,7 @@ static void follow_ratio(sp_oscillation *oscillation, float rate)
 static void watch_the_push(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer,
                            bool turned)
 {
-    const bool standing = sp_abs(point->speed) < sp_min(0.5f * point->wanted_speed, 1.5f * model->creep_speed);
+    const bool standing = sp_abs(point->speed) < sp_min(0.5f * point->wanted_speed, 1.5f * model->creep_speed) && ((point->way * oscillation->pressure) > -UNLOADED);
     const float below_limit = point->pressure_limit - (point->way * oscillation->turning_point);
     const bool dipped = turned && (oscillation->falling == (point->way < 0.0f));
 
@@ -61,7 +67,7 @@ static void watch_the_push(sp_oscillation *oscillation, const sp_operating_point
     } else {
         oscillation->pushed = oscillation->pushed || (turned && !dipped && (observer->blocked > 0.5f));
         oscillation->dips += (dipped && oscillation->pushed) ? sp_max(below_limit, parameters->amplitude) : 0.0f;
-        oscillation->push_gain = (oscillation->dips > parameters->most_dips) ? parameters->push_gain : 0.0f;
+        oscillation->push_gain = (oscillation->dips > DIPS) ? parameters->push_gain : 0.0f;
     }
     oscillation->pushed = oscillation->pushed && standing;
 }
@@ -83,6 +89,9 @@ void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *
                             ? sp_clamp(factor * oscillation->gain, LEAST_GAIN, parameters->most_gain)
                             : parameters->most_gain;
     watch_the_push(oscillation, point, observer, turned);
+    if (oscillation->push_gain > 0.0f) {
+ oscillation->gain = sp_max(oscillation->gain, 1.0f);
+}
 }
 
 sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point)
@@ -92,20 +101,19 @@ sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operat
                        model->acceleration;
     const float slowing = sp_max(point->speed - point->wanted_speed, 0.0f) / point->response_s;
 
-    return (sp_range){-(most + slowing) / point->engine, most / point->engine};
+    const bool lugged = (point->engine + (point->lag_s * point->engine_rate)) < point->engine_floor;
+
+    return (sp_range){-((lugged ? (parameters->most_gain * model->acceleration) : most) + slowing) / point->engine, most / point->engine};
 }
 
 /* Toward the pressure that the stroke will have built a second later. Wheels that begin to turn add their own speed. */
 float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_operating_point *point)
 {
     const float pressure = point->way * oscillation->pressure;
-    const float coming = pressure + (parameters->push_lead_s * point->way * oscillation->pressure_rate);
-    const float lacking = sp_min(point->pressure_limit, parameters->push) - coming;
-    const bool too_hard = pressure > (point->pressure_limit + parameters->amplitude);
-    const float change = too_hard ? (3.0f * sp_min(lacking, 0.0f)) : sp_max(lacking, 0.0f);
+    const float gain = (KP * model->oil_time_s / point->lag_s) + (KL * point->leakage);
+    const float lacking = sp_min(point->pressure_limit, PUSH) - pressure;
     const float turning = sp_max(point->speed - (0.3f * model->creep_speed), 0.0f) / parameters->release_s;
-    const float unloaded = sp_share(1.0f - (pressure / UNLOADED));
-    const float rate = (oscillation->push_gain * point->leakage * (change + unloaded)) + turning;
+    const float rate = (gain * ((lacking / (TI * point->lag_s)) - (point->way * oscillation->pressure_rate))) + turning;
 
-    return ((pressure < SP_RELIEVING) ? rate : (-2.0f * sp_limits_data.relieving_per_s)) / point->engine;
+    return ((pressure < SP_RELIEVING) ? rate : (-REL * sp_limits_data.relieving_per_s * model->swash_lag_s / point->lag_s)) / point->engine;
 }

@@ -40,7 +40,7 @@ sp_request sp_handling_request(const sp_handling *handling, const sp_holding *ho
 
     /* On a descent that no sensor has shown yet, any stroke adds to the drop. So a crawl waits for the brake to open. */
     const bool crawl = sp_abs(speed) < (SP_CRAWL * sp_model_data.creep_speed);
-    const bool waiting = crawl && (holding->parking_brake > 0.0f) &&
+    const bool waiting = crawl && ((sp_direction(speed) * observer->speed) > (-0.1f * sp_model_data.creep_speed)) && (holding->parking_brake > 0.0f) &&
                          (handling->preload <= (1.01f * parameters->least_preload));
 
     return (sp_request){.speed = speed,

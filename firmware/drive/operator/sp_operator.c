@@ -134,6 +134,17 @@ static float wanted_kmh(sp_operator *driver, const sp_controls *controls, const 
                : (controls->direction * sp_max(size_kmh, sp_operator_data.least_kmh));
 }
 
+/* A shaken foot must not shake the engine, so the last of a fall is slow while the pedal is pressed. */
+static float unshaken_rpm(const sp_operator *driver, float wanted_rpm)
+{
+    const sp_operator_parameters *parameters = &sp_operator_data;
+    const float shaken_rpm = parameters->shaken_pedal * (parameters->engine_rpm.max - parameters->engine_rpm.min);
+    const bool pressed = (driver->state != SP_DRIVE_LOCKED) && (driver->pedal > 0.0f);
+    const float kept = pressed ? (1.0f - (0.25f * parameters->pedal_gain)) : 0.0f;
+
+    return wanted_rpm + (kept * sp_clamp(driver->engine_rpm - wanted_rpm, 0.0f, shaken_rpm));
+}
+
 /* The engine stays up for a vehicle that is still fast, or that it still pulls up a hill: at idle it would stall. */
 static float automotive_rpm(const sp_operator *driver, const sp_tuning *tuning, const sp_vehicle_state *vehicle)
 {
@@ -141,14 +152,8 @@ static float automotive_rpm(const sp_operator *driver, const sp_tuning *tuning, 
     const float motor_rpm = sp_max(sp_abs(driver->speed_kmh), sp_abs(vehicle->speed_kmh)) * sp_demand_data.rpm_per_kmh;
     const float pedal = (driver->state == SP_DRIVE_LOCKED) ? 0.0f : driver->pedal;
     const float pedal_rpm = sp_between(&parameters->engine_rpm, along_curve(pedal, tuning->engine_half_pedal_pct));
-    float wanted_rpm = sp_max(pedal_rpm, motor_rpm * parameters->engine_per_motor_rpm);
+    float wanted_rpm = unshaken_rpm(driver, sp_max(pedal_rpm, motor_rpm * parameters->engine_per_motor_rpm));
 
-    if (pedal > 0.0f) { /* A shaken foot must not shake the engine: the last of a fall is slow. */
-        const float shaken_rpm = parameters->shaken_pedal * (parameters->engine_rpm.max - parameters->engine_rpm.min);
-
-        wanted_rpm += (1.0f - (0.25f * parameters->pedal_gain)) *
-                      sp_clamp(driver->engine_rpm - wanted_rpm, 0.0f, shaken_rpm);
-    }
     if (driver->state == SP_DRIVE_CRUISING) {
         wanted_rpm = sp_max(wanted_rpm, driver->cruise_engine_rpm);
     }
@@ -177,7 +182,7 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
     const float asked_rpm = controls->automotive ? automotive_rpm(driver, tuning, vehicle) : controls->engine_lever_rpm;
     const bool held = (driver->state == SP_DRIVE_LOCKED) && vehicle->stroked; /* A safe stop never raises it. */
     const float most_rpm = held ? driver->engine_rpm : parameters->engine_rpm.max;
-    const float wanted_rpm = sp_max(sp_min(sp_max(asked_rpm, least_rpm(driver, vehicle)), most_rpm),
+    const float wanted_rpm = sp_max(sp_min(sp_max(asked_rpm, unshaken_rpm(driver, least_rpm(driver, vehicle))), most_rpm),
                                     parameters->engine_rpm.min);
     float next_rpm = wanted_rpm;
 

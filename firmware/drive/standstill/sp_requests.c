@@ -69,7 +69,8 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool late = sp_count_while(&requests->ended_for, ended, parameters->overdue_samples);
     const bool slowing = still_slowing(requests, now);
     const bool sliding = requests->body_rpm > (2.0f * parameters->walking_rpm);
-    const bool standing = should_stand && now->plates_back && !moving && !sliding;
+    const bool unwound = sp_count_while(&requests->standing_for, should_stand && now->plates_back, 10u) || !now->wound_up;
+    const bool standing = should_stand && now->plates_back && unwound && !moving && !sliding;
 
     look_for_a_runaway(requests, now);
     watch_the_limits(requests, now, slowing);

@@ -26,6 +26,7 @@ typedef struct {
     float set_rpm; /* the engine's set-point */
     bool told_to_stop;
     bool at_standstill; /* the law has no say */
+    bool wound_up;
     bool plates_back;   /* they have caught up with their command */
     bool relieving;
     bool blind;
@@ -38,6 +39,7 @@ typedef struct {
     uint32_t not_standing_for;
     uint32_t too_fast_for;
     uint32_t walking_for;
+    uint32_t standing_for;
     uint32_t ended_for;
     uint32_t seized_for;
     float body_rpm;   /* the speed, falling no faster than a vehicle slides on locked wheels */

@@ -139,7 +139,9 @@ static void steady_the_lever(sp_machine *machine, sp_command *command)
 {
     const float wanted_rpm = (command->engine_set_rpm > 0.0f) ? command->engine_set_rpm
                                                               : machine->health.screened.engine_demand_rpm;
-    const float most_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / machine->observer.slowdown));
+    const float rising_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / machine->observer.slowdown));
+    const float enough_rpm = 1.15f * sp_observer_pump_rpm(&machine->observer) * (sp_abs(demand_of(machine)) + (SP_CRAWL * model->creep_speed)) / sp_max(sp_abs(machine->observer.speed), model->creep_speed);
+    const float most_rpm = sp_clamp(enough_rpm, machine->set_rpm, rising_rpm);
     const bool gliding = !machine->handling.operated && (machine->commanded_rpm != 0.0f);
 
     machine->set_rpm = gliding ? sp_clamp(wanted_rpm, machine->set_rpm - sp_operator_data.engine_fall_rpm, most_rpm)
@@ -204,7 +206,8 @@ static void move_within_limits(const sp_machine *machine, const sp_operating_poi
                          (sp_health_not_following(&machine->health) && (point->wanted_speed <= 0.0f));
 
     command->active_limit = sp_limits_active(&machine->limits, rate);
-    move(machine, point, unasked ? sp_min(limited, 0.0f) : limited, command);
+    const float least = sp_health_not_following(&machine->health) ? sp_min(-point->ratio / SP_SAMPLE_TIME_S, 0.0f) : limited;
+    move(machine, point, sp_max(unasked ? sp_min(limited, 0.0f) : limited, sp_min(least, 0.0f)), command);
 }
 
 /* Engine and circuit are protected here too: against a brake, what a stop has left of the command can stall it. */
@@ -284,6 +287,19 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     sp_allocation_displacements(&machine->shift, point.way * ratio / model->per_knee, command);
 }
 
+/* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. A dither of that width takes it away,
+ * and the swash plate's lag smooths that out. */
+void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command)
+{
+    const sp_allocation_parameters *units = &sp_allocation_data;
+    const float pushing = (machine->commanded_rpm != 0.0f) ? machine->observer.blocked : 0.0f;
+    const float size_cc = sp_min(pushing * 0.02f * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
+    const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
+
+    command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
+    command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
+}
+
 /* The engine's reading, as far as the pressure or the motor's speed confirms it: one sensor of three asks for no brake.
  * Of two that disagree, either may be right. */
 static float confirmed_rpm(const sp_machine *machine, float pump_rpm, const sp_command *command)
@@ -359,6 +375,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .set_rpm = set_rpm,
         .told_to_stop = sp_demand_in_neutral(&health->screened) || (command->mode >= SP_MODE_STOPPING),
         .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
+        .wound_up = sp_abs(observer->pressure) > 0.5f,
         .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
         .steady = health->motor_sensor.steady,

@@ -52,11 +52,9 @@ static inline sp_measurement sp_machine_measurement(const sp_machine *machine, c
     return sp_fitted_measurement(given, &machine->health, &machine->observer, last);
 }
 
-/* Once the command has been kept: a motor that has only two positions is told one of them. */
-static inline void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command)
-{
-    command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
-}
+/* Once the command has been kept: a motor that has only two positions is told one of them, and a pump that pushes
+ * against blocked wheels is dithered. */
+void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command);
 
 /* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says
  * is left of it, and takes over which sensors had failed. */
