@@ -48,6 +48,8 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
 
 /* Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. If it rolls
  * toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one crosses it sooner. */
+#define BLO 0.0f
+#define BHI 0.15f
 #define LEAD 1.5f
 static float response_s(sp_operating_point *point, const sp_observer *observer, float demand)
 {
@@ -55,7 +57,7 @@ static float response_s(sp_operating_point *point, const sp_observer *observer, 
                           (parameters->response_per_gearing_s * (point->gearing - 1.0f));
     const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) *
                            sp_share(sp_abs(point->speed) / (SP_CRAWL * model->creep_speed));
-    point->speed_error += (((demand - point->speed) * (point->resistance - point->force)) > 0.0f) ? (LEAD * sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) * sp_share(point->speed / (3.0f*model->creep_speed))* sp_clamp(point->speed - demand, -0.2f * demand, 0.2f * sp_max(demand,0.0f))) * (demand > 0.0f) : 0.0f;
+    point->speed_error += (((demand - point->speed) * (point->resistance - point->force)) > 0.0f) ? (LEAD * sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) * sp_share(point->speed / (3.0f*model->creep_speed))* sp_clamp(point->speed - demand, -BLO * sp_abs(point->speed), BHI * sp_abs(point->speed))) * (demand > 0.0f) : 0.0f;
     const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;

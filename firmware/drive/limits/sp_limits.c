@@ -34,7 +34,7 @@ static sp_range at_least(const sp_operating_point *point, float rate)
  * demand, and a wrong reading cannot drive the vehicle far beyond it. */
 static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
-    const float reach = observer->pressure_failed ? (sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) + (parameters->authority_s * model->acceleration)) : ANY_RATE;
+    const float reach = observer->pressure_failed ? (sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) + (point->lag_s * model->acceleration)) : ANY_RATE;
     const float demand = sp_clamp(point->way * request->speed, 0.0f, reach);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
@@ -142,7 +142,7 @@ static sp_range engine_floor(const sp_operating_point *point, const sp_observer 
     /* A rising load will have risen further by the time that cold swash plates have moved, unless it only oscillates. */
     const float rising = observer->speed_failed ? 0.0f : sp_share(oscillation->gain /
                                   (sp_oscillation_data.turning_factor * sp_oscillation_data.most_gain)) *
-                         parameters->rising_share * (observer->slowdown - 1.0f) * model->pump_torque *
+                         parameters->rising_share * sp_share(2.5f - (point->engine / model->idle)) * (observer->slowdown - 1.0f) * model->pump_torque *
                          sp_max(point->plate_ratio, 0.0f) * sp_max(point->resistance - point->lasting_resistance, 0.0f);
     const float torque = ((observer->speed_failed ? parameters->limp_torque_share : 1.0f) * point->available_torque) -
                          rising;

@@ -21,7 +21,7 @@ static float watched_pressure(sp_oscillation *oscillation, const sp_observer *ob
     oscillation->frozen_s = (observer->pressure == oscillation->reading) ? (oscillation->frozen_s + SP_SAMPLE_TIME_S)
                                                                          : 0.0f;
     oscillation->reading = observer->pressure;
-    return (oscillation->frozen_s > FROZEN_S)
+    return ((oscillation->frozen_s > FROZEN_S) || (SP_PRESSURE_SENSOR == 0))
                ? (estimate[SP_PRESSURE] - ((observer->resistance - observer->lasting_resistance) / observer->motor))
                : observer->pressure;
 }
