@@ -92,7 +92,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float from = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
-    point->speeding_up = observer->pressure_failed ? sp_min(request->speeding_up, acceleration) : request->speeding_up;
+    point->speeding_up = (observer->pressure_failed || ((SP_PRESSURE_SENSOR != 0) && (observer->engine.other_torque < -0.1f))) ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration) : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
                            (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /

@@ -95,7 +95,7 @@ float sp_observer_driven_engine(const sp_observer *observer)
 static float unseen_engine(const sp_observer *observer, float expected)
 {
     const float braking = sp_share(-observer->pump_torque / sp_model_engine_braking(expected));
-    const float least = (1.0f + (OVERRUN_DOUBT * braking)) * sp_observer_driven_engine(observer);
+    const float least = (1.0f + (OVERRUN_DOUBT * braking)) * sp_share(1.0f - (10.0f * observer->pump_torque)) * sp_observer_driven_engine(observer);
     const float pumping = (WORN_GAIN * sp_abs(observer->pump)) - model->valve_error;
     const float flow = (observer->motor * sp_abs(observer->speed)) +
                        (sp_limits_data.leakage_factor * observer->leakage * sp_abs(observer->pressure));

@@ -191,7 +191,7 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
         /* Cold swash plates could not take the ratio down as fast, and the vehicle would surge. */
         const float rise_rpm = parameters->engine_rise_rpm / sp_max(vehicle->slowdown, 1.0f);
 
-        next_rpm = sp_clamp(wanted_rpm, from_rpm - parameters->engine_fall_rpm, from_rpm + rise_rpm);
+        next_rpm = sp_clamp(wanted_rpm, from_rpm - (parameters->engine_fall_rpm / (vehicle->labouring ? sp_max(vehicle->slowdown, 1.0f) : 1.0f)), from_rpm + rise_rpm);
     }
     driver->gliding = controls->automotive || (next_rpm != wanted_rpm);
     driver->engine_rpm = next_rpm;

@@ -58,19 +58,18 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool ended = now->told_to_stop && (now->ramp_rpm == 0.0f);
     const bool should_stand = (now->ramp_rpm == 0.0f) && now->at_standstill;
     const bool moving = sp_max(now->read_rpm, now->motor_rpm) > parameters->moving_rpm;
+    const bool slowing = still_slowing(requests, now);
     /* Not even leakage moves a vehicle on its parking brake. */
     const bool dragged = requests->overdue && (now->read_rpm > (0.25f * parameters->moving_rpm));
-    const bool not_standing = sp_count_while(&requests->not_standing_for, should_stand && (moving || dragged),
+    const bool not_standing = sp_count_while(&requests->not_standing_for, should_stand && ((moving && !slowing) || dragged),
                                              parameters->lasting_samples);
     /* If the reading is wrong, the vehicle is at walking pace by now. If it is right, nothing else will stop it. */
     const bool walking = sp_count_while(&requests->walking_for,
                                         now->told_to_stop && (now->flow_rpm < parameters->walking_rpm),
                                         parameters->walking_samples);
     const bool late = sp_count_while(&requests->ended_for, ended, parameters->overdue_samples);
-    const bool slowing = still_slowing(requests, now);
     const bool sliding = requests->body_rpm > (2.0f * parameters->walking_rpm);
-    const bool unwound = sp_count_while(&requests->standing_for, should_stand && now->plates_back, 10u) || !now->wound_up;
-    const bool standing = should_stand && now->plates_back && unwound && !moving && !sliding;
+    const bool standing = should_stand && now->plates_back && !now->wound_up && !moving && !sliding;
 
     look_for_a_runaway(requests, now);
     watch_the_limits(requests, now, slowing);

@@ -39,7 +39,6 @@ typedef struct {
     uint32_t not_standing_for;
     uint32_t too_fast_for;
     uint32_t walking_for;
-    uint32_t standing_for;
     uint32_t ended_for;
     uint32_t seized_for;
     float body_rpm;   /* the speed, falling no faster than a vehicle slides on locked wheels */

@@ -144,7 +144,7 @@ static void steady_the_lever(sp_machine *machine, sp_command *command)
     const float most_rpm = sp_clamp(enough_rpm, machine->set_rpm, rising_rpm);
     const bool gliding = !machine->handling.operated && (machine->commanded_rpm != 0.0f);
 
-    machine->set_rpm = gliding ? sp_clamp(wanted_rpm, machine->set_rpm - sp_operator_data.engine_fall_rpm, most_rpm)
+    machine->set_rpm = gliding ? sp_clamp(wanted_rpm, machine->set_rpm - (sp_operator_data.engine_fall_rpm / ((machine->observer.pump_torque > sp_operator_data.labouring_torque) ? machine->observer.slowdown : 1.0f)), most_rpm)
                                : wanted_rpm;
     if (machine->set_rpm != wanted_rpm) {
         command->engine_set_rpm = machine->set_rpm;
@@ -375,7 +375,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .set_rpm = set_rpm,
         .told_to_stop = sp_demand_in_neutral(&health->screened) || (command->mode >= SP_MODE_STOPPING),
         .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
-        .wound_up = sp_abs(observer->pressure) > 0.5f,
+        .wound_up = (sp_abs(observer->pressure) > 0.3f) && (machine->standstill.state != SP_STANDSTILL_HOLDING),
         .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
         .steady = health->motor_sensor.steady,
