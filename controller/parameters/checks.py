@@ -55,6 +55,7 @@ class Plausibility:
     drift_samples: Annotated[int, "samples", "how long that is allowed: over half of the slowest period"]
     slipping_bar: Annotated[float, "bar", "from here up, the relief valve may take any flow"]
     unseen_bar: Annotated[float, "bar", "error of the estimated pressure, with no pressure sensor"]
+    unread_bar: Annotated[float, "bar", "load whose leakage is allowed for, once the pressure sensor has failed"]
     droop_per_bar: Annotated[float, "1/bar", "ratio that a force-controlled pump may lose to pressure"]
     motor_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible jump of the motor's speed"]
     engine_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible change of the engine's speed"]
@@ -91,6 +92,7 @@ class Plausibility:
             swing_rpm=swing_m_s * 3.6 * sheet.vehicle.rpm_per_kmh,
             drift_samples=samples_in(1.0, sample_time_s),
             slipping_bar=0.92 * sheet.hydraulics.driving_bar,
+            unread_bar=0.65 * sheet.hydraulics.driving_bar,
             unseen_bar=0.0 if sheet.sensors.pressure else 0.5 * sheet.hydraulics.driving_bar,
             droop_per_bar=2 * sheet.load_droop_per_bar * knee,
             motor_jump_rpm=max(1.2, 24 * sample_time_s) * sheet.vehicle.rpm_per_kmh,

@@ -55,6 +55,12 @@ class Goal:
     easing: Annotated[
         float, Interval(0.3, 3), "", "times as long again, while the vehicle coasts down to its demand"
     ] = 1.2
+    free_band_lead: Annotated[
+        float,
+        Interval(0.5, 3),
+        "",
+        "multiple of an excess speed by which the command leads while the drive is unloaded",
+    ] = 1.5
     building_s: Annotated[float, Interval(0.2, 1.5), "s", "time constant of the rest of the ramp's acceleration"] = 0.43
 
 
@@ -145,16 +151,15 @@ class Oscillation:
     release_s: Annotated[
         float, Interval(0.1, 2), "s", "that time constant, once the ratio has gone one way for so long"
     ] = 0.4
-    push: Annotated[
-        float, Interval(0.65, 0.9), "", "of the relief pressure, that a creeping stroke aims for: it cannot go back"
-    ] = 0.8
-    most_dips: Annotated[
-        float,
-        Interval(0.2, 0.8),
-        "",
-        "share of the relief pressure that the dips of a push may add up to, before it only creeps up",
-    ] = 0.35
-    push_gain: Annotated[float, Interval(0.3, 4), "1/s", "at which it makes up the leakage of the lacking pressure"] = (
-        1.0
-    )
-    push_lead_s: Annotated[float, Interval(0.3, 3), "s", "in which the pressure settles with blocked wheels"] = 1.0
+
+
+@dataclass(frozen=True)
+class Push:
+    most_pressure: Annotated[
+        float, Interval(0.8, 0.93), "", "of the relief pressure, that a push is held at; the sensor has an offset"
+    ] = 0.9
+    filling_share: Annotated[
+        float, Interval(0.1, 0.6), "", "share of a change of pressure that is undone within one swash plate lag"
+    ] = 0.3
+    leakage_share: Annotated[float, Interval(0.1, 0.6), "", "share of that change's leakage that is added"] = 0.25
+    integral_lags: Annotated[float, Interval(3, 12), "", "the integral time, in swash plate lags"] = 6.0

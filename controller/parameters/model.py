@@ -9,6 +9,7 @@ import numpy as np
 from swashplate.common.signal import Interval
 from swashplate.common.units import BAR, CC_PER_REV, RPM
 from swashplate.plant.vehicle.data_sheet import WARM_C, DataSheet
+from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 
 _CURVE_POINTS = 9
 _ESTIMATE_DOUBT = 3.0
@@ -33,6 +34,7 @@ class Model:
     laminar_leakage: Annotated[float, "", "leakage through the clearances, at the usual temperature"]
     port_leakage: Annotated[float, "", "leakage between the ports of either unit, at base speed"]
     valve_error: Annotated[float, "", "stroke error from the valve's threshold and hysteresis"]
+    dither: Annotated[float, "", "amplitude of the stroke that takes away the widest hysteresis to be expected"]
     weight: Annotated[float, "", "weight of the empty vehicle"]
     rolling: Annotated[float, "", "the rolling resistance, and the motor's dry friction"]
     service_brake: Annotated[float, "", "the service brake's force at full pedal"]
@@ -98,6 +100,7 @@ class Model:
             laminar_leakage=float(losses.case_leakage(sheet.leaking_size, relief, sheet.oil.viscosity(usual_c))) / flow,
             port_leakage=float(losses.port_leakage(pump, rated, relief)) / flow,
             valve_error=(valve_pct + _NEUTRAL_VALVE_PCT) / 100,
+            dither=max(swash.hysteresis_pct, MACHINE_RANGES["swash.hysteresis_pct"].high) / 200,
             weight=body.weight_n / unit_n,
             rolling=body.rolling_resistance * body.weight_n / unit_n + dry_nm / unit_nm,
             service_brake=body.service_brake_g * body.weight_n / unit_n,

@@ -14,7 +14,7 @@ from .calibration import Calibration
 from .checks import Checks, Plausibility, RigStop, Supervisor
 from .demand import Demand
 from .drive import Handling, Operator, Parking
-from .limits import Goal, Limits, Oscillation
+from .limits import Goal, Limits, Oscillation, Push
 from .model import Model
 from .observer import Observer, Slip
 from .standstill import Requests, Standstill
@@ -48,6 +48,7 @@ def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float)
             "goal": Goal(),
             "limits": Limits(),
             "oscillation": Oscillation(),
+            "push": Push(),
             "demand": Demand.of(machine.sheet, sample_time_s),
             "standstill": Standstill.of(machine.sheet, sample_time_s),
             "requests": Requests.of(machine.sheet, sample_time_s),

@@ -32,11 +32,11 @@
 #endif
 
 /* The acceleration. Its envelope is inside the requirement's twice the limit. */
-#define RATE_SHARE 1.3f     /* of either limit */
-#define LEAD_S 0.2f         /* of that rate may come at once, for a threshold or a load; no period is longer */
-#define AHEAD_SHARE 3.0f    /* of the driver's braking, on top: the swash plates must get ahead of it */
-#define STRAINED_SHARE 0.5f /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
-#define BRAKING_PRESSURE 0.05f /* and until it brakes this hard, if something else is slowing the vehicle */
+#define RATE_SHARE 1.3f      /* of either limit */
+#define LEAD_S 0.2f          /* of that rate may come at once, for a threshold or a load; no period is longer */
+#define AHEAD_SHARE 3.0f     /* of the driver's braking, on top: the swash plates must get ahead of it */
+#define STRAINED_SHARE 0.5f  /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
+#define UNLOADED_SHARE 0.05f /* and until it brakes this hard, if something else is slowing the vehicle */
 
 /* The parking brake. */
 #define WALKING_KMH 3.0f     /* up to this, it is no hazard */
@@ -124,12 +124,12 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
     const float driving = (now->ratio < 0.0f) ? -now->pressure : now->pressure;
 
-    now->strained = pressure_read && (driving > (slowing ? -BRAKING_PRESSURE : STRAINED_SHARE));
+    now->strained = pressure_read && (driving > (slowing ? -UNLOADED_SHARE : STRAINED_SHARE));
     now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
     now->overrun = (WITNESS_SHARE * kmh) > coupled_kmh;
-    /* The engine outlasts what drove it there. */
+    /* The motor's speed or a hard braking pressure bears out its reading. It outlasts what drove it there. */
     monitor->engine_oversped = (now->overrun || (driving < -STRAINED_SHARE) || monitor->engine_oversped) &&
                                (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm));
     now->overspeed = monitor->engine_oversped ||

@@ -50,6 +50,9 @@ static void screen_demand(sp_health *health, const sp_measurement *measurement)
 }
 
 #if SP_PRESSURE_SENSOR
+#define LOADED_SHARE 0.1f   /* of the highest reading */
+#define MIRRORED_SHARE 0.2f /* of a reading: so near to its opposite is a mirror image */
+
 /* No vehicle changes its speed under a pressure that stays the same to the last digit. */
 static bool pressure_frozen(sp_health *health, const sp_measurement *measurement)
 {
@@ -63,6 +66,14 @@ static bool pressure_frozen(sp_health *health, const sp_measurement *measurement
     return sp_count_while(&then->samples_ago, unchanged, sp_plausibility_data.frozen_samples) &&
            (sp_abs(health->screened.motor_rpm - then->motor_rpm) > sp_plausibility_data.frozen_rpm);
 }
+
+/* Oil that is under load takes more than a sample to lose it. A loose contact reads exactly zero, and a wrong sign reads
+ * the opposite of the last good sample. */
+static bool pressure_miswired(float read_bar, float good_bar)
+{
+    return (sp_abs(good_bar) > (LOADED_SHARE * checks->overpressure_bar)) &&
+           ((read_bar == 0.0f) || (sp_abs(read_bar + good_bar) < (MIRRORED_SHARE * sp_abs(good_bar))));
+}
 #endif
 
 static void screen_oil(sp_health *health, const sp_measurement *measurement, bool driving)
@@ -70,16 +81,13 @@ static void screen_oil(sp_health *health, const sp_measurement *measurement, boo
     sp_measurement *screened = &health->screened;
     const bool possible = sp_abs(measurement->pressure_bar) <= checks->overpressure_bar;
 #if SP_PRESSURE_SENSOR
-    const bool frozen = pressure_frozen(health, measurement);
+    const bool faulty = pressure_frozen(health, measurement) ||
+                        pressure_miswired(measurement->pressure_bar, screened->pressure_bar);
 #else
-    const bool frozen = false;
+    const bool faulty = false;
 #endif
 
-    const float good_bar = screened->pressure_bar;
-    const bool miswired = (SP_PRESSURE_SENSOR != 0) && (sp_abs(good_bar) > (0.1f * checks->overpressure_bar)) &&
-                          ((measurement->pressure_bar == 0.0f) || (sp_abs(measurement->pressure_bar + good_bar) < (0.2f * sp_abs(good_bar))));
-
-    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible && !frozen && !miswired,
+    if (sensor_is_good(&health->pressure, sp_pressure_bar_in_range(measurement->pressure_bar), possible && !faulty,
                        possible ? SP_STATUS_IMPLAUSIBLE : SP_STATUS_OVERPRESSURE, driving)) {
         screened->pressure_bar = measurement->pressure_bar;
     }
@@ -100,7 +108,8 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
     sp_measurement *screened = &health->screened;
     sp_plausibility *plausibility = &health->plausibility;
 
-    plausibility->unseen_bar = sp_has_failed(&health->pressure) ? (0.7f * sp_plausibility_data.slipping_bar) : sp_plausibility_data.unseen_bar;
+    plausibility->unseen_bar = sp_has_failed(&health->pressure) ? sp_plausibility_data.unread_bar
+                                                                : sp_plausibility_data.unseen_bar;
     const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last,
                                                                !sp_has_failed(&health->temperature));
     /* Stale data says nothing of the sensors. */

@@ -2,13 +2,17 @@
 
 #include "sp_debounce.h"
 
+#define DROPOUT_SHARE 0.4f /* of a jump: a smaller one to exactly zero is a broken wire */
+
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
 static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm)
 {
+    const float jump_rpm = ((change_rpm == -sensor->rpm) ? DROPOUT_SHARE : 1.0f) * parameters->motor_jump_rpm;
+
     if (sp_motor_sensor_jumped(sensor) && ((change_rpm / sensor->jump_rpm) < -0.5f)) {
         sensor->jump_rpm = 0.0f;
-    } else if (sp_abs(change_rpm) > ((((change_rpm == -sensor->rpm) ? 0.4f : 1.0f) * parameters->motor_jump_rpm) + (2.0f * sensor->change_rpm))) {
+    } else if (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm))) {
         sensor->jump_rpm = change_rpm;
     } else {
         sensor->change_rpm = sp_abs(change_rpm);

@@ -7,7 +7,9 @@
 #define UNFITTED_DOUBT 1.25f /* on a descent's pull, where the pressure is only estimated; */
 #define DRIFTING_DOUBT 1.6f  /* and by an isochronous governor's torque, at that; */
 #define UNREAD_DOUBT 1.4f    /* and where its sensor has failed */
-#define UNREAD_RAMP 0.35f    /* of the limit on acceleration, with that sensor failed */
+#define UNREAD_RAMP 0.35f    /* of the limit on acceleration, while the pressure is failed or belied */
+#define FREE_BAND 0.15f      /* of the speed: the widest, on a worn pump */
+#define BELYING_TORQUE 0.1f  /* of the peak: more than this, driving the engine unexplained, belies the pressure */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
 
@@ -46,24 +48,38 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
                : ANY_SPEED;
 }
 
-/* Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. If it rolls
- * toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one crosses it sooner. */
-#define BLO 0.0f
-#define BHI 0.15f
-#define LEAD 1.5f
-static float response_s(sp_operating_point *point, const sp_observer *observer, float demand)
+/* From 0 to 1. Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. */
+static float unloaded(const sp_observer *observer)
+{
+    return sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE));
+}
+
+/* If it rolls toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one
+ * crosses it sooner. */
+static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
     const float usual_s = (parameters->response_s + (parameters->response_per_lag * point->lag_s)) +
                           (parameters->response_per_gearing_s * (point->gearing - 1.0f));
-    const float unloaded = sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) *
-                           sp_share(sp_abs(point->speed) / (SP_CRAWL * model->creep_speed));
-    point->speed_error += (((demand - point->speed) * (point->resistance - point->force)) > 0.0f) ? (LEAD * sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE)) * sp_share(point->speed / (3.0f*model->creep_speed))* sp_clamp(point->speed - demand, -BLO * sp_abs(point->speed), BHI * sp_abs(point->speed))) * (demand > 0.0f) : 0.0f;
+    const float crawls = point->speed / (SP_CRAWL * model->creep_speed);
     const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
-    const float factor = rolls_away ? (1.0f - (0.5f * unloaded)) : (1.0f + (parameters->easing * coasting * sp_share(point->speed / (SP_CRAWL * model->creep_speed))));
+    const float factor = rolls_away ? (1.0f - (0.5f * unloaded(observer) * sp_share(sp_abs(crawls))))
+                                    : (1.0f + (parameters->easing * coasting * sp_share(crawls)));
 
     return (demand > 0.0f) ? (factor * usual_s) : usual_s;
+}
+
+/* A vehicle that rolls on above its demand will be braked only at the far side of that band. To a law, that is the same
+ * as a pump that gives too much. */
+static float free_band_error(const sp_operating_point *point, const sp_observer *observer, float demand)
+{
+    const float excess = sp_clamp(point->speed - demand, 0.0f, FREE_BAND * sp_abs(point->speed));
+    const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
+
+    return ((demand > 0.0f) && (point->force > point->resistance))
+               ? (parameters->free_band_lead * unloaded(observer) * moving * excess)
+               : 0.0f;
 }
 
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
@@ -87,12 +103,16 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float demand = point->way * request->speed;
     const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
-
-    point->response_s = response_s(point, observer, demand);
     const float from = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
+    const bool belied = (SP_PRESSURE_SENSOR != 0) && (observer->engine.other_torque < -BELYING_TORQUE);
+
+    point->speed_error += free_band_error(point, observer, demand);
+    point->response_s = response_s(point, observer, demand);
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
-    point->speeding_up = (observer->pressure_failed || ((SP_PRESSURE_SENSOR != 0) && (observer->engine.other_torque < -0.1f))) ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration) : request->speeding_up;
+    point->speeding_up = (observer->pressure_failed || belied)
+                             ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
+                             : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
     point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
                            (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /

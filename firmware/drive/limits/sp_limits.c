@@ -7,8 +7,9 @@
 #define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */
 #define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
-#define SEARCH 1.0f
-#define LEAST_RATIO 0.05f                           /* a smaller one is not divided by */
+#define PRESSURE_COMING 0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
+#define COLDEST_FACTOR 1.5f  /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
+#define LEAST_RATIO 0.05f    /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_limits_parameters *const parameters = &sp_limits_data;
@@ -30,12 +31,21 @@ static sp_range at_least(const sp_operating_point *point, float rate)
     return (sp_range){sp_min(rate, -point->least_slowing / point->engine), ANY_RATE};
 }
 
+/* With the pressure failed, an open relief valve goes unseen. So the demand counts only as far as the vehicle follows. */
+static float counted_demand(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
+{
+    const float demand = sp_max(point->way * request->speed, 0.0f);
+    const float reach = sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) +
+                        (point->lag_s * model->acceleration);
+
+    return observer->pressure_failed ? sp_min(demand, reach) : demand;
+}
+
 /* No more command than the demand, wear, the valve's errors and leakage explain. So the command comes down with the
  * demand, and a wrong reading cannot drive the vehicle far beyond it. */
 static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
-    const float reach = observer->pressure_failed ? (sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) + (point->lag_s * model->acceleration)) : ANY_RATE;
-    const float demand = sp_clamp(point->way * request->speed, 0.0f, reach);
+    const float demand = counted_demand(point, observer, request);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
     /* Against the demand it may hold back what surely leaks, and so never turn the vehicle round. */
@@ -59,9 +69,11 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float highest =
         at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine).max;
     const float holding_back = commanded_speed(point) + (against * sp_share(-point->way * observer->pressure));
-
-    const bool searching = request->parked && (demand > 0.0f) && ((point->way * observer->pressure) < (0.3f * request->pressure_limit));
-    const float lowest = searching ? (SEARCH * parameters->searching_per_s / observer->slowdown) : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f);
+    /* The parking brake waits for the preload, so every law must look for that. */
+    const bool searching = request->parked && (demand > 0.0f) &&
+                           ((point->way * observer->pressure) < (PRESSURE_COMING * request->pressure_limit));
+    const float lowest = searching ? (parameters->searching_per_s / observer->slowdown)
+                                   : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f);
 
     return (sp_range){sp_min(lowest, highest), highest};
 }
@@ -132,6 +144,20 @@ static float critical_engine(const sp_operating_point *point)
                   model->idle + (parameters->critical_share * (model->idle - model->stall)));
 }
 
+/* A rising load will have risen further by the time that cold swash plates have moved, unless it only oscillates. An
+ * engine at more than twice its idle speed has the momentum to wait for them. */
+static float coming_torque(const sp_operating_point *point, const sp_observer *observer,
+                           const sp_oscillation *oscillation)
+{
+    const float steady = sp_share(oscillation->gain /
+                                  (sp_oscillation_data.turning_factor * sp_oscillation_data.most_gain));
+    const float near_idle = sp_share(2.5f - (point->engine / model->idle));
+    const float risen = model->pump_torque * sp_max(point->plate_ratio, 0.0f) *
+                        sp_max(point->resistance - point->lasting_resistance, 0.0f);
+
+    return steady * near_idle * parameters->rising_share * (observer->slowdown - 1.0f) * risen;
+}
+
 /* An engine that is near its stall has no time for that approach, and the ratio is cut in proportion. Without one of
  * the speeds, it is not lugged at all, and some torque is kept in hand. */
 static sp_range engine_floor(const sp_operating_point *point, const sp_observer *observer,
@@ -139,13 +165,9 @@ static sp_range engine_floor(const sp_operating_point *point, const sp_observer 
 {
     const float recovery = sp_clamp((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
                                     observer->speed_failed ? 0.0f : -ANY_RATE, parameters->recovery_per_s);
-    /* A rising load will have risen further by the time that cold swash plates have moved, unless it only oscillates. */
-    const float rising = observer->speed_failed ? 0.0f : sp_share(oscillation->gain /
-                                  (sp_oscillation_data.turning_factor * sp_oscillation_data.most_gain)) *
-                         parameters->rising_share * sp_share(2.5f - (point->engine / model->idle)) * (observer->slowdown - 1.0f) * model->pump_torque *
-                         sp_max(point->plate_ratio, 0.0f) * sp_max(point->resistance - point->lasting_resistance, 0.0f);
-    const float torque = ((observer->speed_failed ? parameters->limp_torque_share : 1.0f) * point->available_torque) -
-                         rising;
+    const float torque = observer->speed_failed
+                             ? (parameters->limp_torque_share * point->available_torque)
+                             : (point->available_torque - coming_torque(point, observer, oscillation));
     const float lacking = (point->force > 0.0f) ? sp_max(critical_engine(point) - engine_ahead(point), 0.0f) : 0.0f;
     const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
 
@@ -175,8 +197,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float relieving = (sp_max(read, -read * point->blocked) > SP_RELIEVING)
                                 ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
                                 : ANY_RATE;
-    /* Until the pressure comes, the valve is still within its threshold and its hysteresis. */
-    const float searching = (read < (0.3f * driving)) ? parameters->searching_per_s : -ANY_RATE;
+    const float searching = (read < (PRESSURE_COMING * driving)) ? parameters->searching_per_s : -ANY_RATE;
     const float most =
         at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;
     const float feeding = (point->gearing * point->leakage * point->pressure_limit) - point->speed_error;
@@ -241,20 +262,20 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
     return (sp_range){(lowest - point->ratio) / SP_SAMPLE_TIME_S, (highest - point->ratio) / SP_SAMPLE_TIME_S};
 }
 
-/* A command that ran ahead of cold swash plates would have to be taken back. Pump and motor destroke together,
- * and the pump's command may then run ahead, so that its swash plate is at its fastest at once. */
+/* A command that ran ahead of cold swash plates would have to be taken back: as it rises, and as it passes through neutral
+ * in a reversal. Otherwise pump and motor destroke together, and the pump's command may run ahead, so that its swash
+ * plate is at its fastest at once. */
 static sp_range swash_rate(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float gearing = sp_max(point->ratio, 1.0f);
     const float by_motor = (point->ratio > 1.0f) ? (model->motor_rate * gearing * gearing) : 0.0f;
     const float cold_share = 1.0f / observer->slowdown;
     const float rise = cold_share * ((point->ratio > 1.0f) ? by_motor : model->pump_rate);
-
     const bool reversing = ((point->way * request->speed) < 0.0f) && (point->force < 0.0f) && (point->ratio < 1.0f);
-    const float fall = reversing ? (model->pump_rate / (1.0f + (1.5f * (observer->slowdown - 1.0f)))) : (sp_allocation_data.destroke_factor * model->pump_rate * gearing);
+    const float fall = reversing ? (model->pump_rate / (1.0f + (COLDEST_FACTOR * (observer->slowdown - 1.0f))))
+                                 : (sp_allocation_data.destroke_factor * model->pump_rate * gearing);
 
-    return (sp_range){-fall - by_motor,
-                      sp_min(rise, (model->top_ratio - point->ratio) / SP_SAMPLE_TIME_S)};
+    return (sp_range){-fall - by_motor, sp_min(rise, (model->top_ratio - point->ratio) / SP_SAMPLE_TIME_S)};
 }
 
 static void impose(sp_limits *limits, uint32_t name, sp_range allowed)
@@ -275,6 +296,10 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
 
     limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
     sp_oscillation_step(&limits->oscillation, point, observer);
+    sp_push_step(&limits->push, &limits->oscillation, point, observer);
+    if (limits->push.holding) {
+        sp_oscillation_forget(&limits->oscillation);
+    }
     impose(limits, SP_LIMIT_OSCILLATION, sp_oscillation_rates(&limits->oscillation, point));
     impose(limits, SP_LIMIT_AUTHORITY, authorised);
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
@@ -283,8 +308,8 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
     impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
-    if ((limits->oscillation.push_gain > 0.0f) && (sp_abs(observer->pressure) < SP_RELIEVING)) {
-        const float rate = sp_max(sp_min(sp_oscillation_push_rate(&limits->oscillation, point), authorised.max), authorised.min);
+    if (limits->push.holding && (sp_abs(observer->pressure) < SP_RELIEVING)) {
+        const float rate = sp_clamp(sp_push_rate(&limits->oscillation, point), authorised.min, authorised.max);
 
         impose(limits, SP_LIMIT_OSCILLATION, (sp_range){rate, rate});
     }

@@ -3,11 +3,12 @@
 #ifndef SP_LIMITS_H
 #define SP_LIMITS_H
 
-#include "sp_oscillation.h"
+#include "sp_push.h"
 
 /* Starts as all zero. */
 typedef struct {
     sp_oscillation oscillation;
+    sp_push push;
     sp_range envelope; /* of the ratio, positive forward: where the limits on acceleration let it be */
     sp_range rate;     /* what all limits leave, along the way that the vehicle drives */
     uint32_t low_by;   /* SP_LIMIT_...: which has set each end of that */

@@ -8,15 +8,12 @@
 /* Starts as all zero. */
 typedef struct {
     float gain;          /* on the limit on acceleration, for the ratio's rate; from 1 up, any rate is allowed */
-    float push_gain;     /* above 0 while the push against blocked wheels may only creep up */
-    bool pushed;         /* the pressure has had a peak against them */
-    float dips;          /* how far it has fallen below its limit since, summed over its troughs */
     float reading;       /* the pressure's last */
     float frozen_s;      /* for so long, that has not changed */
     float pressure;      /* the last that was watched */
     float pressure_rate; /* in a second */
     float peak;          /* the furthest that it has gone since its last turning point */
-    float turning_point;
+    bool turned;         /* it has passed one in this sample */
     bool falling;
     float rate;      /* the ratio's last that was not 0, positive forward */
     float one_way_s; /* for so long, that has kept its sign */
@@ -25,10 +22,10 @@ typedef struct {
 
 void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *point, const sp_observer *observer);
 
-/* The rates that it leaves to a law. The vehicle may always slow down to its demand. */
-sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point);
+/* For when something else has taken the law's place: the ratio's rate is free again afterwards. */
+void sp_oscillation_forget(sp_oscillation *oscillation);
 
-/* The one rate at which to push against blocked wheels, while `push_gain` is above 0. */
-float sp_oscillation_push_rate(const sp_oscillation *oscillation, const sp_operating_point *point);
+/* The rates that it leaves to a law. The vehicle may always slow down to its demand, and a lugged engine be relieved. */
+sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point);
 
 #endif

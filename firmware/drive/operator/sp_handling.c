@@ -38,9 +38,10 @@ sp_request sp_handling_request(const sp_handling *handling, const sp_holding *ho
                                    (1.0f - (parameters->metered_share * handling->released_pedal * pushing)),
                                sp_max(handling->preload, parameters->least_preload)};
 
-    /* On a descent that no sensor has shown yet, any stroke adds to the drop. So a crawl waits for the brake to open. */
+    /* On a descent that no sensor has shown yet, any stroke adds to the drop. So a crawl waits for the brake to open, unless the vehicle rolls back. */
     const bool crawl = sp_abs(speed) < (SP_CRAWL * sp_model_data.creep_speed);
-    const bool waiting = crawl && ((sp_direction(speed) * observer->speed) > (-0.1f * sp_model_data.creep_speed)) && (holding->parking_brake > 0.0f) &&
+    const bool rolling_back = (sp_direction(speed) * observer->speed) <= (-0.1f * sp_model_data.creep_speed);
+    const bool waiting = crawl && !rolling_back && (holding->parking_brake > 0.0f) &&
                          (handling->preload <= (1.01f * parameters->least_preload));
 
     return (sp_request){.speed = speed,

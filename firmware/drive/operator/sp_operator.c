@@ -182,16 +182,19 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
     const float asked_rpm = controls->automotive ? automotive_rpm(driver, tuning, vehicle) : controls->engine_lever_rpm;
     const bool held = (driver->state == SP_DRIVE_LOCKED) && vehicle->stroked; /* A safe stop never raises it. */
     const float most_rpm = held ? driver->engine_rpm : parameters->engine_rpm.max;
-    const float wanted_rpm = sp_max(sp_min(sp_max(asked_rpm, unshaken_rpm(driver, least_rpm(driver, vehicle))), most_rpm),
+    const float wanted_rpm = sp_max(sp_min(sp_max(asked_rpm, unshaken_rpm(driver, least_rpm(driver, vehicle))),
+                                           most_rpm),
                                     parameters->engine_rpm.min);
     float next_rpm = wanted_rpm;
 
     if (controls->automotive || driver->gliding || vehicle->stroked) {
         const float from_rpm = sp_max(driver->engine_rpm, parameters->engine_rpm.min);
-        /* Cold swash plates could not take the ratio down as fast, and the vehicle would surge. */
-        const float rise_rpm = parameters->engine_rise_rpm / sp_max(vehicle->slowdown, 1.0f);
+        /* Cold swash plates could not take the ratio down as fast: the vehicle would surge, or the engine stall. */
+        const float slowdown = sp_max(vehicle->slowdown, 1.0f);
+        const float rise_rpm = parameters->engine_rise_rpm / slowdown;
+        const float fall_rpm = parameters->engine_fall_rpm / (vehicle->labouring ? slowdown : 1.0f);
 
-        next_rpm = sp_clamp(wanted_rpm, from_rpm - (parameters->engine_fall_rpm / (vehicle->labouring ? sp_max(vehicle->slowdown, 1.0f) : 1.0f)), from_rpm + rise_rpm);
+        next_rpm = sp_clamp(wanted_rpm, from_rpm - fall_rpm, from_rpm + rise_rpm);
     }
     driver->gliding = controls->automotive || (next_rpm != wanted_rpm);
     driver->engine_rpm = next_rpm;

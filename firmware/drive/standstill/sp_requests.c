@@ -61,7 +61,8 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool slowing = still_slowing(requests, now);
     /* Not even leakage moves a vehicle on its parking brake. */
     const bool dragged = requests->overdue && (now->read_rpm > (0.25f * parameters->moving_rpm));
-    const bool not_standing = sp_count_while(&requests->not_standing_for, should_stand && ((moving && !slowing) || dragged),
+    const bool not_standing = sp_count_while(&requests->not_standing_for,
+                                             should_stand && ((moving && !slowing) || dragged),
                                              parameters->lasting_samples);
     /* If the reading is wrong, the vehicle is at walking pace by now. If it is right, nothing else will stop it. */
     const bool walking = sp_count_while(&requests->walking_for,

@@ -26,7 +26,7 @@ typedef struct {
     float set_rpm; /* the engine's set-point */
     bool told_to_stop;
     bool at_standstill; /* the law has no say */
-    bool wound_up;
+    bool wound_up;      /* the tyres are, by a push that has not yet been let go */
     bool plates_back;   /* they have caught up with their command */
     bool relieving;
     bool blind;

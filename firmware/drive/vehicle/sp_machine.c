@@ -7,6 +7,8 @@
 
 #define FOLLOWING_SHARE 0.33f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
 #define PLATES_BACK 0.06f     /* of the stroke: a parking brake would wind up the tyres against more */
+#define WOUND_UP 0.3f      /* of the relief pressure: tyres that are parked under more would move the vehicle later */
+#define ENOUGH_SHARE 1.15f /* of the engine's speed at which the present ratio gives the demand */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
@@ -133,19 +135,34 @@ bool sp_machine_at_rest(const sp_machine *machine)
     return sp_demand_in_neutral(&machine->health.screened) && (machine->commanded_rpm == 0.0f);
 }
 
-/* On the move, the set-point follows the lever no faster than the ratio can: a rise would make the vehicle surge, and a
- * fall would stall it on a climb. The drive function sees to that itself. */
+/* The set-points that the ratio can follow within a sample: a faster rise would make the vehicle surge, and a faster
+ * fall would stall it on a climb. None rises while the vehicle is well above its demand. */
+static sp_range gliding_rpm(const sp_machine *machine)
+{
+    const sp_observer *observer = &machine->observer;
+    const bool labouring = observer->pump_torque > sp_operator_data.labouring_torque;
+    const float fall_rpm = sp_operator_data.engine_fall_rpm / (labouring ? observer->slowdown : 1.0f);
+    const float risen_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / observer->slowdown));
+    const float allowed = sp_abs(demand_of(machine)) + (SP_CRAWL * model->creep_speed);
+    const float enough_rpm = ENOUGH_SHARE * sp_observer_pump_rpm(observer) * allowed /
+                             sp_max(sp_abs(observer->speed), model->creep_speed);
+
+    return (sp_range){machine->set_rpm - fall_rpm, sp_clamp(enough_rpm, machine->set_rpm, risen_rpm)};
+}
+
+/* On the move, the set-point glides after the lever. The drive function sees to that itself. */
 static void steady_the_lever(sp_machine *machine, sp_command *command)
 {
     const float wanted_rpm = (command->engine_set_rpm > 0.0f) ? command->engine_set_rpm
                                                               : machine->health.screened.engine_demand_rpm;
-    const float rising_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / machine->observer.slowdown));
-    const float enough_rpm = 1.15f * sp_observer_pump_rpm(&machine->observer) * (sp_abs(demand_of(machine)) + (SP_CRAWL * model->creep_speed)) / sp_max(sp_abs(machine->observer.speed), model->creep_speed);
-    const float most_rpm = sp_clamp(enough_rpm, machine->set_rpm, rising_rpm);
-    const bool gliding = !machine->handling.operated && (machine->commanded_rpm != 0.0f);
 
-    machine->set_rpm = gliding ? sp_clamp(wanted_rpm, machine->set_rpm - (sp_operator_data.engine_fall_rpm / ((machine->observer.pump_torque > sp_operator_data.labouring_torque) ? machine->observer.slowdown : 1.0f)), most_rpm)
-                               : wanted_rpm;
+    if (!machine->handling.operated && (machine->commanded_rpm != 0.0f)) {
+        const sp_range gliding = gliding_rpm(machine);
+
+        machine->set_rpm = sp_clamp(wanted_rpm, gliding.min, gliding.max);
+    } else {
+        machine->set_rpm = wanted_rpm;
+    }
     if (machine->set_rpm != wanted_rpm) {
         command->engine_set_rpm = machine->set_rpm;
     }
@@ -200,14 +217,16 @@ static void move(const sp_machine *machine, const sp_operating_point *point, flo
 static void move_within_limits(const sp_machine *machine, const sp_operating_point *point, float rate,
                                sp_command *command)
 {
-    const float limited = sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max);
+    const bool doubtful = sp_health_not_following(&machine->health);
     /* Nothing adds stroke to a runaway, not even to relieve the engine; nor against the demand, to a doubtful valve. */
-    const bool unasked = machine->requests.runaway ||
-                         (sp_health_not_following(&machine->health) && (point->wanted_speed <= 0.0f));
+    const bool unasked = machine->requests.runaway || (doubtful && (point->wanted_speed <= 0.0f));
+    const float within = sp_clamp(rate, machine->limits.rate.min, machine->limits.rate.max);
+    const float limited = unasked ? sp_min(within, 0.0f) : within;
+    /* Nor does such a valve hold the vehicle back beyond neutral. */
+    const float to_neutral = sp_min(-point->ratio / SP_SAMPLE_TIME_S, 0.0f);
 
     command->active_limit = sp_limits_active(&machine->limits, rate);
-    const float least = sp_health_not_following(&machine->health) ? sp_min(-point->ratio / SP_SAMPLE_TIME_S, 0.0f) : limited;
-    move(machine, point, sp_max(unasked ? sp_min(limited, 0.0f) : limited, sp_min(least, 0.0f)), command);
+    move(machine, point, doubtful ? sp_max(limited, to_neutral) : limited, command);
 }
 
 /* Engine and circuit are protected here too: against a brake, what a stop has left of the command can stall it. */
@@ -293,7 +312,7 @@ void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command)
 {
     const sp_allocation_parameters *units = &sp_allocation_data;
     const float pushing = (machine->commanded_rpm != 0.0f) ? machine->observer.blocked : 0.0f;
-    const float size_cc = sp_min(pushing * 0.02f * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
+    const float size_cc = sp_min(pushing * model->dither * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
     const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
 
     command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
@@ -375,7 +394,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .set_rpm = set_rpm,
         .told_to_stop = sp_demand_in_neutral(&health->screened) || (command->mode >= SP_MODE_STOPPING),
         .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
-        .wound_up = (sp_abs(observer->pressure) > 0.3f) && (machine->standstill.state != SP_STANDSTILL_HOLDING),
+        .wound_up = (sp_abs(observer->pressure) > WOUND_UP) && (machine->standstill.state != SP_STANDSTILL_HOLDING),
         .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
         .steady = health->motor_sensor.steady,
