@@ -47,8 +47,8 @@ def why_unavoidable(
     if not trace.stalled:
         return None
     sign = first_sign(trace, loop.machine.sheet.engine)
-    stalling_s = trace["time_s"][max(sign - round(1 / loop.sample_time_s), 0) :]
-    if any(scenario.switch(name, stalling_s).any() for name in seizures(loop.machine.sheet)):
+    seized = [name for name in seizures(loop.machine.sheet) if scenario.switch(name, trace["time_s"]).any()]
+    if seized and _stalled_by_seizure(trace, scenario, loop, same_controller, seized, sign):
         return "with its swash plates stuck, nothing can take the load off the engine"
     if switches.ECO in scenario.switches:
         plain = scenario.without(switches.ECO)
@@ -57,6 +57,23 @@ def why_unavoidable(
     if cause is None:
         return None
     return cause if rescued(trace, scenario, loop, sign, until_s=trace["time_s"][-1] + _SUDDEN_S).stalled else None
+
+
+def _stalled_by_seizure(
+    trace: Trace,
+    scenario: Scenario,
+    loop: ClosedLoop,
+    same_controller: Callable[[], AnyController],
+    seized: list[str],
+    sign: int,
+) -> bool:
+    """Stuck in the second before the first sign; or later, in a run that would not have stalled without that."""
+    time_s = trace["time_s"]
+    before_s = time_s[: sign + 1][-round(1 / loop.sample_time_s) :]
+    if any(scenario.switch(name, before_s).any() for name in seized):
+        return True
+    later = [name for name in seized if scenario.switch(name, time_s[sign:]).any()]
+    return bool(later) and not loop.run(same_controller(), scenario.without(*later)).stalled
 
 
 def _cause(trace: Trace, scenario: Scenario, before: int) -> str | None:

@@ -21,9 +21,14 @@ static float limited(float wanted, float last, const sp_range *range, float step
     return sp_is_number(wanted) ? value : last;
 }
 
-static void limit_outputs(const sp_command *last, sp_command *command)
+static void limit_pump(float told_cc, sp_command *command)
 {
-    command->pump_cc = limited(command->pump_cc, last->pump_cc, &allocation->pump_cc, allocation->pump_step_cc);
+    command->pump_cc = limited(command->pump_cc, told_cc, &allocation->pump_cc, allocation->pump_step_cc);
+}
+
+static void limit_outputs(const sp_command *last, float told_cc, sp_command *command)
+{
+    limit_pump(told_cc, command);
     command->motor_cc = limited(command->motor_cc, last->motor_cc, &allocation->motor_cc, allocation->motor_step_cc);
 }
 
@@ -193,8 +198,9 @@ void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memo
         consult(supervisor, law, memory, command);
     }
     supervisor->in_the_loop = law_has_a_say;
+    const float told_cc = last->pump_cc + supervisor->dither_cc;
 
-    limit_outputs(last, command);
+    limit_outputs(last, told_cc, command);
     if ((command->mode == SP_MODE_STOPPING) && (command->pump_cc == 0.0f)) {
         command->mode = SP_MODE_STOPPED;
         command->engine_set_rpm = 0.0f;
@@ -203,6 +209,8 @@ void sp_supervisor_step(sp_supervisor *supervisor, const sp_law *law, void *memo
     supervisor->last = *command;
     supervisor->seal = seal_of(command);
     sp_machine_tell_the_valves(machine, command);
+    limit_pump(told_cc, command);
+    supervisor->dither_cc = command->pump_cc - last->pump_cc;
 }
 
 #ifdef SP_SIMULATION

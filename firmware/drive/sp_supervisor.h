@@ -12,6 +12,7 @@
 typedef struct {
     sp_command last; /* holds the mode and the status */
     uint32_t seal;   /* of `last`, so that it can be trusted after a reset */
+    float dither_cc; /* what the pump was told, less the command in `last` */
     sp_machine machine;
     sp_situation situation;
     sp_pi_memory fallback;

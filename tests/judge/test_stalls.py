@@ -7,10 +7,12 @@ import pytest
 
 from swashplate.controller.loop.closed_loop import Playback
 from swashplate.judge.judging import judge_run
+from swashplate.pil.host import HostController
 from swashplate.plant.scenarios import switches
 from swashplate.plant.scenarios.scenario import from_breakpoints
 from swashplate.plant.signals import Command
 from swashplate.plant.simulate.piecewise import Piecewise
+from tests.firmware.programs import untrained
 
 
 def stall(forwarder, load, value, rise_s, from_s=1, **changes):
@@ -36,6 +38,18 @@ def test_a_stall_is_the_machines_only_if_going_to_neutral_would_not_help(
     metrics = stall(forwarder, load, value, rise_s)[1]
     assert "stalled" in metrics.failure
     assert (f"{load} of {value}" in (metrics.machine_limit or "")) == is_the_machines == bool(metrics.machine_limit)
+
+
+def test_swash_plates_that_stick_as_the_engine_sags_excuse_a_stall_that_was_being_averted():
+    project, library = untrained("forwarder")
+    loads = project.plant.load_values({"engine_demand_rpm": 900, "slope_pct": np.array([0, 0, 25, 25])})
+    sound = from_breakpoints("climb", np.array([0, 1, 2, 10]), np.full(4, 0.8), loads)
+    averted = project.loop.run(HostController(library, "mpc"), sound)
+    sagging_s = averted["time_s"][np.argmax(averted["pump_rpm"] < 900 - project.machine.sheet.engine.droop_rpm)]
+    scenario = replace(sound, switches=stuck_from(sagging_s + 0.05))
+    trace = project.loop.run(HostController(library, "mpc"), scenario)
+    assert trace.stalled and not averted.stalled
+    assert "stuck" in judge_run(trace, scenario, project.loop, lambda: HostController(library, "mpc")).machine_limit
 
 
 def test_stuck_swash_plates_excuse_only_a_stall_that_begins_after_they_stick(forwarder):

@@ -220,12 +220,21 @@ def test_only_oil_that_is_seen_to_be_warm_has_quick_swash_plates(vehicle, oil_c,
 
 @pytest.mark.parametrize("way", [-1, 1])
 @pytest.mark.parametrize("size", [0.98, 1.02])
-def test_a_pressure_that_drops_to_just_zero_is_held_back_for_one_sample(vehicle, way, size):
+def test_a_pressure_that_drops_to_just_zero_or_changes_its_sign_is_a_bad_sample(vehicle, way, size):
     bar = way * size * 0.1 * vehicle.checks_data.overpressure_bar
-    for readings, used in (([0], bar * (size > 1)), ([0, 0], 0), ([1], 1), ([0, 1], 1)):
-        bench = Bench(vehicle, pressure_bar=bar)
-        assert [bench.step(pressure_bar=each) for each in readings][-1] == SOUND
-        assert close(bench.screened.pressure_bar, used)
+    for reading, bad in ((0, 1), (-0.81 * bar, 1), (-1.19 * bar, 1), (1, 0), (-0.79 * bar, 0), (-1.21 * bar, 0)):
+        bench, miswired = Bench(vehicle, driving=True, pressure_bar=bar), bad and size > 1
+        assert bench.step(pressure_bar=reading) == SOUND
+        assert close(bench.screened.pressure_bar, bar if miswired else reading)
+        assert bench.fail(pressure_bar=reading) == ((Failed.PRESSURE, 0, Status.IMPLAUSIBLE) if miswired else SOUND)
+
+
+def test_a_failed_pressure_is_taken_to_explain_as_much_slip_as_a_heavy_load(vehicle):
+    bench, data = Bench(vehicle), vehicle.plausibility_data
+    bench.step()
+    assert bench.health.plausibility.unseen_bar == data.unseen_bar
+    bench.fail(pressure_bar=math.nan)
+    assert bench.health.plausibility.unseen_bar == data.unread_bar > data.unseen_bar
 
 
 def test_a_speed_that_drifts_away_from_the_command_fails_too(vehicle):

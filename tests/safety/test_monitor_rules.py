@@ -265,7 +265,7 @@ def test_s6_once_that_is_used_up_the_swash_plates_move_at_1_3_times_the_limits(v
 @either_way
 def test_s6_they_may_always_go_to_the_speed_that_is_read_and_without_a_reading_no_further(vehicle, way):
     assert near(free_move_kmh(used_up(vehicle, way), 7, speed=3.4), 0.4)
-    assert near(free_move_kmh(used_up(vehicle, way), 0, speed=2.53), -0.47)
+    assert near(free_move_kmh(used_up(vehicle, way), 0, speed=2.53, load=-0.1), -0.47)
     for reading_kmh in (math.nan, -2.01 * MOTOR_LIMIT_KMH):
         assert near(free_move_kmh(used_up(vehicle, way), 0, speed=reading_kmh), -1.3 * DECELERATION)
     assert used_up(vehicle, way).finds(command=0, speed=-1.99 * MOTOR_LIMIT_KMH) == NONE
@@ -306,14 +306,15 @@ def test_s6_under_a_brake_they_may_go_back_three_times_as_fast_as_it_slows_and_0
 
 
 @either_way
-def test_s6_and_at_any_rate_while_the_pump_drives_hard_or_drives_a_vehicle_that_slows(vehicle, way):
+def test_s6_and_at_any_rate_while_the_pump_drives_hard_or_something_else_slows_the_vehicle(vehicle, way):
     bench = used_up(vehicle, way)
 
     def is_free(**given):
         return not bench.finds(command=0, **given) & Finding.DECELERATION
 
     assert near(edge(lambda load: is_free(load=load), -0.9, 0.9), 0.5) and not is_free(load=math.inf)
-    assert near(edge(lambda load: is_free(load=load, speed=2.85), -0.9, 0.9), 0.05)
+    assert near(edge(lambda load: is_free(load=load, speed=2.85), -0.9, 0.9), -0.05)
+    assert not is_free(load=math.nan, speed=2.85)
     assert near(3 - edge(lambda kmh: is_free(load=0.2, speed=kmh), 3, 2.8), DECELERATION / 4)
     assert bench.finds(command=7, load=0.9) == Finding.ACCELERATION
     assert used_up(vehicle, way, 0.01).finds(command=-2, load=0.9) & Finding.DECELERATION
@@ -427,6 +428,15 @@ def test_s6_the_parking_brake_is_the_last_resort_at_an_overspeed_and_when_the_re
     assert near(edge(may_park, 2000, 2500), 0.99 * OVERSPEED_RPM)
     assert near(edge(lambda load: may_park(speed=10, load=load), 0, -1), -0.9)
     assert near(edge(lambda kmh: may_park(speed=kmh, load=-1), 8, 10), 8 + 1.5)
+
+
+@either_way
+def test_a_hard_braking_pressure_bears_out_an_overspeed_that_the_motor_does_not(vehicle, way):
+    def may_park(load):
+        bench = Bench(vehicle, way).under_way(8, OVERSPEED_RPM, speed=4)
+        return not bench.finds(apply_parking_brake=1, load=load) & Finding.PARKING_AT_SPEED
+
+    assert near(edge(may_park, 0, -0.8), -0.5)
 
 
 def test_s6_on_the_parking_brake_the_swash_plates_may_go_back_as_under_the_drivers(vehicle):

@@ -178,8 +178,8 @@ def test_a_force_controlled_pump_may_droop_toward_neutral_but_not_past_it(vehicl
 
 def test_a_pressure_that_cannot_be_seen_explains_as_much_as_one_that_is_read(vehicle):
     unloaded, loaded = Bench(vehicle), Bench(vehicle, pressure_bar=200)
-    with vehicle.plausibility_with(unseen_bar=200):
-        assert explains_just(unloaded, *loaded.explained_rpm())
+    unloaded.state.unseen_bar = 200
+    assert explains_just(unloaded, *loaded.explained_rpm())
 
 
 @pytest.mark.parametrize("way", [-1, 1])

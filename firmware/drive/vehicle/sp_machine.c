@@ -298,7 +298,8 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     const float rate = sp_clamp(sp_ramp_open_loop(&point), machine->limits.rate.min, machine->limits.rate.max);
     const float least_rate = (machine->requests.runaway ? point.slowing_down : point.least_slowing) / point.engine;
     const float matching = sp_requests_data.ahead_share * point.way * machine->observer.speed / point.engine;
-    const float ramped = sp_min(point.ratio + (SP_SAMPLE_TIME_S * sp_min(rate, -least_rate)), most_ratio(machine));
+    const float told = point.ratio - machine->dither_dip;
+    const float ramped = sp_min(told + (SP_SAMPLE_TIME_S * sp_min(rate, -least_rate)), most_ratio(machine));
     const float ratio = sp_max(sp_health_speeds_are_sound(&machine->health) ? sp_min(ramped, matching) : ramped, 0.0f);
 
     machine->standstill.state = SP_STANDSTILL_RELEASING;
@@ -308,14 +309,21 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
 
 /* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. A dither of that width takes it away,
  * and the swash plate's lag smooths that out. */
-void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command)
+void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command)
 {
     const sp_allocation_parameters *units = &sp_allocation_data;
-    const float pushing = (machine->commanded_rpm != 0.0f) ? machine->observer.blocked : 0.0f;
-    const float size_cc = sp_min(pushing * model->dither * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
-    const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
+    const bool driving = (machine->commanded_rpm != 0.0f) && (command->mode < SP_MODE_STOPPING);
+    const float pushing = machine->limits.push.holding ? 1.0f : machine->observer.blocked;
 
-    command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
+    machine->dither_dip = 0.0f;
+    if (driving && (pushing > 0.0f)) {
+        const float size_cc = sp_min(pushing * model->dither * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
+        const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
+        const float ratio = sp_abs(sp_allocation_ratio(command));
+
+        command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
+        machine->dither_dip = model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
+    }
     command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
 }
 

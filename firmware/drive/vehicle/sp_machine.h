@@ -29,7 +29,8 @@ typedef struct {
     float ratio;         /* of the last command, per unit */
     float rate;          /* its change in a second */
     float wanted_rate;   /* by the law, before the limits */
-    float commanded_rpm; /* the motor's speed that it gives; 0 at a standstill */
+    float dither_dip;    /* by which the valves were last told less than the ratio */
+    float commanded_rpm; /* the motor's speed that the ratio gives; 0 at a standstill */
     float eco_rpm;       /* the set-point of eco mode, or 0 */
     float set_rpm;       /* the engine's set-point, as last issued */
     bool observing;
@@ -54,7 +55,7 @@ static inline sp_measurement sp_machine_measurement(const sp_machine *machine, c
 
 /* Once the command has been kept: a motor that has only two positions is told one of them, and a pump that pushes
  * against blocked wheels is dithered. */
-void sp_machine_tell_the_valves(const sp_machine *machine, sp_command *command);
+void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command);
 
 /* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says
  * is left of it, and takes over which sensors had failed. */
