@@ -25,7 +25,7 @@ MISTAKES = [
         "acceleration|authority",
     ),
     ("supervisor", " && sp_machine_at_rest(&supervisor->machine)", "", "arming"),
-    ("supervisor", "    limit_outputs(last, told_cc, command);", "", "outputs"),
+    ("supervisor", "sp_clamp(wanted, last - step, last + step)", "wanted", "outputs"),
     ("health", "(driving && sp_has_failed(signal))", "false", "arming"),
     ("machine", "sp_min(rate, -least_rate)", "(rate + least_rate + 1.0f)", "stop"),
     ("health", "if (demand_good) {", "if (demand_good && !health->motor_speed.latched) {", "authority|neutral"),
