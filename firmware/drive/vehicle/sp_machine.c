@@ -143,11 +143,13 @@ static sp_range gliding_rpm(const sp_machine *machine)
     const bool labouring = observer->pump_torque > sp_operator_data.labouring_torque;
     const float fall_rpm = sp_operator_data.engine_fall_rpm / (labouring ? observer->slowdown : 1.0f);
     const float risen_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / observer->slowdown));
-    const float allowed = sp_abs(demand_of(machine)) + (SP_CRAWL * model->creep_speed);
-    const float enough_rpm = ENOUGH_SHARE * sp_observer_pump_rpm(observer) * allowed /
-                             sp_max(sp_abs(observer->speed), model->creep_speed);
+    const float engine_rpm = sp_observer_pump_rpm(observer);
+    const float allowed = sp_abs(demand_of(machine)) + model->creep_speed;
+    const float enough_rpm = ENOUGH_SHARE * engine_rpm * allowed / sp_max(sp_abs(observer->speed), model->creep_speed);
+    const float held_rpm = sp_min(machine->set_rpm, engine_rpm + sp_demand_data.droop_rpm);
+    const float most_rpm = sp_clamp(enough_rpm, held_rpm, risen_rpm);
 
-    return (sp_range){machine->set_rpm - fall_rpm, sp_clamp(enough_rpm, machine->set_rpm, risen_rpm)};
+    return (sp_range){sp_min(machine->set_rpm - fall_rpm, most_rpm), most_rpm};
 }
 
 /* On the move, the set-point glides after the lever. The drive function sees to that itself. */
