@@ -25,7 +25,7 @@ class Goal:
     descent_share: Annotated[
         float, Interval(0.6, 1), "", "share of the engine's braking that a steady descent may use"
     ] = 0.8
-    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.72
+    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.8
     payload_share: Annotated[
         float, Interval(0.2, 2), "", "margin on the downhill force while accelerating, for a payload"
     ] = 0.8
@@ -37,7 +37,7 @@ class Goal:
     ] = 0.065
     descent_slowing_share: Annotated[
         float, Interval(0.05, 3), "", "extra deceleration, by the downhill force, above the descent speed"
-    ] = 0.43
+    ] = 0.8
     idle_reserve: Annotated[
         float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
     ] = 0.14

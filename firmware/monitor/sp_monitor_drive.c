@@ -5,7 +5,7 @@
 /* The pedals, as the interface sheet describes them. */
 #define OVERTRAVEL_PCT 5.0f
 #define DEAD_TRAVEL_PCT 3.0f
-#define TRACK_MISMATCH_PCT 10.0f
+#define TRACK_MISMATCH_PCT 15.0f /* the controller allows 10 between the end stops that it has learnt */
 #define CRAWL_KMH 0.3f /* the least that a pressed pedal asks for */
 
 #define RESERVE_SHARE 0.25f /* of rated speed, that a controller may add to the engine's lever against a stall */

@@ -3,6 +3,7 @@
 #include "sp_debounce.h"
 
 #define DROPOUT_SHARE 0.4f /* of a jump: a smaller one to exactly zero is a broken wire */
+#define RECENT_SHARE 0.75f /* of a change, that counts a sample later: in its backlash a motor pauses, and catches up */
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
@@ -15,7 +16,7 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm)
     } else if (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm))) {
         sensor->jump_rpm = change_rpm;
     } else {
-        sensor->change_rpm = sp_abs(change_rpm);
+        sensor->change_rpm = sp_max(sp_abs(change_rpm), RECENT_SHARE * sensor->change_rpm);
     }
 }
 

@@ -65,19 +65,20 @@ static float response_s(const sp_operating_point *point, const sp_observer *obse
                                     sp_max(point->resistance, model->rolling));
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
     const float factor = rolls_away ? (1.0f - (0.5f * unloaded(observer) * sp_share(sp_abs(crawls))))
-                                    : (1.0f + (parameters->easing * coasting * sp_share(crawls)));
+                                    : (1.0f + (parameters->easing * coasting * sp_share(crawls - 1.0f)));
 
     return (demand > 0.0f) ? (factor * usual_s) : usual_s;
 }
 
-/* A vehicle that rolls on above its demand will be braked only at the far side of that band. To a law, that is the same
- * as a pump that gives too much. */
+/* A vehicle that rolls away from its demand will be caught only at the far side of that band. To a law, that is the same
+ * as a pump that gives too much, or too little. */
 static float free_band_error(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
-    const float excess = sp_clamp(point->speed - demand, 0.0f, FREE_BAND * sp_abs(point->speed));
+    const float band = FREE_BAND * sp_abs(point->speed);
+    const float excess = sp_clamp(point->speed - demand, -band, band);
     const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
 
-    return ((demand > 0.0f) && (point->force > point->resistance))
+    return ((demand > 0.0f) && (((point->force - point->resistance) * excess) > 0.0f))
                ? (parameters->free_band_lead * unloaded(observer) * moving * excess)
                : 0.0f;
 }

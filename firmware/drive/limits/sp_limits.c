@@ -65,7 +65,7 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float unbraked = request->waiting ? sp_min(approach, 0.0f) : approach;
     const float closing = (request->brake > 0.0f) ? sp_min(approach, -point->least_slowing) : unbraked;
     /* Against the parking brake, the demand explains nothing. */
-    const float preloading = ((2.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
+    const float preloading = ((3.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
     const float highest =
         at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine).max;
     const float holding_back = commanded_speed(point) + (against * sp_share(-point->way * observer->pressure));

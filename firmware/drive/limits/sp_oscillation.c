@@ -47,6 +47,7 @@ void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *
 {
     follow_pressure(oscillation, watched_pressure(oscillation, observer));
     follow_ratio(oscillation, point->way * point->rate);
+    sp_filter(&oscillation->wanted_speed, point->way * point->wanted_speed, sp_lag_gain(parameters->one_way_s));
     const bool turned = oscillation->turned;
     const bool released = (oscillation->one_way_s > parameters->one_way_s) || (point->wanted_speed <= 0.0f);
     const float regain_s = released ? parameters->release_s : parameters->regain_s;
@@ -71,6 +72,8 @@ sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operat
     const float rise = (damping ? oscillation->gain : parameters->most_gain) * model->acceleration;
     const float fall = lugged ? (parameters->most_gain * model->acceleration) : rise;
     const float slowing = sp_max(point->speed - point->wanted_speed, 0.0f) / point->response_s;
+    const float asked = sp_max(point->wanted_speed - (point->way * oscillation->wanted_speed), 0.0f) /
+                        parameters->one_way_s;
 
-    return (sp_range){-(fall + slowing) / point->engine, rise / point->engine};
+    return (sp_range){-(fall + slowing) / point->engine, (rise + asked) / point->engine};
 }

@@ -7,6 +7,7 @@
 
 /* Starts as all zero. */
 typedef struct {
+    float wanted_speed;  /* as it has been of late, positive forward */
     float gain;          /* on the limit on acceleration, for the ratio's rate; from 1 up, any rate is allowed */
     float reading;       /* the pressure's last */
     float frozen_s;      /* for so long, that has not changed */
@@ -25,7 +26,7 @@ void sp_oscillation_step(sp_oscillation *oscillation, const sp_operating_point *
 /* For when something else has taken the law's place: the ratio's rate is free again afterwards. */
 void sp_oscillation_forget(sp_oscillation *oscillation);
 
-/* The rates that it leaves to a law. The vehicle may always slow down to its demand, and a lugged engine be relieved. */
+/* The rates that it leaves to a law. The vehicle may always follow its demand, and a lugged engine be relieved. */
 sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operating_point *point);
 
 #endif

@@ -6,7 +6,8 @@
 #define VALVE_GAIN 1.05f    /* the most of an ordinary valve */
 #define WORN_GAIN 0.9f      /* the least, of an ordinary pump */
 #define TELLING_STROKE 0.2f /* with less, the motor says little of the engine */
-#define OVERRUN_DOUBT 0.1f  /* by which the engine may be faster than the motor surely drives it */
+#define SWING_SHARE 0.1f    /* of the stroke, by which the motor may lag as the vehicle gets under way */
+#define OVERRUN_DOUBT 0.07f /* by which the engine may be faster than the motor surely drives it */
 #define DRIVING_TORQUE 0.1f /* of the peak: an engine that gives the pump this much is not driven by it */
 #define OIL_S 10.0f         /* oil warms slowly, so a faster change is a fault of its sensor */
 #define SOFTENING_S 0.3f    /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */
@@ -99,7 +100,7 @@ static float unseen_engine(const sp_observer *observer, float expected)
     const float driving = sp_share(observer->pump_torque / DRIVING_TORQUE);
     const float least = (1.0f + (OVERRUN_DOUBT * braking)) * (1.0f - driving) * sp_observer_driven_engine(observer);
     const float pumping = (WORN_GAIN * sp_abs(observer->pump)) - model->valve_error;
-    const float flow = (observer->motor * sp_abs(observer->speed)) +
+    const float flow = (observer->motor * sp_abs(observer->speed)) + (SWING_SHARE * expected * (1.0f - pumping)) +
                        (sp_limits_data.leakage_factor * observer->leakage * sp_abs(observer->pressure));
     const bool telling = (pumping > TELLING_STROKE) && (sp_abs(observer->pressure) < SP_RELIEVING);
 

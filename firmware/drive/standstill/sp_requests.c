@@ -72,6 +72,7 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool sliding = requests->body_rpm > (2.0f * parameters->walking_rpm);
     const bool standing = should_stand && now->plates_back && !now->wound_up && !moving && !sliding;
 
+    requests->parked = standing || (requests->parked && should_stand); /* No reading releases the brake. */
     look_for_a_runaway(requests, now);
     watch_the_limits(requests, now, slowing);
     requests->overdue = (!(slowing && (moving || sliding)) &&
@@ -83,7 +84,7 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     command->overspeed = sp_flag(requests->overspeed_count > 0u);
     command->service_brake_request = sp_flag((command->overspeed != 0u) || not_standing || requests->runaway ||
                                              (now->blind && (now->ramp_rpm > 0.0f)));
-    command->parking_brake_request = sp_flag(standing || requests->overdue || requests->bursting);
+    command->parking_brake_request = sp_flag(requests->parked || requests->overdue || requests->bursting);
     if (requests->idling) {
         command->engine_set_rpm = toward_idle_rpm(now);
     }

@@ -47,6 +47,7 @@ typedef struct {
     bool seized;      /* further than a sensor's gain explains */
     bool bursting;    /* the transmission cannot hold it, and no service brake has come */
     bool idling;
+    bool parked;  /* it has stood, and nothing has been asked of it since */
     bool overdue; /* the parking brake is asked for whatever the speed reads */
 } sp_requests;
 

@@ -2,6 +2,8 @@
 
 #include "sp_debounce.h"
 
+#define LASTING_SHARE 0.9f /* of the pressure: a hill keeps up more while a roll-back is confirmed */
+
 static const sp_standstill_parameters *const parameters = &sp_standstill_data;
 
 /* The ratio that may be needed just to stand against this pressure. */
@@ -42,7 +44,14 @@ float sp_standstill_step(sp_standstill *standstill, const sp_observer *observer,
     /* A faster reading is no creep: it is the stop's own oscillation, or a fault. */
     const bool creeping = (rolling > parameters->standing_speed) &&
                           (rolling < (most_holding(observer, sp_abs(observer->pressure)) * observer->engine.speed));
-    const bool rolling_back = sp_count_while(&standstill->rolling_for, loaded && creeping, parameters->rolling_samples);
+
+    if (standstill->rolling_for == 0u) {
+        standstill->unrolled_pressure = sp_abs(observer->pressure);
+    }
+    /* Tyres that unwind on a brake turn the motor back too, but their pressure falls. */
+    const bool lasting = sp_abs(observer->pressure) > (LASTING_SHARE * standstill->unrolled_pressure);
+    const bool rolling_back = sp_count_while(&standstill->rolling_for, loaded && creeping && lasting,
+                                             parameters->rolling_samples);
     const bool holding = loaded && (rolling_back || (standstill->state == SP_STANDSTILL_HOLDING));
 
     standstill->state = holding ? SP_STANDSTILL_HOLDING : SP_STANDSTILL_RELEASING;

@@ -16,6 +16,7 @@ typedef enum { SP_STANDSTILL_RELEASING, SP_STANDSTILL_HOLDING, SP_STANDSTILL_DRI
 typedef struct {
     sp_standstill_state state;
     uint32_t rolling_for;
+    float unrolled_pressure; /* as it began to roll */
 } sp_standstill;
 
 /* Whether a stop has brought the ratio so near to neutral that only the valve's errors and leakage are left of it. */
