@@ -5,7 +5,7 @@
 /* The pedals, as the interface sheet describes them. */
 #define OVERTRAVEL_PCT 5.0f
 #define DEAD_TRAVEL_PCT 3.0f
-#define TRACK_MISMATCH_PCT 15.0f /* the controller allows 10 between the end stops that it has learnt */
+#define TRACK_MISMATCH_PCT 10.0f
 #define CRAWL_KMH 0.3f /* the least that a pressed pedal asks for */
 
 #define RESERVE_SHARE 0.25f /* of rated speed, that a controller may add to the engine's lever against a stall */
@@ -108,15 +108,17 @@ static void read_controls(sp_monitor *monitor, const sp_drive_inputs *in, sp_mon
     if (brake_read) {
         demand->brake = demand->must_park ? 1.0f : pressed(in->service_brake_pct);
     }
+    const float released_pct = monitor->tuning.drive_released_pct;
+    const float pressed_pct = monitor->tuning.drive_pressed_pct;
+    const float first_pct = sp_bounded(in->drive_pedal_pct, released_pct, pressed_pct);
+    const float second_pct = sp_bounded(in->drive_pedal_check_pct, released_pct, pressed_pct);
+
     inputs->bad = !brake_read || !is_pedal(in->drive_pedal_pct) || !is_pedal(in->drive_pedal_check_pct) ||
-                  !is_pedal(in->inch_pedal_pct) ||
-                  (sp_size(in->drive_pedal_pct - in->drive_pedal_check_pct) > TRACK_MISMATCH_PCT) ||
+                  !is_pedal(in->inch_pedal_pct) || (sp_size(first_pct - second_pct) > TRACK_MISMATCH_PCT) ||
                   ((in->forward | in->reverse | in->parking_switch | in->seat) > 1u) ||
                   ((in->forward & in->reverse) != 0u);
     if (!inputs->bad) {
-        const float drive_pedal = pressed(between_stops_pct(sp_lesser(in->drive_pedal_pct, in->drive_pedal_check_pct),
-                                                            monitor->tuning.drive_released_pct,
-                                                            monitor->tuning.drive_pressed_pct));
+        const float drive_pedal = pressed(between_stops_pct(sp_lesser(first_pct, second_pct), released_pct, pressed_pct));
 
         read_speeds(monitor, in, drive_pedal, any, all);
         inputs->at_rest = !inputs->unseated && ((now & (FORWARD | REVERSE)) == 0u) && (drive_pedal == 0.0f);

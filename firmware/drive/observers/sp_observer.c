@@ -7,7 +7,7 @@
 #define WORN_GAIN 0.9f      /* the least, of an ordinary pump */
 #define TELLING_STROKE 0.2f /* with less, the motor says little of the engine */
 #define SWING_SHARE 0.1f    /* of the stroke, by which the motor may lag as the vehicle gets under way */
-#define OVERRUN_DOUBT 0.07f /* by which the engine may be faster than the motor surely drives it */
+#define OVERRUN_DOUBT 0.1f  /* by which the engine may be faster than the motor surely drives it */
 #define DRIVING_TORQUE 0.1f /* of the peak: an engine that gives the pump this much is not driven by it */
 #define OIL_S 10.0f         /* oil warms slowly, so a faster change is a fault of its sensor */
 #define SOFTENING_S 0.3f    /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */

@@ -30,6 +30,7 @@ typedef struct {
     bool plates_back;   /* they have caught up with their command */
     bool relieving;
     bool blind;
+    bool held_up; /* by the parking brake, while the ECU was away: cold swash plates may not be back yet */
     bool steady; /* the reading does not change, and so may be stuck */
 } sp_requests_situation;
 

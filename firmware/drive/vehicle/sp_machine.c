@@ -5,7 +5,7 @@
 #include "sp_ramp.h"
 #include "sp_tuning.h"
 
-#define FOLLOWING_SHARE 0.33f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
+#define FOLLOWING_SHARE 0.5f  /* of its command: no slip and no sensor's gain leaves a vehicle as little */
 #define PLATES_BACK 0.06f     /* of the stroke: a parking brake would wind up the tyres against more */
 #define WOUND_UP 0.3f      /* of the relief pressure: tyres that are parked under more would move the vehicle later */
 #define ENOUGH_SHARE 1.15f /* of the engine's speed at which the present ratio gives the demand */
@@ -100,6 +100,7 @@ void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_
         const float seen = sp_motor_rpm_in_range(measurement->motor_rpm) ? (measurement->motor_rpm / engine_rpm) : 0.0f;
         const float ratio = sp_clamp(seen, sp_min(kept, 0.0f), sp_max(kept, 0.0f));
 
+        machine->held_up = sp_abs(ratio) < (0.5f * sp_abs(kept));
         sp_shift_start(&machine->shift, last);
         last->motor_cc = sp_max(sp_shift_wanted_cc(&machine->shift, ratio), sp_allocation_data.motor_cc.min);
         sp_allocation_displacements(&machine->shift, ratio, last);
@@ -258,6 +259,7 @@ bool sp_machine_drive(sp_machine *machine, sp_situation *now, sp_command *comman
     const bool stopped = (machine->standstill.state != SP_STANDSTILL_DRIVING) ||
                          sp_standstill_reached(&machine->observer, machine->ratio);
 
+    machine->held_up = false;
     set_engine(machine, command);
     now->point = assess(machine, &request);
     if ((request.speed == 0.0f) && stopped) {
@@ -409,6 +411,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
         .steady = health->motor_sensor.steady,
         .blind = health->stale,
+        .held_up = machine->held_up,
         .misread_rpm = sp_abs(health->motor_sensor.frozen ? health->motor_sensor.rpm : health->motor_sensor.jump_rpm),
         .slip_rpm = slip_rpm(machine),
         .flow_rpm = sp_abs(sp_allocation_ratio(command)) * sp_observer_pump_rpm(observer)};

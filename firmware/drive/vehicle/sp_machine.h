@@ -34,6 +34,7 @@ typedef struct {
     float eco_rpm;       /* the set-point of eco mode, or 0 */
     float set_rpm;       /* the engine's set-point, as last issued */
     bool observing;
+    bool held_up;        /* the parking brake has been slowing it while the ECU was away */
     uint32_t dwell_left; /* samples, before eco mode may lower the set-point again */
     sp_requests requests;
     sp_shift shift;
