@@ -60,7 +60,7 @@ class Goal:
         Interval(0.5, 3),
         "",
         "multiple of an excess speed by which the command leads while the drive is unloaded",
-    ] = 1.5
+    ] = 2.0
     building_s: Annotated[float, Interval(0.2, 1.5), "s", "time constant of the rest of the ramp's acceleration"] = 0.43
 
 
@@ -84,7 +84,7 @@ class Limits:
     load_horizon_s: Annotated[
         float, Interval(0.1, 1.5), "s", "horizon for the load torque that a change of ratio adds"
     ] = 0.5
-    engine_lead: Annotated[float, Interval(0.1, 3), "", "look-ahead of the engine's speed, in swash plate lags"] = 1.1
+    engine_lead: Annotated[float, Interval(0.1, 3), "", "look-ahead of the engine's speed, in swash plate lags"] = 1.4
     overspeed_share: Annotated[
         float, Interval(0.92, 0.99), "", "share of the engine's speed limit at which braking has faded"
     ] = 0.952
@@ -145,8 +145,8 @@ class Oscillation:
     most_gain: Annotated[
         float, Interval(4, 400), "", "from which the gain falls: a launch rings for a few turning points too"
     ] = 60.0
-    turning_factor: Annotated[float, Interval(0.15, 0.7), "", "on the gain, at each turning point"] = 0.3
-    regain_s: Annotated[float, Interval(1, 10), "s", "the time constant with which it grows back"] = 3.0
+    turning_factor: Annotated[float, Interval(0.1, 0.7), "", "on the gain, at each turning point"] = 0.2
+    regain_s: Annotated[float, Interval(1, 10), "s", "the time constant with which it grows back"] = 4.0
     one_way_s: Annotated[float, Interval(0.4, 3), "s", "longer than half a period of the oscillation"] = 1.0
     release_s: Annotated[
         float, Interval(0.1, 2), "s", "that time constant, once the ratio has gone one way for so long"
@@ -162,4 +162,4 @@ class Push:
         float, Interval(0.1, 0.6), "", "share of a change of pressure that is undone within one swash plate lag"
     ] = 0.3
     leakage_share: Annotated[float, Interval(0.1, 0.6), "", "share of that change's leakage that is added"] = 0.25
-    integral_lags: Annotated[float, Interval(3, 12), "", "the integral time, in swash plate lags"] = 6.0
+    integral_lags: Annotated[float, Interval(3, 12), "", "the integral time, in swash plate lags"] = 8.0
