@@ -75,7 +75,7 @@ static float response_s(const sp_operating_point *point, const sp_observer *obse
 static float free_band_error(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
     const float band = FREE_BAND * sp_abs(point->speed);
-    const float excess = sp_clamp(point->speed - demand, -band, band);
+    const float excess = sp_clamp(point->speed - demand, sp_min(demand - point->speed - (2.0f * band), 0.0f), band);
     const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
 
     return ((demand > 0.0f) && (((point->force - point->resistance) * excess) > 0.0f))
