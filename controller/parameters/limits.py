@@ -24,11 +24,9 @@ class Goal:
     ] = 0.73
     descent_share: Annotated[
         float, Interval(0.6, 1), "", "share of the engine's braking that a steady descent may use"
-    ] = 0.8
-    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.8
-    payload_share: Annotated[
-        float, Interval(0.2, 2), "", "margin on the downhill force while accelerating, for a payload"
-    ] = 0.8
+    ] = 0.76
+    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.9
+    payload_share: Annotated[float, Interval(0.2, 1), "", "the heaviest payload to allow for, of the empty mass"] = 0.65
     descent_s: Annotated[
         float, Interval(0.6, 4), "s", "time constant toward the descent speed; slow, for a payload's sake"
     ] = 1.2
@@ -37,7 +35,7 @@ class Goal:
     ] = 0.065
     descent_slowing_share: Annotated[
         float, Interval(0.05, 3), "", "extra deceleration, by the downhill force, above the descent speed"
-    ] = 0.8
+    ] = 0.35
     idle_reserve: Annotated[
         float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
     ] = 0.14

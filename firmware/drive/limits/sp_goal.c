@@ -89,13 +89,12 @@ static float free_band_error(const sp_operating_point *point, const sp_observer 
 static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
-    /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
-    const float acceleration = (observer->pressure_failed ? UNREAD_RAMP : 1.0f) * model->acceleration;
-    /* A payload that rolls freely does not show: its pull comes out only once the drive holds it back. */
-    const float rolling_freely = sp_share((point->force - point->resistance) / (model->vehicle_time_s * acceleration));
     const float unfitted = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
     const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
-    const float pushing = (doubt + (parameters->payload_share * rolling_freely)) * downhill_force(observer, point);
+    /* To the observer, a payload that is being sped up is a resistance, and so hides as much of a descent's pull. */
+    const float by_payload = (parameters->payload_share * (point->force - point->resistance)) -
+                             sp_max(point->resistance, 0.0f);
+    const float pushing = (doubt * downhill_force(observer, point)) + sp_max(by_payload, 0.0f);
     /* Downhill it is no slower than the swash plates drive it, whatever its speed reads. */
     const float speed = sp_max(point->speed, (point->plate_ratio - model->valve_error) * point->engine);
     const float held = sp_min(parameters->descent_share * model->braking_power / pushing,
@@ -111,6 +110,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     point->response_s = response_s(point, observer, demand);
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
+    /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
     point->speeding_up = (observer->pressure_failed || belied)
                              ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
                              : request->speeding_up;
