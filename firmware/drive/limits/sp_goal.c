@@ -63,9 +63,10 @@ static float response_s(const sp_operating_point *point, const sp_observer *obse
     const float crawls = point->speed / (SP_CRAWL * model->creep_speed);
     const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
+    const float driving = (point->force > 0.0f) ? (1.0f - unloaded(observer)) : 0.0f;
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
     const float factor = rolls_away ? (1.0f - (0.5f * unloaded(observer) * sp_share(sp_abs(crawls))))
-                                    : (1.0f + (parameters->easing * coasting * sp_share(crawls - 1.0f)));
+                                    : (1.0f + (parameters->easing * coasting * sp_share(crawls - driving)));
 
     return (demand > 0.0f) ? (factor * usual_s) : usual_s;
 }
@@ -77,10 +78,9 @@ static float free_band_error(const sp_operating_point *point, const sp_observer 
     const float band = FREE_BAND * sp_abs(point->speed);
     const float excess = sp_clamp(point->speed - demand, sp_min(demand - point->speed - (2.0f * band), 0.0f), band);
     const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
+    const float leaving = sp_share(sp_direction(excess) * (point->force - point->resistance) / (0.5f * model->rolling));
 
-    return ((demand > 0.0f) && (((point->force - point->resistance) * excess) > 0.0f))
-               ? (parameters->free_band_lead * unloaded(observer) * moving * excess)
-               : 0.0f;
+    return (demand > 0.0f) ? (parameters->free_band_lead * unloaded(observer) * moving * leaving * excess) : 0.0f;
 }
 
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
