@@ -48,8 +48,11 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float demand = counted_demand(point, observer, request);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
     const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
-    /* Against the demand it may hold back what surely leaks, and so never turn the vehicle round. */
-    const float against = ((SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0)) ? point->leakage : 0.0f;
+    /* Against the demand it may hold back what surely leaks, but not a vehicle that has already stopped. */
+    const float rolling = (request->speed == 0.0f)
+                              ? 1.0f
+                              : sp_share(sp_direction(request->speed) * observer->speed / model->creep_speed);
+    const float against = ((SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0)) ? (rolling * point->leakage) : 0.0f;
     const float leakage = (((point->way * request->speed) < 0.0f) ? against : leaking) *
                           sp_share(point->way * observer->pressure);
     const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
