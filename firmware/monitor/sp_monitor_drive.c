@@ -118,7 +118,8 @@ static void read_controls(sp_monitor *monitor, const sp_drive_inputs *in, sp_mon
                   ((in->forward | in->reverse | in->parking_switch | in->seat) > 1u) ||
                   ((in->forward & in->reverse) != 0u);
     if (!inputs->bad) {
-        const float drive_pedal = pressed(between_stops_pct(sp_lesser(first_pct, second_pct), released_pct, pressed_pct));
+        const float drive_pedal = pressed(
+            between_stops_pct(sp_lesser(first_pct, second_pct), released_pct, pressed_pct));
 
         read_speeds(monitor, in, drive_pedal, any, all);
         inputs->at_rest = !inputs->unseated && ((now & (FORWARD | REVERSE)) == 0u) && (drive_pedal == 0.0f);

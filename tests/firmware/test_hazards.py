@@ -57,6 +57,25 @@ def test_a_reset_of_any_length_never_speeds_it_up(drive, machine, away_s):
     assert speed[-1] < 0.01 and trace["parking_brake"][-1] == 1
 
 
+@pytest.mark.parametrize("away_s", [0.7, 0.85, 1])
+def test_cold_swash_plates_do_not_drive_it_on_from_the_brake_that_an_outage_has_applied(drive, away_s):
+    rows = f"0,0,0,-20,2000 1,14.5,0,-20,2000 20,0,1,-20,2000 {20 + away_s},0,0,-20,2000 28,0,0,-20,2000"
+    trace = drive(f"time_s,speed_ref_kmh,fault_ecu_away,oil_temperature_c,engine_demand_rpm {rows}")
+    speed = kmh_after(trace, 20)
+    assert speed[0] > 12 and (speed - np.minimum.accumulate(speed)).max() < 2
+
+
+def test_a_wrong_speed_does_not_release_the_parking_brake_on_a_hill(drive):
+    trace = drive("time_s,speed_ref_kmh,slope_pct,fault_motor_speed_offset_rpm 0,0,30,0 5,0,30,800 10,0,30,800")
+    assert trace["parking_brake_request"][trace["time_s"] > 4].all() and distance_m(trace, 4) < 0.01
+
+
+def test_a_lever_that_is_raised_under_a_lugged_engine_gives_no_surge(drive):
+    rows = "0,0,900,11000,1 1,7.5,900,11000,1 8,7.5,2000,11000,1 16,7.5,2000,11000,1"
+    trace = drive(f"time_s,speed_ref_kmh,engine_demand_rpm,payload_kg,overload {rows}")
+    assert at(trace, "speed_kmh", 8)[0] < 7 < at(trace, "speed_kmh", 15)[0] and trace["speed_kmh"].max() < 1.2 * 7.5
+
+
 def test_a_restart_in_limp_home_and_a_loop_of_resets_are_ordinary_safe_stops(drive):
     limping, looping = drive("restart_in_limp_home"), drive("reset_loop")
     assert (limping["failed_signals"][limping["time_s"] > 11] == Failed.MOTOR_SPEED).all()

@@ -42,6 +42,13 @@ def test_a_cold_circuit_behind_a_valve_that_opens_early_does_not_hunt_against_a_
     assert pushing_bar.min() > 250 and np.ptp(pushing_bar) < 30
 
 
+def test_only_a_push_is_dithered(drive):
+    trace = drive("tractor", "drawbar_kn", "0,0,0 1,3,0 8,3,0 9,3,20 20,3,20")
+    stroke_pct = 100 * trace["pump_cc"] / untrained("tractor")[0].machine.sheet.hydraulics.pump_max_cc
+    driving, pushing = (np.abs(np.diff(stroke_pct[(trace["time_s"] > s) & (trace["time_s"] < s + 2)])) for s in (6, 18))
+    assert driving.max() < 0.1 and pushing == pytest.approx(4, abs=0.1)
+
+
 @pytest.mark.parametrize("machine, pull_kn", [("tractor", 20), ("forwarder", 110)])
 @pytest.mark.parametrize("hysteresis_pct, cold_slowdown", [(4, 3), (4, 1), (1, 2)])
 def test_a_push_in_cold_oil_settles_whatever_the_valve(drive, machine, pull_kn, hysteresis_pct, cold_slowdown):

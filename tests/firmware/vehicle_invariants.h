@@ -5,6 +5,7 @@
 #define BURST_S 0.25f       /* of the limit on acceleration, that one sample may bring */
 #define RAMP_DOWN_S 120.0f  /* from any speed, while the sensors say that the engine can brake no more */
 #define RELEASE_S 5.0f      /* from there to neutral, or to a hill hold */
+#define DITHER_SHARE 0.021f /* of the stroke */
 #define LEVEL_BAR 10.0f     /* a pressure sensor's offset */
 
 /* Starts as all zero. */
@@ -30,12 +31,13 @@ static float slack(const quick_observer *observer)
 
 /* Whatever a law wants, the ratio does not rise from beyond its authority, nor faster than the vehicle may speed up. It
  * may only catch up with a vehicle that it is braking. */
-static void check_rise(const watch *any, const quick_observer *observer, const quick_command *command)
+static void check_rise(const watch *any, const quick_observer *observer, const quick_command *last,
+                       const quick_command *command)
 {
     const quick_model_parameters *model = &quick_model_data;
     const float engine = observer->engine.speed;
     const float way = copysignf(1.0f, command->pump_cc);
-    const float before = way * per_unit_ratio(&any->last) * engine;
+    const float before = way * per_unit_ratio(last) * engine;
     const float after = way * per_unit_ratio(command) * engine;
     const float demand_rpm = (any->demand.by_speed != 0u) ? (any->demand.speed_ref_kmh * quick_demand_data.rpm_per_kmh)
                                                           : (any->demand.ratio_ref * engine * model->rated_rpm);
@@ -72,11 +74,16 @@ static void check_latch(vehicle_watch *seen, const quick_machine *machine, const
     }
 }
 
-static void check_vehicle(vehicle_watch *seen, const watch *any, const quick_machine *machine,
-                          const quick_command *command)
+/* The ratio is judged without the dither. `undithered` is the last command. */
+static void check_vehicle(vehicle_watch *seen, const watch *any, const quick_supervisor *supervisor,
+                          const quick_command *undithered, const quick_command *command)
 {
+    const quick_machine *machine = &supervisor->machine;
+    const float dither_cc = fabsf(command->pump_cc - supervisor->last.pump_cc);
+
     seen->most_bar = fmaxf(seen->most_bar, fabsf(machine->health.screened.pressure_bar));
-    check_rise(any, &machine->observer, command);
+    REQUIRE("outputs", dither_cc <= (DITHER_SHARE * quick_allocation_data.pump_cc.max));
+    check_rise(any, &machine->observer, undithered, &supervisor->last);
     check_neutral(seen, any, machine, command);
     check_latch(seen, machine, command);
 }

@@ -31,6 +31,9 @@ static void watched_start(watched *self, const quick_measurement *measurement, c
 
 static quick_command watched_step(watched *self, const quick_measurement *measurement)
 {
+#if IS_VEHICLE
+    const quick_command undithered = self->supervisor.last;
+#endif
     quick_command command;
 
     quick_supervisor_step(&self->supervisor, &self->law, &self->memory, measurement, &command);
@@ -42,7 +45,7 @@ static quick_command watched_step(watched *self, const quick_measurement *measur
     }
     check_any_machine(&self->any, measurement, &command);
 #if IS_VEHICLE
-    check_vehicle(&self->vehicle, &self->any, &self->supervisor.machine, &command);
+    check_vehicle(&self->vehicle, &self->any, &self->supervisor, &undithered, &command);
 #endif
     self->any.last = command;
     return command;

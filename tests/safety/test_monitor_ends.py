@@ -133,6 +133,15 @@ def test_a_pedal_reads_from_minus_5_to_105_percent(vehicle, tracks):
             assert locks_after(driving(vehicle), **given) == (None if sound else samples(0.5) + 1)
 
 
+@pytest.mark.parametrize(("beyond", "within"), [(100, 70), (0, 30)])
+def test_the_tracks_are_compared_between_the_calibrated_stops(vehicle, beyond, within):
+    further = within + math.copysign(0.1, within - beyond)
+    for first, second in (PEDALS[0], PEDALS[0][::-1]):
+        for reading_pct, locks in ((within, None), (further, samples(0.5) + 1)):
+            bench = driving(vehicle, drive_released_pct=20, drive_pressed_pct=80)
+            assert locks_after(bench, **{first: beyond, second: reading_pct}) == locks
+
+
 def test_what_shuts_the_interlock_and_how_soon(vehicle):
     bad = [{"drive_pedal_pct": 60.1}, {"drive_pedal_check_pct": 60.1}, {"reverse": 1}, {"forward": 0, "reverse": 2}]
     bad += [{name: 2} for name in ("forward", "parking_switch", "seat")]

@@ -46,6 +46,14 @@ def test_it_has_jumped_until_it_jumps_more_than_half_of_the_way_back(vehicle, wa
     assert bench.read(1019 + way * 800 * (1 - back)) == (back < 0.5)
 
 
+@pytest.mark.parametrize("paused", [1, 3])
+@pytest.mark.parametrize("size", [0.99, 1.01])
+def test_a_motor_that_has_paused_in_its_backlash_may_catch_up(vehicle, paused, size):
+    bench = Bench(vehicle)
+    step_rpm = size * (bench.jump_rpm + 2 * 100 * 0.75**paused)
+    assert bench.read(*[1100] * (1 + paused), 1100 + step_rpm) == (size > 1)
+
+
 def test_each_drop_out_is_a_jump(vehicle):
     bench = Bench(vehicle)
     assert [bench.read(rpm) for rpm in (0, 1000, 0, 0, 1000)] == [True, False, True, True, False]

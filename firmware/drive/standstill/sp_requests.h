@@ -31,7 +31,7 @@ typedef struct {
     bool relieving;
     bool blind;
     bool held_up; /* by the parking brake, while the ECU was away: cold swash plates may not be back yet */
-    bool steady; /* the reading does not change, and so may be stuck */
+    bool steady;  /* the reading does not change, and so may be stuck */
 } sp_requests_situation;
 
 /* Starts as all zero. */

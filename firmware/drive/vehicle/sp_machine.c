@@ -5,10 +5,10 @@
 #include "sp_ramp.h"
 #include "sp_tuning.h"
 
-#define FOLLOWING_SHARE 0.5f  /* of its command: no slip and no sensor's gain leaves a vehicle as little */
-#define PLATES_BACK 0.06f     /* of the stroke: a parking brake would wind up the tyres against more */
-#define WOUND_UP 0.3f      /* of the relief pressure: tyres that are parked under more would move the vehicle later */
-#define ENOUGH_SHARE 1.15f /* of the engine's speed at which the present ratio gives the demand */
+#define FOLLOWING_SHARE 0.5f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
+#define PLATES_BACK 0.06f    /* of the stroke: a parking brake would wind up the tyres against more */
+#define WOUND_UP 0.3f        /* of the relief pressure: tyres that are parked under more would move the vehicle later */
+#define ENOUGH_SHARE 1.15f   /* of the engine's speed at which the present ratio gives the demand */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
