@@ -17,6 +17,7 @@
 #define LEAST_SHARE 0.1f     /* of the engine's braking, that the ramp uses even at the engine's limit */
 #define BURSTING_SHARE 1.05f /* of that limit: the ramp cannot hold the hill, and only the parking brake is left */
 #define STANDING_KMH 2.0f    /* from here, the ramp ends at once */
+#define HELD_SHARE 0.6f      /* after a reset, less of its speed under more of the relief pressure shows a brake */
 #define SLIP_SHARE 1.2f      /* of the vehicle's speed, that a command may be after a reset */
 
 /* FNV-1a's, so that memory which is all zeros or all ones has no valid seal. */
@@ -75,8 +76,13 @@ static float lowered(float ratio, const sp_monitor_sample *now)
 static void wake(sp_monitor *monitor, sp_monitor_sample *now)
 {
     sp_monitor_outputs *last = &monitor->kept.last;
+    const float kept = sp_monitor_ratio(last->pump, last->motor);
 
-    now->ratio = lowered(sp_monitor_ratio(last->pump, last->motor), now);
+    now->ratio = lowered(kept, now);
+    /* The outage has applied the parking brake, and it may stay on against swash plates that are not back. */
+    last->parking_brake |= sp_if((sp_size(now->ratio) < (HELD_SHARE * sp_size(kept))) &&
+                                     (sp_size(now->pressure) > HELD_SHARE),
+                                 1u);
 #if !SP_TWO_POSITION_MOTOR
     last->motor = sp_monitor_scheduled_motor(now->ratio);
 #endif

@@ -66,7 +66,9 @@ def test_cold_swash_plates_do_not_drive_it_on_from_the_brake_that_an_outage_has_
 
 
 def test_a_wrong_speed_does_not_release_the_parking_brake_on_a_hill(drive):
-    trace = drive("time_s,speed_ref_kmh,slope_pct,fault_motor_speed_offset_rpm 0,0,30,0 5,0,30,800 10,0,30,800")
+    trace = drive(
+        "time_s,speed_ref_kmh,slope_pct,fault_motor_speed_offset_rpm 0,0,30,0 5,0,30,800 7,0,30,-800 10,0,30,0"
+    )
     assert trace["parking_brake_request"][trace["time_s"] > 4].all() and distance_m(trace, 4) < 0.01
 
 

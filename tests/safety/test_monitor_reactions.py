@@ -274,6 +274,16 @@ def test_after_a_reset_it_is_locked_and_goes_on_from_the_vehicles_speed_if_that_
     assert near(way * KNEE_KMH * bench.monitor.pump / bench.monitor.motor, expected)
 
 
+@either_way
+def test_after_a_reset_the_parking_brake_may_stay_on_if_it_has_slowed_a_pump_that_still_drives(vehicle, way):
+    def may_park(speed, load):
+        bench = reset(Bench(vehicle, way).under_way(12))
+        return not bench.finds(speed=speed, command=speed, load=load, apply_parking_brake=1) & Finding.PARKING_AT_SPEED
+
+    assert near(edge(lambda kmh: may_park(kmh, 0.8), 11, 4), 0.6 * 12)
+    assert near(edge(lambda load: may_park(5, load), 0, 0.8), 0.6)
+
+
 def test_a_stop_outlasts_a_reset_but_not_key_on(vehicle):
     bench = stopping(Bench(vehicle).under_way(6))
     bench.step(**BOTH_COILS)

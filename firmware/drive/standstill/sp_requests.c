@@ -72,9 +72,7 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
     const bool sliding = requests->body_rpm > (2.0f * parameters->walking_rpm);
     const bool standing = should_stand && now->plates_back && !now->wound_up && !moving && !sliding;
 
-    const bool caught = now->held_up && (requests->parked || (now->read_rpm < parameters->walking_rpm));
-
-    requests->parked = standing || caught || (requests->parked && should_stand); /* No reading releases the brake. */
+    requests->parked = standing || now->held_up || (requests->parked && should_stand); /* No reading releases it. */
     look_for_a_runaway(requests, now);
     watch_the_limits(requests, now, slowing);
     requests->overdue = (!(slowing && (moving || sliding)) &&

@@ -100,7 +100,9 @@ void sp_machine_wake(sp_machine *machine, const sp_measurement *measurement, sp_
         const float seen = sp_motor_rpm_in_range(measurement->motor_rpm) ? (measurement->motor_rpm / engine_rpm) : 0.0f;
         const float ratio = sp_clamp(seen, sp_min(kept, 0.0f), sp_max(kept, 0.0f));
 
-        machine->held_up = sp_abs(ratio) < (0.5f * sp_abs(kept));
+        /* The swash plates are still driving hard against the parking brake, which the outage has applied. */
+        machine->held_up = (sp_abs(ratio) < (0.5f * sp_abs(kept))) &&
+                           ((sp_direction(kept) * measurement->pressure_bar) > (SP_RELIEVING * model->relief_bar));
         sp_shift_start(&machine->shift, last);
         last->motor_cc = sp_max(sp_shift_wanted_cc(&machine->shift, ratio), sp_allocation_data.motor_cc.min);
         sp_allocation_displacements(&machine->shift, ratio, last);
