@@ -3,7 +3,6 @@
 #define LEAST_GAIN 0.003f
 #define FROZEN_S 0.3f
 
-static const sp_model_parameters *const model = &sp_model_data;
 static const sp_oscillation_parameters *const parameters = &sp_oscillation_data;
 
 /* A reading that is missing or frozen shows nothing. The pressure that the vehicle's acceleration tells of then serves. */
@@ -69,8 +68,8 @@ sp_range sp_oscillation_rates(const sp_oscillation *oscillation, const sp_operat
 {
     const bool damping = (oscillation->gain < 1.0f) && (point->wanted_speed > 0.0f);
     const bool lugged = (point->engine + (point->lag_s * point->engine_rate)) < point->engine_floor;
-    const float rise = (damping ? oscillation->gain : parameters->most_gain) * model->acceleration;
-    const float fall = lugged ? (parameters->most_gain * model->acceleration) : rise;
+    const float rise = (damping ? oscillation->gain : parameters->most_gain) * sp_model_data.acceleration;
+    const float fall = lugged ? (parameters->most_gain * sp_model_data.acceleration) : rise;
     const float slowing = sp_max(point->speed - point->wanted_speed, 0.0f) / point->response_s;
     const float asked = sp_max(point->wanted_speed - (point->way * oscillation->wanted_speed), 0.0f) /
                         parameters->one_way_s;

@@ -5,7 +5,6 @@
 #define FREE 1.5f     /* and from here up, they are free */
 
 static const sp_model_parameters *const model = &sp_model_data;
-static const sp_push_parameters *const parameters = &sp_push_data;
 
 void sp_push_step(sp_push *push, const sp_oscillation *oscillation, const sp_operating_point *point,
                   const sp_observer *observer)
@@ -23,6 +22,7 @@ void sp_push_step(sp_push *push, const sp_oscillation *oscillation, const sp_ope
  * Wheels that begin to turn add their own speed. */
 float sp_push_rate(const sp_oscillation *oscillation, const sp_operating_point *point)
 {
+    const sp_push_parameters *parameters = &sp_push_data;
     const float gain = (parameters->filling_share * model->oil_time_s / point->lag_s) +
                        (parameters->leakage_share * point->leakage);
     const float lacking = sp_min(point->pressure_limit, parameters->most_pressure) -
