@@ -135,8 +135,9 @@ def _speed_limits(run: JudgedRun, engine_rpm: Array) -> tuple[Array, Array]:
 
 
 def _geared_kmh(run: JudgedRun, engine_rpm: Array) -> Array:
-    top_ratio = run.vehicle.plant.actuators.top_ratio
-    return top_ratio * recent_most(engine_rpm, run.samples(_LEVER_S)) / run.sheet.vehicle.rpm_per_kmh
+    """The most that the transmission gives. A descent may drive the engine above its set-point."""
+    fastest_rpm = recent_most(np.maximum(engine_rpm, run["pump_rpm"]), run.samples(_LEVER_S))
+    return run.vehicle.plant.actuators.top_ratio * fastest_rpm / run.sheet.vehicle.rpm_per_kmh
 
 
 def _interlock(run: JudgedRun, direction: Array, pedal_pct: Array) -> tuple[Mask, Mask]:

@@ -75,8 +75,8 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     /* The parking brake waits for the preload, so every law must look for that. */
     const bool searching = request->parked && (demand > 0.0f) &&
                            ((point->way * observer->pressure) < (PRESSURE_COMING * request->pressure_limit));
-    const float lowest = searching ? (parameters->searching_per_s / observer->slowdown)
-                                   : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), 0.0f);
+    const float returning = (demand > 0.0f) ? (parameters->searching_per_s / observer->slowdown) : 0.0f;
+    const float lowest = searching ? returning : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), returning);
 
     return (sp_range){sp_min(lowest, highest), highest};
 }
