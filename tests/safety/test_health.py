@@ -231,10 +231,11 @@ def test_a_pressure_that_drops_to_just_zero_or_changes_its_sign_is_a_bad_sample(
 
 def test_a_failed_pressure_is_taken_to_explain_as_much_slip_as_a_heavy_load(vehicle):
     bench, data = Bench(vehicle), vehicle.plausibility_data
-    bench.step()
-    assert bench.health.plausibility.unseen_bar == data.unseen_bar
-    bench.fail(pressure_bar=math.nan)
-    assert bench.health.plausibility.unseen_bar == data.unread_bar > data.unseen_bar
+    with vehicle.plausibility_with(unseen_bar=20):
+        bench.step()
+        assert bench.health.plausibility.unseen_bar == 20
+        bench.fail(pressure_bar=math.nan)
+        assert bench.health.plausibility.unseen_bar == data.unread_bar > 20
 
 
 def test_a_speed_that_drifts_away_from_the_command_fails_too(vehicle):

@@ -282,6 +282,10 @@ def test_after_a_reset_the_parking_brake_may_stay_on_if_it_has_slowed_a_pump_tha
 
     assert near(edge(lambda kmh: may_park(kmh, 0.8), 11, 4), 0.6 * 12)
     assert near(edge(lambda load: may_park(5, load), 0, 0.8), 0.6)
+    taken_over = stopping(Bench(vehicle, way).under_way(12))
+    taken_over.step()
+    reset(taken_over).step(speed=5, load=0.8)
+    assert taken_over.out.command.parking_brake_request == 1
 
 
 def test_a_stop_outlasts_a_reset_but_not_key_on(vehicle):

@@ -54,6 +54,14 @@ def test_a_motor_that_has_paused_in_its_backlash_may_catch_up(vehicle, paused, s
     assert bench.read(*[1100] * (1 + paused), 1100 + step_rpm) == (size > 1)
 
 
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_a_drop_to_exactly_zero_is_a_broken_wire_from_40_percent_of_a_jump(vehicle, way, size):
+    rpm = way * size * 0.4 * Bench(vehicle).jump_rpm
+    assert Bench(vehicle, rpm).read(0) == (size > 1)
+    assert not Bench(vehicle, rpm).read(way * 0.5)
+
+
 def test_each_drop_out_is_a_jump(vehicle):
     bench = Bench(vehicle)
     assert [bench.read(rpm) for rpm in (0, 1000, 0, 0, 1000)] == [True, False, True, True, False]
@@ -81,6 +89,11 @@ def test_that_takes_a_quarter_of_a_second_of_new_readings_and_ends_with_any_chan
     assert not bench.read(*[1000] * (vehicle.samples(DEBOUNCE_S) - 1), **far) and bench.read(1000, **far)
     assert not bench.read(1000.5, **far) and not bench.hold(1000.5, **far)
     assert not Bench(vehicle).hold(fresh=False, **far)
+
+
+def test_a_frozen_reading_stays_so_when_the_flow_comes_back_to_it(vehicle):
+    bench = Bench(vehicle)
+    assert bench.hold(flow_rpm=(2000, 2000)) and bench.hold()
 
 
 @pytest.mark.parametrize("way", [-1, 1])
