@@ -25,7 +25,6 @@ class Goal:
     descent_share: Annotated[
         float, Interval(0.6, 1), "", "share of the engine's braking that a steady descent may use"
     ] = 0.76
-    sudden_share: Annotated[float, Interval(0.3, 1), "", "share of a sudden downhill force that counts at once"] = 0.9
     payload_share: Annotated[float, Interval(0.2, 1), "", "the heaviest payload to allow for, of the empty mass"] = 0.65
     descent_s: Annotated[
         float, Interval(0.6, 4), "s", "time constant toward the descent speed; slow, for a payload's sake"
@@ -35,7 +34,7 @@ class Goal:
     ] = 0.065
     descent_slowing_share: Annotated[
         float, Interval(0.05, 3), "", "extra deceleration, by the downhill force, above the descent speed"
-    ] = 0.35
+    ] = 0.23
     idle_reserve: Annotated[
         float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
     ] = 0.14
@@ -88,7 +87,7 @@ class Limits:
     ] = 0.952
     overspeed_s: Annotated[
         float, Interval(0.15, 1.5), "s", "time constant with which the engine may approach that speed"
-    ] = 0.47
+    ] = 0.85
     floor_share: Annotated[
         float, Interval(0.02, 0.4), "", "offset of this engine floor from the MPC's, of the way to a stall"
     ] = 0.095

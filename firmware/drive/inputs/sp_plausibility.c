@@ -170,9 +170,12 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     if (!unchanged) {
         *then = (sp_last_change){.pump_rpm = measurement->pump_rpm, .torque_nm = torque_nm, .motor_share = motor_share};
     }
+    /* The motor shows an engine that has slowed; and one that has sped up, if the pump drives it. */
+    const float slowed = then->motor_share - motor_share;
+    const float changed = (torque_nm < -parameters->driving_nm) ? sp_abs(slowed) : slowed;
+
     return sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples) &&
-           ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) ||
-            (motor_share < (then->motor_share - parameters->frozen_share)));
+           ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));
 }
 
 sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_measurement *measurement,

@@ -24,11 +24,11 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
     const float speeding_up = point->force - point->resistance;
     const float pushed = speeding_up - (point->way * observer->motor * observer->pressure);
     const float by_engine = pushed - (per_torque * observer->engine.other_torque);
-    const float read = -sp_min(point->lasting_resistance, parameters->sudden_share * point->resistance);
+    const float read = -sp_min(point->lasting_resistance, point->resistance);
 #if SP_PRESSURE_SENSOR
     const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
     const float force = sp_observer_overrun_confirmed(observer)
-                            ? sp_max(read + hidden, parameters->sudden_share * by_engine)
+                            ? sp_max(read + hidden, by_engine)
                             : read;
 #else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
     const float force = sp_max(sp_max(pushed, by_engine), read);

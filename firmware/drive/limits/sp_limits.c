@@ -19,10 +19,10 @@ static float commanded_speed(const sp_operating_point *point)
     return point->ratio * point->engine;
 }
 
-/* A limit may force the pump to neutral, and no further. */
+/* A limit may force the pump to neutral, and no further; nor may it keep the pump from coming back there. */
 static sp_range at_most(const sp_operating_point *point, float rate)
 {
-    return (sp_range){-ANY_RATE, sp_max(rate, sp_min(-point->ratio / SP_SAMPLE_TIME_S, 0.0f))};
+    return (sp_range){-ANY_RATE, sp_max(rate, -point->ratio / SP_SAMPLE_TIME_S)};
 }
 
 /* Whatever any sensor reads, the pump can be destroked. */

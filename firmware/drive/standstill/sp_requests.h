@@ -20,7 +20,7 @@ typedef struct {
     float read_rpm;        /* the same as it reads, or 0 */
     float possible_rpm;    /* the most that the command gives, behind the slowest swash plates */
     float misread_rpm;     /* of that, what its own sensor has been shown to add */
-    float slip_rpm;        /* that leakage may add to the command */
+    float slip_rpm;        /* that leakage adds to the command; negative while the pump drives */
     float flow_rpm;        /* that the command gives with no slip */
     float ramp_rpm;
     float set_rpm; /* the engine's set-point */

@@ -378,11 +378,13 @@ static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
     return sp_max((read_rpm < 0.0f) ? -possible->min : possible->max, against);
 }
 
-/* An estimate of the pressure may miss a descent. */
+/* Leakage adds to the speed of a vehicle that is held back, and takes from one that is driven. An estimate of the
+ * pressure may miss a descent. */
 static float slip_rpm(const sp_machine *machine)
 {
     const sp_observer *observer = &machine->observer;
-    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_share(sp_abs(observer->pressure)) : 1.0f;
+    const float holding_back = -sp_direction(observer->speed) * observer->pressure;
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_clamp(holding_back, -1.0f, 1.0f) : 1.0f;
 
     return (observer->leakage - observer->lost_flow) * pressure * model->unit_speed_rpm / observer->motor;
 }
