@@ -66,7 +66,7 @@ class Plausibility:
     lugging_nm: Annotated[float, "N·m", "with which the pump may lug the engine below its set-point"]
     frozen_samples: Annotated[int, "samples", "time for which a constant engine speed counts as stuck"]
     frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
-    frozen_share: Annotated[float, "", "loss of motor speed that confirms it too"]
+    frozen_share: Annotated[float, "", "change of motor speed that confirms it too"]
     frozen_rpm: Annotated[
         float, "rev/min", "a pressure that is as constant while the motor's speed changes so is stuck"
     ]

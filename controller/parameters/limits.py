@@ -77,7 +77,7 @@ class Limits:
     ] = 0.13
     force_share: Annotated[
         float, Interval(0.05, 1), "", "share of the accelerating force counted as engine load, for damping"
-    ] = 0.31
+    ] = 0.5
     load_horizon_s: Annotated[
         float, Interval(0.1, 1.5), "s", "horizon for the load torque that a change of ratio adds"
     ] = 0.5

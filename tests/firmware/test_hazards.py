@@ -191,6 +191,22 @@ def test_no_one_sensor_hides_a_descent_that_it_sets_off_down(drive, fault, oil_c
     assert trace["speed_kmh"][-1] > 1.5 and trace["pump_rpm"].max() <= 2500
 
 
+@pytest.mark.parametrize("stuck_s", [3, 3.5, 4])
+def test_an_engine_speed_that_sticks_as_a_descent_drives_it_up_from_idle_is_found(drive, stuck_s):
+    header = "time_s,ratio_ref,fault_pump_speed_stuck,engine_demand_rpm,slope_pct,oil_temperature_c"
+    rows = [f"{row},900,-33,70" for row in ("0,0,0", "1,1.5,0", f"{stuck_s},1.5,1", "25,1.5,1")]
+    trace = drive(" ".join([header, *rows]))
+    assert trace["failed_signals"][-1] == Failed.PUMP_SPEED and trace["pump_rpm"].max() <= 2500
+
+
+@pytest.mark.parametrize("kmh", [2.3, 2.6])
+def test_leakage_does_not_excuse_a_shorted_motor_coil_while_the_pump_drives(drive, kmh):
+    rows = [f"{row},950,90" for row in ("0,0,0", f"1,{kmh},0", f"6,{kmh},1", f"25,{kmh},1")]
+    header = "time_s,speed_ref_kmh,fault_motor_coil_shorted,engine_demand_rpm,oil_temperature_c"
+    trace = drive(" ".join([header, *rows]))
+    assert trace["service_brake_request"].any() or kmh_after(trace, 10).max() < 1.25 * kmh
+
+
 def test_a_dead_pump_does_not_shrink_the_motor_on_a_hill(drive):
     trace = drive(f"{AWAY},slope_pct,fault_forward_coil_open 0,0,0,18,1 1,1,100,18,1 15,1,100,18,1")
     assert trace["forward_ma"].any() and np.ptp(trace["motor_cc"]) < 1

@@ -231,6 +231,17 @@ def test_so_is_one_that_reads_the_same_while_the_motor_loses_speed_if_that_tells
         assert bench.check(vehicle.samples(LASTING_S))[0] != frozen
 
 
+@pytest.mark.parametrize("way", [-1, 1])
+def test_and_one_that_reads_the_same_while_a_motor_that_drives_it_gains_speed(vehicle, way):
+    data, pump_cc = vehicle.plausibility_data, 0.6 * vehicle.allocation_data.motor_cc.max
+    driving_bar = -way * data.driving_nm / vehicle.model_data.nm_per_cc_bar / pump_cc
+    for driven, gained, frozen in ((1.02, 1.02, True), (1.02, 0.98, False), (0.98, 2, False), (1.02, -1.02, True)):
+        bench = Bench(vehicle, way * 0.6, pressure_bar=driven * driving_bar)
+        bench.check()
+        bench.screened.motor_rpm *= 1 + gained * data.frozen_share
+        assert bench.check(vehicle.samples(LASTING_S))[0] != frozen
+
+
 def test_a_motor_that_has_kept_up_since_a_crawl_tells_of_no_frozen_engine(vehicle):
     bench = Bench(vehicle, 0.1)
     bench.check()

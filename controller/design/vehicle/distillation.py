@@ -18,7 +18,7 @@ from swashplate.plant.scenarios.streams import Purpose, stream
 
 from .trials import Trials
 
-REVISION = 4  # Raise it when the same project gives another design: stored ones are then made again.
+REVISION = 5  # Raise it when the same project gives another design: stored ones are then made again.
 _RUNS_PER_WEIGHT = 0.25  # in each round
 _SAMPLES_PER_WEIGHT = 20
 _FIRST_EPOCHS, _LATER_EPOCHS = 30, 15

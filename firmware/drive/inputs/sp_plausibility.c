@@ -170,9 +170,10 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     if (!unchanged) {
         *then = (sp_last_change){.pump_rpm = measurement->pump_rpm, .torque_nm = torque_nm, .motor_share = motor_share};
     }
-    /* The motor shows an engine that has slowed; and one that has sped up, if the pump drives it. */
+    /* The motor shows an engine that has slowed; and one that has sped up, if the pump may be driving it. */
     const float slowed = then->motor_share - motor_share;
-    const float changed = (torque_nm < -parameters->driving_nm) ? sp_abs(slowed) : slowed;
+    const bool driven = (SP_PRESSURE_SENSOR == 0) || (torque_nm < -parameters->driving_nm);
+    const float changed = driven ? sp_abs(slowed) : slowed;
 
     return sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples) &&
            ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));

@@ -27,9 +27,7 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
     const float read = -sp_min(point->lasting_resistance, point->resistance);
 #if SP_PRESSURE_SENSOR
     const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
-    const float force = sp_observer_overrun_confirmed(observer)
-                            ? sp_max(read + hidden, by_engine)
-                            : read;
+    const float force = sp_observer_overrun_confirmed(observer) ? sp_max(read + hidden, by_engine) : read;
 #else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
     const float force = sp_max(sp_max(pushed, by_engine), read);
 #endif
