@@ -29,13 +29,17 @@ class Bench:
         return found.pump_plausible, found.motor_plausible
 
     def explained_rpm(self):
-        """The motor's speeds that the swash plates, the valve, wear and leakage explain."""
+        """The motor's speeds that the swash plates, the valve, wear and leakage explain. Oil leaks one way only."""
         c, p, seen, possible = self.c, self.c.plausibility_data, self.screened, self.state.possible_ratio
         size, fluidity = max(abs(possible.min), abs(possible.max)), max(c.slip_fluidity(seen.oil_temperature_c), 1)
-        per_bar = p.leakage_factor * c.slip_rpm_per_bar(fluidity, seen.pump_rpm) + p.rpm_per_bar
+        leaked_rpm = p.leakage_factor * c.slip_rpm_per_bar(fluidity, seen.pump_rpm) * seen.pressure_bar
         slack_rpm = (p.mismatch + p.mismatch_share * size) * seen.pump_rpm
-        slack_rpm += per_bar * abs(seen.pressure_bar) * c.motor_gearing(size)
-        return possible.min * seen.pump_rpm - slack_rpm, possible.max * seen.pump_rpm + slack_rpm
+        slack_rpm += p.rpm_per_bar * abs(seen.pressure_bar) * c.motor_gearing(size)
+        lowest_rpm, highest_rpm = sorted((0, -leaked_rpm * c.motor_gearing(size)))
+        return (
+            possible.min * seen.pump_rpm - slack_rpm + lowest_rpm,
+            possible.max * seen.pump_rpm + slack_rpm + highest_rpm,
+        )
 
 
 def test_it_starts_from_the_last_command_and_the_set_point(vehicle):
@@ -176,10 +180,10 @@ def test_a_force_controlled_pump_may_droop_toward_neutral_but_not_past_it(vehicl
         assert explains_just(bench, *sorted((slowest_rpm - way * lost * bench.lever_rpm, fastest_rpm)))
 
 
-def test_a_pressure_that_cannot_be_seen_explains_as_much_as_one_that_is_read(vehicle):
-    unloaded, loaded = Bench(vehicle), Bench(vehicle, pressure_bar=200)
+def test_a_pressure_that_cannot_be_seen_explains_as_much_as_one_of_either_sign_that_is_read(vehicle):
+    unloaded, driving, braking = (Bench(vehicle, pressure_bar=each) for each in (0, 200, -200))
     unloaded.state.unseen_bar = 200
-    assert explains_just(unloaded, *loaded.explained_rpm())
+    assert explains_just(unloaded, driving.explained_rpm()[0], braking.explained_rpm()[1])
 
 
 @pytest.mark.parametrize("way", [-1, 1])
@@ -188,7 +192,8 @@ def test_a_reading_that_stands_still_is_allowed_the_same_play_and_slip_as_any_ot
     """Per bar, the slip is what the slowest speed that fits falls by. The play grows as the motor shrinks."""
     unloaded, loaded = (Bench(vehicle, way * ratio, pressure_bar=way * each) for each in (0, 10))
     loaded.state.possible_ratio = unloaded.state.possible_ratio = sorted((way * ratio, way * (ratio - 0.1)))
-    slip_rpm, gearing = unloaded.explained_rpm()[0] - loaded.explained_rpm()[0], max(ratio / KNEE, 1)
+    slip_rpm = way * (unloaded.explained_rpm()[way < 0] - loaded.explained_rpm()[way < 0])
+    gearing = max(ratio / KNEE, 1)
     with vehicle.plausibility_with(droop_per_bar=0.001):
         flow = vehicle.plausibility_flow(loaded.state, loaded.screened)
     assert close(flow.slip_rpm_per_bar, slip_rpm / 10 + 0.001 * gearing * loaded.lever_rpm, 1e-3)

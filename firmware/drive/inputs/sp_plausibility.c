@@ -91,13 +91,11 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
                                 .motor_change_rpm = plausibility->motor_rpm - before_rpm};
 }
 
-/* The most that leakage, and filling the lines, take of the motor's speed. */
-static float slip_rpm_per_bar(const sp_measurement *screened, float pump_rpm, float ratio)
+/* The most that leakage takes of the largest motor's speed. */
+static float leaked_rpm_per_bar(const sp_measurement *screened, float pump_rpm)
 {
-    const float fluidity = sp_max(sp_slip_fluidity(screened->oil_temperature_c), 1.0f);
-
-    return ((parameters->leakage_factor * sp_slip_rpm_per_bar(fluidity, pump_rpm)) + parameters->rpm_per_bar) *
-           sp_motor_gearing(ratio);
+    return parameters->leakage_factor *
+           sp_slip_rpm_per_bar(sp_max(sp_slip_fluidity(screened->oil_temperature_c), 1.0f), pump_rpm);
 }
 
 sp_motor_flow sp_plausibility_flow(const sp_plausibility *plausibility, const sp_measurement *screened)
@@ -109,8 +107,9 @@ sp_motor_flow sp_plausibility_flow(const sp_plausibility *plausibility, const sp
     return (sp_motor_flow){.flow_rpm = {possible->min * pump_rpm, possible->max * pump_rpm},
                            .play_rpm = parameters->mismatch * sp_motor_gearing(size) * pump_rpm,
                            .pressure_bar = screened->pressure_bar,
-                           .slip_rpm_per_bar = slip_rpm_per_bar(screened, pump_rpm, size) +
-                                               (parameters->droop_per_bar * sp_motor_gearing(size) * pump_rpm)};
+                           .slip_rpm_per_bar = (leaked_rpm_per_bar(screened, pump_rpm) + parameters->rpm_per_bar +
+                                                (parameters->droop_per_bar * pump_rpm)) *
+                                               sp_motor_gearing(size)};
 }
 
 /* By how much the motor's speed is outside all that the swash plates, valve errors, wear and leakage explain. */
@@ -129,10 +128,14 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 #endif
     const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
     const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);
-    const float by_pressure_rpm = slip_rpm_per_bar(screened, pump_rpm, size) * load_bar;
-    const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + by_pressure_rpm;
-    const float too_low_rpm = (least * pump_rpm) - slack_rpm - motor_rpm;
-    const float too_high_rpm = motor_rpm - (most * pump_rpm) - slack_rpm;
+    const float filling_rpm = parameters->rpm_per_bar * sp_motor_gearing(size) * load_bar;
+    const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + filling_rpm;
+    /* Oil leaks from the higher pressure, so a pressure that is known explains an error one way only. */
+    const float per_bar = leaked_rpm_per_bar(screened, pump_rpm) * sp_motor_gearing(size);
+    const float lowered_rpm = per_bar * sp_max(screened->pressure_bar, plausibility->unseen_bar);
+    const float raised_rpm = per_bar * sp_max(-screened->pressure_bar, plausibility->unseen_bar);
+    const float too_low_rpm = (least * pump_rpm) - slack_rpm - lowered_rpm - motor_rpm;
+    const float too_high_rpm = motor_rpm - (most * pump_rpm) - slack_rpm - raised_rpm;
 
 #if SP_PRESSURE_SENSOR
     if (screened->pressure_bar > parameters->slipping_bar) {
