@@ -18,9 +18,9 @@ from swashplate.plant.scenarios.streams import Purpose, stream
 
 from .trials import Trials
 
-REVISION = 5  # Raise it when the same project gives another design: stored ones are then made again.
-_RUNS_PER_WEIGHT = 0.25  # in each round
-_SAMPLES_PER_WEIGHT = 20
+REVISION = 7  # Raise it when the same project gives another design: stored ones are then made again.
+_RUNS_PER_WEIGHT = 0.6  # in each round
+_SAMPLES_PER_WEIGHT = 40
 _FIRST_EPOCHS, _LATER_EPOCHS = 30, 15
 _FIRST_DAMPING, _WEIGHT_DECAY = 1.0, 2e-7
 _MOST_ADDED = 5.0  # of the limit on acceleration: no swash plate is faster

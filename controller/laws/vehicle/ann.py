@@ -20,6 +20,7 @@ FEATURE_NAMES = (
     "jerk",
     "command_ahead",
     "last_rate",
+    "speed_by_engine",
     "spare_pull",
     "spare_braking",
     "resistance",
@@ -28,7 +29,6 @@ FEATURE_NAMES = (
     "spare_torque",
     "floor_margin",
     "overspeed_margin",
-    "governor_error",
     "speed",
     "blocked",
     "lag_s",
@@ -92,6 +92,7 @@ class Ann(VehicleLaw):
         force_rate = (slip - softness * point.leakage * point.force) / (softness * model.oil_time_s)
         taken = model.pump_torque * point.plate_ratio * point.force
         spare = point.available_torque - taken
+        by_engine = point.plate_ratio * (point.governed_engine - point.engine)
         values = [
             per_acceleration * self.approach(point, Manner(), point.speed).acceleration,
             _squashed(0.3 * per_acceleration * (point.wanted_speed - point.speed) / point.response_s),
@@ -99,6 +100,7 @@ class Ann(VehicleLaw):
             _squashed(0.03 * per_force * force_rate),
             _squashed(0.3 * per_acceleration * (point.ratio - point.plate_ratio) * point.engine / point.lag_s),
             _squashed(0.3 * per_acceleration * point.rate * point.engine),
+            _squashed(0.5 * per_acceleration * by_engine / point.response_s),
             _squashed(0.5 * per_force * (point.pressure_limit / point.gearing - point.resistance)),
             _squashed(0.3 * per_force * (1 / point.gearing + point.resistance)),
             _squashed(0.3 * per_force * point.resistance),
@@ -107,7 +109,6 @@ class Ann(VehicleLaw):
             _squashed(2 * spare),
             _squashed(2 * (spare + per_engine * (point.engine - point.engine_floor))),
             _squashed(point.absorbable_torque + taken + per_engine * (model.overspeed - point.engine)),
-            _squashed(10 * (point.governed_engine - point.engine)),
             _squashed(per_acceleration * point.speed),
             point.blocked,
             point.lag_s,

@@ -24,6 +24,8 @@ void sp_features_of(const sp_operating_point *point, float features[SP_FEATURES]
     const float taken = model->pump_torque * point->plate_ratio * point->force;
     const float spare = point->available_torque - taken;
     const float per_engine = model->engine_time_s / FLOOR_S;
+    /* The speed that the engine will add, as it goes where its governor takes it. */
+    const float by_engine = point->plate_ratio * (point->governed_engine - point->engine);
     const float values[SP_FEATURES] = {
         per_acceleration * sp_goal_approach(point, &plain, point->speed).acceleration,
         squashed(0.3f * per_acceleration * (point->wanted_speed - point->speed) / point->response_s),
@@ -31,6 +33,7 @@ void sp_features_of(const sp_operating_point *point, float features[SP_FEATURES]
         squashed(0.03f * per_force * force_rate),
         squashed(0.3f * per_acceleration * (point->ratio - point->plate_ratio) * point->engine / point->lag_s),
         squashed(0.3f * per_acceleration * point->rate * point->engine),
+        squashed(0.5f * per_acceleration * by_engine / point->response_s),
         squashed(0.5f * per_force * ((point->pressure_limit * per_gearing) - point->resistance)),
         squashed(0.3f * per_force * (per_gearing + point->resistance)),
         squashed(0.3f * per_force * point->resistance),
@@ -39,7 +42,6 @@ void sp_features_of(const sp_operating_point *point, float features[SP_FEATURES]
         squashed(2.0f * spare),
         squashed(2.0f * (spare + (per_engine * (point->engine - point->engine_floor)))),
         squashed(point->absorbable_torque + taken + (per_engine * (model->overspeed - point->engine))),
-        squashed(10.0f * (point->governed_engine - point->engine)),
         squashed(per_acceleration * point->speed),
         point->blocked,
         point->lag_s,
