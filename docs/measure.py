@@ -15,11 +15,11 @@ from matplotlib.figure import Figure
 
 from swashplate import Chain
 from swashplate.common.files import write_atomically
-from swashplate.judge.campaign.findings import UNSAFE
+from swashplate.judge.campaign.findings import UNSAFE, Finding
 from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.judge.scorecard import FIGURES
 from swashplate.workflow.project.preset_files import PRESETS
-from swashplate.workflow.report.summary import number
+from swashplate.workflow.report.summary import beside, number
 from swashplate.workflow.results import Qualification
 
 from .generate import FOLDER, table
@@ -64,8 +64,8 @@ def _headline(campaign: Campaign) -> str:
     return (
         table(f",{','.join(titles)}", ((name, *(number(of[key]) for key in _HEADLINE)) for name, of in rows.items()))
         + f"\n**Verdict: {'PASS' if verdict.passed else 'FAIL'}.** Of {confidence.runs:,} random runs, "
-        f"{confidence.failing_runs} fail, and {unsafe} break a safety requirement. "
-        f"So do {searched} of the {campaign.search_runs:,} runs of a search for the worst cases.\n"
+        f"{confidence.failing_runs} miss a limit, and {unsafe or 'none'} break a safety requirement. "
+        f"Of {campaign.search_runs:,} more in a search for the worst cases, {searched or 'none'} do.\n"
     )
 
 
@@ -86,10 +86,14 @@ def _verdicts(campaigns: Mapping[str, Campaign]) -> str:
     return _by_preset(campaigns, rows)
 
 
+def _worst(finding: Finding) -> float:
+    return max(finding.value or 0, finding.searched_value or 0)
+
+
 def _misses(campaigns: Mapping[str, Campaign]) -> str:
     """The failed requirements that no run may breach."""
     rows = (
-        (f"`{name}`", each.title, number(max(each.value or 0, each.searched_value or 0)), number(each.limit))
+        (f"`{name}`", each.title, beside(_worst(each), each.limit), number(each.limit))
         for name, campaign in campaigns.items()
         for each in campaign.verdicts[_CONTROLLER].findings
         if not each.passed and each.rule != "share" and each.key != UNSAFE
