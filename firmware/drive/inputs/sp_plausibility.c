@@ -175,8 +175,11 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     }
     /* The motor shows an engine that has slowed; and one that has sped up, if the pump may be driving it. */
     const float slowed = then->motor_share - motor_share;
-    const bool driven = (SP_PRESSURE_SENSOR == 0) || (torque_nm < -parameters->driving_nm);
-    const float changed = driven ? sp_abs(slowed) : slowed;
+#if SP_PRESSURE_SENSOR
+    const float changed = (torque_nm < -parameters->driving_nm) ? sp_abs(slowed) : slowed;
+#else
+    const float changed = sp_abs(slowed);
+#endif
 
     return sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples) &&
            ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));
