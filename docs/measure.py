@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from swashplate import Chain
 from swashplate.common.files import write_atomically
-from swashplate.judge.campaign.findings import UNSAFE, Finding
+from swashplate.judge.campaign.findings import UNSAFE
 from swashplate.judge.campaign.verdict import Campaign, Verdict
 from swashplate.judge.scorecard import FIGURES
 from swashplate.workflow.project.preset_files import PRESETS
@@ -86,14 +86,10 @@ def _verdicts(campaigns: Mapping[str, Campaign]) -> str:
     return _by_preset(campaigns, rows)
 
 
-def _worst(finding: Finding) -> float:
-    return max(finding.value or 0, finding.searched_value or 0)
-
-
 def _misses(campaigns: Mapping[str, Campaign]) -> str:
     """The failed requirements that no run may breach."""
     rows = (
-        (f"`{name}`", each.title, beside(_worst(each), each.limit), number(each.limit))
+        (f"`{name}`", each.title, beside(each.value, each.limit), number(each.limit))
         for name, campaign in campaigns.items()
         for each in campaign.verdicts[_CONTROLLER].findings
         if not each.passed and each.rule != "share" and each.key != UNSAFE
