@@ -118,19 +118,22 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     monitor->speed_kmh = speed_read ? read_kmh : (now->ratio * now->kmh_per_ratio);
 
     const float kmh = sp_size(monitor->speed_kmh);
-    const float coupled_kmh = sp_greater(sp_size(now->ratio), COUPLED_SHARE * machine->knee) * now->kmh_per_ratio;
+    const float plates_kmh = sp_size(now->ratio) * now->kmh_per_ratio;
+    const float coupled_kmh = sp_greater(plates_kmh, COUPLED_SHARE * machine->knee * now->kmh_per_ratio);
     const bool slowing = (last_kmh - kmh) > (SLOWING_SHARE * machine->deceleration_kmh);
     const float driven_rpm = sp_greater(monitor->engine_rpm - monitor->kept.last.engine_rpm, 0.0f);
     const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
     const float driving = (now->ratio < 0.0f) ? -now->pressure : now->pressure;
 
     now->strained = pressure_read && (driving > (slowing ? -UNLOADED_SHARE : STRAINED_SHARE));
-    now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(kmh, 1.0f);
+    now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(sp_greater(kmh, plates_kmh / WITNESS_SHARE), 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - (monitor->engine_rpm + ahead_rpm), 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
     now->overrun = (WITNESS_SHARE * kmh) > coupled_kmh;
-    /* The motor's speed or a hard braking pressure bears out its reading. It outlasts what drove it there. */
-    monitor->engine_oversped = (now->overrun || (driving < -STRAINED_SHARE) || monitor->engine_oversped) &&
+    /* The motor's speed or the pump's torque bears out its reading. It outlasts what drove it there. */
+    const bool driven = (monitor->pump * now->pressure) < -(COUPLED_SHARE * STRAINED_SHARE);
+
+    monitor->engine_oversped = (now->overrun || driven || monitor->engine_oversped) &&
                                (monitor->engine_rpm > (OVERSPEED_SHARE * machine->overspeed_rpm));
     now->overspeed = monitor->engine_oversped ||
                      (sp_lesser(kmh, WITNESS_SHARE * coupled_kmh) > (OVERSPEED_SHARE * machine->overspeed_kmh));

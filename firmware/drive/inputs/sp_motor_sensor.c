@@ -7,13 +7,21 @@
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
-static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm)
+/* A motor that has been held runs through its backlash as it comes free, as fast as the pump's flow lets it. */
+static bool has_come_free(float last_rpm, float rpm, const sp_motor_flow *flow)
+{
+    const sp_range by_flow = {sp_min(flow->flow_rpm.min, 0.0f), sp_max(flow->flow_rpm.max, 0.0f)};
+
+    return (sp_abs(last_rpm) < flow->play_rpm) && sp_within(rpm, &by_flow) && (sp_abs(rpm) > sp_abs(last_rpm));
+}
+
+static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool free)
 {
     const float jump_rpm = ((change_rpm == -sensor->rpm) ? DROPOUT_SHARE : 1.0f) * parameters->motor_jump_rpm;
 
     if (sp_motor_sensor_jumped(sensor) && ((change_rpm / sensor->jump_rpm) < -0.5f)) {
         sensor->jump_rpm = 0.0f;
-    } else if (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm))) {
+    } else if (!free && (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm)))) {
         sensor->jump_rpm = change_rpm;
     } else {
         sensor->change_rpm = sp_max(sp_abs(change_rpm), RECENT_SHARE * sensor->change_rpm);
@@ -57,7 +65,7 @@ void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measure
 #endif
 
     if (comparable) {
-        look_for_a_jump(sensor, rpm - sensor->rpm);
+        look_for_a_jump(sensor, rpm - sensor->rpm, has_come_free(sensor->rpm, rpm, flow));
     }
     /* An open relief valve takes any flow. */
     const bool unchanged = comparable && (rpm == sensor->rpm) &&

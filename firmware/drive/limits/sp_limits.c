@@ -266,8 +266,8 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
 }
 
 /* A command that ran ahead of cold swash plates would have to be taken back: as it rises, and as it passes through neutral
- * in a reversal. Otherwise pump and motor destroke together, and the pump's command may run ahead, so that its swash
- * plate is at its fastest at once. */
+ * in a reversal, unless that is no faster than it may drive off. Otherwise pump and motor destroke together, and the
+ * pump's command may run ahead, so that its swash plate is at its fastest at once. */
 static sp_range swash_rate(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float gearing = sp_max(point->ratio, 1.0f);
@@ -275,7 +275,8 @@ static sp_range swash_rate(const sp_operating_point *point, const sp_observer *o
     const float cold_share = 1.0f / observer->slowdown;
     const float rise = cold_share * ((point->ratio > 1.0f) ? by_motor : model->pump_rate);
     const bool reversing = ((point->way * request->speed) < 0.0f) && (point->force < 0.0f) && (point->ratio < 1.0f);
-    const float fall = reversing ? (model->pump_rate / (1.0f + (COLDEST_FACTOR * (observer->slowdown - 1.0f))))
+    const float coldest_rate = model->pump_rate / (1.0f + (COLDEST_FACTOR * (observer->slowdown - 1.0f)));
+    const float fall = reversing ? sp_clamp(model->acceleration / point->engine, coldest_rate, model->pump_rate)
                                  : (sp_allocation_data.destroke_factor * model->pump_rate * gearing);
 
     return (sp_range){-fall - by_motor, sp_min(rise, (model->top_ratio - point->ratio) / SP_SAMPLE_TIME_S)};

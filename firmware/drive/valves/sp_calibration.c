@@ -179,7 +179,7 @@ static float sweep_the_motor(sp_calibration *calibration, const sp_crawl *now, b
     } else {
         sp_sweep_step(&calibration->sweep, motor_travel(now, calibration->stroke), parameters->motor_step);
     }
-    return sp_between(&reverse_ma, calibration->crawl_stroke * (0.5f + (0.5f * sp_share(4.0f * begun))));
+    return sp_between(&reverse_ma, calibration->crawl_stroke * (0.5f + (0.5f * sp_share(begun / RUNG_OUT))));
 }
 
 /* One sample of a coil's step, while the driver holds its controls. It begins with the brake open and the coil below any

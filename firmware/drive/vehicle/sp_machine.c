@@ -284,9 +284,10 @@ bool sp_machine_error_neglected(const sp_situation *now, const float *wanted)
     const sp_range easy = {-0.5f * point->absorbable_torque, 0.5f * point->available_torque};
     const bool unconstrained = sp_within(taken, &easy) &&
                                ((sp_abs(point->force) * point->gearing) < (0.5f * point->pressure_limit));
+    const float acceleration = (wanted[0] * point->engine) + (point->ratio * point->engine_rate);
 
     return (sp_abs(error) > (sp_supervisor_data.diverging_error * model->per_knee * point->engine)) && unconstrained &&
-           ((sp_direction(error) * wanted[0] * point->engine) < (0.05f * point->speeding_up));
+           ((sp_direction(error) * acceleration) < (0.05f * point->speeding_up));
 }
 
 void sp_machine_issue(sp_machine *machine, const sp_situation *now, const float *wanted, sp_command *command)
@@ -378,13 +379,14 @@ static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
     return sp_max((read_rpm < 0.0f) ? -possible->min : possible->max, against);
 }
 
-/* Leakage adds to the speed of a vehicle that is held back, and takes from one that is driven. An estimate of the
- * pressure may miss a descent. */
+/* Leakage adds to the speed of a vehicle that is held back, and takes from one that is driven. It excuses nothing at an
+ * open relief valve, where the vehicle is no longer held. An estimate of the pressure may miss a descent. */
 static float slip_rpm(const sp_machine *machine)
 {
     const sp_observer *observer = &machine->observer;
     const float holding_back = -sp_direction(observer->speed) * observer->pressure;
-    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_clamp(holding_back, -1.0f, 1.0f) : 1.0f;
+    const float held = (holding_back > SP_RELIEVING) ? 0.0f : sp_max(holding_back, -1.0f);
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? held : 1.0f;
 
     return (observer->leakage - observer->lost_flow) * pressure * model->unit_speed_rpm / observer->motor;
 }

@@ -85,7 +85,8 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
                         (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
     const bool arrived = shift->since_s > (observer->slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
     const bool overloaded = is_overloaded(point, pressure, arrived);
-    const bool down = overloaded || (point->ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
+    const float coming_ratio = point->ratio + (SHIFT_LEAD_S * sp_min(point->rate, 0.0f));
+    const bool down = overloaded || (coming_ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
                       (!following && (point->ratio < BLIND_RATIO));
 
     shift->wanted_s = (following && !driven && wants_speed(point) && (pressure < shift->up_pressure))
@@ -105,7 +106,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
         shift->small = !shift->small;
         shift->since_s = 0.0f;
     }
-    if ((shift->since_s >= (model->swash_lag_s - (0.5f * SP_SAMPLE_TIME_S))) || (point->ratio < CRAWL_RATIO)) {
+    if ((shift->since_s >= (model->swash_lag_s - (0.5f * SP_SAMPLE_TIME_S))) || (coming_ratio < CRAWL_RATIO)) {
         shift->told_small = shift->small;
     }
     travel(shift, point);
