@@ -16,6 +16,12 @@
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_goal_parameters *const parameters = &sp_goal_data;
 
+/* Nothing but the pump drives the engine, so a torque that does so unexplained shows a wrong pressure. */
+static bool pressure_is_belied(const sp_observer *observer)
+{
+    return (SP_PRESSURE_SENSOR != 0) && (observer->engine.other_torque < -BELYING_TORQUE);
+}
+
 /* A sudden descent counts at once. The engine's torque shows one that the pressure's sensor hides: what the drive holds
  * back and what speeds the vehicle up are all of its pull. Working hydraulics are not counted on, since they may stop. */
 static float downhill_force(const sp_observer *observer, const sp_operating_point *point)
@@ -27,7 +33,10 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
     const float read = -sp_min(point->lasting_resistance, point->resistance);
 #if SP_PRESSURE_SENSOR
     const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
-    const float force = sp_observer_overrun_confirmed(observer) ? sp_max(read + hidden, by_engine) : read;
+    const bool mirrored = pressure_is_belied(observer) && sp_engine_is_driven(&observer->engine);
+    const float by_size = mirrored ? point->force : 0.0f;
+    const float force = sp_observer_overrun_confirmed(observer) ? sp_max(sp_max(read + hidden, by_size), by_engine)
+                                                                : read;
 #else /* An estimated pressure shows a slope only under way, so there is no time to smooth it. */
     const float force = sp_max(sp_max(pushed, by_engine), read);
 #endif
@@ -102,14 +111,13 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
     const float from = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
-    const bool belied = (SP_PRESSURE_SENSOR != 0) && (observer->engine.other_torque < -BELYING_TORQUE);
 
     point->speed_error += free_band_error(point, observer, demand);
     point->response_s = response_s(point, observer, demand);
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
     /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
-    point->speeding_up = (observer->pressure_failed || belied)
+    point->speeding_up = (observer->pressure_failed || pressure_is_belied(observer))
                              ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
                              : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);

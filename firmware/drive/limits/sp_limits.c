@@ -9,6 +9,7 @@
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
 #define PRESSURE_COMING 0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
 #define COLDEST_FACTOR 1.5f  /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
+#define HARMLESS_CREEPS 5.5f /* times the creep speed: within the 2 km/h that S1 allows above the demand */
 #define LEAST_RATIO 0.05f    /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
@@ -58,8 +59,11 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
                            sp_share(-point->way * observer->pressure);
     const float by_motor = MOTOR_PLAY * model->valve_error * (point->gearing - 1.0f);
+    const float credit = point->gearing * ((valve + leakage) - downhill);
+    /* With no pressure sensor, wheels that read as standing cannot be told from a dead speed sensor. */
+    const bool unwitnessed = (SP_PRESSURE_SENSOR == 0) && (observer->speed == 0.0f);
     const float most = sp_max(((1.0f + WEAR_SHARE + by_motor) * demand) +
-                                  (point->gearing * ((valve + leakage) - downhill)),
+                                  (unwitnessed ? sp_min(credit, HARMLESS_CREEPS * model->creep_speed) : credit),
                               0.0f);
     const float slowing = parameters->forced_slowing_share * point->slowing_down;
     const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);

@@ -78,7 +78,6 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
 
     drift = (lugging ? 0.0f : (sp_lag_gain(FORGETTING_S) * sp_max(load, 0.0f))) -
             sp_clamp(-load, 0.0f, engine->forgotten_torque);
-    engine->forgotten_torque += drift;
     engine->descending = (load < 0.0f) && (engine->descending || (unfuelled && !gliding));
     if (sample->pump_torque <= 0.0f) {
         anchor_s = FORGETTING_S;
@@ -88,6 +87,9 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
     if (!driven || (gliding && (engine->rate < 0.0f))) {
         drift += sp_lag_gain(gliding ? GLIDING_S : anchor_s) * sp_min(unexplained, 0.0f);
     }
+#if !SP_PRESSURE_SENSOR
+    engine->forgotten_torque = sp_max(engine->forgotten_torque + drift, 0.0f);
+#endif
     engine->held_torque -= drift;
     engine->torque -= drift;
     engine->other_torque -= drift;

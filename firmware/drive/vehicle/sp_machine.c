@@ -202,14 +202,16 @@ static void set_engine(sp_machine *machine, sp_command *command)
     sp_eco_report(screened, command);
 }
 
-/* A small motor holds no hill, so it is shrunk only for a vehicle that follows its command: not with a dead pump. */
+/* A small motor holds no hill, so it is shrunk only for a vehicle that follows its command: not with a dead pump. A
+ * two-position motor does not follow the ratio, and its shift sees to that itself. */
 static float most_ratio(const sp_machine *machine)
 {
     const sp_motor_sensor *sensor = &machine->health.motor_sensor;
     const float followed = sp_abs(sensor->rpm) /
                            (FOLLOWING_SHARE * model->unit_speed_rpm * machine->observer.engine.speed);
+    const bool telling = (SP_TWO_POSITION_MOTOR == 0) && sensor->fresh && !sp_motor_sensor_jumped(sensor);
 
-    return (sensor->fresh && !sp_motor_sensor_jumped(sensor)) ? sp_max(followed, 1.0f) : model->top_ratio;
+    return telling ? sp_max(followed, 1.0f) : model->top_ratio;
 }
 
 static void move(const sp_machine *machine, const sp_operating_point *point, float rate, sp_command *command)

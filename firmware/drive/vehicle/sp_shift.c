@@ -18,10 +18,9 @@
 #define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
-#define UNDONE_S 5.0f
-#define UNDONE_SHARE 0.7f                 /* of the pressure at a shift up that was undone so soon, for the next one */
-#define UNDONE_STEP (0.65f * UP_PRESSURE) /* but no more than this at once: the load may have come after the shift */
-#define FORGETTING_S 60.0f                /* for each unit of pressure that this has taken off the next shift up */
+#define UNDONE_S 6.0f /* a shift up that a load undoes so soon is not tried again, */
+#define EASED_SHARE 0.6f /* until the load has fallen to this share of its most since, */
+#define RETRY_S 20.0f /* or for so long */
 #define BLIND_RATIO 1.3f                  /* what the large motor cannot give of this is soon gone */
 #define SHIFT_LEAD_S 0.3f                 /* about the time that the pump and the oil take to answer */
 #define LONG_AGO_S 1000.0f
@@ -37,8 +36,7 @@ void sp_shift_start(sp_shift *shift, const sp_command *last)
     *shift = (sp_shift){.small = small,
                         .told_small = small,
                         .motor_cc = small ? allocation->motor_cc.min : allocation->motor_cc.max,
-                        .since_s = LONG_AGO_S,
-                        .up_pressure = UP_PRESSURE};
+                        .since_s = LONG_AGO_S};
     shift->lagged_motor = shift->motor_cc / allocation->motor_cc.max;
 }
 
@@ -71,6 +69,19 @@ static void travel(sp_shift *shift, const sp_operating_point *point)
     sp_filter(&shift->lagged_motor, shift->motor_cc / allocation->motor_cc.max, sp_lag_gain(point->lag_s));
 }
 
+/* A load that has undone a shift up was more than its estimate said, and would undo the next one too. So that waits for
+ * the load to ease, or for a demand that the large motor meets. */
+static void remember_the_load(sp_shift *shift, const sp_operating_point *point, float pressure)
+{
+    if (shift->since_s >= DWELL_S) {
+        const bool eased = pressure < (EASED_SHARE * shift->pressure);
+        const bool met = point->wanted_speed < (DOWN_RATIO * point->engine);
+
+        shift->pressure = sp_max(shift->pressure, sp_min(pressure, UP_PRESSURE));
+        shift->undone = shift->undone && !eased && !met && (shift->since_s < RETRY_S);
+    }
+}
+
 void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
 {
     /* Without its reading, all of the engine's load is taken for the pump's. */
@@ -89,20 +100,16 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const bool down = overloaded || (coming_ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
                       (!following && (point->ratio < BLIND_RATIO));
 
-    shift->wanted_s = (following && !driven && wants_speed(point) && (pressure < shift->up_pressure))
-                          ? (shift->wanted_s + SP_SAMPLE_TIME_S)
-                          : 0.0f;
+    remember_the_load(shift, point, pressure);
+    const bool wanted = following && !driven && wants_speed(point) && (pressure < UP_PRESSURE) && !shift->undone;
+
+    shift->wanted_s = wanted ? (shift->wanted_s + SP_SAMPLE_TIME_S) : 0.0f;
     const bool up = (shift->wanted_s > WANTED_S) && arrived && (shift->since_s >= DWELL_S);
 
-    shift->up_pressure = sp_min(shift->up_pressure + (SP_SAMPLE_TIME_S / FORGETTING_S), UP_PRESSURE);
     shift->since_s = sp_min(shift->since_s + SP_SAMPLE_TIME_S, LONG_AGO_S);
     if (shift->small ? down : up) {
-        /* A load that undoes a shift up was more than its estimate said, and would undo the next one too. */
-        if (shift->small && overloaded && (shift->since_s < UNDONE_S) &&
-            (point->wanted_speed > (UP_RATIO * point->engine))) {
-            shift->up_pressure = sp_max(UNDONE_SHARE * shift->pressure, shift->up_pressure - UNDONE_STEP);
-        }
-        shift->pressure = pressure;
+        shift->undone = shift->small && (shift->since_s < UNDONE_S);
+        shift->pressure = 0.0f;
         shift->small = !shift->small;
         shift->since_s = 0.0f;
     }
