@@ -9,6 +9,7 @@ from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.run import Recording
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.drive_signals import Currents, DriveOutputs
+from swashplate.plant.scenarios import switches
 from swashplate.plant.scenarios.controls import SERVICE_BRAKE
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Command
@@ -25,6 +26,7 @@ def rescued(
     """A drive function is told of a brake, so under a firm one its rescue begins there. It cuts all currents.
 
     A controller that runs alone no longer asks for the parking brake, but keeps to its requests before `parked_until`.
+    Nor can it open that brake while its ECU is away.
     """
     assert isinstance(loop.machine, Vehicle)
     recorded = np.minimum(np.arange(len(sample_times(until_s, loop.sample_time_s))), len(trace) - 1)
@@ -37,7 +39,8 @@ def rescued(
             outputs[name][sample:] = 0
     else:
         _destroke(outputs, max(sample, 1), loop.machine.sheet, loop.sample_time_s)
-        outputs["parking_brake_request"][max(sample, parked_until, 1) :] = 0
+        running = scenario.switch(switches.ECU_AWAY, trace["time_s"][recorded]) == 0
+        outputs["parking_brake_request"][running & (np.arange(len(recorded)) >= max(sample, parked_until, 1))] = 0
     return loop.run(Recording(outputs, trace.tuning), replace(scenario, duration_s=until_s))
 
 

@@ -21,7 +21,7 @@ class Goal:
     ] = 0.36
     coasting_share: Annotated[
         float, Interval(0.4, 1), "", "share of the coasting deceleration that a stop always allows"
-    ] = 0.73
+    ] = 0.5
     descent_share: Annotated[
         float, Interval(0.6, 1), "", "share of the engine's braking that a steady descent may use"
     ] = 0.76
@@ -37,7 +37,7 @@ class Goal:
     ] = 0.23
     idle_reserve: Annotated[
         float, Interval(0.02, 0.8), "", "torque reserve at idle, of the peak; it fades by twice idle"
-    ] = 0.14
+    ] = 0.2
     engine_feed_forward: Annotated[
         float, Interval(0.2, 1), "", "feed-forward of the engine's acceleration; 1 would oscillate"
     ] = 0.85
@@ -48,7 +48,7 @@ class Goal:
     launch_speed: Annotated[float, Interval(0.02, 0.5), "", "speed below which the ramp up is reduced too"] = 0.2
     set_point_lead: Annotated[
         float, Interval(0.5, 6), "", "on the swash plates' lag: how far ahead a gliding set-point is taken"
-    ] = 3.0
+    ] = 2.0
     easing: Annotated[
         float, Interval(0.3, 3), "", "times as long again, while the vehicle coasts down to its demand"
     ] = 1.2
@@ -106,7 +106,7 @@ class Limits:
     ] = 31.0
     rising_share: Annotated[
         float, Interval(0.2, 3), "", "share of a load's recent rise that is anticipated, for each unit of cold slowdown"
-    ] = 2.0
+    ] = 1.3
     limp_torque_share: Annotated[
         float, Interval(0.6, 1), "", "share of the available torque that is used once a speed sensor has failed"
     ] = 0.8

@@ -51,10 +51,10 @@ class Observer:
     blocked_drift: Annotated[float, Interval(0.02, 1), "", "factor on the flow error's noise with blocked wheels"] = (
         0.26
     )
-    blocked_speed: Annotated[float, Interval(0.004, 0.06), "", "speed below which the wheels count as standing"] = 0.013
+    blocked_speed: Annotated[float, Interval(0.004, 0.06), "", "speed below which the wheels count as standing"] = 0.01
     blocked_pressure: Annotated[
         float, Interval(0.1, 0.4), "", "pressure above which standing wheels are blocked; fully at twice this"
-    ] = 0.25
+    ] = 0.23
     blocked_s: Annotated[
         float, Interval(0.01, 0.5), "s", "filter for blocked wheels; longer than a reversal's standstill"
     ] = 0.075

@@ -195,3 +195,27 @@ def test_with_an_isochronous_engine_and_no_pressure_sensor_a_long_descent_is_ste
     trace = drive(machine, ",slope_pct", "0,0,0,-45 1,1,0,-45 1.2,1,100,-45 60,1,100,-45")
     late_kmh = trace["speed_kmh"][trace["time_s"] > 30]
     assert late_kmh.min() > 1 and np.ptp(late_kmh) < 0.3
+
+
+def test_nor_does_a_climb_hide_the_descent_that_it_reverses_into(drive):
+    rows = [f"{row},45,2600" for row in ("0,0,0", "1,1,0", "1.2,1,100", "25,1,100", "25.1,-1,100", "40,-1,100")]
+    trace = drive("loader", ",slope_pct,payload_kg", " ".join(rows))
+    assert trace["speed_kmh"].min() < -1 and trace["pump_rpm"].max() <= 3000
+
+
+def test_without_a_pressure_sensor_a_dead_speed_sensor_is_not_pushed_against_as_a_load(drive):
+    rows = [f"{row},1,-20,2300,0" for row in ("0,0,0", "1,1,0", "1.2,1,6", "25,1,6")]
+    trace = drive("loader", ",fault_motor_speed_zero,slope_pct,engine_lever_rpm,automotive", " ".join(rows))
+    assert 0.1 < trace["speed_kmh"].max() < 1.25 * trace["speed_ref_kmh"].max() + 2
+
+
+def test_with_neither_speed_nor_pressure_read_the_motor_stays_large(drive):
+    trace = drive("blind", ",fault_motor_speed_nan", "0,0,0,1 1,1,0,1 1.2,1,100,1 12,1,100,1")
+    assert trace["speed_kmh"][-1] > 1 and trace["motor_cc"].min() > 0.9 * 110
+
+
+@pytest.mark.parametrize("slope_pct", [25, 35, 50])
+def test_the_loader_does_not_keep_trying_a_shift_up_that_a_climb_undoes(drive, slope_pct):
+    rows = [f"{row},{slope_pct},2600" for row in ("0,0,0", "1,1,0", "1.2,1,100", "24,1,100")]
+    trace = drive("loader", ",slope_pct,payload_kg", " ".join(rows))
+    assert trace["speed_kmh"].max() > 2 and np.count_nonzero(np.diff(trace["motor_ma"])) <= 2

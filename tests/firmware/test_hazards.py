@@ -222,3 +222,16 @@ def test_the_parking_brake_is_the_last_resort_on_a_hill_that_the_engine_cannot_h
 def test_cruise_that_is_set_while_it_speeds_up_holds_that_speed(drive):
     trace = drive(f"{AWAY},cruise,oil_temperature_c 0,0,0,0,90 1,1,100,0,90 4,1,100,1,90 4.2,1,0,1,90 14,1,0,1,90")
     assert trace["speed_kmh"][-1] == pytest.approx(at(trace, "speed_kmh", 4)[0], abs=0.3)
+
+
+def test_a_pressure_of_the_wrong_sign_from_key_on_hides_no_descent(drive):
+    rows = [f"{row},1,-60,3500,1850,45" for row in ("0,0", "1,8", "14,8")]
+    header = "time_s,speed_ref_kmh,fault_pressure_sign,slope_pct,payload_kg,engine_demand_rpm,oil_temperature_c"
+    trace = drive(" ".join([header, *rows]), "telehandler")
+    assert trace["speed_kmh"].max() > 2 and trace["pump_rpm"].max() <= 2800
+
+
+def test_a_valve_that_sticks_on_a_descent_is_found_and_it_stops(drive):
+    rows = [f"{row},-15,90" for row in ("0,0,0,0", "1,1,30,0", "8,1,30,1", "9,0,0,1", "25,0,0,1")]
+    trace = drive(" ".join([f"{AWAY},fault_swash_stuck,slope_pct,oil_temperature_c", *rows]))
+    assert at(trace, "speed_kmh", 9)[0] > 2 and trace["parking_brake"][-1] == 1 and distance_m(trace, 9) < 20

@@ -71,3 +71,13 @@ def test_a_replay_goes_on_through_a_restart(forwarder):
     commands = [Command(15 + 0.1 * sample, 160) for sample in range(41)]
     restarted = replace(scenario, switches={switches.RESTART: switches.on_from(1, 0.05)})
     assert (np.diff(forwarder.loop.run(Playback(commands), restarted)["pump_cc"]) > 0).all()
+
+
+def test_no_rescue_opens_the_parking_brake_while_the_ecu_is_away():
+    project, library = untrained("forwarder")
+    loads = project.plant.load_values({"engine_demand_rpm": 900, "oil_temperature_c": 20})
+    away = {switches.ECU_AWAY: switches.on_from(3, 2)}
+    scenario = replace(from_breakpoints("away", np.array([0, 8]), np.full(2, 1.0), loads), switches=away)
+    trace = project.loop.run(HostController(library, "mpc"), scenario)
+    metrics = judge_run(trace, scenario, project.loop, HostController(library, "mpc").fork)
+    assert trace.stalled and "while the ECU is away" in metrics.machine_limit

@@ -431,12 +431,21 @@ def test_s6_the_parking_brake_is_the_last_resort_at_an_overspeed_and_when_the_re
 
 
 @either_way
-def test_a_hard_braking_pressure_bears_out_an_overspeed_that_the_motor_does_not(vehicle, way):
+@pytest.mark.parametrize("kmh", [5, 8])
+def test_a_quarter_of_the_pumps_torque_bears_out_an_overspeed_that_the_motor_does_not(vehicle, way, kmh):
     def may_park(load):
-        bench = Bench(vehicle, way).under_way(8, OVERSPEED_RPM, speed=4)
+        bench = Bench(vehicle, way).under_way(kmh, OVERSPEED_RPM, speed=3.5)
         return not bench.finds(apply_parking_brake=1, load=load) & Finding.PARKING_AT_SPEED
 
-    assert near(edge(may_park, 0, -0.8), -0.5)
+    stroke = kmh / KNEE_KMH * RATED_RPM / OVERSPEED_RPM
+    assert near(edge(may_park, 0, -0.8), -0.25 / stroke)
+
+
+@either_way
+def test_s3_a_speed_that_reads_low_does_not_make_the_envelope_fall_faster_than_the_engine_can_brake(vehicle, way):
+    bench = Bench(vehicle, way).under_way(16, speed=0)
+    headroom = (0.97 * OVERSPEED_RPM - RATED_RPM) / (0.2 * RATED_RPM)
+    assert near(falls(bench, samples(0.75) + 1, demand=0)[-1][0], headroom * bench.absorbed_kmh(16 / 1.15) / 2)
 
 
 def test_s6_on_the_parking_brake_the_swash_plates_may_go_back_as_under_the_drivers(vehicle):

@@ -108,3 +108,27 @@ def test_an_open_relief_valve_takes_any_flow(vehicle, way, size):
 def test_at_a_standstill_all_of_the_flow_must_leak(vehicle, way, size):
     flow_rpm = way * size * (2 * PLAY_RPM + SLIP_RPM_PER_BAR * 25)
     assert Bench(vehicle, 0).hold(0, flow_rpm=(flow_rpm, flow_rpm), pressure_bar=way * 25) == (size > 1)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize(
+    ("held_rpm", "freed_rpm", "jumped"),
+    [(0, 1100, False), (0, 1101, True), (99, 800, False), (-99, 800, False), (100, 800, True), (0, -800, True)],
+)
+def test_a_motor_that_was_held_may_run_through_its_backlash_as_fast_as_the_flow(
+    vehicle, way, held_rpm, freed_rpm, jumped
+):
+    flow_rpm = sorted((way * 900, way * 1100))
+    assert Bench(vehicle, way * held_rpm).read(way * freed_rpm, flow_rpm=flow_rpm) == jumped
+
+
+@pytest.mark.parametrize(("stood", "jumped"), [(0, True), (1, False)])
+def test_only_a_motor_that_has_stood_may_swing_back_after_that(vehicle, stood, jumped):
+    assert Bench(vehicle, 0).read(*[0] * stood, 1000, 200) == jumped
+
+
+def test_a_loose_contact_is_found_though_it_was_there_from_a_standstill(vehicle):
+    bench = Bench(vehicle, 0)
+    limit_rpm = 0.4 * bench.jump_rpm
+    speeds_rpm = [share * limit_rpm for share in (0.3, 0.6, 0.9, 1.2)]
+    assert [bench.read(rpm, 0) for rpm in speeds_rpm] == [False, False, False, True]

@@ -15,13 +15,13 @@ static bool has_come_free(float last_rpm, float rpm, const sp_motor_flow *flow)
     return (sp_abs(last_rpm) < flow->play_rpm) && sp_within(rpm, &by_flow) && (sp_abs(rpm) > sp_abs(last_rpm));
 }
 
-static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool free)
+static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool freed)
 {
     const float jump_rpm = ((change_rpm == -sensor->rpm) ? DROPOUT_SHARE : 1.0f) * parameters->motor_jump_rpm;
 
     if (sp_motor_sensor_jumped(sensor) && ((change_rpm / sensor->jump_rpm) < -0.5f)) {
         sensor->jump_rpm = 0.0f;
-    } else if (!free && (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm)))) {
+    } else if (!freed && (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm)))) {
         sensor->jump_rpm = change_rpm;
     } else { /* A loose contact would otherwise pass for a vehicle that changes its speed as fast. */
         const bool flickering = (change_rpm == -sensor->rpm) || ((sensor->rpm == 0.0f) && (sensor->unchanged_for == 0u));

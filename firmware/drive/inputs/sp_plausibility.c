@@ -118,20 +118,21 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 {
     const sp_range *possible = &plausibility->possible_ratio;
     const float size = sp_max(possible->max, -possible->min);
+    const float gearing = sp_motor_gearing(size);
     const float load_bar = sp_max(sp_abs(screened->pressure_bar), plausibility->unseen_bar);
 #if SP_PRESSURE_SENSOR
-    const float lost = parameters->droop_per_bar * load_bar * sp_motor_gearing(size);
+    const float lost = parameters->droop_per_bar * load_bar * gearing;
 #else /* The estimate comes from that very speed. So it may explain a standstill, but no motion the other way. */
     const float lost = (load_bar > parameters->slipping_bar)
                            ? size
-                           : (parameters->droop_per_bar * load_bar * sp_motor_gearing(size));
+                           : (parameters->droop_per_bar * load_bar * gearing);
 #endif
     const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
     const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);
-    const float filling_rpm = parameters->rpm_per_bar * sp_motor_gearing(size) * load_bar;
+    const float filling_rpm = parameters->rpm_per_bar * gearing * load_bar;
     const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + filling_rpm;
     /* Oil leaks from the higher pressure, so a pressure that is known explains an error one way only. */
-    const float per_bar = leaked_rpm_per_bar(screened, pump_rpm) * sp_motor_gearing(size);
+    const float per_bar = leaked_rpm_per_bar(screened, pump_rpm) * gearing;
     const float lowered_rpm = per_bar * sp_max(screened->pressure_bar, plausibility->unseen_bar);
     const float raised_rpm = per_bar * sp_max(-screened->pressure_bar, plausibility->unseen_bar);
     const float too_low_rpm = (least * pump_rpm) - slack_rpm - lowered_rpm - motor_rpm;

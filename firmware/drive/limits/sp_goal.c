@@ -3,7 +3,6 @@
 #define NEUTRAL_RATIO 0.02f /* nearer to neutral, the demand says which way the vehicle drives */
 #define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
 #define NEAR_OVERSPEED 0.92f
-#define FREE_PRESSURE 0.03f  /* about the sensor's offset */
 #define UNFITTED_DOUBT 1.25f /* on a descent's pull, where the pressure is only estimated; */
 #define DRIFTING_DOUBT 1.6f  /* and by an isochronous governor's torque, at that; */
 #define UNREAD_DOUBT 1.4f    /* and where its sensor has failed */
@@ -55,13 +54,7 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
                : ANY_SPEED;
 }
 
-/* From 0 to 1. Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. */
-static float unloaded(const sp_observer *observer)
-{
-    return sp_share(2.0f - (sp_abs(observer->pressure) / FREE_PRESSURE));
-}
-
-/* If it rolls toward its demand, a slower approach takes that band up before it gets there. If away, a quicker one
+/* If an unloaded vehicle rolls toward its demand, a slower approach takes its free band up before it gets there. If away, a quicker one
  * crosses it sooner. */
 static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
@@ -70,9 +63,9 @@ static float response_s(const sp_operating_point *point, const sp_observer *obse
     const float crawls = point->speed / (SP_CRAWL * model->creep_speed);
     const float coasting = sp_share((2.0f * (point->resistance - point->force)) /
                                     sp_max(point->resistance, model->rolling));
-    const float driving = (point->force > 0.0f) ? (1.0f - unloaded(observer)) : 0.0f;
+    const float driving = (point->force > 0.0f) ? (1.0f - sp_unloaded(observer->pressure)) : 0.0f;
     const bool rolls_away = ((demand - point->speed) * point->lasting_resistance) > 0.0f;
-    const float factor = rolls_away ? (1.0f - (0.5f * unloaded(observer) * sp_share(sp_abs(crawls))))
+    const float factor = rolls_away ? (1.0f - (0.5f * sp_unloaded(observer->pressure) * sp_share(sp_abs(crawls))))
                                     : (1.0f + (parameters->easing * coasting * sp_share(crawls - driving)));
 
     return (demand > 0.0f) ? (factor * usual_s) : usual_s;
@@ -87,7 +80,7 @@ static float free_band_error(const sp_operating_point *point, const sp_observer 
     const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
     const float leaving = sp_share(sp_direction(excess) * (point->force - point->resistance) / (0.5f * model->rolling));
 
-    return (demand > 0.0f) ? (parameters->free_band_lead * unloaded(observer) * moving * leaving * excess) : 0.0f;
+    return (demand > 0.0f) ? (parameters->free_band_lead * sp_unloaded(observer->pressure) * moving * leaving * excess) : 0.0f;
 }
 
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher

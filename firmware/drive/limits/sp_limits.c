@@ -10,6 +10,8 @@
 #define PRESSURE_COMING 0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
 #define COLDEST_FACTOR 1.5f  /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
 #define HARMLESS_CREEPS 5.5f /* times the creep speed: within the 2 km/h that S1 allows above the demand */
+#define BRAKING_WEAR 0.13f /* of its flow, that a worn pump lets through more as it brakes */
+#define KEEPING_S 0.15f /* the time constant with which a falling command nears the least that its speed explains */
 #define LEAST_RATIO 0.05f    /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
@@ -42,19 +44,36 @@ static float counted_demand(const sp_operating_point *point, const sp_observer *
     return observer->pressure_failed ? sp_min(demand, reach) : demand;
 }
 
+/* The leakage that a command may make up for, at the relief pressure. */
+static float most_leakage(const sp_operating_point *point, const sp_observer *observer)
+{
+    return (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
+}
+
+/* The command falls no further below the vehicle's speed, or a lower demand, than wear, the valve's play and leakage
+ * explain. So a law does not overreact to the jump of the motor's speed as the backlash closes on a crest. */
+static float least_authority(const sp_operating_point *point, const sp_observer *observer)
+{
+    const float leakage = most_leakage(point, observer) * sp_share(-point->way * observer->pressure);
+    const float least = ((1.0f - BRAKING_WEAR) * sp_min(point->wanted_speed, point->speed)) -
+                        (point->gearing * ((0.5f * model->valve_error * point->engine) + leakage));
+    const float approach = sp_min((least - commanded_speed(point)) / KEEPING_S, 0.0f);
+
+    return (least > 0.0f) ? ((approach - sp_max(point->ratio * point->engine_rate, 0.0f)) / point->engine) : -ANY_RATE;
+}
+
 /* No more command than the demand, wear, the valve's errors and leakage explain. So the command comes down with the
  * demand, and a wrong reading cannot drive the vehicle far beyond it. */
 static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float demand = counted_demand(point, observer, request);
     const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
-    const float leaking = (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
     /* Against the demand it may hold back what surely leaks, but not a vehicle that has already stopped. */
     const float rolling = (request->speed == 0.0f)
                               ? 1.0f
                               : sp_share(sp_direction(request->speed) * observer->speed / model->creep_speed);
     const float against = ((SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0)) ? (rolling * point->leakage) : 0.0f;
-    const float leakage = (((point->way * request->speed) < 0.0f) ? against : leaking) *
+    const float leakage = (((point->way * request->speed) < 0.0f) ? against : most_leakage(point, observer)) *
                           sp_share(point->way * observer->pressure);
     const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
                            sp_share(-point->way * observer->pressure);
@@ -82,7 +101,7 @@ static sp_range authority(const sp_operating_point *point, const sp_observer *ob
     const float returning = (demand > 0.0f) ? (parameters->searching_per_s / observer->slowdown) : 0.0f;
     const float lowest = searching ? returning : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), returning);
 
-    return (sp_range){sp_min(lowest, highest), highest};
+    return (sp_range){sp_min(sp_max(lowest, least_authority(point, observer)), highest), highest};
 }
 
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN

@@ -1,6 +1,7 @@
 #include "sp_driveline_filter.h"
 
 #define STATES SP_DRIVELINE_STATES
+#define BACKLASH_DOUBT 0.7f /* an unloaded motor runs in its backlash, so its speed tells less of the load */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_observer_parameters *const parameters = &sp_observer_data;
@@ -83,12 +84,13 @@ static void predict(sp_driveline_filter *filter, const sp_driveline_sample *samp
  * the more so in cold oil, which hardly leaks. */
 static void drift(sp_driveline_filter *filter, const sp_driveline_sample *sample)
 {
+    const float load_drift = parameters->load_drift / (1.0f + (BACKLASH_DOUBT * sp_unloaded(sample->pressure)));
     const float unblocked = 1.0f - sample->blocked;
     const float in_the_cold = sample->blocked / squared(sample->coldness);
     const float flow_drift = parameters->flow_drift * (unblocked + (parameters->blocked_drift * in_the_cold));
     const float stroke_drift = parameters->stroke_drift * (unblocked + in_the_cold);
 
-    filter->covariance[SP_LOAD][SP_LOAD] += SP_SAMPLE_TIME_S * squared(parameters->load_drift * model->weight);
+    filter->covariance[SP_LOAD][SP_LOAD] += SP_SAMPLE_TIME_S * squared(load_drift * model->weight);
     filter->covariance[SP_FLOW_ERROR][SP_FLOW_ERROR] += (SP_SAMPLE_TIME_S * squared(flow_drift)) +
                                                         (squared(stroke_drift * sample->stroked) / SP_SAMPLE_TIME_S);
 }

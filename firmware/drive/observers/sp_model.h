@@ -15,6 +15,7 @@
 #include "sp_parameters.h"
 
 #define SP_RELIEVING 0.95f /* from this reading up, the relief valve may be open: the sensor has an offset */
+#define SP_FREE_PRESSURE 0.03f /* about that offset */
 
 static inline float sp_direction(float value)
 {
@@ -24,6 +25,12 @@ static inline float sp_direction(float value)
 static inline float sp_share(float value)
 {
     return sp_clamp(value, 0.0f, 1.0f);
+}
+
+/* From 0 to 1. Between driving and braking, backlash and a worn pump let the vehicle roll free over a band of the ratio. */
+static inline float sp_unloaded(float pressure)
+{
+    return sp_share(2.0f - (sp_abs(pressure) / SP_FREE_PRESSURE));
 }
 
 static inline float sp_between(const sp_range *range, float share)

@@ -6,19 +6,16 @@
 #include "sp_tuning.h"
 
 #define FOLLOWING_SHARE 0.5f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
-#define PLATES_BACK 0.06f    /* of the stroke: a parking brake would wind up the tyres against more */
-#define WOUND_UP 0.3f        /* of the relief pressure: tyres that are parked under more would move the vehicle later */
-#define ENOUGH_SHARE 1.15f   /* of the engine's speed at which the present ratio gives the demand */
+#define MOTOR_DITHER 0.6f /* of the pump's: it goes on for as long as the motor is between its ends */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
 static void start_observing(sp_machine *machine, const sp_command *last)
 {
     sp_observer_start(&machine->observer, &machine->health.screened, last);
-    sp_eco_start(&machine->eco, &machine->health.screened);
+    sp_set_point_start(&machine->set_point, &machine->health.screened, &machine->observer);
     sp_wear_start(&machine->wear, last);
     machine->ratio = model->per_knee * sp_allocation_ratio(last);
-    machine->set_rpm = machine->observer.engine.set_point * model->rated_rpm;
     machine->observing = true;
 }
 
@@ -138,68 +135,15 @@ bool sp_machine_at_rest(const sp_machine *machine)
     return sp_demand_in_neutral(&machine->health.screened) && (machine->commanded_rpm == 0.0f);
 }
 
-/* The set-points that the ratio can follow within a sample: a faster rise would make the vehicle surge, and a faster
- * fall would stall it on a climb. None rises while the vehicle is well above its demand. */
-static sp_range gliding_rpm(const sp_machine *machine)
-{
-    const sp_observer *observer = &machine->observer;
-    const bool labouring = observer->pump_torque > sp_operator_data.labouring_torque;
-    const float fall_rpm = sp_operator_data.engine_fall_rpm / (labouring ? observer->slowdown : 1.0f);
-    const float risen_rpm = machine->set_rpm * (1.0f + (sp_demand_data.rising_share / observer->slowdown));
-    const float engine_rpm = sp_observer_pump_rpm(observer);
-    const float allowed = sp_abs(demand_of(machine)) + model->creep_speed;
-    const float enough_rpm = ENOUGH_SHARE * engine_rpm * allowed / sp_max(sp_abs(observer->speed), model->creep_speed);
-    const float held_rpm = sp_min(machine->set_rpm, engine_rpm + sp_demand_data.droop_rpm);
-    const float most_rpm = sp_clamp(enough_rpm, held_rpm, risen_rpm);
-
-    return (sp_range){sp_min(machine->set_rpm - fall_rpm, most_rpm), most_rpm};
-}
-
-/* On the move, the set-point glides after the lever. The drive function sees to that itself. */
-static void steady_the_lever(sp_machine *machine, sp_command *command)
-{
-    const float wanted_rpm = (command->engine_set_rpm > 0.0f) ? command->engine_set_rpm
-                                                              : machine->health.screened.engine_demand_rpm;
-
-    if (!machine->handling.operated && (machine->commanded_rpm != 0.0f)) {
-        const sp_range gliding = gliding_rpm(machine);
-
-        machine->set_rpm = sp_clamp(wanted_rpm, gliding.min, gliding.max);
-    } else {
-        machine->set_rpm = wanted_rpm;
-    }
-    if (machine->set_rpm != wanted_rpm) {
-        command->engine_set_rpm = machine->set_rpm;
-    }
-}
-
-/* In eco mode a raised set-point dwells, or it would hunt. After a failure it is handed back without a surge. */
 static void set_engine(sp_machine *machine, sp_command *command)
 {
-    const sp_measurement *screened = &machine->health.screened;
-    const float last_rpm = (command->engine_set_rpm > 0.0f) ? machine->eco_rpm : 0.0f;
-    const bool labouring = machine->observer.pump_torque >
-                           (sp_demand_data.labouring_share * machine->observer.engine.available);
-    const bool sound = sp_health_failed_signals(&machine->health) == 0u;
-    const float load_nm = machine->observer.lasting_resistance * model->unit_force_nm;
-    float wanted_rpm = sp_eco_step(&machine->eco, screened, load_nm, sound && !labouring);
+    const sp_set_point_situation now = {.screened = &machine->health.screened,
+                                        .observer = &machine->observer,
+                                        .demand = demand_of(machine),
+                                        .sound = sp_health_failed_signals(&machine->health) == 0u,
+                                        .gliding = !machine->handling.operated && (machine->commanded_rpm != 0.0f)};
 
-    if (last_rpm > 0.0f) {
-        if (!sound && !labouring) {
-            wanted_rpm = sp_min(wanted_rpm, last_rpm + sp_demand_data.falling_rpm);
-        }
-        if (wanted_rpm > last_rpm) {
-            machine->dwell_left = sp_demand_data.dwell_samples;
-        }
-    }
-    if (machine->dwell_left > 0u) {
-        machine->dwell_left--;
-        wanted_rpm = sp_max(wanted_rpm, (last_rpm > 0.0f) ? last_rpm : screened->engine_demand_rpm);
-    }
-    machine->eco_rpm = sp_demand_engine_set_rpm(screened, wanted_rpm, last_rpm);
-    command->engine_set_rpm = machine->eco_rpm;
-    steady_the_lever(machine, command);
-    sp_eco_report(screened, command);
+    sp_set_point_step(&machine->set_point, &now, command);
 }
 
 /* A small motor holds no hill, so it is shrunk only for a vehicle that follows its command: not with a dead pump. A
@@ -316,115 +260,43 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     sp_allocation_displacements(&machine->shift, point.way * ratio / model->per_knee, command);
 }
 
-/* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. A dither of that width takes it away,
- * and the swash plate's lag smooths that out. */
+/* Of a swash plate's travel, and alternating from sample to sample. The plate's lag smooths that out. */
+static float dither(const sp_command *command)
+{
+    return ((command->alive_count & 1u) != 0u) ? model->dither : -model->dither;
+}
+
+/* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. Returns by how much the pump is told
+ * less than the ratio. */
+static float dither_the_pump(float pushing, sp_command *command)
+{
+    const sp_range *range_cc = &sp_allocation_data.pump_cc;
+    const float most_cc = 0.5f * sp_abs(command->pump_cc);
+    const float dither_cc = sp_clamp(pushing * dither(command) * range_cc->max, -most_cc, most_cc);
+    const float ratio = sp_abs(sp_allocation_ratio(command));
+
+    command->pump_cc = sp_clamp(command->pump_cc + dither_cc, range_cc->min, range_cc->max);
+    return model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
+}
+
+/* The smaller a motor is, the more speed its valve's hysteresis is worth, and a law would hunt through that. */
+static void dither_the_motor(sp_command *command)
+{
+    const sp_range *range_cc = &sp_allocation_data.motor_cc;
+    const float room_cc = sp_min(range_cc->max - command->motor_cc, command->motor_cc - range_cc->min);
+
+    command->motor_cc += sp_clamp(MOTOR_DITHER * dither(command) * (range_cc->max - range_cc->min), -room_cc, room_cc);
+}
+
 void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command)
 {
-    const sp_allocation_parameters *units = &sp_allocation_data;
     const bool driving = (machine->commanded_rpm != 0.0f) && (command->mode < SP_MODE_STOPPING);
     const float pushing = machine->limits.push.holding ? 1.0f : machine->observer.blocked;
 
     machine->dither_dip = 0.0f;
-    if (driving && (pushing > 0.0f)) {
-        const float size_cc = sp_min(pushing * model->dither * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
-        const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
-        const float ratio = sp_abs(sp_allocation_ratio(command));
-
-        command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
-        machine->dither_dip = model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
+    if (driving) {
+        machine->dither_dip = (pushing > 0.0f) ? dither_the_pump(pushing, command) : 0.0f;
+        dither_the_motor(command);
     }
     command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
-}
-
-/* The engine's reading, as far as the pressure or the motor's speed confirms it: one sensor of three asks for no brake.
- * Of two that disagree, either may be right. */
-static float confirmed_rpm(const sp_machine *machine, float pump_rpm, const sp_command *command)
-{
-    const float ratio = sp_max(sp_abs(sp_allocation_ratio(command)), sp_plausibility_data.least_coupled);
-    const float by_motor_rpm = sp_requests_data.runaway_share * sp_abs(sp_observer_motor_rpm(&machine->observer)) /
-                               ratio;
-
-    const bool believed = (SP_PRESSURE_SENSOR != 0) ? sp_observer_engine_brakes(&machine->observer)
-                                                    : (machine->commanded_rpm != 0.0f);
-
-    return believed ? pump_rpm : sp_min(pump_rpm, by_motor_rpm);
-}
-
-/* The observer's engine, but no faster than the motor drives it even by the slowest swash plates. */
-static float overrun_by_motor_rpm(const sp_machine *machine, float engine)
-{
-    const sp_range *possible = &machine->health.plausibility.possible_ratio;
-    const float ratio = sp_max(sp_max(possible->max, -possible->min), 0.5f * sp_plausibility_data.least_coupled);
-
-    return sp_min(engine * model->rated_rpm,
-                  sp_requests_data.ahead_share * sp_abs(sp_observer_motor_rpm(&machine->observer)) / ratio);
-}
-
-/* Even a reading that has failed is believed as far as another confirms it. */
-static float overrun_rpm(const sp_machine *machine, const sp_measurement *measurement, const sp_command *command)
-{
-    const float read_rpm = sp_pump_rpm_in_range(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f;
-    const float screened_rpm = sp_has_failed(&machine->health.pump_speed)
-                                   ? overrun_by_motor_rpm(machine, machine->observer.engine.speed)
-                                   : confirmed_rpm(machine, sp_observer_pump_rpm(&machine->observer), command);
-
-    return sp_max(screened_rpm, confirmed_rpm(machine, read_rpm, command));
-}
-
-/* The most that the swash plates give the way that the vehicle reads; or the other way, if its sign may be wrong. */
-static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
-{
-    const sp_range *possible = &plausibility->possible_ratio;
-    const float against = (SP_SPEED_HAS_A_SIGN != 0) ? sp_abs(plausibility->usual_ratio)
-                                                     : sp_max(possible->max, -possible->min);
-
-    return sp_max((read_rpm < 0.0f) ? -possible->min : possible->max, against);
-}
-
-/* Leakage adds to the speed of a vehicle that is held back, and takes from one that is driven. It excuses nothing at an
- * open relief valve, where the vehicle is no longer held. An estimate of the pressure may miss a descent. */
-static float slip_rpm(const sp_machine *machine)
-{
-    const sp_observer *observer = &machine->observer;
-    const float holding_back = -sp_direction(observer->speed) * observer->pressure;
-    const float held = (holding_back > SP_RELIEVING) ? 0.0f : sp_max(holding_back, -1.0f);
-    const float pressure = (SP_PRESSURE_SENSOR != 0) ? held : 1.0f;
-
-    return (observer->leakage - observer->lost_flow) * pressure * model->unit_speed_rpm / observer->motor;
-}
-
-void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, sp_command *command)
-{
-    const sp_health *health = &machine->health;
-    const sp_observer *observer = &machine->observer;
-    /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
-    const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale &&
-                          !sp_has_failed(&health->pump_speed);
-    const float set_rpm = machine->observer.engine.set_point * model->rated_rpm;
-    const sp_requests_situation now = {
-        .engine_rpm = overrun_rpm(machine, measurement, command),
-        .read_engine_rpm = sp_is_finite(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f,
-        .driven_rpm = overrun_by_motor_rpm(machine,
-                                           sp_min(sp_observer_driven_engine(observer), observer->engine.speed)),
-        .motor_rpm = sp_abs(sp_observer_motor_rpm(&machine->observer)),
-        .read_rpm = believed ? sp_abs(measurement->motor_rpm) : 0.0f,
-        .possible_rpm = possible_ratio(&health->plausibility, measurement->motor_rpm) *
-                        sp_max(sp_observer_pump_rpm(&machine->observer), set_rpm),
-        .ramp_rpm = sp_abs(machine->commanded_rpm),
-        .set_rpm = set_rpm,
-        .told_to_stop = sp_demand_in_neutral(&health->screened) || (command->mode >= SP_MODE_STOPPING),
-        .at_standstill = machine->standstill.state != SP_STANDSTILL_DRIVING,
-        .wound_up = (sp_abs(observer->pressure) > WOUND_UP) && (machine->standstill.state != SP_STANDSTILL_HOLDING),
-        .plates_back = sp_abs(observer->pump - machine->ratio) < PLATES_BACK,
-        .relieving = (SP_PRESSURE_SENSOR != 0) && (sp_abs(observer->pressure) > SP_RELIEVING),
-        .steady = health->motor_sensor.steady,
-        .blind = health->stale,
-        .held_up = machine->held_up,
-        .misread_rpm = sp_abs(health->motor_sensor.frozen ? health->motor_sensor.rpm : health->motor_sensor.jump_rpm),
-        .slip_rpm = slip_rpm(machine),
-        .flow_rpm = sp_abs(sp_allocation_ratio(command)) * sp_observer_pump_rpm(observer)};
-
-    command->failed_signals = sp_health_failed_signals(health);
-    sp_requests_step(&machine->requests, &now, command);
-    sp_wear_step(&machine->wear, health, &machine->observer, command);
 }

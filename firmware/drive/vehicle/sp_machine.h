@@ -5,13 +5,13 @@
 #ifndef SP_MACHINE_H
 #define SP_MACHINE_H
 
-#include "sp_eco.h"
 #include "sp_fitted.h"
 #include "sp_handling.h"
 #include "sp_health.h"
 #include "sp_law.h"
 #include "sp_limits.h"
 #include "sp_requests.h"
+#include "sp_set_point.h"
 #include "sp_shift.h"
 #include "sp_standstill.h"
 #include "sp_wear.h"
@@ -20,7 +20,7 @@
 typedef struct {
     sp_health health;
     sp_observer observer;
-    sp_eco eco;
+    sp_set_point set_point;
     sp_wear wear;
     sp_handling handling;
     sp_holding holding;
@@ -31,11 +31,8 @@ typedef struct {
     float wanted_rate;   /* by the law, before the limits */
     float dither_dip;    /* by which the valves were last told less than the ratio */
     float commanded_rpm; /* the motor's speed that the ratio gives; 0 at a standstill */
-    float eco_rpm;       /* the set-point of eco mode, or 0 */
-    float set_rpm;       /* the engine's set-point, as last issued */
     bool observing;
     bool held_up;        /* the parking brake has been slowing it while the ECU was away */
-    uint32_t dwell_left; /* samples, before eco mode may lower the set-point again */
     sp_requests requests;
     sp_shift shift;
 } sp_machine;
@@ -54,8 +51,8 @@ static inline sp_measurement sp_machine_measurement(const sp_machine *machine, c
     return sp_fitted_measurement(given, &machine->health, &machine->observer, last);
 }
 
-/* Once the command has been kept: a motor that has only two positions is told one of them, and a pump that pushes
- * against blocked wheels is dithered. */
+/* Once the command has been kept: a motor that has only two positions is told one of them. Any other motor is dithered,
+ * and so is a pump that pushes against blocked wheels. */
 void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command);
 
 /* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says

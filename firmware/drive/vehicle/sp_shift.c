@@ -172,8 +172,7 @@ void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
 
 float sp_shift_blind_speed(float speed, float engine)
 {
-    (void)engine;
-    return speed;
+    return (SP_PRESSURE_SENSOR != 0) ? speed : sp_clamp(speed, -engine, engine);
 }
 
 float sp_shift_wanted_cc(const sp_shift *shift, float ratio)
