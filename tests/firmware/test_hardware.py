@@ -205,7 +205,7 @@ def test_nor_does_a_climb_hide_the_descent_that_it_reverses_into(drive):
 
 def test_without_a_pressure_sensor_a_dead_speed_sensor_is_not_pushed_against_as_a_load(drive):
     rows = [f"{row},1,-20,2300,0" for row in ("0,0,0", "1,1,0", "1.2,1,6", "25,1,6")]
-    trace = drive("loader", ",fault_motor_speed_zero,slope_pct,engine_lever_rpm,automotive", " ".join(rows))
+    trace = drive("loader", ",fault_motor_speed_zero,slope_pct,engine_demand_rpm,automotive", " ".join(rows))
     assert 0.1 < trace["speed_kmh"].max() < 1.25 * trace["speed_ref_kmh"].max() + 2
 
 

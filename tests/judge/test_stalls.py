@@ -75,7 +75,7 @@ def test_a_replay_goes_on_through_a_restart(forwarder):
 
 def test_no_rescue_opens_the_parking_brake_while_the_ecu_is_away():
     project, library = untrained("forwarder")
-    loads = project.plant.load_values({"engine_demand_rpm": 900, "oil_temperature_c": 20})
+    loads = project.plant.load_values({"engine_demand_rpm": 900, "oil_temperature_c": np.full(2, 20)})
     away = {switches.ECU_AWAY: switches.on_from(3, 2)}
     scenario = replace(from_breakpoints("away", np.array([0, 8]), np.full(2, 1.0), loads), switches=away)
     trace = project.loop.run(HostController(library, "mpc"), scenario)

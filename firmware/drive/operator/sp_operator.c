@@ -4,6 +4,8 @@
 #include "sp_model.h"
 
 #define LOADED_SHARE 0.9f /* of the speed that the top ratio gives, that slip and droop leave */
+#define LAGGING_SHARE 1.05f /* of the pedal: what its lag holds beyond this, */
+#define LAGGING_S 1.0f /* goes with this time constant */
 
 /* The parabola from 0 to 1 that has this value at half travel. */
 static float along_curve(float pedal, float half_pedal_pct)
@@ -201,12 +203,14 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
 }
 
 /* A vehicle that speeds up takes the driver's foot off the pedal, and that loop would oscillate. So the last of
- * any change comes through a lag. A release comes at once. */
+ * any change comes through a lag. A release comes at once. That lag is long in a fast gear, so a shorter one keeps it from
+ * asking for much more than the pedal does. */
 static void steady_the_pedal(sp_operator *driver, float pedal)
 {
     const float band = sp_min(sp_operator_data.shaken_pedal, 0.5f * pedal);
 
     sp_filter(&driver->pedal, pedal, sp_operator_data.pedal_gain);
+    sp_filter(&driver->pedal, sp_min(driver->pedal, LAGGING_SHARE * pedal), sp_lag_gain(LAGGING_S));
     driver->pedal = sp_clamp(driver->pedal, pedal - band, pedal + band);
 }
 
