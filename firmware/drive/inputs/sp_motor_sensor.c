@@ -24,7 +24,8 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool free
     } else if (!freed && (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm)))) {
         sensor->jump_rpm = change_rpm;
     } else { /* A loose contact would otherwise pass for a vehicle that changes its speed as fast. */
-        const bool flickering = (change_rpm == -sensor->rpm) || ((sensor->rpm == 0.0f) && (sensor->unchanged_for == 0u));
+        const bool flickering = (change_rpm == -sensor->rpm) ||
+                                ((sensor->rpm == 0.0f) && (sensor->unchanged_for == 0u));
 
         sensor->change_rpm = sp_max(flickering ? 0.0f : sp_abs(change_rpm), RECENT_SHARE * sensor->change_rpm);
     }

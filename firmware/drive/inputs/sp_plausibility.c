@@ -123,9 +123,7 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
 #if SP_PRESSURE_SENSOR
     const float lost = parameters->droop_per_bar * load_bar * gearing;
 #else /* The estimate comes from that very speed. So it may explain a standstill, but no motion the other way. */
-    const float lost = (load_bar > parameters->slipping_bar)
-                           ? size
-                           : (parameters->droop_per_bar * load_bar * gearing);
+    const float lost = (load_bar > parameters->slipping_bar) ? size : (parameters->droop_per_bar * load_bar * gearing);
 #endif
     const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
     const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);

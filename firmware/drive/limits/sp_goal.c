@@ -80,7 +80,8 @@ static float free_band_error(const sp_operating_point *point, const sp_observer 
     const float moving = sp_share(point->speed / (3.0f * model->creep_speed));
     const float leaving = sp_share(sp_direction(excess) * (point->force - point->resistance) / (0.5f * model->rolling));
 
-    return (demand > 0.0f) ? (parameters->free_band_lead * sp_unloaded(observer->pressure) * moving * leaving * excess) : 0.0f;
+    return (demand > 0.0f) ? (parameters->free_band_lead * sp_unloaded(observer->pressure) * moving * leaving * excess)
+                           : 0.0f;
 }
 
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher

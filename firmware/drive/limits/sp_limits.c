@@ -10,9 +10,10 @@
 #define PRESSURE_COMING 0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
 #define COLDEST_FACTOR 1.5f  /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
 #define HARMLESS_CREEPS 5.5f /* times the creep speed: within the 2 km/h that S1 allows above the demand */
-#define BRAKING_WEAR 0.13f /* of its flow, that a worn pump lets through more as it brakes */
-#define KEEPING_S 0.15f /* the time constant with which a falling command nears the least that its speed explains */
-#define LEAST_RATIO 0.05f    /* a smaller one is not divided by */
+#define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
+#define KEEPING_S 0.15f   /* the time constant with which a falling command nears the least that its speed explains */
+#define BLIND_SHARE 0.3f  /* of the engine's headroom, with stale readings: it is never seen to be used up */
+#define LEAST_RATIO 0.05f /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_limits_parameters *const parameters = &sp_limits_data;
@@ -151,8 +152,8 @@ static float engine_ahead(const sp_operating_point *point)
 static sp_range overspeed(const sp_operating_point *point, const sp_observer *observer)
 {
     const float headroom = (parameters->overspeed_share * model->overspeed) - engine_ahead(point);
-
-    const float rate = rate_for_engine(point, -point->absorbable_torque, headroom / parameters->overspeed_s, 0.0f);
+    const float rise = (observer->blind ? BLIND_SHARE : 1.0f) * headroom / parameters->overspeed_s;
+    const float rate = rate_for_engine(point, -point->absorbable_torque, rise, 0.0f);
 
     return at_least(point, sp_observer_overrun_confirmed(observer) ? rate : -ANY_RATE);
 }

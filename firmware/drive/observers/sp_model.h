@@ -14,7 +14,7 @@
 
 #include "sp_parameters.h"
 
-#define SP_RELIEVING 0.95f /* from this reading up, the relief valve may be open: the sensor has an offset */
+#define SP_RELIEVING 0.95f     /* from this reading up, the relief valve may be open: the sensor has an offset */
 #define SP_FREE_PRESSURE 0.03f /* about that offset */
 
 static inline float sp_direction(float value)

@@ -137,6 +137,7 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
         engine.speed = unseen_engine(observer, engine.speed);
     }
     observer->speed_failed = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_MOTOR_SPEED)) != 0u;
+    observer->blind = (failed_signals & SP_FAILED_SENSOR_COUNT) != 0u;
     observer->pressure_failed = (failed_signals & SP_FAILED_PRESSURE) != 0u;
     engine.pressure_failed = observer->pressure_failed;
     sp_engine_observer_step(&observer->engine, &engine);

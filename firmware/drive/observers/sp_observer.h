@@ -19,6 +19,7 @@ typedef struct {
     float lasting_resistance; /* without that brake, and without its quick changes */
     float lasting_other_torque;
     float blocked; /* from 0 to 1: the wheels stand under pressure */
+    bool blind;    /* the readings are stale */
     bool pressure_failed;
     bool speed_failed; /* of the engine or of the motor */
     sp_driveline_filter driveline;

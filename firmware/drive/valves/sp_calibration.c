@@ -159,19 +159,18 @@ static float motor_travel(const sp_crawl *now, float stroke)
 }
 
 /* The pump holds a stroke, so the speed tells the motor's displacement. It crawls as fast as the room that is left
- * allows, after a stand: setting off straight from the pump's sweep would feel like bucking. Returns the pump's current. */
+ * allows. Returns the pump's current. */
 static float sweep_the_motor(sp_calibration *calibration, const sp_crawl *now, bool settled)
 {
     const sp_range reverse_ma = {calibration->tuning.reverse_threshold_ma, calibration->tuning.reverse_end_ma};
-    const float begun = ((float)calibration->held_for / (float)parameters->settling_samples) - 1.0f;
+    const float begun = (float)calibration->held_for / (float)parameters->settling_samples;
 
-    if (begun <= 0.0f) {
+    if (calibration->held_for == 1u) {
         const float room = sp_clamp(1.0f + (calibration->position_m / parameters->farthest_m), 0.5f, 1.2f);
         const float rest = parameters->unpowered_motor;
         const float lost = now->charged + (now->leakage * model->rolling / rest) + PLAY;
 
         calibration->crawl_stroke = ((room * parameters->pump_stroke) + lost) / parameters->idling_stroke;
-        return 0.0f;
     }
     if (!settled) {
         const float averaged = sp_max((begun - RUNG_OUT) * (float)parameters->settling_samples, 1.0f);
@@ -190,8 +189,7 @@ static void creep(sp_calibration *calibration, const sp_calibration_situation *n
 {
     const sp_crawl seen = crawl_of(calibration, raw, now->fluidity);
     const float travel = stroke_for(&seen, parameters->unpowered_motor) / parameters->idling_stroke;
-    const uint32_t settlings = (calibration->state == SP_CALIBRATION_MOTOR) ? 2u : 1u;
-    const bool settled = sp_count_while(&calibration->held_for, true, settlings * parameters->settling_samples);
+    const bool settled = sp_count_while(&calibration->held_for, true, parameters->settling_samples);
     const float swept_ma = sp_max(sp_between(data_sheet_ma(calibration->state), calibration->sweep.current), 0.0f);
     bool rolling = false;
 

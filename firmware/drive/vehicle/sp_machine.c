@@ -6,7 +6,7 @@
 #include "sp_tuning.h"
 
 #define FOLLOWING_SHARE 0.5f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
-#define MOTOR_DITHER 0.6f /* of the pump's: it goes on for as long as the motor is between its ends */
+#define MOTOR_DITHER 0.6f    /* of the pump's: it goes on for as long as the motor is between its ends */
 
 static const sp_model_parameters *const model = &sp_model_data;
 

@@ -32,7 +32,7 @@ typedef struct {
     float dither_dip;    /* by which the valves were last told less than the ratio */
     float commanded_rpm; /* the motor's speed that the ratio gives; 0 at a standstill */
     bool observing;
-    bool held_up;        /* the parking brake has been slowing it while the ECU was away */
+    bool held_up; /* the parking brake has been slowing it while the ECU was away */
     sp_requests requests;
     sp_shift shift;
 } sp_machine;

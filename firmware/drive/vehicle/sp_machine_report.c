@@ -4,8 +4,8 @@
 #include "sp_allocation.h"
 #include "sp_demand.h"
 
-#define PLATES_BACK 0.06f    /* of the stroke: a parking brake would wind up the tyres against more */
-#define WOUND_UP 0.3f        /* of the relief pressure: tyres that are parked under more would move the vehicle later */
+#define PLATES_BACK 0.06f /* of the stroke: a parking brake would wind up the tyres against more */
+#define WOUND_UP 0.3f     /* of the relief pressure: tyres that are parked under more would move the vehicle later */
 
 static const sp_model_parameters *const model = &sp_model_data;
 

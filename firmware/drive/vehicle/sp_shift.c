@@ -18,11 +18,11 @@
 #define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
-#define UNDONE_S 6.0f /* a shift up that a load undoes so soon is not tried again, */
-#define EASED_SHARE 0.6f /* until the load has fallen to this share of its most since, */
-#define RETRY_S 20.0f /* or for so long */
-#define BLIND_RATIO 1.3f                  /* what the large motor cannot give of this is soon gone */
-#define SHIFT_LEAD_S 0.3f                 /* about the time that the pump and the oil take to answer */
+#define UNDONE_S 6.0f      /* a shift up that a load undoes so soon is not tried again, */
+#define EASED_SHARE 0.6f   /* until the load has fallen to this share of its most since, */
+#define RETRY_S 20.0f      /* or for so long */
+#define BLIND_RATIO 1.3f   /* what the large motor cannot give of this is soon gone */
+#define SHIFT_LEAD_S 0.3f  /* about the time that the pump and the oil take to answer */
 #define LONG_AGO_S 1000.0f
 #define DWELL_S 2.0f /* from one shift's start to a shift up: the load's estimate must settle */
 

@@ -12,8 +12,8 @@ typedef struct {
     bool told_small;    /* the same for its coil, which waits for the pump's lag */
     float motor_cc;     /* where it has got to */
     float lagged_motor; /* that, per unit and behind the lag that the pump has too */
-    float pressure; /* the most that the small motor would have had since the last shift */
-    bool undone; /* the last shift up, by a load */
+    float pressure;     /* the most that the small motor would have had since the last shift */
+    bool undone;        /* the last shift up, by a load */
     float wanted_s;     /* for which a shift up has been in order */
     float since_s;      /* the last shift began */
 } sp_shift;
