@@ -165,7 +165,7 @@ def test_driving_off_and_speeding_are_stopped_at_once(vehicle):
 )
 def test_its_ramp_takes_0_7_of_the_limit_or_what_the_engine_absorbs(vehicle, way, kmh, rpm, speed, headroom):
     bench = stopping(Bench(vehicle, way).under_way(kmh, rpm, speed=speed))
-    step_kmh = min(0.7 * DECELERATION, headroom * (bench.absorbed_kmh(speed) + ROLLING))
+    step_kmh = min(0.7 * DECELERATION, headroom * (bench.absorbed_kmh(max(speed, kmh / 1.15)) + ROLLING))
     for count in (1, 2):
         bench.step(command=0, engine_request_rpm=IDLE_RPM, apply_parking_brake=1, service_brake_request=1)
         assert near(kmh - bench.issued_kmh, count * step_kmh, 0.01) and has_taken_over(bench)

@@ -32,6 +32,7 @@ static float downhill_force(const sp_observer *observer, const sp_operating_poin
     const float read = -sp_min(point->lasting_resistance, point->resistance);
 #if SP_PRESSURE_SENSOR
     const float hidden = -per_torque * sp_min(observer->lasting_other_torque, 0.0f);
+    /* A reading that says "driving" while the vehicle drives the engine has the wrong sign. */
     const bool mirrored = pressure_is_belied(observer) && sp_engine_is_driven(&observer->engine);
     const float by_size = mirrored ? point->force : 0.0f;
     const float force = sp_observer_overrun_confirmed(observer) ? sp_max(sp_max(read + hidden, by_size), by_engine)
@@ -54,8 +55,8 @@ static float overrun_speed(const sp_operating_point *point, const sp_observer *o
                : ANY_SPEED;
 }
 
-/* If an unloaded vehicle rolls toward its demand, a slower approach takes its free band up before it gets there. If away, a quicker one
- * crosses it sooner. */
+/* If an unloaded vehicle rolls toward its demand, a slower approach takes its free band up before it gets there. If away,
+ * a quicker one crosses it sooner. */
 static float response_s(const sp_operating_point *point, const sp_observer *observer, float demand)
 {
     const float usual_s = (parameters->response_s + (parameters->response_per_lag * point->lag_s)) +

@@ -279,13 +279,19 @@ static float dither_the_pump(float pushing, sp_command *command)
     return model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
 }
 
-/* The smaller a motor is, the more speed its valve's hysteresis is worth, and a law would hunt through that. */
-static void dither_the_motor(sp_command *command)
+/* The smaller a motor is, the more speed its valve's hysteresis is worth, and a law would hunt through that. The result
+ * is within a step of `last_cc`, unless that is 0. In a stop the dither ends without shrinking the motor. */
+static float dithered_motor_cc(bool driving, float last_cc, const sp_command *command)
 {
     const sp_range *range_cc = &sp_allocation_data.motor_cc;
+    const float step_cc = sp_allocation_data.motor_step_cc;
+    const float share = driving ? MOTOR_DITHER : 0.0f;
+    const float least_cc = driving ? (last_cc - step_cc) : last_cc;
     const float room_cc = sp_min(range_cc->max - command->motor_cc, command->motor_cc - range_cc->min);
+    const float motor_cc = command->motor_cc +
+                           sp_clamp(share * dither(command) * (range_cc->max - range_cc->min), -room_cc, room_cc);
 
-    command->motor_cc += sp_clamp(MOTOR_DITHER * dither(command) * (range_cc->max - range_cc->min), -room_cc, room_cc);
+    return (last_cc > 0.0f) ? sp_clamp(motor_cc, least_cc, last_cc + step_cc) : motor_cc;
 }
 
 void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command)
@@ -293,10 +299,7 @@ void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command)
     const bool driving = (machine->commanded_rpm != 0.0f) && (command->mode < SP_MODE_STOPPING);
     const float pushing = machine->limits.push.holding ? 1.0f : machine->observer.blocked;
 
-    machine->dither_dip = 0.0f;
-    if (driving) {
-        machine->dither_dip = (pushing > 0.0f) ? dither_the_pump(pushing, command) : 0.0f;
-        dither_the_motor(command);
-    }
-    command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
+    machine->dither_dip = (driving && (pushing > 0.0f)) ? dither_the_pump(pushing, command) : 0.0f;
+    machine->dithered_motor_cc = dithered_motor_cc(driving, machine->dithered_motor_cc, command);
+    command->motor_cc = sp_shift_told_cc(&machine->shift, machine->dithered_motor_cc);
 }

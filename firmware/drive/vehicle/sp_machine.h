@@ -26,11 +26,12 @@ typedef struct {
     sp_holding holding;
     sp_limits limits;
     sp_standstill standstill;
-    float ratio;         /* of the last command, per unit */
-    float rate;          /* its change in a second */
-    float wanted_rate;   /* by the law, before the limits */
-    float dither_dip;    /* by which the valves were last told less than the ratio */
-    float commanded_rpm; /* the motor's speed that the ratio gives; 0 at a standstill */
+    float ratio;             /* of the last command, per unit */
+    float rate;              /* its change in a second */
+    float wanted_rate;       /* by the law, before the limits */
+    float dither_dip;        /* by which the valves were last told less than the ratio */
+    float dithered_motor_cc; /* the last; 0 after a start */
+    float commanded_rpm;     /* the motor's speed that the ratio gives; 0 at a standstill */
     bool observing;
     bool held_up; /* the parking brake has been slowing it while the ECU was away */
     sp_requests requests;

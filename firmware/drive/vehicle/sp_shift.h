@@ -29,7 +29,8 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
 void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point);
 
 /* With no reading of the speed, nothing would show a hill on which the small motor rolls back. So the demand is kept to
- * what the large one gives; unless the motor is proportional, and a pressure sensor shows that hill. All three are per unit. */
+ * what the large one gives; unless the motor is proportional, and a pressure sensor shows that hill.
+ * All three are per unit. */
 float sp_shift_blind_speed(float speed, float engine);
 
 /* The displacement to head for at this ratio of cm3/rev. */
