@@ -197,12 +197,6 @@ def test_with_an_isochronous_engine_and_no_pressure_sensor_a_long_descent_is_ste
     assert late_kmh.min() > 1 and np.ptp(late_kmh) < 0.3
 
 
-def test_nor_does_a_climb_hide_the_descent_that_it_reverses_into(drive):
-    rows = [f"{row},45,2600" for row in ("0,0,0", "1,1,0", "1.2,1,100", "25,1,100", "25.1,-1,100", "40,-1,100")]
-    trace = drive("loader", ",slope_pct,payload_kg", " ".join(rows))
-    assert trace["speed_kmh"].min() < -1 and trace["pump_rpm"].max() <= 3000
-
-
 def test_without_a_pressure_sensor_a_dead_speed_sensor_is_not_pushed_against_as_a_load(drive):
     rows = [f"{row},1,-20,2300,0" for row in ("0,0,0", "1,1,0", "1.2,1,6", "25,1,6")]
     trace = drive("loader", ",fault_motor_speed_zero,slope_pct,engine_demand_rpm,automotive", " ".join(rows))

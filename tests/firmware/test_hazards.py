@@ -235,3 +235,11 @@ def test_a_valve_that_sticks_on_a_descent_is_found_and_it_stops(drive):
     rows = [f"{row},-15,90" for row in ("0,0,0,0", "1,1,30,0", "8,1,30,1", "9,0,0,1", "25,0,0,1")]
     trace = drive(" ".join([f"{AWAY},fault_swash_stuck,slope_pct,oil_temperature_c", *rows]))
     assert at(trace, "speed_kmh", 9)[0] > 2 and trace["parking_brake"][-1] == 1 and distance_m(trace, 9) < 20
+
+
+@pytest.mark.parametrize("slope_pct", [41, 50])
+def test_without_a_pressure_sensor_a_climb_does_not_hide_the_descent_that_it_reverses_into(drive, slope_pct):
+    rows = [f"{row},{slope_pct},2600,2300,30" for row in ("0,0", "1,3", "25,-12", "40,-12")]
+    header = "time_s,speed_ref_kmh,slope_pct,payload_kg,engine_demand_rpm,oil_temperature_c"
+    trace = drive(" ".join([header, *rows]), "loader")
+    assert trace["speed_kmh"].min() < -2 and trace["pump_rpm"].max() < 2600

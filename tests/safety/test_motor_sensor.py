@@ -14,10 +14,10 @@ class Bench:
         self.jump_rpm = 1.2 * c.demand_data.rpm_per_kmh
         self.read(rpm, **flow)
 
-    def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True):
+    def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True, play_rpm=PLAY_RPM):
         """Returns whether the sensor is faulty by the last of them."""
         flow = self.c.new("motor_flow", flow_rpm=flow_rpm, pressure_bar=pressure_bar)
-        flow.play_rpm, flow.slip_rpm_per_bar = PLAY_RPM, SLIP_RPM_PER_BAR
+        flow.play_rpm, flow.slip_rpm_per_bar = play_rpm, SLIP_RPM_PER_BAR
         for rpm in rpms:
             self.count += fresh
             self.c.motor_sensor_step(
@@ -130,5 +130,10 @@ def test_only_a_motor_that_has_stood_may_swing_back_after_that(vehicle, stood, j
 def test_a_loose_contact_is_found_though_it_was_there_from_a_standstill(vehicle):
     bench = Bench(vehicle, 0)
     limit_rpm = 0.4 * bench.jump_rpm
-    speeds_rpm = [share * limit_rpm for share in (0.3, 0.6, 0.9, 1.2)]
+    speeds_rpm = [share * limit_rpm for share in (0.3, 0.6, 0.995, 1.005)]
     assert [bench.read(rpm, 0) for rpm in speeds_rpm] == [False, False, False, True]
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_slow_motor_that_drops_to_zero_has_not_come_free(vehicle, way):
+    assert Bench(vehicle, way * 150).read(0, play_rpm=200)
