@@ -6,7 +6,6 @@
 #include "sp_tuning.h"
 
 #define FOLLOWING_SHARE 0.5f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
-#define MOTOR_DITHER 0.6f    /* of the pump's: it goes on for as long as the motor is between its ends */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
@@ -260,46 +259,22 @@ void sp_machine_stop(sp_machine *machine, sp_command *command)
     sp_allocation_displacements(&machine->shift, point.way * ratio / model->per_knee, command);
 }
 
-/* Of a swash plate's travel, and alternating from sample to sample. The plate's lag smooths that out. */
-static float dither(const sp_command *command)
-{
-    return ((command->alive_count & 1u) != 0u) ? model->dither : -model->dither;
-}
-
-/* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. Returns by how much the pump is told
- * less than the ratio. */
-static float dither_the_pump(float pushing, sp_command *command)
-{
-    const sp_range *range_cc = &sp_allocation_data.pump_cc;
-    const float most_cc = 0.5f * sp_abs(command->pump_cc);
-    const float dither_cc = sp_clamp(pushing * dither(command) * range_cc->max, -most_cc, most_cc);
-    const float ratio = sp_abs(sp_allocation_ratio(command));
-
-    command->pump_cc = sp_clamp(command->pump_cc + dither_cc, range_cc->min, range_cc->max);
-    return model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
-}
-
-/* The smaller a motor is, the more speed its valve's hysteresis is worth, and a law would hunt through that. The result
- * is within a step of `last_cc`, unless that is 0. In a stop the dither ends without shrinking the motor. */
-static float dithered_motor_cc(bool driving, float last_cc, const sp_command *command)
-{
-    const sp_range *range_cc = &sp_allocation_data.motor_cc;
-    const float step_cc = sp_allocation_data.motor_step_cc;
-    const float share = driving ? MOTOR_DITHER : 0.0f;
-    const float least_cc = driving ? (last_cc - step_cc) : last_cc;
-    const float room_cc = sp_min(range_cc->max - command->motor_cc, command->motor_cc - range_cc->min);
-    const float motor_cc = command->motor_cc +
-                           sp_clamp(share * dither(command) * (range_cc->max - range_cc->min), -room_cc, room_cc);
-
-    return (last_cc > 0.0f) ? sp_clamp(motor_cc, least_cc, last_cc + step_cc) : motor_cc;
-}
-
+/* With blocked wheels, a valve's hysteresis is worth most of the relief pressure. A dither of that width takes it away,
+ * and the swash plate's lag smooths that out. */
 void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command)
 {
+    const sp_allocation_parameters *units = &sp_allocation_data;
     const bool driving = (machine->commanded_rpm != 0.0f) && (command->mode < SP_MODE_STOPPING);
     const float pushing = machine->limits.push.holding ? 1.0f : machine->observer.blocked;
 
-    machine->dither_dip = (driving && (pushing > 0.0f)) ? dither_the_pump(pushing, command) : 0.0f;
-    machine->dithered_motor_cc = dithered_motor_cc(driving, machine->dithered_motor_cc, command);
-    command->motor_cc = sp_shift_told_cc(&machine->shift, machine->dithered_motor_cc);
+    machine->dither_dip = 0.0f;
+    if (driving && (pushing > 0.0f)) {
+        const float size_cc = sp_min(pushing * model->dither * units->pump_cc.max, 0.5f * sp_abs(command->pump_cc));
+        const float dither_cc = ((command->alive_count & 1u) != 0u) ? size_cc : -size_cc;
+        const float ratio = sp_abs(sp_allocation_ratio(command));
+
+        command->pump_cc = sp_clamp(command->pump_cc + dither_cc, units->pump_cc.min, units->pump_cc.max);
+        machine->dither_dip = model->per_knee * sp_max(ratio - sp_abs(sp_allocation_ratio(command)), 0.0f);
+    }
+    command->motor_cc = sp_shift_told_cc(&machine->shift, command->motor_cc);
 }

@@ -26,12 +26,11 @@ typedef struct {
     sp_holding holding;
     sp_limits limits;
     sp_standstill standstill;
-    float ratio;             /* of the last command, per unit */
-    float rate;              /* its change in a second */
-    float wanted_rate;       /* by the law, before the limits */
-    float dither_dip;        /* by which the valves were last told less than the ratio */
-    float dithered_motor_cc; /* the last; 0 after a start */
-    float commanded_rpm;     /* the motor's speed that the ratio gives; 0 at a standstill */
+    float ratio;         /* of the last command, per unit */
+    float rate;          /* its change in a second */
+    float wanted_rate;   /* by the law, before the limits */
+    float dither_dip;    /* by which the valves were last told less than the ratio */
+    float commanded_rpm; /* the motor's speed that the ratio gives; 0 at a standstill */
     bool observing;
     bool held_up; /* the parking brake has been slowing it while the ECU was away */
     sp_requests requests;
@@ -52,8 +51,8 @@ static inline sp_measurement sp_machine_measurement(const sp_machine *machine, c
     return sp_fitted_measurement(given, &machine->health, &machine->observer, last);
 }
 
-/* Once the command has been kept: a motor that has only two positions is told one of them. Any other motor is dithered,
- * and so is a pump that pushes against blocked wheels. */
+/* Once the command has been kept: a motor that has only two positions is told one of them, and a pump that pushes
+ * against blocked wheels is dithered. */
 void sp_machine_tell_the_valves(sp_machine *machine, sp_command *command);
 
 /* Call it first in every sample. In the first after a reset, it lowers the kept command to what the vehicle's speed says
