@@ -88,12 +88,14 @@ def _verdicts(campaigns: Mapping[str, Campaign]) -> str:
 
 def _misses(campaigns: Mapping[str, Campaign]) -> str:
     """The failed requirements that no run may breach."""
-    rows = (
+    rows = [
         (f"`{name}`", each.title, beside(each.value, each.limit), number(each.limit))
         for name, campaign in campaigns.items()
         for each in campaign.verdicts[_CONTROLLER].findings
         if not each.passed and each.rule != "share" and each.key != UNSAFE
-    )
+    ]
+    if not rows:
+        return f"On these machines `{_CONTROLLER}` meets every requirement that no run may breach.\n"
     return table(f",What `{_CONTROLLER}` misses,Worst,Bound", rows)
 
 
