@@ -25,5 +25,6 @@ def missing_extra(what: str, package: str, extra: str) -> SwashplateError:
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
     names = list(known)
-    close = get_close_matches(word.lower(), names, n=1)
-    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+    by_lower_case = {name.lower(): name for name in names}
+    close = get_close_matches(word.lower(), by_lower_case, n=1)
+    return f"Did you mean {by_lower_case[close[0]]}?" if close else f"Choose from: {', '.join(names)}."
