@@ -247,6 +247,10 @@ class Engine(Settings):
         """Unless given, what the peak torque takes a second to bring to rated speed."""
         return self.peak_torque_nm / (self.rated_rpm * RPM) if self.inertia_kg_m2 is None else self.inertia_kg_m2
 
+    def set_point_rpm(self, share: float) -> float:
+        """A round set-point near this share of rated speed, but not below the start of the full-load curve."""
+        return max(round(share * self.rated_rpm, -1), self.speed_rpm[0])
+
     def full_load_nm(self, rpm: float) -> float:
         return float(np.interp(rpm, self.speed_rpm, self.torque_nm))
 

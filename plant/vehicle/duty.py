@@ -98,13 +98,12 @@ class Duty:
         top, engine, temperature = self.top_ratio, self.sheet.engine, self.sheet.oil.temperature_c
         spare = self.spare_kn(top) / 2
         slope = round(self._slope_pct(min(spare, 0.6 * self._coasting_kn(top, self.engine_rpm))), 1)
-        slowest_rpm = max(round(0.7 * engine.rated_rpm, -1), engine.speed_rpm[0])
         return {
             "ratio": (-top, top),
             "ratio_change": (round(0.15 * top, 4), round(0.6 * top, 4)),
             "nominal_loads": {},
             "load_ranges": {
-                ENGINE_DEMAND: (slowest_rpm, round(0.95 * engine.rated_rpm, -1)),
+                ENGINE_DEMAND: (engine.set_point_rpm(0.7), engine.set_point_rpm(0.95)),
                 "slope_pct": (-slope, slope),
                 "drawbar_kn": (0, float(f"{spare:.2g}")),
                 TEMPERATURE: (max(temperature - 15, -30), min(temperature + 25, 120)),

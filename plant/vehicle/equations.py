@@ -188,7 +188,7 @@ def _equations(sheet: DataSheet, state: Symbols, actuation: Actuation, loads: Sy
 def vehicle_loads(sheet: DataSheet) -> dict[str, Load]:
     engine = sheet.engine
     engine_speeds = Interval(engine.speed_rpm[0], engine.rated_rpm)
-    usual_rpm = round(_USUAL_ENGINE_SHARE * engine.rated_rpm, -1)
+    usual_rpm = engine.set_point_rpm(_USUAL_ENGINE_SHARE)
     loads = (
         Load(ENGINE_DEMAND, "rev/min", "the operator's engine set-point", engine_speeds, usual_rpm, slow=True),
         Load("slope_pct", "%", "the slope; positive uphill when driving forward", Interval(-100, 100), default=0),

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from swashplate.common.units import RPM
+from swashplate.workflow.project.preset_files import PRESETS
+from swashplate.workflow.project.project_file import machine_of, parse_project
 from tests.plant.vehicle.open_loop import LOSSLESS, OpenLoop, outputs_at, settled, state_of
 
 NEUTRAL = (0, 42.4)
@@ -58,3 +60,12 @@ def test_an_engine_that_is_driven_burns_nothing_and_brakes_with_its_friction(for
     rpm, outputs = point.readings.pump_rpm, outputs_at(point)
     assert outputs["fuel_l_h"] == pytest.approx(0, abs=1e-6)
     assert -1000 * outputs["pump_power_kw"] / (rpm * RPM) == pytest.approx(0.3 * 850 * (0.4 + 0.6 * rpm / 2000))
+
+
+@pytest.mark.parametrize("speeds_rpm", [[2300, 2600], [2550, 2600]])
+def test_the_default_set_points_are_on_a_curve_that_starts_near_rated_speed(speeds_rpm):
+    text = PRESETS["tractor"].read_text(encoding="utf-8").replace("[1000, 1600, 2000, 2600]", str(speeds_rpm))
+    settings = parse_project(text.replace("[115, 150, 145, 125]", "[130, 125]"))
+    usual_rpm = machine_of(settings.machine).plant.loads["engine_demand_rpm"].default
+    for rpm in (usual_rpm, *settings.conditions.load_ranges["engine_demand_rpm"]):
+        assert speeds_rpm[0] <= rpm <= speeds_rpm[1]
