@@ -38,7 +38,7 @@ def compile_with(driver: Path, functions: Sequence[ca.Function], sizes: dict[str
 
 
 class Evaluator:
-    """Interprets a function whose outputs are dense vectors. Far cheaper than an ordinary call."""
+    """Interprets a function on fixed buffers, far more cheaply than an ordinary call. Each output comes flat."""
 
     def __init__(self, expression: ca.Function) -> None:
         self._buffer, self._evaluate = expression.buffer()
