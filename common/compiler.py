@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 from .errors import SwashplateError
 from .files import digest, private_folder, sha256, write_atomically
 
-_ZIG = resources.files("ziglang")
+ZIG = resources.files("ziglang")
 # Fused multiply-adds round differently, and would make results depend on the processor.
 _COMMON = ("-O2", "-ffp-contract=off", "-fno-math-errno", "-g0")
 HOST_LIBRARY = (*_COMMON, "-mcpu=baseline", "-shared", "-fPIC")
@@ -24,7 +24,7 @@ _ARM = (*_COMMON, "-fomit-frame-pointer")  # as GCC does; keeping one costs ever
 # One set of flags for every ARM build: zig rebuilds musl, for about a minute, for each new set.
 CORTEX_A8 = (*_ARM, "-target", "arm-linux-musleabihf", "-mcpu=cortex_a8", "-static", "-Wl,-T,no_debug.ld")
 # Of a C library it has only musl's headers, and zig's own memcpy and memset.
-_HEADERS = _ZIG / "lib" / "libc" / "include"
+_HEADERS = ZIG / "lib" / "libc" / "include"
 CORTEX_M4F = (
     *_ARM,
     *("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp", "-fhosted"),
@@ -113,7 +113,7 @@ def _compiling(sources: Sources, flags: Sequence[str], result: Path) -> Iterator
             write_atomically(folder / file, text)
         units = sorted(file for file in sources if file.endswith(".c"))
         with running(
-            [str(_ZIG / "zig"), "cc", *flags, "-I.", *units, "-o", "result"],
+            [str(ZIG / "zig"), "cc", *flags, "-I.", *units, "-o", "result"],
             cwd=folder,
             env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / "zig"), "ZIG_LOCAL_CACHE_DIR": "cache"},
             stdout=subprocess.PIPE,

@@ -15,6 +15,7 @@ class Interval(NamedTuple):
 
 
 ANY = Interval(-math.inf, math.inf)
+SWITCH = Interval(0, 1)
 
 
 @dataclass(frozen=True)

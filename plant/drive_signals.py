@@ -3,7 +3,7 @@
 from enum import IntEnum, IntFlag
 from typing import Annotated, NamedTuple, Protocol, runtime_checkable
 
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Interval, Signal
 
 from .signals import Command, Measurement, signals_of
 
@@ -52,7 +52,7 @@ def _pedal(meaning: str) -> Signal:
 
 
 def _switch(meaning: str) -> Signal:
-    return Signal("", "", meaning, Interval(0, 1), on_failure=_STOP)
+    return Signal("", "", meaning, SWITCH, on_failure=_STOP)
 
 
 def _as_measured(name: str) -> Signal:
@@ -88,11 +88,13 @@ class DriveInputs(NamedTuple):
     motor_rpm: Annotated[float, _as_measured("motor_rpm")] = 0.0
     oil_temperature_c: Annotated[float, _as_measured("oil_temperature_c")] = 0.0
     sensor_count: Annotated[int, _as_measured("sensor_count")] = 0
-    calibrate: Annotated[int, Signal("", "", "a change to 1 starts the calibration; 0 ends it", Interval(0, 1))] = 0
+    calibrate: Annotated[int, Signal("", "", "a change to 1 starts the calibration; 0 ends it", SWITCH)] = 0
 
 
 # The inputs that the drive function hands on to its controller.
 SENSOR_INPUTS = ("pressure_bar", "pump_rpm", "motor_rpm", "oil_temperature_c", "sensor_count")
+# The inputs of either that must change with each new reading.
+COUNTS = ("sensor_count", "demand_count", "control_count")
 
 
 class Currents(NamedTuple):
@@ -108,7 +110,7 @@ class DriveOutputs(NamedTuple):
     reverse_ma: Annotated[float, Signal("", "mA", "current of the pump's reverse coil; one of the two is 0")]
     motor_ma: Annotated[float, Signal("", "mA", "current of the motor's coil")]
     engine_request_rpm: Annotated[float, Signal("", "rev/min", "the set-point to send to the engine")]
-    apply_parking_brake: Annotated[int, Signal("", "", "1 applies the parking brake; 0 releases it", Interval(0, 1))]
+    apply_parking_brake: Annotated[int, Signal("", "", "1 applies the parking brake; 0 releases it", SWITCH)]
     start_permitted: Annotated[int, Signal("", "", "1 while the starter may turn the engine")]
     drive_state: Annotated[int, Signal("", "", "0 locked, 1 ready, 2 cruising")]
     parking_state: Annotated[int, Signal("", "", "0 applied, 1 preloading, 2 released, 3 applying")]

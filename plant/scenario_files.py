@@ -9,7 +9,7 @@ import numpy as np
 from swashplate.common.errors import SwashplateError, suggest
 from swashplate.common.files import printable
 from swashplate.common.notes import note
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Interval, Signal
 from swashplate.common.tables.columns import read_column
 from swashplate.common.tables.reader import Form, read_table
 from swashplate.common.tables.table import Table
@@ -25,7 +25,7 @@ from .simulate.trim import OutOfReach, reach, trim
 
 TIME = Signal("time_s", "s", "the time, from 0", Interval(0, LONGEST_S))
 _KEY_ON_S = 0.8  # by when the interlock has opened, at any sample time
-OVERLOAD = Signal("overload", "", "1 allows a row that the unworn machine cannot reach", Interval(0, 1), default=0)
+OVERLOAD = Signal("overload", "", "1 allows a row that the unworn machine cannot reach", SWITCH, default=0)
 
 
 def read_scenario(

@@ -9,25 +9,17 @@ from swashplate.controller.parameters.drive import DEAD_TRAVEL_PCT, SEAT_S
 from swashplate.controller.parameters.tuning import changes_on_the_move
 from swashplate.plant.drive_signals import (
     SENSOR_INPUTS,
-    CalibrationState,
     DriveInputs,
     DriveOutputs,
-    DriveState,
-    FailedControl,
-    ParkingState,
     Tuning,
 )
 from swashplate.plant.machine import Machine
 from swashplate.plant.signals import signals_of
 from swashplate.plant.vehicle.valves import COILS
 
-# By the output that holds them: the start of their macros, and the members.
-_CODES = {
-    "drive_state": ("DRIVE", list(DriveState)),
-    "parking_state": ("PARKING", list(ParkingState)),
-    "calibration_state": ("CALIBRATION", list(CalibrationState)),
-    "failed_controls": ("FAILED_CONTROL", list(FailedControl)),
-}
+from .interface import codes_of
+
+_CODES = codes_of("drive_state", "parking_state", "calibration_state", "failed_controls")
 
 
 def drive_files(names: Sequence[str], tuning: Tuning, infix: str = "") -> dict[str, str]:
@@ -48,11 +40,16 @@ def default_tuning_file(tuning: Tuning) -> dict[str, str]:
     return {"sp_default_tuning.c": render("sp_default_tuning.c", tuning=tuning.values())}
 
 
+def current_ranges(tuning: Tuning) -> dict[str, Interval]:
+    """The currents that the drive function can ask of each coil, under any accepted tuning."""
+    return {f"{coil}_ma": Interval(0, tuning[f"{coil}_end_ma"].valid.high) for coil in COILS}
+
+
 def drive_sheet(machine: Machine, tuning: Tuning) -> dict[str, object]:
     """What the interface sheet says of the drive function, with this machine's ranges."""
     ranges = {name: machine.signals[name].valid for name in SENSOR_INPUTS}
     ranges["engine_lever_rpm"] = machine.signals["engine_demand_rpm"].valid
-    ranges |= {f"{coil}_ma": Interval(0, tuning[f"{coil}_end_ma"].valid.high) for coil in COILS}
+    ranges |= current_ranges(tuning)
     records = {
         name: [replace(each, valid=ranges.get(each.name, each.valid)) for each in signals_of(record).values()]
         for name, record in (("drive_inputs", DriveInputs), ("drive_outputs", DriveOutputs))

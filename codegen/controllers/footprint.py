@@ -58,7 +58,7 @@ def row_name(controller: str, drive: bool) -> str:
 
 def footprint(library: Library, wholes: Sequence[tuple[str, bool]], flags: Sequence[str]) -> Footprint:
     """`wholes` are controllers, each alone or with its drive function."""
-    files = {name: text for name, text in library.files.items() if not name.startswith("board/")}
+    files = library.files_without_board
     headers = {name: text for name, text in files.items() if name.endswith(".h")}
     parts: dict[str, _Part] = {}
     for name, text in files.items():

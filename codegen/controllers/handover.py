@@ -9,13 +9,15 @@ from swashplate.controller.designs import Designs
 from swashplate.controller.loop.trace import Trace
 from swashplate.controller.parameters.checks import ARMING_S
 from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
-from swashplate.plant.signals import Command, Failed, Finding, Limit, Measurement, Mode, Status, WearState, layout
+from swashplate.plant.signals import Command, Measurement, layout
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .drive import default_tuning_file, drive_sheet
 from .gears import prefixed_for_gear, tuning_of_copy
+from .interface import codes_of
 from .library import Library, c_name
 
+_VEHICLE_CODES = ("active_limit", "wear_state", "failed_signals", "monitor_findings")
 _DRIVE_LAYOUT = layout(DriveInputs) + layout(DriveOutputs) + layout(Command)
 
 
@@ -62,10 +64,7 @@ def handover_files(
             "measurement": [machine.signals[name] for name in Measurement._fields],
             "command": [machine.signals[name] for name in Command._fields],
         },
-        codes={"mode": list(Mode), "status": list(Status)}
-        | ({"limit": list(Limit), "wear": list(WearState)} if tuning else {}),
-        failed_bits=list(Failed),
-        finding_bits=list(Finding),
+        codes=codes_of("mode", "status", *(_VEHICLE_CODES if tuning else ())),
         osqp=any(name.startswith("osqp/") for name in library.files),
         samples=count,
         vector_kb=round(count * struct.calcsize(layout(Measurement) + layout(Command)) / 1000),

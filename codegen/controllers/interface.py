@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
 from typing import Literal, NamedTuple, Self
 
+from swashplate.common.signal import Interval, Signal
 from swashplate.plant.drive_signals import (
     CalibrationState,
     DriveInputs,
@@ -17,19 +18,35 @@ from swashplate.plant.machine import Kind
 from swashplate.plant.signals import Command, Failed, Finding, Limit, Measurement, Mode, Status, WearState, signals_of
 
 Fields = dict[str, Literal["float", "uint32_t"]]  # in the order of the C struct
-# The outputs whose values have names. Each bit of a flag is a fault, which an ECU reports as a trouble code.
-CODES: dict[str, type[IntEnum | IntFlag]] = {
-    "mode": Mode,
-    "status": Status,
-    "active_limit": Limit,
-    "wear_state": WearState,
-    "failed_signals": Failed,
-    "monitor_findings": Finding,
-    "drive_state": DriveState,
-    "parking_state": ParkingState,
-    "calibration_state": CalibrationState,
-    "failed_controls": FailedControl,
+
+
+class Codes(NamedTuple):
+    """The named values of an output. Each bit of a flag is a fault, which an ECU reports as a trouble code."""
+
+    macro: str  # each is SP_MACRO_NAME in C
+    members: type[IntEnum | IntFlag]
+
+    @property
+    def are_bits(self) -> bool:
+        return issubclass(self.members, IntFlag)
+
+
+CODES = {
+    "mode": Codes("MODE", Mode),
+    "status": Codes("STATUS", Status),
+    "active_limit": Codes("LIMIT", Limit),
+    "wear_state": Codes("WEAR", WearState),
+    "failed_signals": Codes("FAILED", Failed),
+    "monitor_findings": Codes("FINDING", Finding),
+    "drive_state": Codes("DRIVE", DriveState),
+    "parking_state": Codes("PARKING", ParkingState),
+    "calibration_state": Codes("CALIBRATION", CalibrationState),
+    "failed_controls": Codes("FAILED_CONTROL", FailedControl),
 }
+
+
+def codes_of(*outputs: str) -> dict[str, Codes]:
+    return {name: CODES[name] for name in outputs}
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,10 @@ class Interface:
         return cls(
             machine, sample_time_s, _fields(Measurement), _fields(Command), codes, tuning, inputs, outputs, gears
         )
+
+    @property
+    def gear_input(self) -> Signal:
+        return Signal("gear", "", "the one that is engaged, or 0", Interval(0, self.gears), is_integer=True)
 
     def unknown_names(self) -> list[str]:
         """Its signals and codes that this version does not have."""

@@ -46,6 +46,11 @@ class Library:
         return replace(self, gear=gear) if self.interface.gears > 1 else self
 
     @property
+    def files_without_board(self) -> dict[str, str]:
+        """All that an ECU or an FMU compiles."""
+        return {name: text for name, text in self.files.items() if not name.startswith("board/")}
+
+    @property
     def simulation_flag(self) -> str:
         return f"-D{self.prefix.upper()}_SIMULATION"
 

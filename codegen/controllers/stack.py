@@ -17,20 +17,16 @@ from swashplate.plant.machine import Machine
 from swashplate.plant.signals import (
     LEAST_PUMP_RPM,
     Command,
-    Failed,
-    Finding,
-    Limit,
     Measurement,
-    Mode,
-    Status,
-    WearState,
     signals_of,
 )
 from swashplate.plant.vehicle.data_sheet import DataSheet
 from swashplate.plant.vehicle.vehicle import Vehicle
 
+from .interface import codes_of
 from .parameters import parameter_files
 
+_CODES = codes_of("mode", "status", "failed_signals", "wear_state", "monitor_findings", "active_limit")
 _VEHICLE_STAGES = ("inputs", "operator", "observers", "limits", "standstill", "valves")
 MANIPULATED = {"rig": 2, "vehicle": 1}  # both displacements, or the rate of their ratio
 # Below firmware/, by the kind of machine.
@@ -64,14 +60,7 @@ def stack_files(stack: ControlStack) -> dict[str, str]:
             stopping_ratio=_stopping_ratio(stack.machine),
             neutral_kmh=NEUTRAL_KMH,
             hardware=_hardware(stack.machine.sheet) if isinstance(stack.machine, Vehicle) else {},
-            codes={
-                "MODE": list(Mode),
-                "STATUS": list(Status),
-                "FAILED": list(Failed),
-                "WEAR": list(WearState),
-                "FINDING": list(Finding),
-                "LIMIT": list(Limit),
-            },
+            codes=dict(_CODES.values()),
             records={"measurement": signals_of(Measurement).values(), "command": signals_of(Command).values()},
         ),
     }

@@ -25,8 +25,7 @@ def node_c(node: Node) -> dict[str, str]:
     """With the drive function's C, as it was qualified."""
     files = hand_written("ports/can")
     files |= {name: render(name, **_view(node)) for name in ("sp_node_data.h", "sp_node_data.c")}
-    drive = {name: text for name, text in node.library.files.items() if not name.startswith("board/")}
-    return drive | prefixed(files, node.library.prefix)
+    return node.library.files_without_board | prefixed(files, node.library.prefix)
 
 
 def with_port(node: Node, port: str) -> dict[str, str]:

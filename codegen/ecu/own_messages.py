@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Interval, Signal
 from swashplate.plant.drive_signals import SENSOR_INPUTS, Currents
 
 from .messages import Field, Message, Protection, j1939_id
 from .settings import TSC1_PERIODS_MS, CanSettings
-from .signals import GEAR, NODE_ID, SERVICE_SWITCH, SWITCH, NodeSignals
+from .signals import GEAR, NODE_ID, SERVICE_SWITCH, NodeSignals
 
 NODE, ENGINE, CAB, SENSORS = "Drive", "Engine", "Cab", "Sensors"
 ENGINE_SPEED, ENGINE_REQUEST = "pump_rpm", "engine_request_rpm"

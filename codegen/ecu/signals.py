@@ -5,14 +5,13 @@ from enum import IntFlag
 from typing import Self
 
 from swashplate.codegen.controllers.interface import CODES, Interface
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Signal
 from swashplate.plant.drive_signals import SENSOR_INPUTS, DriveInputs, DriveOutputs
 from swashplate.plant.signals import Command, Measurement, signals_of
 
 # Inputs that no message carries: the node counts the frames that pass, and a tool asks for the calibration.
 OFF_THE_BUS = ("control_count", "sensor_count", "calibrate")
 SERVICE_SWITCH, NODE_ID, GEAR = "service_switch", "node_id", "gear"
-SWITCH = Interval(0, 1)
 
 
 class NodeFault(IntFlag):
@@ -50,15 +49,13 @@ class NodeSignals:
         sensors = {name: each for name, each in signals_of(Measurement).items() if name in SENSOR_INPUTS}
         inputs = {name: sensors.get(name, known[name]) for name in interface.drive_inputs}
         states, flags = {"tuning_answer": _TUNING_ANSWERS}, dict[str, dict[str, int]]()
-        kinds = {name: kind for name, kind in CODES.items() if name in outputs} | {"node_faults": NodeFault}
+        kinds = {name: own.members for name, own in CODES.items() if name in outputs} | {"node_faults": NodeFault}
         for name, kind in kinds.items():
             members = {str(each.name): int(each) for each in kind}
             (flags if issubclass(kind, IntFlag) else states)[name] = interface.codes.get(name, members)
         status = {each.name: each for each in _STATUS}
         if interface.gears > 1:
-            status[GEAR] = Signal(
-                GEAR, "", "the one that is engaged, or 0", Interval(0, interface.gears), is_integer=True
-            )
+            status[GEAR] = interface.gear_input
         return cls(inputs, outputs, status, states, flags)
 
     @property

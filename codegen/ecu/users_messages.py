@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from swashplate.codegen.controllers.drive import current_ranges
 from swashplate.common.errors import SwashplateError, naming, suggest
-from swashplate.common.signal import Interval
-from swashplate.plant.drive_signals import Currents, Tuning
+from swashplate.common.signal import SWITCH, Interval
+from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.logs.formats.dbc import CanMessage, CanSignal
-from swashplate.plant.logs.formats.j1939 import address
+from swashplate.plant.logs.formats.j1939 import EVERYONE, OPEN_ADDRESS, address
 from swashplate.plant.logs.settings import Source
 from swashplate.plant.signals import Readings
 from swashplate.plant.vehicle.data_sheet import Engine
@@ -18,13 +19,12 @@ from .coding import with_raw
 from .messages import EXTENDED, WHOLE_ID, WITHOUT_PRIORITY, Field, Message, tick_of
 from .own_messages import ENGINE_REQUEST, REQUESTS, VALVE_OUTPUTS
 from .settings import CanSettings, MessageSettings
-from .signals import SERVICE_SWITCH, SWITCH, NodeSignals
+from .signals import SERVICE_SWITCH, NodeSignals
 from .users_fields import bare_field, check_can_send, mapped_field
 
 UNCOUNTED = ("oil_temperature_c", SERVICE_SWITCH)  # A message that has only these may fail without a stop.
 _NEVER_CONSTANT = ("drive_pedal_pct", "drive_pedal_check_pct", "forward", "reverse", "pump_rpm", "motor_rpm")
 _SLOWEST_CONTROL_MS, _SLOWEST_OTHER_MS = 100, 1000
-_OPEN = 0xFE  # what a DBC gives for an address that it leaves open
 _LISTED = 20
 
 
@@ -135,24 +135,24 @@ class UsersMessages:
     def _identifier(self, known: CanMessage, other: int | None, sending: bool) -> int:
         """A message is taken from one sender only, or any node could work the pedals."""
         if not known.is_j1939:
-            if other is not None or (known.extended and address(known.identifier).sender == _OPEN):
+            if other is not None or (known.extended and address(known.identifier).sender == OPEN_ADDRESS):
                 declare = 'Add the line BA_ "ProtocolType" "J1939"; to it.'
                 raise SwashplateError(f"it has or needs an address, but the DBC does not call it J1939. {declare}")
             return known.identifier | EXTENDED * known.extended
         own, (_, sender, to) = self._settings.address, address(known.identifier)
         ours, theirs = (sender, to) if sending else (to, sender)
-        if ours not in (own, _OPEN) and (sending or ours != 0xFF):
+        if ours not in (own, OPEN_ADDRESS) and (sending or ours != EVERYONE):
             raise SwashplateError(f"the DBC gives the node the address {ours}, and can.address is {own}.")
-        if theirs == 0xFF and sending:
+        if theirs == EVERYONE and sending:
             return EXTENDED | known.identifier & ~0xFF | own
-        if other is None and theirs >= _OPEN:
+        if other is None and theirs >= OPEN_ADDRESS:
             raise SwashplateError(f"the DBC leaves its {'receiver' if sending else 'sender'} open. State its address.")
         theirs = theirs if other is None else other
         if theirs == own:
             raise SwashplateError(f"its address {own} is the node's own. Change can.address.")
-        sender, to = (own, theirs) if sending else (theirs, 0xFF if to == 0xFF else own)
+        sender, to = (own, theirs) if sending else (theirs, EVERYONE if to == EVERYONE else own)
         identifier = known.identifier & ~0xFF | sender
-        return EXTENDED | (identifier if to == 0xFF else identifier & ~0xFF00 | to << 8)
+        return EXTENDED | (identifier if to == EVERYONE else identifier & ~0xFF00 | to << 8)
 
     def _sendable(self, message: Message, known: CanMessage, given: MessageSettings) -> Message:
         """On J1939 its other signals are "not available". Elsewhere nothing says what is harmless."""
@@ -178,5 +178,4 @@ class UsersMessages:
 
 def output_ranges(tuning: Tuning, engine: Engine) -> dict[str, Interval]:
     """What a channel must be able to hold."""
-    currents = {name: Interval(0, tuning[name.replace("_ma", "_end_ma")].valid.high) for name in Currents._fields}
-    return currents | {ENGINE_REQUEST: Interval(engine.speed_rpm[0], engine.rated_rpm)}
+    return current_ranges(tuning) | {ENGINE_REQUEST: Interval(engine.speed_rpm[0], engine.rated_rpm)}

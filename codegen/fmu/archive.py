@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from swashplate.codegen.c_text import render
+from swashplate.common.compiler import ZIG
 from swashplate.common.files import digest
 
-from .binaries import PLATFORMS, zig_file
+from .binaries import PLATFORMS
 from .description import model_description
 from .model import Model
 
@@ -60,4 +61,4 @@ def _seal(files: Mapping[str, bytes]) -> bytes:
 
 def _licences(model: Model) -> dict[str, bytes]:
     osqp = {name: model.sources[file].encode() for name, file in _OSQP_LICENCES.items() if file in model.sources}
-    return {name: zig_file(file).read_bytes() for name, file in _LICENCES.items()} | osqp
+    return {name: ZIG.joinpath(file).read_bytes() for name, file in _LICENCES.items()} | osqp

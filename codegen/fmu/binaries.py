@@ -2,8 +2,6 @@
 
 import struct
 from collections.abc import Callable
-from importlib.metadata import distribution
-from pathlib import Path
 
 from swashplate.common.compiler import HOST_LIBRARY, compile_c, compile_for_windows
 
@@ -19,10 +17,6 @@ _OLDEST_GLIBC = "2.17"  # that of RHEL 7, on which simulation tools still run
 _OLDEST_MACOS = "11.0"  # the first for Apple's processors
 _UNIVERSAL_MAGIC = 0xCAFEBABE
 _PAGE_BITS = 14  # each part of a universal library starts on a page, and ARM's are 16 kB
-
-
-def zig_file(name: str) -> Path:
-    return Path(str(distribution("ziglang").locate_file(f"ziglang/{name}")))
 
 
 def _linux(model: Model) -> dict[str, bytes]:

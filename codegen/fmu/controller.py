@@ -5,25 +5,24 @@ from dataclasses import replace
 
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.codegen.controllers.library import Library, c_name
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Signal
 from swashplate.common.units import Array
 from swashplate.controller.parameters.tuning import OF_THE_CONTROLLER_ALONE
-from swashplate.plant.drive_signals import DriveInputs, DriveOutputs
+from swashplate.plant.drive_signals import COUNTS, DriveInputs, DriveOutputs
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.signals import Command, Measurement, signals_of
 from swashplate.plant.simulate.trim import settle
 
-from .model import SWITCH, Model, Variable, initial_displacements, with_names
+from .model import Model, Variable, initial_displacements, with_names
 
-_COUNTS = ("sensor_count", "demand_count", "control_count")  # the FMU counts its own samples
 _KEY_ON = Signal("key_on", "", "1 starts as an ECU does, 0 takes over a running machine", SWITCH, is_integer=True)
 
 
 def controller_model(
     library: Library, controller: str, machine: Machine, nominal_loads: Array, drive: bool = False
 ) -> Model:
-    """With the `drive` function around it, or alone."""
+    """With the `drive` function around it, or alone. The FMU counts its own samples, so the counts are no inputs."""
     interface, name = library.interface, c_name(controller)
     starts = _at_rest(machine, nominal_loads)
     starts |= {"engine_lever_rpm": starts.get(ENGINE_DEMAND, 0.0), "seat": 1}
@@ -32,10 +31,9 @@ def controller_model(
     outputs = [*(interface.drive_outputs if drive else ()), *interface.command]
     tunable = {name: each for name, each in interface.tuning.items() if drive or name.endswith(OF_THE_CONTROLLER_ALONE)}
     taking_over = [*initial_displacements(machine.plant.actuators), Variable(_KEY_ON, "parameter", checked=True)]
-    gear = Signal("gear", "", "the one that is engaged, or 0", Interval(0, interface.gears), is_integer=True)
     variables = [
-        *(_input(signals[each], starts.get(each, 0.0)) for each in inputs if each not in _COUNTS),
-        *[Variable(gear, "input", library.gear, checked=True)] * (interface.gears > 1),
+        *(_input(signals[each], starts.get(each, 0.0)) for each in inputs if each not in COUNTS),
+        *[Variable(interface.gear_input, "input", library.gear, checked=True)] * (interface.gears > 1),
         *(Variable(signals[each], "output", sampled=True) for each in outputs),
         *([] if drive else taking_over),
         *(Variable(each, "parameter", each.default or 0.0, checked=True) for each in tunable.values()),
@@ -47,7 +45,7 @@ def controller_model(
         name=name,
         simulation=simulation,
         interface=interface,
-        counts=_COUNTS,
+        counts=COUNTS,
         drive=drive,
         tunable=tunable,
         has_last_qp=controller == "mpc" and f"{library.prefix}_active_set.h" in library.files,
@@ -87,7 +85,7 @@ def _prefixed_names(code: str, prefix: str) -> list[str]:
 
 def _library_files(library: Library, simulation: str) -> dict[str, str]:
     """FMI 2.0 has no way to ask an importer for a macro, so each unit defines the one that adds `_start`."""
-    files = {f"c/{name}": text for name, text in library.files.items() if not name.startswith("board/")}
+    files = {f"c/{name}": text for name, text in library.files_without_board.items()}
     ours = [name for name in files if name.endswith(".c") and not name.startswith("c/osqp/")]
     ours += [name for name in files if name.endswith("/osqp_configure.h")]  # OSQP's own files stay as they are
     return files | {name: with_names(name, f"#define {simulation}\n{files[name]}") for name in ours}

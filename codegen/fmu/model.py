@@ -9,13 +9,12 @@ from typing import Literal
 
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.common.files import digest
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import Signal
 from swashplate.plant.model import Actuators
 
 Causality = Literal["parameter", "input", "output"]
 _OUR_GUIDS = uuid.UUID("7f1d3c52-9b0e-4a86-b6f4-2e5a8c1d90b3")  # a name space, drawn at random
 _ROUNDING = 1e-6  # of a range's larger limit: several roundings of a 32-bit float
-SWITCH = Interval(0, 1)
 
 
 @dataclass(frozen=True)

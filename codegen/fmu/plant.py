@@ -7,7 +7,7 @@ import casadi as ca
 from swashplate.codegen.c_text import hand_written, render
 from swashplate.common.kernel import function, portable_code
 from swashplate.common.settings import numbers_in
-from swashplate.common.signal import Signal
+from swashplate.common.signal import SWITCH, Signal
 from swashplate.common.units import Array
 from swashplate.plant.drive_signals import Currents, DriveOutputs
 from swashplate.plant.machine import Machine
@@ -19,7 +19,7 @@ from swashplate.plant.simulate.compiled import DRIVER, FIRST_STEP_S, TOLERANCE, 
 from swashplate.plant.simulate.trim import SETTLING_TIME_S, SETTLING_TOLERANCE
 from swashplate.plant.vehicle.vehicle import Vehicle
 
-from .model import SWITCH, Model, Variable, initial_displacements
+from .model import Model, Variable, initial_displacements
 
 _SLOPE = "slope_pct"
 _READINGS = [signals_of(Measurement)[name] for name in Readings._fields]

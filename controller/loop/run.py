@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.plant.drive_signals import DriveFunction, DriveInputs, DriveOutputs, Tuning
+from swashplate.plant.drive_signals import COUNTS, DriveFunction, DriveInputs, DriveOutputs, Tuning
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios import switches
@@ -46,7 +46,6 @@ _CAUSES = {
     "DIVERGED": "the plant diverged",
     "NOT_A_NUMBER": NOT_A_NUMBER,
 }
-_COUNTS = ("sensor_count", "demand_count", "control_count")
 _SAMPLES_PER_REPORT = 64
 
 
@@ -161,7 +160,7 @@ class Run:
         self.struct.has_pressure, self.struct.has_direction = bool(sensors.pressure), bool(sensors.direction)
         self._table.write("NOISE", Readings(*self.scenario.sensor_noise(sensors, samples).T)._asdict())
         self._demands = _demands(self.scenario, self._times, self._loads)
-        self._table.write("IN", self._demands | dict.fromkeys(_COUNTS, np.arange(1.0, samples + 1)))
+        self._table.write("IN", self._demands | dict.fromkeys(COUNTS, np.arange(1.0, samples + 1)))
         self._at_rest = _at_rest(self.point, sensors, self._demands)
         self.struct.last_inputs[: len(Measurement._fields)] = list(self._at_rest)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Interval, Signal
 from swashplate.common.units import Array
 from swashplate.plant.model import Plant
 from swashplate.plant.simulate.piecewise import Piecewise
@@ -13,18 +13,18 @@ from swashplate.plant.simulate.piecewise import Piecewise
 from .scenario import Scenario
 
 PARKING_BRAKE, SERVICE_BRAKE = "parking_brake", "service_brake_pct"
-_TRAVEL, _SWITCH = Interval(0, 100), Interval(0, 1)
+_TRAVEL = Interval(0, 100)
 DRIVE_PEDAL = Signal("drive_pedal_pct", "%", "the drive pedal's travel", _TRAVEL)
 DIRECTION = Signal("direction", "", "the lever: 1 forward, 0 neutral, -1 reverse", Interval(-1, 1))
 # The service brake and the engine's lever are loads of the plant, and eco mode is a switch of any scenario.
 PEDALS = (DRIVE_PEDAL, Signal("inch_pedal_pct", "%", "the inch pedal's travel", _TRAVEL, default=0))
 POSITIONS = (
     DIRECTION,
-    Signal(PARKING_BRAKE, "", "the driver's switch; the drive function works the brake", _SWITCH, default=0),
-    Signal("seat", "", "1 while the seat is occupied", _SWITCH, default=1),
-    Signal("automotive", "", "1 selects automotive mode, and 0 work mode", _SWITCH, default=0),
-    Signal("creep", "", "1 limits the speed to creep speed", _SWITCH, default=0),
-    Signal("cruise", "", "a change to 1 holds the present speed", _SWITCH, default=0),
+    Signal(PARKING_BRAKE, "", "the driver's switch; the drive function works the brake", SWITCH, default=0),
+    Signal("seat", "", "1 while the seat is occupied", SWITCH, default=1),
+    Signal("automotive", "", "1 selects automotive mode, and 0 work mode", SWITCH, default=0),
+    Signal("creep", "", "1 limits the speed to creep speed", SWITCH, default=0),
+    Signal("cruise", "", "a change to 1 holds the present speed", SWITCH, default=0),
 )
 # What each does to the drive function's inputs.
 CONTROL_FAULTS: dict[str, dict[str, float]] = {
@@ -64,11 +64,11 @@ _PEDAL_SHIFT = "the offset of the pedal's reading at that stop; the first row co
 # The columns that only a scenario in the operator's controls has, and that hold from one row to the next.
 CAB_SWITCHES = (
     Signal(FOOT_SHAKE, "%", "pedal travel by which each m/s² shakes the driver's foot", Interval(0, 50), default=0),
-    Signal(CALIBRATE, "", "a change to 1 starts the calibration routine, and 0 ends it", _SWITCH, default=0),
+    Signal(CALIBRATE, "", "a change to 1 starts the calibration routine, and 0 ends it", SWITCH, default=0),
     *(Signal(name, "%", _VALVE_SHIFT, Interval.either_way(40), default=0) for name in VALVE_SHIFTS),
     *(Signal(name, "%", _PEDAL_SHIFT, Interval.either_way(30), default=0) for name in PEDAL_SHIFTS),
-    *(Signal(name, "", _readings(inputs), _SWITCH, default=0) for name, inputs in CONTROL_FAULTS.items()),
-    *(Signal(name, "", "that switch reads inverted", _SWITCH, default=0) for name in FLIPPED_SWITCHES),
+    *(Signal(name, "", _readings(inputs), SWITCH, default=0) for name, inputs in CONTROL_FAULTS.items()),
+    *(Signal(name, "", "that switch reads inverted", SWITCH, default=0) for name in FLIPPED_SWITCHES),
 )
 
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from swashplate.common.signal import Interval, Signal
+from swashplate.common.signal import SWITCH, Interval, Signal
 from swashplate.plant.simulate.piecewise import Piecewise
 
 ECO = "eco"
@@ -47,7 +47,7 @@ def on_from(start_s: float, lasting_s: float | None = None, value: float = 1.0) 
 
 
 def _flag(name: str, meaning: str) -> Signal:
-    return Signal(name, "", meaning, Interval(0, 1), default=0)
+    return Signal(name, "", meaning, SWITCH, default=0)
 
 
 def sensor_fault(sensor: str, kind: FaultKind) -> Signal:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from .frames import FrameKey, Frames, FrameStore
 
 _FIRST_BROADCAST_FORMAT = 0xF0  # Below it, the identifier's second byte is a destination and no part of the PGN.
-_EVERYONE = 0xFF
-ANYONE = (0xFE, _EVERYONE)  # what a DBC gives for an address that it leaves open
+EVERYONE = 0xFF  # the global address
+OPEN_ADDRESS = 0xFE  # what a DBC gives for an address that it leaves open
+ANYONE = (OPEN_ADDRESS, EVERYONE)
 _CONNECTION, _DATA = 0xEC00, 0xEB00  # the PGNs of TP.CM and TP.DT
 _REQUEST_TO_SEND, _BROADCAST_ANNOUNCEMENT = 16, 32
 _PACKET_BYTES = 7
@@ -23,13 +24,13 @@ class Address(NamedTuple):
     destination: int
 
     def __str__(self) -> str:
-        to = "" if self.destination == _EVERYONE else f" to 0x{self.destination:02X}"
+        to = "" if self.destination == EVERYONE else f" to 0x{self.destination:02X}"
         return f"sender 0x{self.sender:02X}{to}"
 
 
 def address(identifier: int) -> Address:
     pgn, sender = (identifier >> 8) & 0x3FFFF, identifier & 0xFF
-    return Address(pgn, sender, _EVERYONE) if _is_broadcast(pgn) else Address(pgn & ~0xFF, sender, pgn & 0xFF)
+    return Address(pgn, sender, EVERYONE) if _is_broadcast(pgn) else Address(pgn & ~0xFF, sender, pgn & 0xFF)
 
 
 def _is_broadcast(pgn: int) -> bool:
