@@ -5,11 +5,20 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from .errors import suggest
+
 SLASHES = "Write a path with / in place of \\"
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def refuse_unknown_keys(table: Mapping[str, Any], kind: type[Settings]) -> None:
+    """For a table under a name of the user's, where pydantic's error does not tell which keys are known."""
+    for key in table:
+        if key not in kind.model_fields:
+            raise ValueError(f"{key} is not a known key. {suggest(key, kind.model_fields).rstrip('.')}")
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:

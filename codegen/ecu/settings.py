@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from swashplate.common.errors import suggest
-from swashplate.common.settings import Settings
+from swashplate.common.settings import Settings, refuse_unknown_keys
 from swashplate.plant.logs.settings import DbcFiles, Source
 
 TSC1_PERIODS_MS = (1000, 750, 500, 250, 100, 50, 20, 10)  # by their code
@@ -25,8 +25,8 @@ class MessageSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _names_its_keys(cls, given: Any) -> Any:
-        for key in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
-            raise ValueError(f"{key} is not a known key. {suggest(key, cls.model_fields).rstrip('.')}")
+        if isinstance(given, dict):
+            refuse_unknown_keys(given, cls)
         return given
 
 

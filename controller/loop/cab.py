@@ -14,7 +14,7 @@ from swashplate.plant.model import ENGINE_DEMAND
 from swashplate.plant.scenarios.controls import PARKING_BRAKE, PEDAL_SHIFTS, SERVICE_BRAKE, VALVE_SHIFTS
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.scenarios.streams import often_at_an_end
-from swashplate.plant.simulate.trim import OperatingPoint, OutOfReach, settle
+from swashplate.plant.simulate.trim import STALLS_IN_NEUTRAL, OperatingPoint, OutOfReach, settle
 from swashplate.plant.vehicle.valves import Valves
 from swashplate.plant.vehicle.vehicle import Vehicle
 
@@ -34,7 +34,7 @@ def parked(vehicle: Vehicle, scenario: Scenario) -> OperatingPoint:
     loads = plant.load_values(plant.named_loads(scenario.first_loads) | {PARKING_BRAKE: 1})
     point = settle(plant, (*plant.actuators.at_stroke(0.0), vehicle.sheet.engine.speed_rpm[0] * automotive), loads)
     if not point.running:
-        raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
+        raise OutOfReach(STALLS_IN_NEUTRAL)
     return point
 
 

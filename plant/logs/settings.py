@@ -5,8 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from swashplate.common.errors import suggest
-from swashplate.common.settings import FileName, Settings
+from swashplate.common.settings import FileName, Settings, refuse_unknown_keys
 
 
 def _rising(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -60,8 +59,7 @@ class Source(Settings):
             return {"channel": given}
         if not isinstance(given, dict):
             raise ValueError("give a channel's name in quotes, or a constant as { value = 1 }")
-        for key in given.keys() - cls.model_fields.keys():
-            raise ValueError(f"{key} is not a known key. {suggest(key, cls.model_fields).rstrip('.')}")
+        refuse_unknown_keys(given, cls)
         return given
 
     @model_validator(mode="after")

@@ -24,6 +24,7 @@ from .piecewise import Piecewise
 
 SETTLING_TIME_S = 1e4  # costs next to nothing: the steps grow as the plant comes to rest
 SETTLING_TOLERANCE = 1e-5
+STALLS_IN_NEUTRAL = "there is no equilibrium: the engine stalls under these torques, even in neutral."
 
 
 class OutOfReach(SwashplateError):
@@ -68,7 +69,7 @@ def reach(plant: Plant, ratio: float, loads: Array) -> float:
 def _reach(plant: Plant, ratio: float, at: Callable[[float], OperatingPoint]) -> float:
     neutral = at(0.0)
     if not neutral.running:
-        raise OutOfReach("there is no equilibrium: the engine stalls under these torques, even in neutral.")
+        raise OutOfReach(STALLS_IN_NEUTRAL)
     direction = 1 if ratio >= neutral.ratio else -1
     good, best, limit = 0.0, neutral.ratio, plant.actuators.stroke_range[direction > 0]
     if plant.actuators.two_position and at(direction).running and direction * (at(direction).ratio - ratio) >= 0:

@@ -16,7 +16,7 @@ from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.loop.holds import OVERSHOOT_WINDOW_S, holds
 from swashplate.controller.parameters.arithmetic import SYMBOLS
 from swashplate.plant.families import SMALL_STEPS
-from swashplate.plant.model import WEAR, Plant
+from swashplate.plant.model import WEAR
 from swashplate.plant.scenarios.conditions import Conditions
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.signals import Actuation, Displacements, Readings
@@ -111,7 +111,7 @@ class Objective:
         # A smaller step's overshoot is mostly the swash plate's play.
         per_step, smallest = np.zeros(len(times)), SMALL_STEPS.low * self.conditions.ratio_change[0]
         changes = np.append(times[1:][np.diff(loads, axis=0).any(axis=1)], np.inf)
-        shaken, worn = len(changes) > len(times) / 2, _load_column(self.loop.plant, scenario, WEAR, times[:1])[0] > 0
+        shaken, worn = len(changes) > len(times) / 2, self.loop.plant.named_loads(loads[0])[WEAR] > 0
         weight = _UNLIKE_DESIGN if worn or scenario.delay_samples else 1
         for hold in holds(scenario):
             until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
@@ -168,9 +168,3 @@ class Objective:
         adjoints = ca.jtimes(outputs, ca.vertcat(inputs[0], inputs[2]), seeds, True).T
         size = inputs[0].numel()
         return Kernel([*inputs, ca.vec(seeds)], [adjoints[:, :size], adjoints[:, size:]])
-
-
-def _load_column(plant: Plant, scenario: Scenario, name: str, times: Array) -> Array:
-    """Zero on a plant that has no such load."""
-    column: Array = plant.named_loads(scenario.loads.at(times)).get(name, np.zeros(len(times)))
-    return column
