@@ -15,8 +15,8 @@ def load(pointer: str, registers: range, advance: bool = True) -> str:
     return f"vldmia %[{pointer}]{'!' * advance}, {{d{2 * registers[0]}-d{2 * registers[-1] + 1}}}"
 
 
-def store(pointer: str, registers: range, advance: bool = True) -> str:
-    return load(pointer, registers, advance).replace("vldmia", "vstmia")
+def store(pointer: str, registers: range) -> str:
+    return load(pointer, registers).replace("vldmia", "vstmia")
 
 
 def load_floats(pointer: str, registers: range, count: int, advance: bool = True) -> str:

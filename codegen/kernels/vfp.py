@@ -20,8 +20,8 @@ def load(pointer: str, registers: range, advance: bool = True) -> str:
     return f"vldmia %[{pointer}]{'!' * advance}, {{s{registers[0]}{last}}}"
 
 
-def store(pointer: str, registers: range, advance: bool = True) -> str:
-    return load(pointer, registers, advance).replace("vldmia", "vstmia")
+def store(pointer: str, registers: range) -> str:
+    return load(pointer, registers).replace("vldmia", "vstmia")
 
 
 def add_columns(weights: str, factors: str, rows: int, columns: int) -> Lines:

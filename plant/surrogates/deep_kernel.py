@@ -50,16 +50,16 @@ class Hyperparameters:
         return ", ".join(f"{name.replace('_', ' ')} {value:.3g}" for name, value in vars(self).items())
 
 
-def tune(points: Array, percent: Array, seed: int = 0) -> tuple[Hyperparameters, Array]:
+def tune(points: Array, percent: Array) -> tuple[Hyperparameters, Array]:
     """The settings with the least leave-one-out error, and their left-out predictions."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     places, errors, predictions = list[Array](), list[float](), list[Array]()
     for trial in range(RANDOM_TRIALS + GUIDED_TRIALS):
         place = (
             random.random(5) if trial < RANDOM_TRIALS else most_promising(np.array(places), np.array(errors), random)
         )
         places.append(place)
-        predictions.append(leave_one_out(points, percent, Hyperparameters.at(place), seed))
+        predictions.append(leave_one_out(points, percent, Hyperparameters.at(place)))
         errors.append(np.sqrt(np.mean((predictions[-1] - percent) ** 2)))
     best = int(np.argmin(errors))
     return Hyperparameters.at(places[best]), predictions[best]

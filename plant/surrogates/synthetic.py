@@ -27,10 +27,10 @@ def transmission_efficiency(points: Array) -> Array:
     return np.asarray(100 * (speed * ratio - slip) * (load - friction(speed * ratio)) / (speed * pump_torque))
 
 
-def efficiency_samples(seed: int = 0) -> Samples:
+def efficiency_samples() -> Samples:
     """A map over the efficiency paper's ranges, with sensor noise."""
     points = np.array(list(product(range(1000, 2601, 200), range(10, 101, 10), np.linspace(50, 340, 11))))
-    percent = transmission_efficiency(points) + np.random.default_rng(seed).normal(0, _NOISE_POINTS, len(points))
+    percent = transmission_efficiency(points) + np.random.default_rng(0).normal(0, _NOISE_POINTS, len(points))
     inputs = ["speed_rpm", "ratio_pct", "load_bar"]
     return from_arrays(inputs, ["efficiency_pct"], points, percent, "synthetic transmission")
 
