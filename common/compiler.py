@@ -87,7 +87,7 @@ def _cached(sources: Sources, flags: Sequence[str]) -> Path:
 
 
 def _is_whole(result: Path) -> bool:
-    """Loading a library that has been cut short would kill the process."""
+    """Whether it matches its checksum. Loading a truncated library would kill the process."""
     try:
         return result.with_suffix(".sha256").read_bytes() == sha256(result).encode()
     except OSError:
@@ -105,7 +105,7 @@ def preparing_arm_runtime() -> Iterator[None]:
 
 @contextmanager
 def _compiling(sources: Sources, flags: Sequence[str], result: Path) -> Iterator[None]:
-    """The compiler works meanwhile. It is waited for at the end, or ended by an error."""
+    """Compile in the background. Leaving the block waits for the compiler; an exception kills it."""
     from .processes import running
 
     with private_folder() as folder:

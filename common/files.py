@@ -42,7 +42,7 @@ def read_text(path: Path, limit_mb: int) -> str:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Of a file that is too long to hold. Its start tells the encoding."""
+    """Stream a file that is too long to hold in memory. The encoding is detected from its start."""
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
     # Cut after a comma or a digit, so that no character is cut in two, and to whole units of UTF-16.
@@ -76,7 +76,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """A file over any other, or a folder to a new name, in one step."""
+    """Atomically replace a file, or rename a folder."""
     patiently(lambda: source.replace(target))
 
 
@@ -100,7 +100,7 @@ def patiently(action: Callable[[], _Result]) -> _Result:
 
 @contextmanager
 def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
-    """For what is moved into place later. What `tempfile` makes on Windows stays closed to other users when moved."""
+    """For files that are moved into place later. On Windows, those from `tempfile` stay private when moved."""
     folder = parent / f"{prefix}.{uuid.uuid4().hex[:8]}.partial"
     try:
         folder.mkdir(parents=True)
@@ -111,7 +111,7 @@ def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
 
 @contextmanager
 def private_folder() -> Iterator[Path]:
-    """In the system's place for temporary files."""
+    """A temporary folder, which is deleted afterwards."""
     folder = Path(tempfile.mkdtemp(prefix="swashplate-"))
     try:
         yield folder
@@ -126,7 +126,7 @@ def _discard(folder: Path) -> None:
 
 @contextmanager
 def naming_failures(path: Path) -> Iterator[None]:
-    """The error of a full disk names no file by itself."""
+    """Put `path` into any OSError that names no file, such as that of a full disk."""
     try:
         yield
     except OSError as error:
@@ -147,5 +147,5 @@ def digest(*parts: str | bytes) -> str:
 
 
 def printable(file_name: str) -> str:
-    """A file's name need not be valid text."""
+    """The name with any bytes that are not valid text replaced."""
     return os.fsencode(file_name).decode(errors="replace")

@@ -25,14 +25,14 @@ class Mark:
 
 
 def check_replaceable(path: Path, kind: str, is_ours: Callable[[Path], bool], way_out: str) -> None:
-    """It may be new, or a file of this kind that Swashplate wrote."""
+    """Refuse the path unless it is new, or a file of this kind that Swashplate wrote."""
     check_outside_releases(path, way_out)
     if path.exists() and not is_ours(path):
         raise SwashplateError(f"{path} exists and is not {kind}, so it was left as it is. {way_out}")
 
 
 def check_new(path: Path, way_out: str) -> None:
-    """For a file that the user goes on to edit, so that no mark could tell whose it is."""
+    """Refuse any existing path. For files that the user then edits, where a mark would prove nothing."""
     check_outside_releases(path, way_out)
     if path.exists() or path.is_symlink():
         raise SwashplateError(f"{path} exists already, and was left as it is. {way_out}")

@@ -28,7 +28,7 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 def _with_slashes(name: str) -> str:
-    """So that a project that was written on Windows opens anywhere, and is the same project."""
+    """Use forward slashes, so that a project written on Windows opens unchanged on any system."""
     if any(letter < " " for letter in name):
         raise ValueError(f"TOML has read a \\ in it as an escape. {SLASHES}")
     return name.replace("\\", "/")

@@ -81,7 +81,7 @@ class Dynamics:
 
     @cached_property
     def evaluators(self) -> dict[str, Evaluator]:
-        """Of the functions that every run calls, by their names."""
+        """Fast evaluators of the functions that every run calls, by name."""
         functions = self.first_guess, self.readings, self.lagged
         return {each.name(): Evaluator(each) for each in functions}
 

@@ -61,7 +61,7 @@ class Machine(ABC):
         return {name: replace(signal, valid=ranges.get(name, signal.valid)) for name, signal in signals.items()}
 
     def sensors_with(self, parameters: Mapping[str, float]) -> Sensors:
-        """Of a run whose plant has these parameters."""
+        """The sensors of a run whose plant has these parameters."""
         return self.sensors
 
     @abstractmethod
@@ -76,14 +76,14 @@ class Machine(ABC):
 
     @abstractmethod
     def check_sample_time(self, sample_time_s: float) -> None:
-        """Refuses one at which the machine cannot be controlled."""
+        """Refuse a sample time at which the machine cannot be controlled."""
 
     @abstractmethod
     def cycles(self, conditions: Conditions) -> dict[str, Scenario]:
         """The duty cycles that follow from the machine."""
 
     def scenario(self, name: str, reference: Signal, times: Array, demands: Array, loads: Array) -> Scenario:
-        """Through these breakpoints, of one of its `references`."""
+        """A scenario through these breakpoints of `reference`, which is one of `references`."""
         return from_breakpoints(name, times, demands, loads)
 
     def in_ratios(self, reference: Signal, demands: Array, loads: Array) -> Array:

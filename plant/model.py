@@ -57,7 +57,7 @@ class Actuators:
 
     @property
     def top_ratio(self) -> float:
-        """Of the displacements."""
+        """The largest ratio of the pump's displacement to the motor's."""
         return self.pump_cc.high / self.motor_cc.low
 
     @property
@@ -95,7 +95,7 @@ class Plant:
         return replace(self, parameters={**self.parameters, **parameters}) if parameters else self
 
     def without_play(self) -> Self:
-        """Within its play, a linear model of the plant would have no input."""
+        """Without hysteresis, inside which a linearised plant would not respond to its input."""
         return self.varied(dict.fromkeys(self.play, 0.0))
 
     @property
@@ -123,7 +123,7 @@ class Plant:
         return dict(zip(self.dynamics.output_names, table.T, strict=True))
 
     def named_loads(self, loads: Array) -> dict[str, Any]:
-        """Of one row, or of a table of rows."""
+        """The loads by name, from one row or from a table of rows."""
         return dict(zip(self.loads, loads.T, strict=True))
 
     def load_values(self, named: Mapping[str, Any]) -> Array:

@@ -36,7 +36,7 @@ class Sensors(Settings):
     """Whether the motor's speed has a sign."""
 
     def as_fitted(self, readings: Readings) -> Readings:
-        """What is left of them without the sensors that this machine lacks."""
+        """The readings with no pressure, or with no sign of the speed, if the machine lacks that sensor."""
         pressure_bar = readings.pressure_bar if self.pressure else 0 * abs(readings.pressure_bar)
         motor_rpm = readings.motor_rpm if self.direction else abs(readings.motor_rpm)
         return Readings(pressure_bar, readings.pump_rpm, motor_rpm)

@@ -38,11 +38,11 @@ class Library:
 
     @property
     def tuning_in_gear(self) -> Tuning:
-        """For a run. It is in the order of the C struct."""
+        """The tuning for a run in its gear, in the order of the C struct."""
         return in_gear(self.interface.tuning, self.gear)
 
     def in_gear(self, gear: int) -> "Library":
-        """The same build. One that has no gearbox is told none."""
+        """The same build, to be simulated in this gear. A build without a gearbox ignores it."""
         return replace(self, gear=gear) if self.interface.gears > 1 else self
 
     @property
@@ -99,7 +99,7 @@ def generate(
 
 
 def _controllers(designs: Designs, tuning: Tuning, gear: int, gears: int) -> dict[str, str]:
-    """All around the laws. With a gearbox, the entry points of first gear make way for those that choose."""
+    """The C around the laws. With a gearbox, first gear's entry points get an infix: the dispatchers take theirs."""
     names = [c_name(controller) for controller in designs.laws]
     drives = names if isinstance(designs.stack.machine, Vehicle) else []
     called = range(1, gears + 1) if gears > 1 and gear == 1 else ()

@@ -90,7 +90,7 @@ class Encoder:
         return data[: message.length]
 
     def _share(self, field: Field, value: float) -> float:
-        """Of two channels, the one that has no need to rise rests at its lowest."""
+        """This channel's part of a signal. Of two that are subtracted, one carries it and the other is lowest."""
         terms = self._terms[field.signal]
         if len(terms) == 1:
             return value

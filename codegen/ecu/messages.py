@@ -51,7 +51,7 @@ class Field:
         return float(np.interp(raw, raws, values))
 
     def raws(self, value: float) -> list[float]:
-        """Those that give this value. A curve's points stand in for where it is level, or does not get there."""
+        """The raw numbers that give this value. If a curve does not cross the value, all of its points."""
         if not self.curve:
             return [(value - self.bias) / self.gain]
         crossings = [
@@ -96,7 +96,7 @@ class Bus:
 
     @property
     def output_timeout_ms(self) -> int:
-        """After which the valve driver must cut the currents."""
+        """The time without a frame after which the valve driver must cut the currents."""
         return max(_FRAMES_TO_TIMEOUT * self.sample_ms, 100)
 
     def load_pct(self, bitrate: int) -> float:
@@ -106,7 +106,7 @@ class Bus:
 
 
 def frame_bits(identifier: int, length: int) -> int:
-    """On the wire, with the most stuff bits that it can have, and the gap after it."""
+    """A frame's length on the wire, with worst-case bit stuffing and the interframe space."""
     stuffed = (54 if identifier & EXTENDED else 34) + 8 * length
     return stuffed + (stuffed - 1) // 4 + 13
 

@@ -39,7 +39,7 @@ class Node:
 
     @property
     def id(self) -> int:
-        """Of all that a simulation must share with the node that it drives."""
+        """A digest of all that a simulation must share with the node that it drives."""
         made_of = self.library.build_id, self.controller, self.library.interface.tuning, self.bus
         return int(digest(repr(made_of))[:7], 16)
 
@@ -54,12 +54,12 @@ class Node:
 
     @property
     def xcp_ids(self) -> tuple[int, int]:
-        """Of the commands and of the answers."""
+        """The CAN identifiers of XCP's commands and of its responses."""
         return _xcp_ids(self.settings)
 
     @property
     def start_ms(self) -> int:
-        """Until the address is the node's, and every message has had time to come."""
+        """The delay before its first output: for the address claim, and for every message to arrive once."""
         longest_ms = max(_CLAIM_MS, *map(self.bus.late_ms, self.bus.received))
         return self.bus.tick_ms * math.ceil(longest_ms / self.bus.tick_ms)
 

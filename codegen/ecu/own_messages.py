@@ -140,7 +140,7 @@ class OwnMessages:
         )
 
     def _unmapped(self, messages: Sequence[Message]) -> list[Message]:
-        """Nobody need send a message for the service switch alone."""
+        """Without the signals mapped to the user's DBC. A message left empty, or with only the service switch, goes."""
         mapped = self._settings.sources
         left = (replace(each, fields=tuple(f for f in each.fields if f.signal not in mapped)) for each in messages)
         return [each for each in left if set(each.signals) - {SERVICE_SWITCH}]

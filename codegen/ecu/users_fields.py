@@ -20,7 +20,7 @@ _MOST_POINTS = 32
 
 
 def bare_field(name: str, message: CanMessage, signal: CanSignal) -> Field:
-    """Its value is the one that the DBC gives."""
+    """The signal with the DBC's own scaling, and no unit conversion or curve."""
     place = f"{message.name}.{signal.name}"
     shift = signal.start if signal.is_little_endian else 64 - (signal.start ^ 7) - signal.length
     if signal.selected_by:

@@ -59,7 +59,7 @@ def surrogate_code(
     table = tabulate(surrogate, aim * tolerances, room) if len(surrogate.inputs) <= MOST_INPUTS else None
     nets = [each for each in surrogate.predictors if isinstance(each, Net)]
     sums = [each for each in surrogate.predictors if isinstance(each, KernelSum)]
-    if table and table.strain > 1 and (nets or sums):
+    if table and table.error_ratio > 1 and (nets or sums):
         table = None
     elif not (table or nets or sums):
         nets = _imitation(surrogate)
@@ -75,7 +75,7 @@ def surrogate_code(
         files = kernel_source(name, surrogate, sums)
     onnx = nets_as_onnx(surrogate.quantity, surrogate, nets) if nets else None
     files = {f"{name}.h": _header(name, surrogate, form), **files}
-    return SurrogateCode(files, form, table is not None, table is not None and table.strain <= 1, tolerances, onnx)
+    return SurrogateCode(files, form, table is not None, table is not None and table.error_ratio <= 1, tolerances, onnx)
 
 
 def _tolerances(surrogate: Surrogate, stated: float | None) -> Array:

@@ -23,7 +23,7 @@ LAST = 65535  # Knots and values are 16-bit numbers; see firmware/kernels/sp_tab
 _CODE_BYTES = 1024  # an allowance: the true size is measured after compiling
 _LINES, _PROBES, _CLOSER_LOOKS = 96, 30_000, 3
 _HEADROOM = 0.92  # for rounding, and for a worst point that no probe hits
-_LENIENCE = 40  # times the tolerance, in corners that were never measured, where a transmission may stall
+_UNMEASURED_FACTOR = 40  # times the tolerance, in corners that were never measured, where a transmission may stall
 _EVEN_FLOOR = 1.2  # of the tolerance: a floor that varies by less is one number, and takes no room
 _CUTS_PER_KNOT = 1 / 16  # Each round halves about this share of the cells, so large tables take no more rounds.
 
@@ -38,7 +38,7 @@ class LookupTable:
     knots: list[Positions]
     values: Array  # an axis for each input, then one for the targets
     floors: Array  # likewise, for the cell that starts at each knot
-    strain: float  # the worst error found, as a share of what is allowed there
+    error_ratio: float  # the worst error found, over the error allowed at that point
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,10 @@ def tabulate(surrogate: Surrogate, tolerances: Array, most_bytes: int) -> Lookup
     """If the tolerance cannot be met everywhere, an efficiency map's room goes first to where it was measured."""
     goal = partial(_Goal, surrogate, most_bytes=most_bytes, even_floor=_even_floor(surrogate, tolerances))
     table = _refined(goal(lambda points: np.tile(tolerances, (len(points), 1))))
-    if table.strain <= 1 or surrogate.quantity != "efficiency":
+    if table.error_ratio <= 1 or surrogate.quantity != "efficiency":
         return table
     outside = surrogate.outside_test()
-    return _refined(goal(lambda points: np.outer(np.where(outside(points), _LENIENCE, 1), tolerances)))
+    return _refined(goal(lambda points: np.outer(np.where(outside(points), _UNMEASURED_FACTOR, 1), tolerances)))
 
 
 def _even_floor(surrogate: Surrogate, tolerances: Array) -> Array | None:
@@ -90,16 +90,16 @@ def _refined(goal: _Goal) -> LookupTable:
         for _ in range(_CLOSER_LOOKS):
             worst = np.argsort(-errors, kind="stable")[:40]
             more = scattered_around(surrogate, np.repeat(points[worst], 25, axis=0), random)
-            points, errors = np.vstack([points, more]), np.append(errors, _strains(goal, lookup, more))
+            points, errors = np.vstack([points, more]), np.append(errors, _error_ratios(goal, lookup, more))
         if errors.max() <= _HEADROOM:
             more = _hardest_points(goal, knots, lookup, points[np.argsort(-errors)[: _PROBES // 10]], random)
-            points, errors = np.vstack([points, more]), np.append(errors, _strains(goal, lookup, more))
+            points, errors = np.vstack([points, more]), np.append(errors, _error_ratios(goal, lookup, more))
         table = LookupTable(*surrogate.limits, knots, values, floors, float(errors.max()))
-        best = table if best is None or table.strain < best.strain else best
-        if table.strain <= _HEADROOM:
+        best = table if best is None or table.error_ratio < best.error_ratio else best
+        if table.error_ratio <= _HEADROOM:
             return table
         order = np.argsort(-errors, kind="stable")
-        finer = _halved(goal, knots, points[order[errors[order] > max(_HEADROOM, table.strain / 2)]])
+        finer = _halved(goal, knots, points[order[errors[order] > max(_HEADROOM, table.error_ratio / 2)]])
         if goal.size(finer) == goal.size(knots):
             return best
         found = points[order[order >= _PROBES][: _PROBES // 10]]
@@ -115,11 +115,11 @@ def _hardest_points(
     axes = _coordinates(goal.surrogate, knots)
     in_cells = [np.interp(random.uniform(0, len(axis) - 1, _PROBES), np.arange(len(axis)), axis) for axis in axes]
     points = np.vstack([suspects, np.column_stack(in_cells), goal.surrogate.points[:_PROBES]])
-    strains = partial(_strains, goal, lookup)
-    return climbed(goal.surrogate, points, strains(points), strains, seed=0)
+    error_ratios = partial(_error_ratios, goal, lookup)
+    return climbed(goal.surrogate, points, error_ratios(points), error_ratios, seed=0)
 
 
-def _strains(goal: _Goal, lookup: Callable[[Array], Array], points: Array) -> Array:
+def _error_ratios(goal: _Goal, lookup: Callable[[Array], Array], points: Array) -> Array:
     return np.asarray(np.abs((lookup(points) - goal.surrogate.predict(points)) / goal.allowed(points)).max(axis=1))
 
 

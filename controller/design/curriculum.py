@@ -42,7 +42,7 @@ class Curriculum:
         return Point("ordinary", ratio, loads, {})
 
     def trimmed_points(self, count: int, random: np.random.Generator) -> list[OperatingPoint]:
-        """Random ones that the machine reaches."""
+        """Equilibria at random operating points that the machine reaches."""
         points = list[OperatingPoint]()
         while len(points) < count:
             with suppress(OutOfReach):

@@ -15,7 +15,7 @@ from swashplate.plant.simulate.trim import LinearModel
 
 LONGEST_DELAY_SAMPLES = 10
 DELAY_STEPS_PER_SAMPLE = 4
-_GONE_AT_ONCE = 0.01  # the radius of a pole whose angle means nothing
+_DEADBEAT_RADIUS = 0.01  # a pole within this radius decays in one sample, so its angle is ignored
 Poles = NDArray[np.complex128]
 
 
@@ -75,7 +75,7 @@ class LinearLoop:
         """The damping ratio of the least damped pole. Above 0, the loop is stable."""
         loop = late_loop(self.plant, self.jacobian.shape, self.period_s, delay_samples, int(delay_samples))
         poles = poles_of(closed(loop, self.jacobian))
-        rates = np.log(poles[np.abs(poles) > _GONE_AT_ONCE])
+        rates = np.log(poles[np.abs(poles) > _DEADBEAT_RADIUS])
         return float(np.min(-np.cos(np.angle(rates)), initial=1))
 
     def delay_margin_s(self) -> float:

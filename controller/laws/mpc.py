@@ -130,7 +130,7 @@ class Mpc(Law):
             self._active = nearest
 
     def _aim(self, reference: float) -> float:
-        """A little short after a change."""
+        """The target ratio, which falls a little short of the reference after a change, to avoid overshoot."""
         self._recent_change = self.design.approach_decay * self._recent_change + (reference - self._reference)
         self._reference = reference
         return float(reference - self.design.approach_share * self._recent_change)

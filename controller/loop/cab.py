@@ -39,7 +39,7 @@ def parked(vehicle: Vehicle, scenario: Scenario) -> OperatingPoint:
 
 
 def tuning_in(scenario: Scenario, tuning: Tuning) -> Tuning:
-    """A run with a seed for it draws each value from the whole of its range."""
+    """The run's tuning. With a `tuning_seed`, each value is drawn from its whole range."""
     if scenario.tuning_seed is None:
         return tuning
     least, most = np.transpose([each.valid for each in tuning.values()])
@@ -48,7 +48,7 @@ def tuning_in(scenario: Scenario, tuning: Tuning) -> Tuning:
 
 
 def valves_in(scenario: Scenario, valves: Valves, tuning: Tuning) -> Valves:
-    """Currents that were drawn are those of that run's valves. Its shifts and their ordinary errors come on top."""
+    """The run's valves: the data sheet's currents, or those of a drawn tuning, plus the scenario's shifts."""
     currents = numbers_in(valves) | ({} if scenario.tuning_seed is None else values_of(tuning))
     for column in scenario.switches.keys() & VALVE_SHIFTS.keys():
         threshold_ma, end_ma = valves.of(column.partition("_")[0])
@@ -58,7 +58,7 @@ def valves_in(scenario: Scenario, valves: Valves, tuning: Tuning) -> Valves:
 
 
 def end_stops_in(scenario: Scenario, tuning: Tuning) -> dict[str, float]:
-    """What the pedals read there, by the keys of the tuning. The same holds for them."""
+    """What the pedals read at their stops, by the tuning's keys: nominal or drawn, plus the scenario's shifts."""
     drawn = {} if scenario.tuning_seed is None else values_of(tuning)
     return {
         key: drawn.get(key, 100.0 * ("pressed" in key)) + _at_key_on(scenario, column)
@@ -71,14 +71,14 @@ def _at_key_on(scenario: Scenario, column: str) -> float:
 
 
 def control_columns(scenario: Scenario, times: Array, loads: Mapping[str, Array]) -> dict[str, Array]:
-    """As the driver moves them."""
+    """The controls at each sample, as the driver moves them."""
     columns = {name: each.at(times)[:, 0] for name, each in scenario.controls.items()}
     columns["parking_switch"] = columns.pop(PARKING_BRAKE)
     return columns | {"engine_lever_rpm": loads[ENGINE_DEMAND]}
 
 
 def as_wired(controls: Mapping[str, Array], loads: Mapping[str, Array]) -> dict[str, Array]:
-    """With no fault. The drive pedal and the direction lever may answer the vehicle, so the loop reads those."""
+    """The inputs without faults. The loop fills in the drive pedal and the lever, which may depend on the motion."""
     return {name: (controls[name] > 0).astype(float) for name in _SWITCHES} | {
         "inch_pedal_pct": controls["inch_pedal_pct"],
         "engine_lever_rpm": controls["engine_lever_rpm"],

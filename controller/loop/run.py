@@ -272,7 +272,7 @@ class Run:
             self._progress(sample / len(self._times))
 
     def trace(self) -> Trace:
-        """Once the loop has ended."""
+        """The record of the run. Call it once the loop has ended."""
         ending, count = ENDINGS[self.struct.ending], self.struct.sample
         # The callbacks refer to this run, which would otherwise wait for the garbage collector with its table.
         self.struct.call_step, self.struct.call_restart = StepCall(), RestartCall()
@@ -318,7 +318,7 @@ class Run:
         }
 
     def _from_the_cab(self, outputs: dict[str, Array], count: int) -> dict[str, Array]:
-        """They take the place of any others of the same names."""
+        """The columns of the controls and the drive function, which replace any others of the same names."""
         controls = {name: column[:count] for name, column in self._controls.items()}
         motor_rpm, engine_rpm = outputs["speed_ref_kmh"] * self._sheet.vehicle.rpm_per_kmh, outputs[ENGINE_DEMAND]
         ratio = np.divide(motor_rpm, engine_rpm, out=np.zeros(count), where=engine_rpm != 0)

@@ -41,13 +41,13 @@ from .problem import Guess, Problem, trial_of
 from .search import Search
 
 _SLOW_STEPS, _TRANSMISSION_STEPS, _ENGINE_STEPS, _LOAD_STEPS = 4, 13, 5, 8
-_BLUR_S = 2.0  # longer than a period of the driveline's oscillation
+_SMOOTHING_S = 2.0  # longer than a period of the driveline's oscillation
 _ROAD_READINGS = ("motor_rpm", "pressure_bar")
 # Speeds show a force only over the stiffness or the leakage, so fitting these would follow the model's bias.
 _NEED_THE_PRESSURE = (MASS, ROLLING)
 _EASIEST_SHARE = 0.25  # of a drive, which is taken to have no pull
 _DEVIATIONS = 2.0  # each way, for an interval of 95 %
-_TOLD, _UNTOLD = 0.5, 0.85  # an interval's width, over what it was before the logs
+_WELL_DETERMINED, _UNDETERMINED = 0.5, 0.85  # the posterior's standard deviation over the prior's
 _USUAL_SLOPE_PCT, _USUAL_PULL_SHARE, _USUAL_WORKING_PCT, _SET_POINT_SHARE = 5.0, 0.03, 10.0, 0.25
 # The oil's resonance makes several minima, so the search starts from the best of these, in spreads.
 _STARTS = {MODULUS: (-2.5, -1.5, -0.5, 0.5), TYRES: (-1.0, 0.0, 1.5), BACKLASH: (-1.0, 0.0, 1.0)}
@@ -76,7 +76,7 @@ def identify(vehicle: Vehicle, stretches: Sequence[Stretch], progress: Callable[
         guess, engine_deviations = _fit_engine(vehicle, guess, stretches, stepped)
     deviations |= engine_deviations
 
-    unsure = [key for key in SAFETY_LIMITS if key in prior.values and deviations.get(key, 1.0) >= _TOLD]
+    unsure = [key for key in SAFETY_LIMITS if key in prior.values and deviations.get(key, 1.0) >= _WELL_DETERMINED]
     guess = Guess({**guess.values, **{key: prior.values[key] for key in unsure}}, guess.loads)
     deviations |= dict.fromkeys(unsure, 1.0)
     estimates = {
@@ -92,7 +92,7 @@ def _fit_transmission(
     if not any("pump_rpm" in each.measured for each in stretches):  # The engine then shows only through the rest.
         parameters = [*parameters, *fitted_on(vehicle.sheet, ENGINE)]
     problem = _problem(
-        vehicle, prior, list(map(_behind_its_engine, stretches)), _ROAD_READINGS, parameters, _road_loads
+        vehicle, prior, list(map(_with_logged_engine_speed, stretches)), _ROAD_READINGS, parameters, _road_loads
     )
     held = () if any("pressure_bar" in each.measured for each in stretches) else _NEED_THE_PRESSURE
     problem.hold(held)
@@ -107,7 +107,7 @@ def _fit_transmission(
 
 
 def _fit_engine(vehicle: Vehicle, guess: Guess, stretches: Sequence[Stretch], stepped: _Stepped) -> _Solved:
-    """To the stretches that have both its speed and its set-point."""
+    """Fit the engine to the stretches that have both its speed and its set-point."""
     governed = {
         index: each for index, each in enumerate(stretches) if "pump_rpm" in each.measured and each.log.has_set_point
     }
@@ -121,12 +121,12 @@ def _fit_engine(vehicle: Vehicle, guess: Guess, stretches: Sequence[Stretch], st
     return Guess(fitted.values, list(loads.values())), deviations
 
 
-def _behind_its_engine(stretch: Stretch) -> Stretch:
+def _with_logged_engine_speed(stretch: Stretch) -> Stretch:
     return replace(stretch, follows_engine="pump_rpm" in stretch.measured)
 
 
 def under_estimated_loads(vehicle: Vehicle, stretch: Stretch) -> Replayed:
-    """With the machine as it is described."""
+    """Replay the machine as it is described, fitting only the loads that the log lacks."""
     described = Guess(_described(vehicle, stretch), [{}])
     problem = _problem(vehicle, described, [stretch], _ROAD_READINGS, (), _road_loads)
     with threadpool_limits(1):
@@ -198,8 +198,8 @@ def _problem(
 
 
 def _start(problem: Problem, stepped: _Stepped) -> Array:
-    """First the slow errors, which have one minimum. Then the fast ones choose among several resonances."""
-    slow = Search(problem.blurred(_BLUR_S), np.zeros(problem.size))
+    """Fit the smoothed errors, which have one minimum. Then take the start whose fast errors are least."""
+    slow = Search(problem.smoothed(_SMOOTHING_S), np.zeros(problem.size))
     slow.run(_SLOW_STEPS, stepped)
     keys, starts = [each.key for each in problem.parameters], list(product(*_STARTS.values()))
     points = np.tile(slow.point, (len(starts), 1))
@@ -221,7 +221,7 @@ def _start(problem: Problem, stepped: _Stepped) -> Array:
 def _solved(problem: Problem, first: Array, most_steps: int, stepped: _Stepped) -> _Solved:
     search = Search(problem, first)
     search.run(most_steps, stepped)
-    solution = search.solution(_UNTOLD)
+    solution = search.solution(_UNDETERMINED)
     keys = [each.key for each in problem.parameters]
     return problem.guess(solution.point), dict(zip(keys, solution.deviations.tolist(), strict=True))
 
@@ -229,19 +229,19 @@ def _solved(problem: Problem, first: Array, most_steps: int, stepped: _Stepped) 
 def _estimate(parameter: Parameter, before: float, value: float, deviation: float) -> Estimate:
     valid = valid_range(parameter.key)
     low, high = np.clip([parameter.moved(value, side * _DEVIATIONS * deviation) for side in (-1, 1)], *valid).tolist()
-    told: Told = "yes" if deviation < _TOLD else "partly"
-    if deviation > _UNTOLD and value == before:
+    told: Told = "yes" if deviation < _WELL_DETERMINED else "partly"
+    if deviation > _UNDETERMINED and value == before:
         told = "no"
     return Estimate(before, float(np.clip(value, *valid)), low, high, told, parameter.manoeuvre)
 
 
 def _replays(vehicle: Vehicle, stretches: Sequence[Stretch], guess: Guess) -> list[Replayed]:
-    """A stall of the model's engine is told, but does not hide how well the rest fits."""
+    """If the model's engine stalls, report that, and replay with the logged engine speed to show the rest."""
     replays = []
     for stretch, loads in zip(stretches, guess.loads, strict=True):
         trial = trial_of(vehicle.plant, vehicle.sheet.engine.inertia, guess.values, loads)
         replayed = stretch.run(trial)
         if replayed.failure:
-            replayed = Replayed(_behind_its_engine(stretch).run(trial).model, replayed.failure)
+            replayed = Replayed(_with_logged_engine_speed(stretch).run(trial).model, replayed.failure)
         replays.append(replayed)
     return replays

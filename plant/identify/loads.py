@@ -14,7 +14,7 @@ from swashplate.plant.logs.channel import Channel
 SLOPE, PULL = "slope_pct", "drawbar_kn"
 KNOT_S = 1.5
 STANDING_RPM = 20.0
-_MEMORY_S = 12.0  # after which a machine has forgotten a bump in its load
+_MEMORY_S = 12.0  # after which a change of load no longer affects the machine's response
 _SCALES = Interval(0.003, 3.0)  # of a load's usual size
 _FASTEST_GROWTH = 1.5  # of a scale in one update; more overshoots
 _LEAST_EVIDENCE = 1e-6
@@ -70,7 +70,7 @@ class Knots:
     def __init__(self, load: UnknownLoad, span: Interval, speed: Channel) -> None:
         count = 1 if load.course == "steady" else math.ceil((span.high - span.low) / KNOT_S) + 1
         self.load, self.times = load, span.low + KNOT_S * np.arange(count)
-        # Knots this far apart are moved in one run, and each is given the effect that follows it.
+        # Jacobian colouring: knots this many apart are perturbed in one run, as their effects do not overlap.
         self.colours = min(count, round(_MEMORY_S / KNOT_S))
         self._is_moving = np.abs(speed.at(self.times)) >= STANDING_RPM
         self.headings = np.zeros(count)  # 1 forward and -1 in reverse; through a stop, that of the nearest motion
@@ -79,7 +79,7 @@ class Knots:
         self.suppose("smooth hills")
 
     def suppose(self, ground: Ground) -> None:
-        """Start learning afresh."""
+        """Reset the prior to that of this kind of ground."""
         self._terms = self._prior_terms(ground)
         self._add_up()
 

@@ -15,7 +15,7 @@ COMMAND_DELAY, ENGINE_INERTIA = "log.command_delay_s", "engine.inertia_kg_m2"
 DEADBAND, THRESHOLD_ERROR = "swash.deadband_pct", "swash.threshold_error_pct"
 MODULUS, TYRES, MASS = "hydraulics.effective_modulus_pct", "vehicle.tyre_frequency_hz", "vehicle.mass_kg"
 ROLLING, BACKLASH = "vehicle.rolling_resistance", "vehicle.backlash_deg"
-# A controller's limits rest on these, so they change only if the logs tell them well.
+# A controller's limits rest on these, so they change only if the logs determine them well.
 SAFETY_LIMITS = ("hydraulics.relief_bar", "hydraulics.cutoff_bar", "engine.braking_pct")
 _ABOVE_ZERO = 1e-3  # for a parameter that goes by factors
 
@@ -114,7 +114,7 @@ ENGINE = (
 
 
 def fitted_on(sheet: DataSheet, parameters: Sequence[Parameter]) -> list[Parameter]:
-    """Without those of components that this machine lacks."""
+    """These parameters, less those of components that this machine lacks."""
     lacking = {
         "swash.motor_stroke_time_s": sheet.hydraulics.smallest_motor_cc == sheet.hydraulics.motor_max_cc,
         "engine.droop_pct": sheet.engine.isochronous,

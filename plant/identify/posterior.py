@@ -29,11 +29,11 @@ class Posterior:
         return np.concatenate([parameters, *(inverse @ part - gain @ parameters for inverse, part, gain in each)])
 
     def covariances(self) -> list[Array]:
-        """Of each stretch's knots."""
+        """The covariance of each stretch's knots."""
         pairs = zip(self._inverses, self._gains, strict=True)
         return [inverse + gain @ self._of_parameters @ gain.T for inverse, gain in pairs]
 
     @property
     def log_determinant(self) -> float:
-        """Of its precision."""
+        """The log determinant of the precision matrix."""
         return float(sum(np.linalg.slogdet(each).logabsdet for each in (self._complement, *self._blocks)))

@@ -21,10 +21,10 @@ from .loads import PULL, SLOPE, STANDING_RPM, Knots, UnknownLoad
 from .parameters import COMMAND_DELAY, ENGINE_INERTIA, MASS, ROLLING, Parameter, valid_range
 
 _TOLERANCE = 2e-5  # of the integrator, for each bar or rpm of noise: its own errors stay far below that
-_LOOSEST = 2e-4
-_NUDGE = 0.04  # in spreads or a load's size: large against those errors, and still linear
+_LOOSEST_TOLERANCE = 2e-4
+_PERTURBATION = 0.04  # of the finite differences, in spreads or load sizes: above those errors, yet linear
 _SETTLING_S = 3.0  # A stretch starts from equilibrium, which a moving machine was not in.
-_EASIEST_GROUND = 0.9  # the share of the rolling resistance that it takes away
+_EASIEST_GROUND = 0.9  # the largest share of the rolling resistance that a negative pull may cancel
 _LOST_ERROR = 1e3  # in bar or rpm, after the model has stalled or diverged
 
 Errors = dict[str, Array]  # by reading
@@ -39,7 +39,7 @@ class Guess:
 
 
 class Jacobian(NamedTuple):
-    """Of one stretch."""
+    """The derivatives of one stretch's errors."""
 
     columns: NDArray[np.intp]  # the unknowns that act on it
     by_reading: dict[str, Array]
@@ -89,12 +89,12 @@ class Problem:
             self.low[index], self.high[index] = ends
 
     def hold(self, keys: Sequence[str]) -> None:
-        """At their start. Their spreads still widen the others' intervals."""
+        """Fix these parameters at their starting values. Their priors still widen the others' intervals."""
         for index, each in enumerate(self.parameters):
             if each.key in keys:
                 self.low[index] = self.high[index] = 0.0
 
-    def blurred(self, window_s: float) -> "Problem":
+    def smoothed(self, window_s: float) -> "Problem":
         """The same, with each error as its running mean."""
         problem = copy(self)
         problem._window_s = window_s
@@ -125,7 +125,7 @@ class Problem:
         trials = [trial_of(self._plant, self._inertia_kg_m2, each.values, each.loads[index]) for each in guesses]
         return [
             _errors(self.measured[index], each, self._plant, self._window_s)
-            for each in replay_together(self.stretches[index], trials, min(_TOLERANCE * noise, _LOOSEST))
+            for each in replay_together(self.stretches[index], trials, min(_TOLERANCE * noise, _LOOSEST_TOLERANCE))
         ]
 
     def _jacobian_on(self, index: int, point: Array, noise: float) -> Jacobian:
@@ -139,7 +139,9 @@ class Problem:
             for colour in range(knots.colours):
                 directions.append(np.zeros(self.size))
                 directions[-1][place][colour :: knots.colours] = 1
-        nudges = [-_NUDGE if (point + _NUDGE * each > self.high).any() else _NUDGE for each in directions]
+        nudges = [
+            -_PERTURBATION if (point + _PERTURBATION * each > self.high).any() else _PERTURBATION for each in directions
+        ]
         points = [point + nudge * each for nudge, each in zip(nudges, directions, strict=True)]
         errors, *nudged = self._errors_on(index, [point, *points], noise)
 

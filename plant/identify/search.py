@@ -21,8 +21,8 @@ _LEAST_NOISE = 0.3  # in bar or rpm
 _LOCAL_S, _FREEDOM, _SCALE_ROUNDS = 2.0, 2.0, 10
 _DAMPINGS = (0.1, 1.0, 10.0, 100.0)  # tried side by side, as multiples of the last
 _LEARNING_ROUNDS = 20
-# The logarithm of the evidence that each needs. Hills can mimic a pull, and are the more common.
-_HANDICAPS: dict[Ground, float] = {"smooth hills": 0.0, "abrupt hills": 3.0, "hills and a pull": 4.0}
+# Subtracted from each hypothesis's log evidence. Hills can mimic a pull, and are more common.
+_EVIDENCE_PENALTIES: dict[Ground, float] = {"smooth hills": 0.0, "abrupt hills": 3.0, "hills and a pull": 4.0}
 _SETTLED_COST = 1.0  # A gain below this is far inside the intervals.
 _HARMLESS_COST = 0.5
 
@@ -33,7 +33,7 @@ class Solution:
     deviations: Array  # of the parameters, in their prior's spreads
 
 
-def _trust(squares: Array) -> Array:
+def _robust_weights(squares: Array) -> Array:
     """The weight that Student's t gives to errors of these squares, in units of its scale."""
     return (_FREEDOM + 1) / (_FREEDOM + squares)
 
@@ -52,13 +52,13 @@ class Search:
             if idle == 2:
                 return
 
-    def solution(self, untold_above: float) -> Solution:
+    def solution(self, undetermined_above: float) -> Solution:
         """A parameter that the logs say nothing of goes back to its prior, unless that harms the fit."""
         count = len(self._problem.parameters)
         information = self._information * (_FITTING_S / _INDEPENDENT_S) + self._precision
         deviations = np.sqrt(np.diag(np.linalg.inv(information))[:count])
         point, cost = self.point, self._misfit(self._errors)
-        for index in np.flatnonzero(deviations > untold_above):
+        for index in np.flatnonzero(deviations > undetermined_above):
             reset = np.where(np.arange(len(point)) == index, 0.0, point)
             if self._misfit(self._problem.errors([reset], self._least_noise)[0]) < cost + _HARMLESS_COST:
                 point = reset
@@ -78,7 +78,7 @@ class Search:
             )
             variance = squares.mean() + _LEAST_NOISE**2
             for _ in range(_SCALE_ROUNDS):
-                variance = max(np.mean(squares * _trust(squares / variance)), _LEAST_NOISE**2)
+                variance = max(np.mean(squares * _robust_weights(squares / variance)), _LEAST_NOISE**2)
             self._noise[name] = float(np.sqrt(variance))
 
     @property
@@ -108,9 +108,9 @@ class Search:
         for stretch, (columns, by_reading) in enumerate(self._problem.jacobians(self.point, self._least_noise)):
             for name, derivatives in by_reading.items():
                 error, noise = self._errors[stretch][name], self._noise[name]
-                trust = _trust(self._local_squares(stretch, name, error) / noise**2)
-                trust = Channel(self._problem.measured[stretch][name].times, trust).running_mean(_LOCAL_S)
-                roots = np.sqrt(self._sample_weight(stretch, name) * trust) / noise
+                weights = _robust_weights(self._local_squares(stretch, name, error) / noise**2)
+                weights = Channel(self._problem.measured[stretch][name].times, weights).running_mean(_LOCAL_S)
+                roots = np.sqrt(self._sample_weight(stretch, name) * weights) / noise
                 weighted = derivatives * roots[:, None]
                 self._information[np.ix_(columns, columns)] += weighted.T @ weighted
                 self._gradient[columns] += weighted.T @ (error * roots)
@@ -118,9 +118,9 @@ class Search:
     def _learn_loads(self) -> Array:
         """The precision of the prior with the most evidence."""
         has_ground = any(knots.load.name in (SLOPE, PULL) for knots, _ in self._problem.all_knots)
-        grounds = list(_HANDICAPS) if has_ground else list(_HANDICAPS)[:1]
+        grounds = list(_EVIDENCE_PENALTIES) if has_ground else list(_EVIDENCE_PENALTIES)[:1]
         learnt = {ground: self._learnt(ground) for ground in grounds}
-        return learnt[max(grounds, key=lambda ground: learnt[ground][1] - _HANDICAPS[ground])][0]
+        return learnt[max(grounds, key=lambda ground: learnt[ground][1] - _EVIDENCE_PENALTIES[ground])][0]
 
     def _learnt(self, ground: Ground) -> tuple[Array, float]:
         """A prior, and the logarithm of its evidence. Both are of the linear model, where they cost no replay."""
@@ -143,7 +143,7 @@ class Search:
         return self._prior(), float(weighted @ posterior.solve(weighted) + volume) / 2 - surprise
 
     def _knots_precisions(self) -> list[Array]:
-        """For each stretch."""
+        """The prior precision of each stretch's knots."""
         prior = self._prior()
         return [prior[place, place] for place in self._problem.stretch_places]
 

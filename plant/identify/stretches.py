@@ -38,9 +38,9 @@ def stretches_of(log: Log, plant: Plant) -> list[Stretch]:
 
 
 def liveliest(stretches: Sequence[Stretch]) -> list[Stretch]:
-    """As many as may be fitted, in their order."""
+    """Those whose speed changes most, up to `MOST_FITTED_S` in all, in their original order."""
     chosen, left_s = set(), MOST_FITTED_S
-    for stretch in sorted(stretches, key=_liveliness, reverse=True):
+    for stretch in sorted(stretches, key=_excitation, reverse=True):
         if _duration_s(stretch) <= left_s:
             chosen.add(stretch)
             left_s -= _duration_s(stretch)
@@ -51,7 +51,7 @@ def _duration_s(stretch: Stretch) -> float:
     return stretch.span.high - stretch.span.low
 
 
-def _liveliness(stretch: Stretch) -> float:
+def _excitation(stretch: Stretch) -> float:
     """The mean change of the speed from second to second."""
     seconds = np.arange(stretch.span.low, stretch.span.high)
     return float(np.abs(np.diff(stretch.measured["motor_rpm"].at(seconds))).mean())

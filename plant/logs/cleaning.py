@@ -25,7 +25,7 @@ _BEYOND_CURVE = 2  # times its largest input, from where a value is a code
 
 @dataclass(frozen=True)
 class Cleaner:
-    """Of one signal in one file. It adds to `notes`."""
+    """Cleans one signal of one file, and adds to `notes` what it did."""
 
     place: str
     signal: Signal
@@ -34,7 +34,7 @@ class Cleaner:
     notes: list[str]
 
     def clean(self, parts: Sequence[tuple[Heading, Samples]]) -> Channel:
-        """Of the signal's channel, and any that is subtracted. It may be empty."""
+        """The signal from its channel, less any `minus` channel. It may be empty."""
         source = self.source
         curves = source.curve, source.minus_curve or source.curve
         first, *others = (self._part(*part, curve, len(parts) == 1) for part, curve in zip(parts, curves, strict=False))
@@ -122,7 +122,7 @@ class Cleaner:
 
 
 def _spread(channel: Channel) -> Channel:
-    """Over the clock's tick. The log starts and ends within a tick, so those two take the usual period."""
+    """Spread samples of one time evenly over the clock's tick. The first and last ticks are only partly logged."""
     ticks, starts, counts = np.unique(channel.times, return_index=True, return_counts=True)
     tick_s = np.median(np.diff(ticks))
     usual = max(np.median(counts), counts[0], counts[-1])

@@ -47,7 +47,7 @@ def holds(log: Log, kept: str) -> bool:
 
 
 def _holds_a_window(log: Log, speeds: Array, length: int) -> bool:
-    if length <= _LEAST_CHANGES or not len(known := _telling(sliding_window_view(speeds, length))):
+    if length <= _LEAST_CHANGES or not len(known := _distinctive(sliding_window_view(speeds, length))):
         return False
     known, unexplained = _normalised(known), _UNEXPLAINED * (length / max(_WINDOWS_S)) ** 2
     for offset_s in np.arange(-1, _OFFSETS - 1) / _OFFSETS:
@@ -59,13 +59,13 @@ def _holds_a_window(log: Log, speeds: Array, length: int) -> bool:
     return False
 
 
-def _telling(windows: Array) -> Array:
+def _distinctive(windows: Array) -> Array:
     """Those in which the speed changes in several seconds, or else the best that there are."""
     windows = windows[windows.std(axis=1) >= _LEAST_SPREAD_RPM]
     squares = np.diff(windows) ** 2
     changes = squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)  # n, for n equal changes
-    telling: Array = windows[changes >= min(_LEAST_CHANGES, changes.max(initial=0))]
-    return telling
+    distinctive: Array = windows[changes >= min(_LEAST_CHANGES, changes.max(initial=0))]
+    return distinctive
 
 
 def _normalised(windows: Array) -> Array:
@@ -78,5 +78,5 @@ def _marks(log: Log) -> set[str]:
     speeds = np.floor(np.abs(log.channels["motor_rpm"].values) + 0.47).astype("<i4")
     speeds = speeds[np.diff(speeds, prepend=-1) != 0]
     runs = sliding_window_view(speeds, min(_RUN, len(speeds)))
-    lively = runs[np.ptp(runs, axis=1) >= _RUN_SPREAD_RPM]
-    return {digest(run.tobytes())[:_MARK_DIGITS] for run in (lively if len(lively) else [speeds])}
+    varying = runs[np.ptp(runs, axis=1) >= _RUN_SPREAD_RPM]
+    return {digest(run.tobytes())[:_MARK_DIGITS] for run in (varying if len(varying) else [speeds])}

@@ -22,9 +22,9 @@ from .signals import ENGINE_SET, READINGS
 
 _STEP_S = 0.02  # about which the model is sampled
 _STEPS_BETWEEN_REPORTS = 1000
-# An engine that turns at its set-point whatever the load: so strong, with a governor this quick.
-_SLOWEST_RESET_S = 10.0
-_STRENGTH, _FOLLOWING_LAG_S = 1e4, 1e-3
+# An engine that follows the logged speed under any load has this factor on its torque, and this lag.
+_TORQUE_FACTOR, _FOLLOWING_LAG_S = 1e4, 1e-3
+_SLOWEST_RESET_S = 10.0  # of an isochronous governor
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +155,7 @@ class Stretch:
 
 def _following(plant: Plant) -> Plant:
     own = plant.parameters
-    torques = {name: _STRENGTH * value for name, value in own.items() if name.startswith("engine.torque_nm.")}
+    torques = {name: _TORQUE_FACTOR * value for name, value in own.items() if name.startswith("engine.torque_nm.")}
     rated_rpm = max(value for name, value in own.items() if name.startswith("engine.speed_rpm."))
     # With a droop of 100 %, this inertia would give the governor a lag of one second.
     one_second = max(torques.values()) / (rated_rpm * RPM)

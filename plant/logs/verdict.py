@@ -96,7 +96,7 @@ def wrong_signs(pairs: dict[str, Pair]) -> list[Reason]:
 
 
 def _correlation(pair: Pair) -> float:
-    """About zero. It is small for a signal that is no more than noise."""
+    """Of the log with the model, without removing their means. It is small for a signal that is only noise."""
     logged, modelled = pair.measured.values, pair.measured.values + pair.error.values
     return float(np.mean(logged * modelled)) / (max(rms(logged), _NOISE) * max(rms(modelled), _NOISE))
 
@@ -134,13 +134,13 @@ def _time_above(log: Log, sign: int, least_rpm: float) -> float:
 
 
 def incomplete(log: Log, top_rpm: float, largest_cc: float) -> list[Reason]:
-    """The drive is whenever something was logged, and the machine moved or, for all that is known, was told to."""
+    """Coverage counts where anything was logged and the machine moved or, with no speed logged, was commanded to."""
     needed = {name: log.channels[name] for name in ("pump_cc", "motor_rpm", "pressure_bar") if name in log.channels}
     ticks: Array = np.unique(np.concatenate([each.times for each in needed.values()]).round(1))
     logged = {name: _is_logged(each, ticks) for name, each in needed.items()}
     is_moving = np.abs(needed["motor_rpm"].at(ticks)) > _MOVING_SHARE * top_rpm
-    is_told = np.abs(needed["pump_cc"].at(ticks)) > _MOVING_SHARE * largest_cc
-    driven = np.where(logged["motor_rpm"], is_moving, is_told)
+    is_commanded = np.abs(needed["pump_cc"].at(ticks)) > _MOVING_SHARE * largest_cc
+    driven = np.where(logged["motor_rpm"], is_moving, is_commanded)
     is_replayed = np.searchsorted(np.ravel(log.spans), ticks) % 2 == 1
     covers = {name: each for name, each in logged.items() if name != "pump_cc"}  # A command may be logged on change.
     covers["the replay, which needs the commands and a running engine,"] = is_replayed

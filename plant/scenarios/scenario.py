@@ -15,7 +15,7 @@ LONGEST_S = 7200.0
 
 
 class Leg(NamedTuple):
-    """Of a route. Its distance counts from where the vehicle turned round."""
+    """One leg of a route. Its distance counts from where the vehicle turned round."""
 
     direction: int
     pedal_pct: float

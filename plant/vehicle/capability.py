@@ -45,7 +45,7 @@ class Capability:
 
     @cached_property
     def resistance_n(self) -> Value:
-        """Against the motion, either way."""
+        """Rolling resistance, brakes and drawbar load, which oppose the motion in either direction."""
         return self._dragging * self._normal_n + self._held_n
 
     @property
@@ -61,12 +61,12 @@ class Capability:
 
     @cached_property
     def _held_n(self) -> Value:
-        """The rest of it."""
+        """The part of the resistance that does not depend on the load on the wheels."""
         body = self.sheet.vehicle
         return 1000 * self.loads["drawbar_kn"] + self.loads["parking_brake"] * (body.parking_brake_g * body.weight_n)
 
     def drag_nm(self, rpm: Value) -> Value:
-        """On the engine, in neutral."""
+        """The load on the engine in neutral: the pump's friction, the charge pump and the working hydraulics."""
         working_nm = self.loads["working_hydraulics_pct"] / 100 * self.sheet.engine.peak_torque_nm
         hydraulics = self.sheet.hydraulics
         friction_nm = self._friction_nm(hydraulics.pump_max_cc, hydraulics.pump_gearing * rpm)
@@ -76,11 +76,11 @@ class Capability:
         return np.interp(rpm, self.sheet.engine.speed_rpm, self.sheet.engine.torque_nm)
 
     def pull_n(self, speed_kmh: Value) -> Value:
-        """The most, with the engine at its lever's speed."""
+        """The largest pull, with the engine at its lever's speed."""
         return self._at_the_wheels(self._motor_pull_nm(speed_kmh))
 
     def braking_n(self, speed_kmh: Value) -> Value:
-        """The most, with the engine unfuelled at its overspeed."""
+        """The largest braking force, with the fuel cut and the engine at its overspeed."""
         return self._at_the_wheels(self._motor_braking_nm(speed_kmh))
 
     @cached_property
@@ -132,7 +132,7 @@ class Capability:
 
     @cached_property
     def geared_speed_kmh(self) -> Value:
-        """At the largest ratio and the lever's speed, if the pull allows."""
+        """The speed at the largest ratio and the lever's engine speed, whether or not the pull suffices."""
         hydraulics = self.sheet.hydraulics
         ratio = hydraulics.pump_max_cc / hydraulics.smallest_motor_cc * (1 - self.loads[WEAR]) * (1 - _SLIP_SHARE)
         ratio = ratio * self._unloaded_stroke
@@ -173,7 +173,7 @@ class Capability:
         return kmh * (force_n <= self.pull_n(0.0))
 
     def coldest_oil_c(self, drag_share: float, coldest_c: float, warm_c: float) -> float:
-        """In which the pump's drag is within this share of the unboosted torque, at any engine speed."""
+        """The coldest oil in which the pump's drag is within this share of the unboosted torque at every speed."""
         speeds = np.array(self.sheet.engine.speed_rpm)
         allowed_nm = drag_share * self.sheet.engine.unboosted_pct / 100 * self.full_load_nm(speeds)
 
@@ -193,7 +193,7 @@ class Capability:
         return self.sheet.film_friction_pct(self.loads[TEMPERATURE])
 
     def _friction_nm(self, size_cc: float, rpm: Value) -> Value:
-        """What does not grow with the pressure."""
+        """The part of a unit's friction that does not grow with the pressure."""
         friction = self.sheet.losses.friction(size_cc * CC_PER_REV, 0.0, rpm * RPM, 0.0, self._film_pct)
         return self.factors.get("friction", 1) * friction
 
@@ -212,12 +212,12 @@ class Capability:
 
     @cached_property
     def _unloaded_stroke(self) -> Value:
-        """The pump's largest, at the lever's speed."""
+        """The pump's largest stroke with no load, at the lever's engine speed."""
         slowness = 1 - self.loads[ENGINE_DEMAND] / self.sheet.engine.rated_rpm
         return 1 - (self.sheet.swash.speed_droop_pct or 0) / 100 * slowness
 
     def _motor_cc(self, ratio: Value) -> Value:
-        """The largest that gives this ratio."""
+        """The largest motor displacement that gives this ratio."""
         hydraulics = self.sheet.hydraulics
         largest, smallest = hydraulics.motor_max_cc, hydraulics.smallest_motor_cc
         if hydraulics.motor_control == "two-position":

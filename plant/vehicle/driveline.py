@@ -1,4 +1,4 @@
-"""From the motor's shaft to the ground: backlash, tyres, grip, brakes and the body. All as the motor feels it."""
+"""From the motor's shaft to the ground: backlash, tyres, grip, brakes and the body. All referred to the motor."""
 
 import math
 

@@ -28,7 +28,7 @@ class Duty:
     plant: Plant
     sheet: DataSheet
     engine_rpm: float
-    top_ratio: float  # for ordinary work, with some in hand for load and wear
+    top_ratio: float  # for ordinary work, with a margin for load and wear
     service: Conditions | None = None  # what the project says that it meets
 
     @classmethod

@@ -52,8 +52,8 @@ _CHECK_VALVE_DROP, _RELIEF_OVERRIDE = 10 * BAR, 0.05
 _SMALL_PRESSURE = 3 * BAR  # over which a flow that follows the sign of the pressure turns round
 _FILM_SPEED = 200 * RPM  # at which the motor's oil film has taken away half of its breakaway loss
 _SHORTEST_LAG_S = 1e-4
-_TYPICAL_TWIST_S = 0.1  # at rated speed: its errors then count as those of the speeds that it swings with
-_LOOSELY = 30  # times its real size, for a state whose errors die out before they move another
+_TYPICAL_TWIST_S = 0.1  # at rated speed: its errors then count as those of the speeds that it oscillates with
+_LOOSE_TOLERANCE = 30  # factor on the typical size of a state whose errors decay before they affect another
 _USUAL_ENGINE_SHARE = 0.85  # of rated speed
 
 
@@ -89,7 +89,7 @@ class Terms:
         }
 
     def _flows(self, pump_stroke: Value, wear: Value) -> Value:
-        """Into each line."""
+        """The net flow into each line."""
         hydraulics, losses = self.sheet.hydraulics, self.sheet.losses
         rated_flow = self.pump_size * self.sheet.engine.rated_rpm * RPM
         pumped, swallowed = self.pump * self.pump_speed, self.motor * self.motor_speed
@@ -159,14 +159,14 @@ def _equations(sheet: DataSheet, state: Symbols, actuation: Actuation, loads: Sy
         "pump_stroke": (1, pump),
         "motor_stroke": (1, motor),
         "fuelled_torque": (engine.peak_torque_nm, engine.braking_nm(loads[ENGINE_DEMAND])),
-        "boost": (_LOOSELY, 1),
+        "boost": (_LOOSE_TOLERANCE, 1),
         HELD_TORQUE: (engine.peak_torque_nm, 0),
-        "pump_valve": (_LOOSELY, controls.pump_command),
-        "motor_valve": (_LOOSELY, controls.motor_command),
-        "pump_spool": (_LOOSELY, controls.pump_command),
-        "motor_spool": (_LOOSELY, controls.motor_command),
-        "sensed_motor_speed": (_LOOSELY * rated, speed),
-        "sensed_pump_speed": (_LOOSELY * rated, set_speed),
+        "pump_valve": (_LOOSE_TOLERANCE, controls.pump_command),
+        "motor_valve": (_LOOSE_TOLERANCE, controls.motor_command),
+        "pump_spool": (_LOOSE_TOLERANCE, controls.pump_command),
+        "motor_spool": (_LOOSE_TOLERANCE, controls.motor_command),
+        "sensed_motor_speed": (_LOOSE_TOLERANCE * rated, speed),
+        "sensed_pump_speed": (_LOOSE_TOLERANCE * rated, set_speed),
     }
     typical, unloaded = zip(*(typical_and_unloaded[name] for name in state), strict=True)
     return Equations(
@@ -216,7 +216,7 @@ def states_of(sheet: DataSheet) -> tuple[str, ...]:
 
 
 def vehicle_plant(sheet: DataSheet) -> Plant:
-    """Of an `equivalent` data sheet."""
+    """`sheet` must come from `DataSheet.equivalent`."""
     hydraulics, loads = sheet.hydraulics, vehicle_loads(sheet)
     return Plant(
         dynamics=shared_dynamics(_equations, sheet, states_of(sheet), tuple(loads), FACTORS),

@@ -41,7 +41,7 @@ def held_to(value: float, ends: Range) -> float:
 
 
 def drawn_from(ends: Range, random: Random) -> float:
-    """Often at an end."""
+    """A random value in the range; a third of the draws are at one of its ends."""
     low, high = ends
     return low + (high - low) * held_to(random.uniform(-_BEYOND, 1 + _BEYOND), (0, 1))
 

@@ -23,7 +23,7 @@ class Script:
         self._points = {name: [(0.0, float(value))] for name, value in first.items()}
 
     def __getitem__(self, name: str) -> float:
-        """Where it was last moved to."""
+        """The signal's value after its last move."""
         return self._points[name][-1][1]
 
     def move(self, name: str, value: float, start_s: float, duration_s: float = 0.0) -> None:
@@ -62,7 +62,7 @@ class DriverScript(Script):
 
     @property
     def most_kmh(self) -> float:
-        """That the pedal may be asking for, under any tuning."""
+        """The highest speed that the pedal may be demanding, under any tuning."""
         engine_rpm = self._sheet.engine.rated_rpm
         by_pedal_rpm = min(_STEEPEST_CURVE * self[PEDAL] / 100, 1) * engine_rpm
         by_lever_rpm = engine_rpm if self["automotive"] else self[ENGINE_DEMAND]

@@ -9,7 +9,7 @@ from swashplate.common.signal import Interval
 
 COILS = ("forward", "reverse", "motor")
 _Current = Annotated[float, Field(ge=10, le=5000)]
-_LEAST_SPAN = 1.25  # of the threshold: closer currents are a slip of the pen
+_LEAST_SPAN = 1.25  # of the threshold: an end current closer to it is taken for a typing error
 
 
 class Valves(Settings):

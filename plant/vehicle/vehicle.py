@@ -27,7 +27,7 @@ _SAMPLE_TIMES_S = (0.1, 0.05, 0.025, 0.02, 0.01)
 _LONGEST_SAMPLE_TIME_S = 0.2
 _SAMPLES_PER_OIL_PERIOD = 3
 _SWASH_LAG_SHARE = 0.75
-_FAST_ENOUGH_S = 0.05  # for any swash plate: the net sees only one sample back, and trains worse on shorter ones
+_FAST_ENOUGH_S = 0.05  # however short the lag of a swash plate, it needs no shorter sample time
 _SHEETS_KEPT = 128  # more than a batch of runs has
 _SPEED_SPAN = 1.5  # of the engine's overspeed
 
@@ -50,7 +50,7 @@ class Vehicle(Machine):
         self._varied = lru_cache(maxsize=_SHEETS_KEPT)(lambda numbers: with_numbers(sheet, dict(numbers)))
 
     def sheet_with(self, parameters: Mapping[str, float]) -> DataSheet:
-        """Of a run whose plant has these parameters."""
+        """The data sheet of a run whose plant has these parameters."""
         sheet: DataSheet = self._varied(tuple(parameters.items()))
         return sheet
 

@@ -95,5 +95,5 @@ def imitate(
 
 
 def _wide(scaling: Scaling) -> Scaling:
-    """Errors and changes are mostly near zero, and many deviations away just when they matter."""
+    """Triple the spread: errors and changes are mostly near zero, but many deviations away in a transient."""
     return Scaling(scaling.centre, 3 * scaling.spread)

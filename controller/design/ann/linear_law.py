@@ -64,7 +64,7 @@ linear_law = lru_cache(maxsize=4)(LinearLaw)
 
 
 def settled_loop(loop: ClosedLoop, ann: Ann, point: Point) -> LinearLoop | None:
-    """About the mean of where the loop goes, which is its equilibrium even if it circles. None if the run fails."""
+    """Linearised about the mean at the end of a run: its equilibrium, even in a limit cycle. None if it fails."""
     scenario = holding(loop, point)
     trace = loop.run(ann, scenario)
     if trace.failure:
@@ -80,7 +80,7 @@ def settled_loop(loop: ClosedLoop, ann: Ann, point: Point) -> LinearLoop | None:
 
 
 def net_margins(loop: ClosedLoop, points: Iterable[Point], ann: Ann) -> Iterator[Margin]:
-    """At those of the points that the machine reaches."""
+    """The net's margins at each of the points that the machine reaches."""
     for point in points:
         with suppress(OutOfReach):
             linear = settled_loop(loop, ann, point)

@@ -16,7 +16,7 @@ class Balance:
     off_schedule: float
     movement: float
     free_overshoot: float  # the share of a step that costs nothing
-    calm_movement: float  # how much more a move costs once all is calm
+    calm_movement: float  # how much more a move costs in the steady state
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def rig_method(basis: DesignBasis) -> AnnMethod:
         ),
         episode_s=60.0,
         output_scaling=Scaling((allocation.low + allocation.high) / 2, allocation.high / 2),
-        # Two displacements can circle slowly and hardly move the ratio. So once all is calm, moving costs more.
+        # The displacements can oscillate together at a constant ratio, so a move costs more in the steady state.
         balance=Balance(overshoot=5.0, off_schedule=0.155, movement=0.22, free_overshoot=0.03, calm_movement=12),
         refinement=Refinement(window_s=6.0, windows=128),
         poles=PolePlacement(ringing_s=0.1, cost=3.0),

@@ -25,7 +25,7 @@ from swashplate.plant.simulate.trim import OperatingPoint
 from .method import Balance
 
 _Priority = Annotated[float, Field(ge=0, le=100)]
-_UNLIKE_DESIGN = 0.4  # how much the overshoot of a worn or late machine counts
+_OFF_NOMINAL_WEIGHT = 0.4  # on the overshoot of a machine with wear or delayed commands
 _CALM_AFTER_S = (2.5, 6.0)
 _BEYOND_BOUNDS = 0.05  # how much error an output beyond its bounds is worth
 _COMMAND_SIZE = len(Displacements._fields)
@@ -58,7 +58,7 @@ class _Exogenous(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The plant's motion between samples is not part of it."""
+    """One sample of the controller and its cost. `Episodes` integrates the plant between samples."""
 
     loop: ClosedLoop
     law: AnnLaw
@@ -79,12 +79,12 @@ class Objective:
     @cached_property
     def costs(self) -> Array:
         """The factor of each residual."""
-        wishes, balance, size = self.priorities, self.balance, self.law.envelope.allocation.size
+        priorities, balance, size = self.priorities, self.balance, self.law.envelope.allocation.size
         pairs = [
-            (wishes.tracking, 1 / self.conditions.top_ratio),
-            (wishes.overshoot, balance.overshoot),
-            (wishes.efficiency, balance.off_schedule),
-            *[(wishes.actuator_movement, balance.movement)] * size,
+            (priorities.tracking, 1 / self.conditions.top_ratio),
+            (priorities.overshoot, balance.overshoot),
+            (priorities.efficiency, balance.off_schedule),
+            *[(priorities.actuator_movement, balance.movement)] * size,
             *[(1, _BEYOND_BOUNDS)] * size,
         ]
         return np.array([np.sqrt(priority) * worth for priority, worth in pairs])
@@ -112,7 +112,7 @@ class Objective:
         per_step, smallest = np.zeros(len(times)), SMALL_STEPS.low * self.conditions.ratio_change[0]
         changes = np.append(times[1:][np.diff(loads, axis=0).any(axis=1)], np.inf)
         shaken, worn = len(changes) > len(times) / 2, self.loop.plant.named_loads(loads[0])[WEAR] > 0
-        weight = _UNLIKE_DESIGN if worn or scenario.delay_samples else 1
+        weight = _OFF_NOMINAL_WEIGHT if worn or scenario.delay_samples else 1
         for hold in holds(scenario):
             until_s = np.inf if shaken else changes[np.searchsorted(changes, hold.start_s)]
             window = hold.samples(times, hold.start_s, min(hold.start_s + OVERSHOOT_WINDOW_S, until_s))

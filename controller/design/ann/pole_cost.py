@@ -20,7 +20,7 @@ _POINTS, _POINTS_PER_STEP = 384, 64
 _SPARE_S = 0.025  # of delay, beyond the margin that is asked for
 # The next two, and the cost, are for each `ringing_s`.
 _FREE_DECAY = 0.98
-_SLOWEST_TURN = 0.1  # radians; slower poles are those of an outer integral and its filters, and belong near 1
+_LEAST_POLE_ANGLE = 0.1  # radians; slower poles are those of an outer integral and its filters, and belong near 1
 
 
 class PoleCost:
@@ -34,7 +34,7 @@ class PoleCost:
         self._law, longest = linear_law(plant.dynamics, law), round((delay_s + _SPARE_S) / period_s, 6)
         pace = period_s / method.ringing_s
         self._free_radius, self._cost = _FREE_DECAY**pace, method.cost / pace
-        self._slowest_turn = _SLOWEST_TURN * pace
+        self._least_angle = _LEAST_POLE_ANGLE * pace
         self._places = np.array([self._law.at_rest(point, point.ratio) for point in points])
         self._loops = np.array(
             [late_loop(linearise(point), self._law.shape, period_s, longest, int(longest)) for point in points]
@@ -45,23 +45,25 @@ class PoleCost:
         chosen = random.permutation(_POINTS)[:_POINTS_PER_STEP]
         places, loops = self._places[chosen], self._loops[chosen]
         matrices = closed(loops, self._law.jacobians(places, network))
-        poles = _poles(matrices, self._slowest_turn)
+        poles = _poles(matrices, self._least_angle)
         worst = poles[np.arange(len(poles)), np.abs(poles).argmax(axis=1)]
         excess, rows = np.maximum(np.abs(worst) - self._free_radius, 0), np.zeros((len(chosen), len(network.weights)))
-        if len(lively := np.flatnonzero(excess)):
-            left, right = map(np.array, zip(*map(_radius_sensitivity, matrices[lively], worst[lively]), strict=True))
+        if len(underdamped := np.flatnonzero(excess)):
+            left, right = map(
+                np.array, zip(*map(_radius_sensitivity, matrices[underdamped], worst[underdamped]), strict=True)
+            )
             # Of the matrix, the weights move only the law's Jacobian.
-            left = np.einsum("ps,psr->pr", left, loops[lively, :, loops.shape[1] :])
+            left = np.einsum("ps,psr->pr", left, loops[underdamped, :, loops.shape[1] :])
             right = right[:, : self._law.shape[1]]
-            rows[lively] = self._law.gradients(places[lively], network, left.real, right.real)
-            rows[lively] -= self._law.gradients(places[lively], network, left.imag, right.imag)
+            rows[underdamped] = self._law.gradients(places[underdamped], network, left.real, right.real)
+            rows[underdamped] -= self._law.gradients(places[underdamped], network, left.imag, right.imag)
         return self._cost * excess, self._cost * rows
 
 
-def _poles(matrices: Array, slowest_turn: float) -> Poles:
-    """Those that turn more slowly are put at zero."""
+def _poles(matrices: Array, least_angle: float) -> Poles:
+    """The poles, with those of a smaller angle set to zero."""
     poles = poles_of(matrices)
-    return np.where(np.abs(np.angle(poles)) < slowest_turn, 0, poles)
+    return np.where(np.abs(np.angle(poles)) < least_angle, 0, poles)
 
 
 def _radius_sensitivity(matrix: Array, pole: complex) -> tuple[Poles, Poles]:

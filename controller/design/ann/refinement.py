@@ -17,8 +17,8 @@ _SHARDS = 2  # fixed, so that the result does not depend on the number of cores
 _CURVATURE_UPDATE, _GRADIENT_UPDATE = 0.05, 0.5  # the share of each running mean that a new batch replaces
 _DAMPING = 1e-3  # relative to the mean curvature
 _STEP_SHARE = 0.2  # of the Gauss-Newton step: one batch says only so much about all the others
-_TRUST = 0.1  # the most that a step may change the residuals by, relative to their size
-_LOUDEST = 30  # times the median episode; a lower cap mutes the rare ones that overshoot
+_TRUST_REGION = 0.1  # the most that a step may change the residuals by, relative to their size
+_GRADIENT_CLIP = 30  # times the median episode; a lower cap suppresses the rare ones that overshoot
 
 
 def refine(
@@ -47,7 +47,7 @@ def refine(
                 return
             # An episode on the edge of instability has a huge gradient that holds for no useful distance.
             sizes = np.linalg.norm(rows[:, 1], axis=1)
-            rows *= np.minimum(1, _LOUDEST * np.median(sizes) / np.maximum(sizes, 1e-30))[:, None, None]
+            rows *= np.minimum(1, _GRADIENT_CLIP * np.median(sizes) / np.maximum(sizes, 1e-30))[:, None, None]
             fresh_curvature = rows[:, 1].T @ rows[:, 1] / len(rows) + slopes.T @ slopes / len(slopes)
             fresh_gradient = rows[:, 0].mean(axis=0) + excess @ slopes / len(slopes)
             curvature += max(_CURVATURE_UPDATE, 1 / (step + 1)) * (fresh_curvature - curvature)
@@ -57,5 +57,5 @@ def refine(
             damping = _DAMPING * np.trace(curvature) / size * (1 + 1000 / (step + 1) ** 2)
             change = _STEP_SHARE * damped_step(curvature, gradient, damping)
             predicted = np.sqrt((change @ curvature @ change + damping * change @ change) / costs.mean())
-            network = network.with_weights(network.weights + remaining * change * min(1, _TRUST / predicted))
+            network = network.with_weights(network.weights + remaining * change * min(1, _TRUST_REGION / predicted))
             yield network, float(costs.mean())

@@ -1,8 +1,8 @@
 """Tunes a handful of a law's variables for one machine.
 
 The cost is the share of runs that breach a requirement or come near to it, plus a price on every figure of the
-scorecard: tuning spends whatever has none. The search sees only the worst runs. Its result is kept only if it also does
-better on fresh runs, since those that it was tuned on flatter it.
+scorecard, since the search would give up any figure without one. The search sees only the worst runs. To guard against
+overfitting, its result is kept only if it also does better on fresh runs.
 """
 
 import math

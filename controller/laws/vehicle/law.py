@@ -24,7 +24,7 @@ class Trade:
 
 
 class Manner(NamedTuple):
-    """How a law likes to approach the wanted speed, as factors on the operating point's figures."""
+    """A law's factors on the operating point's two ramps and its response time."""
 
     speeding_up: float = 1.0
     slowing_down: float = 1.0
@@ -54,7 +54,7 @@ class VehicleLaw(ABC):
 
     @abstractmethod
     def rate(self, point: OperatingPoint) -> float:
-        """Of the ratio, along the way that the vehicle drives."""
+        """The rate of the ratio that the law asks for, positive in the direction of travel."""
 
     def approach(self, point: OperatingPoint, manner: Manner, speed: float) -> Approach:
         error = point.wanted_speed - speed

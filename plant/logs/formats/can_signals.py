@@ -52,7 +52,7 @@ def _by_pgn(keys: Sequence[FrameKey]) -> dict[int, list[FrameKey]]:
 
 
 def _claims(messages: Sequence[CanMessage], keys: Sequence[FrameKey]) -> dict[int, list[FrameKey]]:
-    """By the message's index. A frame belongs only to the messages that name it most closely."""
+    """The frames of each message, by its index. A frame belongs only to the messages that name it most closely."""
     candidates = defaultdict(list)
     for index, message in enumerate(messages):
         candidates[message.extended, address(message.identifier).pgn].append(index)

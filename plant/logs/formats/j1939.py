@@ -40,7 +40,7 @@ def _is_broadcast(pgn: int) -> bool:
 def joined_messages(
     frames: Mapping[FrameKey, Frames], pgns: Collection[int], notes: list[str]
 ) -> dict[FrameKey, Frames]:
-    """Those of these PGNs. Each has the time of its announcement, by which its values were taken."""
+    """Reassemble the multi-packet messages of these PGNs. Each has the time of its announcement."""
     links: dict[tuple[str, int, int], list[tuple[float, bool, bytes]]] = defaultdict(list)
     for key, each in frames.items():
         pgn, sender, destination = address(key.identifier)

@@ -85,7 +85,7 @@ def _checked(path: Path, dbcs: Sequence[Path]) -> Sequence[Path]:
 
 @contextmanager
 def _unpacked(path: Path, notes: list[str]) -> Iterator[Path]:
-    """A copy, in whose place any error names the user's file."""
+    """A temporary unpacked copy. Errors name the user's file instead."""
     with private_folder() as folder:
         copy = folder / (path.stem if path.suffix.lower() == ".gz" else path.name)
         with gzip.open(path) as packed, copy.open("wb") as file:

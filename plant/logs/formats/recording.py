@@ -51,7 +51,7 @@ class Recording:
 
 
 def combined(signals: Recording, channels: Recording) -> Recording:
-    """Of one file's frames and its other channels, which share their notes. It may hold the signals decoded too."""
+    """Merge one file's decoded frames with its other channels, less any that repeat a decoded signal."""
     decoded, count = {each.full_name for each in signals.headings}, len(signals.headings)
     others = [index for index, each in enumerate(channels.headings) if each.full_name not in decoded]
 

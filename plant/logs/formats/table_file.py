@@ -45,7 +45,7 @@ def open_table(path: Path, names: Sequence[str], time: Source, sheet: str | None
 
 
 def _fills(cells: list[str], columns: list[int]) -> bool:
-    """As a header does, and a logger's remark does not."""
+    """Whether it has a cell in each of these columns, as a header has and a logger's remark has not."""
     return all(column < len(cells) and cells[column] for column in columns)
 
 

@@ -57,7 +57,7 @@ class Body(Settings):
 
     @property
     def metres_per_radian(self) -> float:
-        """Of the motor's shaft."""
+        """The distance travelled for each radian of the motor's shaft."""
         return self.wheel_radius_m / self.final_drive_ratio
 
     @property
@@ -65,12 +65,12 @@ class Body(Settings):
         return 1 / (3.6 * self.metres_per_radian * RPM)
 
     def rpm_per_m_s2(self, duration_s: float) -> float:
-        """What the motor gains in this time."""
+        """The rise in the motor's speed over this time, at 1 m/s²."""
         return duration_s * 3.6 * self.rpm_per_kmh
 
     @property
     def inertia(self) -> float:
-        """As the motor's shaft feels it."""
+        """The empty vehicle's inertia, referred to the motor's shaft."""
         return self.mass_kg * self.metres_per_radian**2
 
     @property

@@ -72,7 +72,7 @@ class Hydraulics(Settings):
 
     @property
     def driving_bar(self) -> float:
-        """The most that the pump drives with."""
+        """The highest driving pressure: the cut-off's setting, or else the relief valve's."""
         return self.relief_bar if self.cutoff_bar is None else self.cutoff_bar
 
     @property

@@ -68,7 +68,7 @@ class DataSheet(Settings):
 
     @property
     def shows_wear(self) -> bool:
-        """Wear is slip at a known pressure and a known stroke."""
+        """Whether wear can be estimated, which takes the slip at a known pressure and a known stroke."""
         return self.sensors.pressure and self.swash.control == "position"
 
     @property
@@ -84,7 +84,7 @@ class DataSheet(Settings):
         return (travel + (travel == 0)) / self.swash.motor_stroke_time_s
 
     def traction_n(self, motor_cc: float) -> float:
-        """At the relief pressure, before losses."""
+        """The wheels' pull at the relief pressure, before losses."""
         return self.hydraulics.relief_bar * BAR * motor_cc * CC_PER_REV / self.vehicle.metres_per_radian
 
     def film_friction_pct(self, temperature_c: Value) -> Value:
@@ -92,7 +92,7 @@ class DataSheet(Settings):
         return self.losses.film_friction_pct(self.oil.viscosity(temperature_c), usual_viscosity)
 
     def pump_drag_nm(self, rpm: float, temperature_c: float) -> float:
-        """In neutral, with the charge pump."""
+        """The torque that the pump takes in neutral, with its charge pump."""
         size = self.hydraulics.pump_max_cc * CC_PER_REV
         speed = self.hydraulics.pump_gearing * rpm * RPM
         friction = self.losses.friction(size, 0.0, speed, 0.0, self.film_friction_pct(temperature_c))
@@ -105,7 +105,7 @@ class DataSheet(Settings):
 
     @property
     def oil_stiffness(self) -> float:
-        """Of one line, in Pa/m³."""
+        """The pressure rise for a volume of oil pushed into one line, in Pa/m³."""
         modulus = self.hydraulics.effective_modulus_pct / 100 * self.oil.bulk_modulus_mpa * 1e6
         return modulus / self.hydraulics.line_volume_m3
 
@@ -120,11 +120,11 @@ class DataSheet(Settings):
 
     @property
     def oil_frequency_hz(self) -> float:
-        """Of the vehicle swinging on one line's oil, with the motor at its largest."""
+        """The natural frequency of the vehicle on one line's oil, with the motor at its largest."""
         motor = self.hydraulics.motor_max_cc * CC_PER_REV
         return math.sqrt(self.oil_stiffness * motor**2 / self.vehicle.inertia) / (2 * math.pi)
 
     @property
     def natural_frequency_hz(self) -> float:
-        """On oil and tyres, which are springs in series."""
+        """Of the vehicle on its oil and tyres, which are springs in series."""
         return 1 / math.hypot(1 / self.oil_frequency_hz, 1 / self.vehicle.tyre_frequency_hz)
