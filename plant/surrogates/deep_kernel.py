@@ -76,15 +76,13 @@ def most_promising(places: Array, errors: Array, random: np.random.Generator) ->
     return np.asarray(candidates[np.argmax(deviation * (gain * norm.cdf(gain) + norm.pdf(gain)))])
 
 
-def leave_one_out(points: Array, percent: Array, settings: Hyperparameters, seed: int = 0) -> Array:
+def leave_one_out(points: Array, percent: Array, settings: Hyperparameters) -> Array:
     every = np.arange(len(points))
-    models = train(points, percent, settings, seed, np.array([np.delete(every, row) for row in every]))
+    models = train(points, percent, settings, np.array([np.delete(every, row) for row in every]))
     return np.array([model.predict(point[None])[0] for model, point in zip(models, points, strict=True)])
 
 
-def train(
-    points: Array, percent: Array, settings: Hyperparameters, seed: int = 0, subsets: Rows | None = None
-) -> list[DeepKernel]:
+def train(points: Array, percent: Array, settings: Hyperparameters, subsets: Rows | None = None) -> list[DeepKernel]:
     """A model for each row of `subsets`, all trained as one batch; by default one, on every point.
 
     The labels stay in percent: with standardised ones, the residual stage has nothing to add.
@@ -92,7 +90,7 @@ def train(
     subsets = np.arange(len(points))[None] if subsets is None else subsets
     scaling = Scaling.zero_to_one(points)
     inputs, labels = (torch.tensor(values[subsets], dtype=torch.float32) for values in (scaling(points), percent))
-    parameters = _initial_parameters(len(subsets), points.shape[1], settings.neurons, seed)
+    parameters = _initial_parameters(len(subsets), points.shape[1], settings.neurons)
     optimiser = torch.optim.AdamW(parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     best = [each.detach().clone() for each in parameters]
     least = torch.full((len(subsets),), torch.inf)
@@ -115,9 +113,9 @@ def train(
     ]
 
 
-def _initial_parameters(models: int, inputs: int, neurons: int, seed: int) -> list[Tensor]:
+def _initial_parameters(models: int, inputs: int, neurons: int) -> list[Tensor]:
     """Weights and biases of three layers, then the process's mean, variance, length and noise, alike for all."""
-    generator = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(0)
     start = [
         (2 * torch.rand(rows, width, generator=generator) - 1) / fan_in**0.5
         for fan_in, width in ((inputs, neurons), (neurons, neurons), (neurons, _LATENT_SIZE))
