@@ -11,7 +11,7 @@ from swashplate.judge.scorecard import FIGURES
 from swashplate.pil.timing import Timing
 from swashplate.workflow.report.result_tables import checks_in_brief, failed_checks, vehicle_tables
 from swashplate.workflow.report.run_tables import run_table
-from swashplate.workflow.report.summary import beside, bound, nearness, print_tables
+from swashplate.workflow.report.summary import beside, bound, nearness, number, print_tables
 from swashplate.workflow.report.terminal import verdict_in_brief
 from swashplate.workflow.report.verdict_tables import findings_table, result, search_table
 from swashplate.workflow.report.wording import Opening
@@ -26,6 +26,11 @@ def rows_of(table):
 def test_only_a_figure_with_a_requirement_passes_or_fails():
     findings = [Finding(str(limit), "", 2, limit, at_least=False, passed=limit != 1) for limit in (None, 1, 3)]
     assert [result(each)[:2] for each in findings] == [("not judged", None), ("FAIL", False), ("pass", True)]
+
+
+@pytest.mark.parametrize(("value", "text"), [(999.4, "999"), (999.5, "1,000"), (-999.9, "-1,000"), (1250, "1,250")])
+def test_a_figure_near_a_thousand_has_no_exponent(value, text):
+    assert number(value) == text
 
 
 @pytest.mark.parametrize("limit", [1, 0.0033, 1.875, 3100, 0.1 + 0.2])

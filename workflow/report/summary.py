@@ -31,7 +31,7 @@ class Table:
 def number(value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"  # Three digits would round 999.5 to 1e+03.
 
 
 def exact(value: float) -> str:
