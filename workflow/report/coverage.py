@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from swashplate.judge.campaign.tallies import DUTY, MISHAPS, SEARCH
 from swashplate.judge.campaign.verdict import Campaign
-from swashplate.judge.families.faults import FAULTS, OUTAGE_S
+from swashplate.judge.families.faults import FAULTS, OUTAGE_S, possible_on
 from swashplate.judge.families.operator import FOOT_SHAKE_PCT
 from swashplate.plant.vehicle.ordinary import UNDULATION_PCT
+from swashplate.plant.vehicle.vehicle import Vehicle
 from swashplate.workflow.project.project import Project
 
 from .summary import Cell, Table, counted, number
@@ -101,15 +102,16 @@ def _gaps(project: Project, campaign: Campaign) -> list[str]:
     gaps, planned = [], project.settings.campaign.runs()
     if fewer := [f"{runs} {family}" for family, runs in planned.items() if campaign.runs.get(family, 0) < runs]:
         gaps.append(f"The project's full campaign, which has {', '.join(fewer)} runs. swashplate qualify runs it.")
-    if project.limits:
+    if isinstance(project.machine, Vehicle):
         gaps += [
             f"The family {name}, of which no run was made."
             for name in families_in_words(project)
             if name not in _runs(campaign)
         ]
-        if missed := FAULTS[campaign.runs.get("faults", len(FAULTS)) :]:
+        faults = possible_on(project.machine.sheet, FAULTS)
+        if missed := faults[campaign.runs.get("faults", len(faults)) :]:
             names = ", ".join(" ".join(fault).strip().removeprefix("fault_").replace("_", " ") for fault in missed)
-            gaps.append(f"{len(missed)} of the {len(FAULTS)} faults, since there were too few runs: {names}.")
+            gaps.append(f"{len(missed)} of the {len(faults)} faults, since there were too few runs: {names}.")
     for name, verdict in campaign.verdicts.items():
         if unmeasured := [each.title for each in verdict.findings if each.value is None and each.limit is not None]:
             gaps.append(f"For {name}, requirements that no run put to the test: {'; '.join(unmeasured)}.")

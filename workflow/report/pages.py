@@ -34,6 +34,8 @@ from .verdict_tables import (
 )
 from .wording import Opening
 
+# A file of the user's may replace the last two, and then runs in first gear only.
+_LEAKAGE_SCENARIOS = ("deterministic", "hill", "pile")
 _PAPER_KEYS = ("mse", "max_overshoot_pct", "peak_time_s", "mean_effort", "max_effort")
 # The control paper's Tables 5 to 8: the keys above, then the mean time of a step in µs.
 _PAPER = {
@@ -84,7 +86,7 @@ def _scenario_image(subject: Subject, scenario: str, traces: Mapping[tuple[str, 
 def _leakage_image(designs: Designs, traces: Mapping[tuple[str, str], Trace]) -> str | None:
     if not designs.estimators:
         return None
-    shown = {name: traces[name, "mpc"] for name in ("deterministic", "hill", "pile")}
+    shown = {name: traces[name, "mpc"] for name in _LEAKAGE_SCENARIOS if (name, "mpc") in traces}
     return image(figures.leakage(shown, designs.estimators.leakage_limit_l_min))
 
 
