@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -146,6 +147,17 @@ def test_a_log_that_no_such_machine_could_make_writes_no_project(tractor, tmp_pa
     with pytest.raises(SwashplateError, match=r"even after the fit the model is \d+ rpm RMS off"):
         Chain("tractor", tmp_path).identify(path, tmp_path / "new.toml")
     assert not (tmp_path / "new.toml").exists()
+
+
+def test_the_new_project_is_of_the_machine_that_was_fitted(fitted, tmp_path):
+    """Also if its file has been edited since it was opened."""
+    source = tmp_path / "swashplate.toml"
+    source.write_text((fitted.folder / "swashplate.toml").read_text())
+    shutil.copy(fitted.folder / "field.csv", tmp_path)
+    chain = Chain(source, fitted.folder / "build/forwarder")  # whose store has this fit
+    source.write_text(PRESETS["tractor"].read_text())
+    chain.identify([fitted.folder / "a.csv", fitted.folder / ODD_NAME], tmp_path / "fit.toml", synthetic=True)
+    assert load_project(tmp_path / "fit.toml").settings.machine == load_project(fitted.project).settings.machine
 
 
 def test_nothing_is_overwritten(fitted):

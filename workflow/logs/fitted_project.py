@@ -8,6 +8,7 @@ import tomlkit
 
 from swashplate.plant.identify.parameters import COMMAND_DELAY, DEADBAND, THRESHOLD_ERROR
 from swashplate.workflow.project.named_files import named_files, rename
+from swashplate.workflow.project.project import Project
 from swashplate.workflow.project.project_file import ProjectFile
 from swashplate.workflow.results import Identification
 
@@ -17,16 +18,17 @@ _HEADING = (
 )
 
 
-def fitted_project(text: str, settings: ProjectFile, results: Identification, old: Path, new: Path) -> str:
-    """`old` and `new` are the folders of the two files."""
+def fitted_project(project: Project, results: Identification, new_folder: Path) -> str:
+    """The text of the new project file, whose paths are relative to `new_folder`."""
+    text, settings = project.text, project.settings
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     values = {key: each.value for key, each in results.parameters.items() if each.value != each.before}
     values |= {DEADBAND: results.parameters[DEADBAND].value, THRESHOLD_ERROR: 0}
     for key, value in values.items():
         _set(document, key if key == COMMAND_DELAY else f"machine.{key}", _rounded(value))
-    if old.resolve() != new.resolve():
+    if project.folder.resolve() != new_folder.resolve():
         for place, name in named_files(settings):
-            rename(document, place, _moved(name, old, new))
+            rename(document, place, _moved(name, project.folder, new_folder))
     document.pop("identified", None)
     written = f"{tomlkit.dumps(document).rstrip()}\n\n{_identified(settings, results)}"
     return written.replace("\n", "\r\n") if "\r\n" in text else written

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from swashplate.common.errors import SwashplateError
-from swashplate.common.files import read_text, write_atomically
+from swashplate.common.files import write_atomically
 from swashplate.common.notes import note
 from swashplate.common.ownership import check_new
 from swashplate.plant.identify.fit import Fit, identify
@@ -20,7 +20,6 @@ from swashplate.plant.logs.log import Log
 from swashplate.plant.logs.replay import Stretch, replay, together
 from swashplate.plant.logs.verdict import error_limits, paired, too_large_errors, wrong_signs
 from swashplate.plant.model import TEMPERATURE, Plant
-from swashplate.workflow.project.preset_files import find_project
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.report.html import render_page
 from swashplate.workflow.report.log_figures import estimated_loads, overlay
@@ -39,8 +38,7 @@ _HOPELESS = 5  # times the error in speed that would validate
 
 def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options: LogOptions) -> Identification:
     project = stages.project
-    vehicle, source = the_vehicle(project, "parameters to fit"), find_project(project.source)
-    text = read_text(source, limit_mb=1)
+    vehicle = the_vehicle(project, "parameters to fit")
     check_new(to, "Name a new file with --to.")
     if not 0 < len(paths) <= _MOST_LOGS:
         raise SwashplateError(f"--log: give from 1 to {_MOST_LOGS} logs.")
@@ -70,7 +68,7 @@ def identify_from_logs(stages: Stages, paths: Sequence[Path], to: Path, options:
     results = Identification.model_validate_json((made / _RESULTS).read_bytes())
     _refuse_a_hopeless_fit(results, stages.folder.path / REPORT)
     check_new(to, "Name a new file with --to.")
-    write_atomically(to, fitted_project(text, project.settings, results, source.parent, to.parent))
+    write_atomically(to, fitted_project(project, results, to.parent))
     try:
         load_project(to)
     except SwashplateError as error:  # such as a range that the user stated, and the fitted machine cannot reach
