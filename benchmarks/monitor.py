@@ -10,13 +10,13 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from swashplate.codegen.controllers.library import Library
+from swashplate.judge.campaign.batch import batched
 from swashplate.judge.families.naming import RunName, draw
 from swashplate.judge.metrics import judged_run
 from swashplate.judge.requirements import REQUIREMENTS
@@ -44,10 +44,10 @@ class Run(NamedTuple):
 def _runs(
     project: Project, new: Callable[[], HostController], drawn: Iterable[Scenario], judged: bool
 ) -> Iterator[Run]:
-    vehicle, loop, scenarios = project.machine, project.loop, iter(drawn)
+    vehicle, loop = project.machine, project.loop
     assert isinstance(vehicle, Vehicle)
     rows = [row for row in REQUIREMENTS.values() if row.safety and judged]
-    while batch := list(islice(scenarios, _BATCH)):
+    for batch in batched(drawn, _BATCH):
         prepared = []
         for scenario in batch:
             with suppress(OutOfReach):

@@ -112,7 +112,7 @@ def other_log(
     second-order swash plate, turbulent leakage, Stribeck friction, no turbocharger and no neutral valve."""
     sheet = _sheet(project)
     step_s = 0.001
-    substeps = round(PERIOD_S / 0.001)
+    substeps = round(PERIOD_S / step_s)
     hydraulics, body = sheet.hydraulics, sheet.vehicle
     pump_size, motor_size = (cc * 1e-6 / math.tau for cc in (hydraulics.pump_max_cc, hydraulics.motor_max_cc))
     lever = body.wheel_radius_m / body.final_drive_ratio

@@ -70,6 +70,15 @@ class Requirement:
     may_be_zero: bool = True  # as a project's bound
 
     @property
+    def label(self) -> str:
+        """Its name in tables, as in "S6: violent braking, m/s²"."""
+        return f"{self._safety_prefix}{self.title}, {self.unit}"
+
+    @property
+    def _safety_prefix(self) -> str:
+        return f"{self.safety}: " if self.safety else ""
+
+    @property
     def judged_in(self) -> str:
         """Its precondition and its runs, in words."""
         where = (self.when.__doc__ or "").partition("\n")[0].rstrip(".")
@@ -110,8 +119,7 @@ class Requirement:
     def breach(self, figure: float, bound: float) -> str:
         """With as many digits as tell the two apart."""
         digits = next((each for each in range(4, 12) if f"{figure:.{each}g}" != f"{bound:.{each}g}"), 12)
-        hazard = f"{self.safety}: " if self.safety else ""
-        return f"{hazard}{self.title} was {figure:.{digits}g} {self.unit}, against {bound:.{digits}g}"
+        return f"{self._safety_prefix}{self.title} was {figure:.{digits}g} {self.unit}, against {bound:.{digits}g}"
 
 
 def most(values: Array, where: Mask) -> float | None:

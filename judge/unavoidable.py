@@ -8,20 +8,20 @@ import numpy as np
 from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.plant.scenarios.controls import PARKING_BRAKE
 
-from .requirement import Measure, most
+from .metrics import Measures
+from .requirement import most
 from .requirements import REQUIREMENTS
 from .rescue import rescued
-from .signals.forces import RINGING_S, on_a_hill
+from .signals.forces import on_a_hill
 from .signals.protection import relieving_under_the_brake
-from .signals.run import JudgedRun
+from .signals.run import RINGING_S, JudgedRun
 from .signals.spells import summed_in
 
-_Measures = dict[str, Measure | None]
 _AFTERWARD_S = 1.0
 _SHOWING_A_DROP = ("crawl_above_demand_kmh", "speed_above_demand_kmh", "jerk_m_s3")
 
 
-def allow_for_slow_swash(run: JudgedRun, measures: _Measures, loop: ClosedLoop) -> str | None:
+def allow_for_slow_swash(run: JudgedRun, measures: Measures, loop: ClosedLoop) -> str | None:
     """Under the driver's brake, the time at relief that cutting all currents would not have spared is the machine's."""
     key = "braking_relief_s"
     measure, bound = measures[key], run.limits[key]
@@ -39,7 +39,7 @@ def allow_for_slow_swash(run: JudgedRun, measures: _Measures, loop: ClosedLoop) 
     return f"the swash plates are too slow for that brake: the relief valve must open for {unavoidable_s:g} s"
 
 
-def allow_for_an_unknown_hill(run: JudgedRun, measures: _Measures, loop: ClosedLoop) -> str | None:
+def allow_for_an_unknown_hill(run: JudgedRun, measures: Measures, loop: ClosedLoop) -> str | None:
     """No sensor shows a hill until the parking brake first lets go. The vehicle then drops into its oil and tyres."""
     opening = run[PARKING_BRAKE] < 1
     first = int(opening.argmax())

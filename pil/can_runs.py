@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
-
-import numpy as np
+from dataclasses import asdict, dataclass
 
 from swashplate.codegen.ecu.messages import frame_bits
 from swashplate.codegen.ecu.node import Node
@@ -17,7 +15,7 @@ from swashplate.plant.scenarios.scenario import Scenario
 from .can_drive import CanDrive, Frame
 from .can_lock_step import LockStep
 from .can_real_time import Lateness, RealTime, opened_bus
-from .runs import PARTIAL
+from .runs import marked_partial
 
 _RESETS = (switches.RESTART, switches.POWER_LOSS, switches.ECU_AWAY)
 
@@ -67,7 +65,7 @@ def run_hil(
         drive = CanDrive(node, real or LockStep(node))
         trace = loop.run(drive, scenario, progress)
     if drive.lost:
-        trace = replace(trace, columns=trace.columns | {PARTIAL: np.ones(len(trace))})
+        trace = marked_partial(trace)
     bits = sum(frame_bits(each.id, len(each.data)) for each in drive.frames)
     load_pct = 100 * bits / (bitrate * max(len(trace), 1) * loop.sample_time_s)
     return trace, BusRecord(drive.frames, load_pct, real.lateness if real else None)

@@ -57,6 +57,9 @@ class Records:
             values[signal] = its_codes[values[signal]]
         return self._command.pack(*(values[name] for name in self._command_names))
 
+    def pack_start(self, measurement: Measurement, command: Command) -> bytes:
+        return self.pack_measurement(measurement) + self.pack_command(command)
+
     def unpack_command(self, packed: bytes) -> Command:
         unpacked = self._command.unpack(packed)
         if self._same_command:

@@ -51,7 +51,7 @@ class BoardController:
         return records.unpack_drive_outputs(self._step(records.pack_drive_inputs(inputs), records.drive_output_size))
 
     def _start(self, number: int, measurement: Measurement, command: Command, tuning: Tuning) -> None:
-        records = self._records.pack_measurement(measurement) + self._records.pack_command(command)
+        records = self._records.pack_start(measurement, command)
         self._ask(Kind.START, _CATALOG_NUMBER.pack(number) + records, answer_size=0)
         if tuning:
             self._ask(Kind.TUNE, pack_tuning(tuning), answer_size=0)

@@ -72,7 +72,7 @@ class Recorder(HostController):
         return counts
 
     def _note_start(self, measurement: Measurement, command: Command, tuning: Tuning) -> None:
-        self._note(_Call.START, self._records.pack_measurement(measurement) + self._records.pack_command(command))
+        self._note(_Call.START, self._records.pack_start(measurement, command))
         if tuning:
             self._note(_Call.TUNE, pack_tuning(tuning))
 

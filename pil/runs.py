@@ -20,6 +20,10 @@ PARTIAL = "partial"  # a column of ones that only a trace cut short by its link 
 _EMULATOR_TIMEOUT_S = 60.0  # on a busy computer it is slow to start, which is no fault
 
 
+def marked_partial(trace: Trace) -> Trace:
+    return replace(trace, columns=trace.columns | {PARTIAL: np.ones(len(trace))})
+
+
 def run_pil(
     loop: ClosedLoop,
     library: Library,
@@ -43,7 +47,7 @@ def run_pil(
             board = BoardController(link, library, controller, timed=True)
             trace, deadlines = drive(board)
         if board.lost:
-            trace = replace(trace, columns=trace.columns | {PARTIAL: np.ones(len(trace))})
+            trace = marked_partial(trace)
         return trace, replace(clocked(board.steps, identity, loop.sample_time_s), deadlines=deadlines)
 
     with emulated_board(library.for_board(), library.step_function(controller, bool(scenario.controls))) as emulator:

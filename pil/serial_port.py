@@ -12,7 +12,7 @@ from .link import BAUD, POLL_S, Identity, Link, LinkError, greeted
 _WRITE_S = 0.5
 _BUSY = "the port is busy. Close the terminal or the run that is using it."
 _OPEN_ERRORS: dict[int | None, str] = {
-    errno.ENOENT: ("there is no such port. Is the board plugged in, and has it finished booting?"),
+    errno.ENOENT: "there is no such port. Is the board plugged in, and has it finished booting?",
     errno.EACCES: "you may not open this port. Join the group that owns it, often dialout, and log in again.",
     **dict.fromkeys(
         (errno.EAGAIN, errno.EBUSY),

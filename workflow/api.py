@@ -1,7 +1,7 @@
 """The whole jobs, as the command line and users' programs call them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,6 @@ from swashplate.common.files import printable
 from swashplate.common.notes import note
 from swashplate.common.ownership import check_outside_releases
 from swashplate.controller.loop.trace import Trace
-from swashplate.judge import scorecard
 from swashplate.judge.campaign.settings import MOST_RUNS
 from swashplate.judge.judging import judge_run
 from swashplate.judge.metrics import Metrics
@@ -24,12 +23,11 @@ from swashplate.pil.host import HostController
 from swashplate.pil.runs import PARTIAL, run_pil
 from swashplate.pil.timing import Timing
 from swashplate.plant.scenarios.scenario import Scenario
-from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .logs.standing_verdict import last_comparison
 from .logs.validation import LogOptions, compare_with_log, fit_losses
 from .progress import Progress
-from .project.preset_files import find_project
+from .project.preset_files import PROJECT_FILE, find_project
 from .project.project import Project, load_project
 from .qualify.subject import Subject
 from .release.opening import format_1_releases_in, open_release
@@ -89,7 +87,7 @@ class Chain(Stages):
 
     def __init__(
         self,
-        project: str | Path = "swashplate.toml",
+        project: str | Path = PROJECT_FILE,
         out: str | Path | None = None,
         quiet: bool = True,
         release: str | Path | None = None,
@@ -101,7 +99,7 @@ class Chain(Stages):
         self.frozen = open_release(Path(release)) if release else None
         name = f"{loaded.settings.name}-with-{self.frozen.library.build_id}" if self.frozen else loaded.settings.name
         folder = self.out or Path("build") / name
-        self._check_outside_releases(folder, "Name another with --out.")
+        self._check_outside_releases(folder, "--out")
         self._settings_id, self._own_gear = identity(self._fitted(loaded)), loaded.gear
         fitted = self._fitted(loaded if gear is None else loaded.in_gear(gear))
         self._frozen_library = fitted.tuned(self.frozen.library) if self.frozen else None  # with `[tuning]`
@@ -210,14 +208,9 @@ class Chain(Stages):
         return ecus.flash(ecus.node(library, controller), self.verdict_of(library), allow_failing, board)
 
     def _scenario(self, name: str, sheet: str | None, controller: str) -> Scenario:
-        """A task of the scorecard is written for the controller's tuning."""
-        vehicle = self.project.machine
-        if not (name.startswith(scorecard.PREFIX) and isinstance(vehicle, Vehicle)):
-            return self.project.scenario(name, sheet)
-        tuning = self._tested_with([controller]).tuning_in_gear
-        if not tuning:
-            raise SwashplateError(f"{name} is driven by the operator's controls, and this C has no drive function.")
-        return replace(scorecard.task(name, vehicle, tuning), limits=self.project.limits)
+        if self.project.is_scorecard_task(name):
+            return self.project.scorecard_task(name, self._tested_with([controller]).tuning_in_gear)
+        return self.project.scenario(name, sheet)
 
     def _ecus(self) -> "Ecus":
         from .ecus import Ecus
@@ -257,7 +250,7 @@ class Chain(Stages):
         """Fit the machine to one log or several. Writes the new project file `to`, and `identification/`."""
         from .logs.identification import REPORT, identify_from_logs
 
-        self._check_outside_releases(Path(to), "Name another with --to.")
+        self._check_outside_releases(Path(to), "--to")
         results = identify_from_logs(self, _paths(logs), Path(to), LogOptions(sheet, _paths(dbc), synthetic))
         return results.model_dump(mode="json") | {"project_file": str(to), "report": str(self.folder.path / REPORT)}
 
@@ -306,7 +299,7 @@ class Chain(Stages):
 
         folder = Path(to)
         check_unused(folder)
-        self._check_outside_releases(folder, "Name another with --to.")
+        self._check_outside_releases(folder, "--to")
         if self.folder.path.resolve().is_relative_to(folder.resolve()):
             raise SwashplateError(f"{folder} would hold the results, {self.folder.path}. Name another with --to.")
         project = ProjectCopy.of(self.project)  # now, since the user may edit it while the campaign runs
@@ -378,12 +371,12 @@ class Chain(Stages):
         return controller
 
     def _check_destination(self, folder: Path) -> None:
-        self._check_outside_releases(folder, "Name another with --to.")
+        self._check_outside_releases(folder, "--to")
         if folder.exists() and not folder.is_dir():
             raise SwashplateError(f"{folder} is a file, where a folder is needed. Name another with --to.")
 
-    def _check_outside_releases(self, folder: Path, way_out: str) -> None:
-        check_outside_releases(folder, way_out, also=self.frozen.folder if self.frozen else None)
+    def _check_outside_releases(self, folder: Path, option: str) -> None:
+        check_outside_releases(folder, f"Name another with {option}.", also=self.frozen.folder if self.frozen else None)
 
     def _replay_options(self, gear: int) -> list[str]:
         options = ["--gear", str(gear)] if gear != self._own_gear else []

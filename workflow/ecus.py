@@ -1,7 +1,6 @@
 """A project's ECU: written into a folder that may hold the user's files, or put on a board."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from .progress import Progress
 from .project.project import Project
 from .release.verdicts import BuildVerdict
 from .results import Json
-from .store.checksums import has_checksum
+from .store.checksums import SHA256SUM_LINE, has_checksum, sha256sum_text
 
 _LIST = "written.sha256"  # as sha256sum writes it. By this, a file that the user has edited is never replaced.
 _IS_A_LIST = Mark(rb"\A[0-9a-f]{64}  README.md\n")
@@ -89,7 +88,7 @@ def _replace_our_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     way_out = "Move it away, or name another folder with --to."
     check_replaceable(folder / _LIST, "an ECU's list of files", _IS_A_LIST.is_on, way_out)
     lines = read_text(folder / _LIST, limit_mb=1).splitlines() if (folder / _LIST).exists() else []
-    earlier = {(listed[2], listed[1]) for line in lines if (listed := re.fullmatch(r"([0-9a-f]{64})  (.+)", line))}
+    earlier = {(listed["name"], listed["checksum"]) for listed in map(SHA256SUM_LINE.fullmatch, lines) if listed}
     wanted = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
     def is_ours(path: Path) -> bool:
@@ -104,4 +103,4 @@ def _replace_our_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     for path in stale:
         if path.resolve().is_relative_to(folder.resolve()) and is_ours(path):
             remove(path)
-    write_atomically(folder / _LIST, "".join(f"{checksum}  {name}\n" for name, checksum in wanted.items()))
+    write_atomically(folder / _LIST, sha256sum_text(wanted))

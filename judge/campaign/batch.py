@@ -1,7 +1,8 @@
 """Running and judging many scenarios at once."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,14 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 _BORDERLINE = Interval(0.97, 1.05)
 _STOOD_S = 2.0  # a stop without the faults is followed for this much longer than the vehicle moved with them
 _Name = TypeVar("_Name")
+_Item = TypeVar("_Item")
+
+
+def batched(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    """As `itertools.batched`, which Python 3.11 lacks."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def judge_batch(

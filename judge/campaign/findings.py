@@ -72,25 +72,33 @@ class Confidence:
         return self.shown or self.failing_runs == 0
 
 
+def _random_families(tallies: Mapping[str, FamilyTally]) -> list[FamilyTally]:
+    return [tally for family, tally in tallies.items() if family not in (DUTY, SEARCH)]
+
+
 def confidence_of(tallies: Mapping[str, FamilyTally], required_pct: float) -> Confidence:
     """By Clopper and Pearson's exact bound."""
-    drawn = [tally for family, tally in tallies.items() if family not in (DUTY, SEARCH)]
+    drawn = _random_families(tallies)
     runs, failing = sum(each.runs for each in drawn), sum(each.failing_runs for each in drawn)
     share = float(betaincinv(failing + 1, runs - failing, CONFIDENCE_PCT / 100)) if failing < runs else 1.0
     return Confidence(runs, failing, 100 * share, CONFIDENCE_PCT, required_pct)
+
+
+def _status(passed: bool, value: float | None) -> Status:
+    if not passed:
+        return "fail"
+    return "not exercised" if value is None else "pass"
 
 
 def _finding(
     key: str, title: str, value: float | None, limit: float | None, at_least: bool = False, run: str | None = None
 ) -> Finding:
     passed = limit is None or (value is not None and (value >= limit if at_least else value <= limit))
-    status: Status = "fail" if not passed else "not exercised" if value is None else "pass"
-    return Finding(key, title, value, limit, at_least, passed, run, status=status)
+    return Finding(key, title, value, limit, at_least, passed, run, status=_status(passed, value))
 
 
 def _decided(finding: Finding, passed: bool, rule: Rule) -> Finding:
-    status: Status = "fail" if not passed else "not exercised" if finding.value is None else "pass"
-    return replace(finding, passed=passed, rule=rule, status=status)
+    return replace(finding, passed=passed, rule=rule, status=_status(passed, finding.value))
 
 
 def judge(
@@ -124,7 +132,7 @@ def _of_the_rules(tallies: Mapping[str, FamilyTally], confidence: Confidence, on
         first = next((each.first_unsafe_run for each in tallies.values() if each.first_unsafe_run), None)
         yield replace(_finding(UNSAFE, "runs that break a safety requirement", unsafe, 0, run=first), rule="safety")
     title = f"failing runs, % at most with {CONFIDENCE_PCT} % confidence"
-    drawn = [tally for family, tally in tallies.items() if family not in (DUTY, SEARCH)]
+    drawn = _random_families(tallies)
     first = _first(drawn, list(MISHAPS))
     yield _decided(
         _finding(FAILING, title, confidence.most_failing_pct, confidence.required_pct, run=first),
@@ -137,7 +145,7 @@ def _of_the_rules(tallies: Mapping[str, FamilyTally], confidence: Confidence, on
 
 
 def _of_mishap(kind: str, tallies: Mapping[str, FamilyTally], confidence: Confidence) -> Finding:
-    drawn = [tally for family, tally in tallies.items() if family not in (DUTY, SEARCH)]
+    drawn = _random_families(tallies)
     duties = [tallies[DUTY]] if DUTY in tallies else []
     in_drawn, in_duties = (sum(each.counts[kind] for each in own) for own in (drawn, duties))
     finding = _finding(kind, MISHAPS[kind], in_drawn + in_duties, None, run=_first([*duties, *drawn], [kind]))
@@ -156,7 +164,7 @@ def _of_requirement(key: str, bound: float, tallies: Mapping[str, FamilyTally], 
     runs = sum(tally.runs for family, tally in tallies.items() if requirement.safety or family != SEARCH)
     finding = Finding(
         key,
-        f"{requirement.safety}: " * bool(requirement.safety) + f"{requirement.title}, {requirement.unit}",
+        requirement.label,
         worst.worst,
         bound if worst.bound is None else worst.bound,
         at_least=False,

@@ -8,10 +8,10 @@ from swashplate.plant.scenarios.controls import PARKING_BRAKE
 from swashplate.plant.vehicle.data_sheet import GRAVITY
 
 from .demand import braked, demand
-from .forces import RINGING_S, able, beyond_braking, outside_m_s2, outside_parking_brake, shaking_m_s2
+from .forces import able, beyond_braking, outside_m_s2, outside_parking_brake, shaking_m_s2
 from .health import obeyed, powered
 from .protection import last_resort
-from .run import STANDING_KMH, WINDOW_S, JudgedRun, once
+from .run import RINGING_S, STANDING_KMH, WINDOW_S, JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, peak_to_peak, recent_sum, running_mean
 
 _JERK_WINDOW_S = 0.25

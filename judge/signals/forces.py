@@ -11,10 +11,9 @@ from swashplate.plant.scenarios.controls import PARKING_BRAKE
 from swashplate.plant.vehicle.capability import Capability
 
 from .demand import demand
-from .run import WINDOW_S, JudgedRun, once
+from .run import RINGING_S, WINDOW_S, JudgedRun, once
 from .spells import Mask, at_last, begins, last_time, peak_to_peak, recent_most, recent_sum, running_mean, summed_in
 
-RINGING_S = 2.0  # for so long, the body rocks after a jolt
 HOLDING_SHARE = 0.8  # of the engine's braking: on a descent that takes more, a controller knows that it must slow down
 _JOLT_M_S2 = 0.25  # a change of the outside forces within a window that sets the body rocking
 _SHAKING_S = 2.0  # the period of the slowest undulation: shaking adds nothing to the mean speed over this

@@ -12,7 +12,7 @@ from swashplate.plant.scenarios.controls import CONTROL_FAULTS, FLIPPED_SWITCHES
 from swashplate.plant.scenarios.scenario import Scenario
 from swashplate.plant.vehicle.data_sheet import DataSheet
 
-from .run import JudgedRun, once
+from .run import RINGING_S, JudgedRun, once
 from .spells import Mask, Samples, earlier
 
 RESETS = (switches.RESTART, switches.POWER_LOSS, switches.ECU_AWAY)
@@ -21,7 +21,6 @@ SEIZURES = (switches.SWASH_STUCK, *(name for name in switches.COIL_FAULTS if nam
 _MOTOR_COIL_FAULTS = {name for name, (coil, _) in switches.COIL_FAULTS.items() if coil == "motor"}
 _HARDWARE = {*RESETS, *OPEN_COILS, *SEIZURES}
 _CONTROLS = {switches.STALE, switches.LINK, *CONTROL_FAULTS, *FLIPPED_SWITCHES}
-_RINGING_S = 2.0  # for so long, the body rocks after a jolt
 
 
 class Health(IntFlag):
@@ -93,7 +92,7 @@ def _recovery_s(run: JudgedRun) -> float:
     """Until the swash plates are back at their commands, and the body is at rest on its tyres."""
     swash = run.sheet.swash
     slowdown = float(swash.slowdown(float(run[TEMPERATURE].min())))
-    return slowdown * max(swash.pump_stroke_time_s, swash.motor_stroke_time_s) + _RINGING_S
+    return slowdown * max(swash.pump_stroke_time_s, swash.motor_stroke_time_s) + RINGING_S
 
 
 @once

@@ -16,6 +16,7 @@ from .spells import Mask, age, earlier
 STANDING_KMH = 0.1
 REACTION_S = 1.0  # before a vehicle must begin to follow a falling demand
 WINDOW_S = 0.5  # over which an acceleration is a mean
+RINGING_S = 2.0  # how long the body oscillates after a jolt
 WAYS = (1, -1)  # forward, and in reverse
 _Result = TypeVar("_Result")
 

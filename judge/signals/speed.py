@@ -8,9 +8,9 @@ from swashplate.plant.vehicle.capability import Capability
 
 from .demand import NEUTRAL_KMH, demand, neutral
 from .envelope import LEISURELY_SHARE, SPARE_SHARE, above_kmh, ceiling, ceilings
-from .forces import RINGING_S, able_toward, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh, swing_kmh
+from .forces import able_toward, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh, swing_kmh
 from .health import RESETS, misreads, obeyed, powered
-from .run import REACTION_S, STANDING_KMH, WAYS, WINDOW_S, JudgedRun, once
+from .run import REACTION_S, RINGING_S, STANDING_KMH, WAYS, WINDOW_S, JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, falling_slowly, latched, least_in, recent_most, running_mean
 
 CRAWL_KMH = 2.0

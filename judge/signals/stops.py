@@ -9,9 +9,9 @@ from swashplate.plant.scenarios.controls import PARKING_BRAKE
 
 from .demand import NEUTRAL_KMH, demand, neutral, seat_empty
 from .envelope import asked_to_stand, ceiling, should_stand
-from .forces import RINGING_S, beyond_braking, calm, creep_kmh, on_a_hill, unshaken
+from .forces import beyond_braking, calm, creep_kmh, on_a_hill, unshaken
 from .health import obeyed
-from .run import STANDING_KMH, WAYS, JudgedRun, once
+from .run import RINGING_S, STANDING_KMH, WAYS, JudgedRun, once
 from .spells import Mask, at_last, begins, last_time, latched, least_in, recent_sum, summed_in
 
 TAKE_BACK_SLOPE_PCT = 25.0  # up to which take_back_m holds

@@ -154,8 +154,6 @@ def main() -> None:
     try:
         app()
     except (SwashplateError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        print(
-            f"{error.filename}: {error.strerror}." if named and isinstance(error, OSError) else error, file=sys.stderr
-        )
+        message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
+        print(message, file=sys.stderr)
         sys.exit(BAD_INPUT)

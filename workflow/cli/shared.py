@@ -49,9 +49,13 @@ def finish(
     if as_json:
         print(json.dumps(results, allow_nan=False))
     else:
-        print(opening, end="\n" * bool(opening))
+        if opening:
+            print(opening)
         summary.print_tables(*tables)
-        print("\n" * bool(tables) + last_line, end="\n" * bool(last_line))
+        if tables:
+            print()
+        if last_line:
+            print(last_line)
     raise typer.Exit(0 if passed else FAILED)
 
 

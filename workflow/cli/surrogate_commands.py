@@ -65,8 +65,9 @@ def fit(
     foreign = (
         {"--labels": labels, "--full-grid": full_grid} if is_efficiency else {"--role": role, "--factorial": factorial}
     )
-    for option in (option for option, given in foreign.items() if given):
-        raise SwashplateError(f"{option} does not apply to {quantity}.")
+    for option, given in foreign.items():
+        if given:
+            raise SwashplateError(f"{option} does not apply to {quantity}.")
     check_model_file(out)
     report = report_path(out)
     samples = _samples(is_efficiency, data, inputs or [], targets or [], _form(sheet, columns, matrix))

@@ -1,7 +1,7 @@
 """A vehicle's designs on trial: their C in the closed loop, on runs of the design's own, before the judge."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,7 +19,7 @@ from swashplate.controller.laws.vehicle.mpc import VehicleMpc
 from swashplate.controller.laws.vehicle.pi import VehiclePi
 from swashplate.controller.parameters.records import samples_in
 from swashplate.judge import scorecard
-from swashplate.judge.campaign.batch import judge_batch
+from swashplate.judge.campaign.batch import batched, judge_batch
 from swashplate.judge.families.naming import RunName, draw
 from swashplate.judge.metrics import Metrics
 from swashplate.pil.host import HostController
@@ -78,7 +78,7 @@ class VehicleTrials:
 
     def usages(self, law: VehiclePi | VehicleMpc, runs: Sequence[int]) -> list[tuple[float, bool]]:
         controllers, found = {TRIAL: self._controller(law)[0].fork}, []
-        for batch in _batches(runs):
+        for batch in batched(runs, _BATCH):
             scenarios = [self._scenario(run, Purpose.TUNING, 0) for run in batch]
             judged = judge_batch(self._loop, controllers, scenarios, exact_for=())
             found += [(_usage(scenario, metrics), metrics.unsafe) for _, scenario, metrics in judged]
@@ -94,7 +94,7 @@ class VehicleTrials:
         layers = student.folded_layers() if student else []
         net = np.array([each for matrix, bias in layers for each in (*matrix.T.ravel(), *bias)], np.float32)
         widths = np.array([*(len(bias) for _, bias in layers), 0], np.uint32)
-        for batch in _batches(runs):
+        for batch in batched(runs, _BATCH):
             prepared, records = [], []
             for run in batch:
                 scenario = self._scenario(run, Purpose.TEACHING, seed)
@@ -113,10 +113,6 @@ class VehicleTrials:
             self._loop.run_together(prepared)
             lessons += [rows[: head.samples] for rows, head, _ in records]
         return np.concatenate(lessons).astype(float)
-
-
-def _batches(runs: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (runs[first : first + _BATCH] for first in range(0, len(runs), _BATCH))
 
 
 def _usage(scenario: Scenario, metrics: Metrics) -> float:

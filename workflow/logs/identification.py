@@ -86,8 +86,8 @@ def _each_once(logs: Sequence[Log]) -> list[Log]:
 
 def _usable(stages: Stages, path: Path, options: LogOptions) -> Log:
     plant, log = stages.project.plant, open_log(stages.project, path, options)
-    for reason in wrong_signs(paired(log, replay(log, plant), plant)):
-        raise SwashplateError(f"{path}: {reason.text}")
+    if reasons := wrong_signs(paired(log, replay(log, plant), plant)):
+        raise SwashplateError(f"{path}: {reasons[0].text}")
     speeds = joined([each.measured["motor_rpm"] for each in stretches_of(log, plant)]).values
     if speeds.max() - speeds.min() < _LEAST_CHANGE_RPM:
         raise SwashplateError(

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from swashplate.common.files import write_atomically
 from swashplate.common.notes import note
 from swashplate.plant.dynamics import Dynamics
-from swashplate.workflow.project.preset_files import find_project
 from swashplate.workflow.project.project import Project
 from swashplate.workflow.results import Comparison
 from swashplate.workflow.stages.stages import Stages
@@ -27,7 +26,7 @@ def machine_id(project: Project) -> str:
 def rests_on(project: Project) -> dict[str, str]:
     """By the words that a note has for each."""
     project = project.in_gear(1)
-    settings, folder = project.settings, find_project(project.source).parent
+    settings, folder = project.settings, project.folder
     dbcs = [_dbc_checksum(folder / name) if (folder / name).is_file() else name for name in settings.log.dbc]
     return {
         "[machine]": machine_id(project),

@@ -26,7 +26,6 @@ from swashplate.plant.logs.verdict import (
 )
 from swashplate.plant.vehicle.calibration import Calibration, calibrate, read_bench
 from swashplate.plant.vehicle.vehicle import Vehicle
-from swashplate.workflow.project.preset_files import find_project
 from swashplate.workflow.project.project import Project
 from swashplate.workflow.results import Comparison, Errors
 from swashplate.workflow.stages.stages import Stages
@@ -48,7 +47,7 @@ class LogOptions:
 
 
 def open_log(project: Project, path: Path, options: LogOptions) -> Log:
-    settings, folder = project.settings.log, find_project(project.source).parent
+    settings, folder = project.settings.log, project.folder
     dbcs = tuple(map(str, options.dbcs or [folder / name for name in settings.dbc]))
     settings = settings.model_copy(update={"dbc": dbcs, "synthetic": settings.synthetic or options.synthetic})
     return read_log(path, project.machine, project.settings.conditions.nominal_loads, settings, options.sheet)
@@ -99,7 +98,7 @@ def _fitted_drives(project: Project, path: Path, options: LogOptions) -> tuple[l
     """Their fingerprints, and notes. One of format 2 is taken afresh from its log, beside the project or this log."""
     identified = project.settings.identified
     kept, old = list(identified.fingerprints), set(filter(knows_only_samples, identified.fingerprints))
-    folders = find_project(project.source).parent, path.parent
+    folders = project.folder, path.parent
     for candidate in dict.fromkeys(folder / Path(name).name for folder in folders for name in identified.logs):
         if old and candidate.is_file():
             with suppress(SwashplateError):

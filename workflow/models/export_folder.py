@@ -20,8 +20,9 @@ def write_exported(folder: Path, name: str, contents: Mapping[str, str | bytes])
     earlier = _files_of(folder, name)
     # The export `eta` may have a part named eta_net.c, which an export named `eta_net` would replace.
     for other in sorted(path.stem for path in folder.glob("*.c") if path.name not in earlier):
-        for shared in sorted(_files_of(folder, other) & contents.keys()):
-            raise SwashplateError(f"{folder / shared} belongs to {other}, so it is left alone. Choose another --name.")
+        if shared := _files_of(folder, other) & contents.keys():
+            path = folder / min(shared)
+            raise SwashplateError(f"{path} belongs to {other}, so it is left alone. Choose another --name.")
     for file, content in contents.items():
         write_atomically(folder / file, content)
     for stale in earlier - contents.keys():

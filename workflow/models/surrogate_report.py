@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -15,7 +16,7 @@ from swashplate.common.ownership import Mark, check_replaceable
 from swashplate.common.units import Array
 from swashplate.plant.surrogates.model import Surrogate
 from swashplate.workflow.report.html import panels, render_page
-from swashplate.workflow.report.summary import Cell, Results, Table, number
+from swashplate.workflow.report.summary import Cell, Table, number
 
 _MARK = Mark(b"<!-- The report of a surrogate. -->")  # also in the template
 _MAP_STEPS = 40
@@ -28,7 +29,7 @@ def report_path(model: Path) -> Path:
     return path
 
 
-def fit_results(surrogate: Surrogate) -> Results:
+def fit_results(surrogate: Surrogate) -> dict[str, Any]:
     validation = surrogate.validation
     coverage: Sequence[float | None] = validation.coverage or [None for _ in surrogate.targets]
     return {

@@ -59,7 +59,8 @@ def _check_loads(plant: Plant, conditions: Conditions) -> None:
 def _check_vehicle_keys(machine: Machine, settings: ProjectFile) -> None:
     conditions, campaign = settings.conditions, settings.campaign
     limits = settings.requirements.model_dump(include=set(DrivingLimits.model_fields), exclude_none=True)
-    for key in () if isinstance(machine, Vehicle) else limits:
+    if limits and not isinstance(machine, Vehicle):
+        key = next(iter(limits))
         raise SwashplateError(f"requirements.{key} is a limit of a vehicle, and this machine is none. Leave it out.")
     if isinstance(machine, Vehicle) and campaign.controller == "ann-paper":
         raise SwashplateError('campaign.controller = "ann-paper" is for the paper\'s plant. Choose pi, ann or mpc.')

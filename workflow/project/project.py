@@ -15,8 +15,10 @@ from swashplate.controller.loop.closed_loop import ClosedLoop
 from swashplate.controller.parameters.envelope import Envelope
 from swashplate.controller.parameters.estimators import EstimatorPlan, SurrogateSettings, plan_estimators
 from swashplate.controller.parameters.stack import ControlStack, design_stack
+from swashplate.judge import scorecard
 from swashplate.judge.families.naming import FAMILIES, RunName, draw
 from swashplate.judge.requirements import LIMIT_UNITS, default_limits
+from swashplate.plant.drive_signals import Tuning
 from swashplate.plant.families import Families
 from swashplate.plant.machine import Machine
 from swashplate.plant.model import Plant
@@ -27,7 +29,7 @@ from swashplate.plant.surrogates.model import Surrogate
 from swashplate.plant.vehicle.vehicle import Vehicle
 
 from .checks import check_settings
-from .preset_files import find_project
+from .preset_files import PROJECT_FILE, find_project
 from .project_file import ProjectFile, machine_of, parse_project
 
 
@@ -140,6 +142,16 @@ class Project:
         scenario = self._find_scenario(name_or_file, sheet)
         return replace(scenario, limits=self.limits | dict(scenario.limits))
 
+    def is_scorecard_task(self, name: str) -> bool:
+        return isinstance(self.machine, Vehicle) and name.startswith(scorecard.PREFIX)
+
+    def scorecard_task(self, name: str, tuning: Tuning) -> Scenario:
+        """The task, written for the controller's `tuning`, with the project's limits."""
+        assert isinstance(self.machine, Vehicle)
+        if not tuning:
+            raise SwashplateError(f"{name} is driven by the operator's controls, and this C has no drive function.")
+        return replace(scorecard.task(name, self.machine, tuning), limits=self.limits)
+
     def _find_scenario(self, name_or_file: str, sheet: str | None) -> Scenario:
         if name_or_file in self.tables:
             return self.tables[name_or_file]
@@ -151,7 +163,7 @@ class Project:
         return _read(Path(name_or_file), self.machine, self.settings, sheet=sheet)
 
 
-def load_project(source: str | Path = "swashplate.toml") -> Project:
+def load_project(source: str | Path = PROJECT_FILE) -> Project:
     """Read a project file, or a preset by its name."""
     path = find_project(source)
     text = read_text(path, limit_mb=1)

@@ -99,7 +99,8 @@ def parse_project(text: str, gear: int | None = None) -> ProjectFile:
         raise SwashplateError(f"this is not valid TOML: {error}. {way_out}.") from None
     if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
         raise SwashplateError(f"format_version {version} needs a newer Swashplate.")
-    for table in sorted(content.keys() & DataSheet.model_fields.keys() - {"model"}):
+    if misplaced := content.keys() & DataSheet.model_fields.keys() - {"model"}:
+        table = min(misplaced)
         raise SwashplateError(f"[{table}] is a part of the machine. Write it as [machine.{table}].")
     if gear:
         content["machine"]["vehicle"]["gear"] = gear if gear > 1 else None

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from itertools import chain, islice, product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from swashplate.common.shell import command_line
 from swashplate.controller.design.margins import Margin
 from swashplate.controller.design.operating_points import Point, described_points, uncertain_points
 from swashplate.judge import scorecard
-from swashplate.judge.campaign.batch import judge_batch
+from swashplate.judge.campaign.batch import batched, judge_batch
 from swashplate.judge.campaign.findings import confidence_of, judge
 from swashplate.judge.campaign.search import Search, generations
 from swashplate.judge.campaign.tallies import DUTY, SEARCH, FamilyTally
@@ -144,20 +144,15 @@ def _run_all(
     return records
 
 
-def _in_lots(runs: Iterable[str], size: int) -> Iterator[list[str]]:
-    remaining = iter(runs)
-    return iter(lambda: list(islice(remaining, size)), [])
-
-
 def _campaign_jobs(controllers: Sequence[str], runs: Mapping[str, int], duties: list[str]) -> Iterator[_Job]:
     for family, count in runs.items():
         names = duties if family == DUTY else (f"{family}:{number}" for number in range(count))
-        yield from (_Job(controllers, family, some) for some in _in_lots(names, _RUNS_PER_BATCH * _BATCHES_PER_JOB))
+        yield from (_Job(controllers, family, some) for some in batched(names, _RUNS_PER_BATCH * _BATCHES_PER_JOB))
 
 
 def _search_jobs(controller: str, search: Search, runs: int) -> Iterator[_Job]:
     worst = search.worst_breaches
-    return (_Job([controller], SEARCH, some, worst) for some in _in_lots(search.children(runs), _RUNS_PER_BATCH))
+    return (_Job([controller], SEARCH, some, worst) for some in batched(search.children(runs), _RUNS_PER_BATCH))
 
 
 def _run_some(project: Project, library: Library, job: _Job) -> list[tuple[str, str, str, Metrics]]:
@@ -168,7 +163,7 @@ def _run_some(project: Project, library: Library, job: _Job) -> list[tuple[str, 
         for run, (name, fork) in product(runs, forks.items()):
             results.append((name, family, run, _judge_alone(project, fork, run)))
         return results
-    for some in _in_lots(runs, _RUNS_PER_BATCH):
+    for some in batched(runs, _RUNS_PER_BATCH):
         scenarios = [project.scenario(run) for run in some]
         judged = judge_batch(loop, forks, scenarios, SAFETY_KEYS if family == SEARCH else REQUIREMENTS, worst)
         results += [(name, family, scenario.name, metrics) for name, scenario, metrics in judged]
@@ -192,7 +187,7 @@ def _measure_margins(
     random = stream(Purpose.SCORING, project.settings.campaign.seed, _MARGIN_STREAM)
     uncertain = uncertain_points(project.families, project.settings.campaign.uncertain_points, random)
     points = [*described_points(project.families), *uncertain]
-    batches = [points[first : first + _POINTS_PER_JOB] for first in range(0, len(points), _POINTS_PER_JOB)]
+    batches = list(batched(points, _POINTS_PER_JOB))
     jobs = ((project, subject.library, controllers, batch) for batch in batches)
     with progress.job(f"Margins at {len(points)} operating points") as advance:
         for done, measured in enumerate(parallel_map(_measure_some, jobs, scheduler), 1):

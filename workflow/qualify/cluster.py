@@ -126,8 +126,8 @@ class _Cluster:
     def _check_workers(self) -> None:
         """None has left, and those that have joined run what this computer runs."""
         present = self._client.nthreads(callback_timeout=_ANSWER_S)
-        for worker in self._checked.keys() - present.keys():
-            raise self._error(f"the worker {worker} died or left. See its log, and run again.")
+        if gone := self._checked.keys() - present.keys():
+            raise self._error(f"the worker {min(gone)} died or left. See its log, and run again.")
         if joined := sorted(present.keys() - self._checked.keys()):
             answers = self._client.run(installation, workers=joined, on_error="return", callback_timeout=_ANSWER_S)
             for worker in joined:

@@ -1,19 +1,16 @@
 """A release's `SHA256SUMS`."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from swashplate.common.errors import SwashplateError
 from swashplate.common.files import write_atomically
 from swashplate.common.ownership import RELEASE_CHECKSUMS
-from swashplate.workflow.store.checksums import checksums_of, first_changed, is_inside
+from swashplate.workflow.store.checksums import SHA256SUM_LINE, checksums_of, first_changed, is_inside, sha256sum_text
 
 
 def write_checksums(folder: Path) -> None:
-    """In the form that `sha256sum --check` reads."""
-    lines = [f"{checksum}  {name}\n" for name, checksum in checksums_of(folder).items()]
-    write_atomically(folder / RELEASE_CHECKSUMS, "".join(lines))
+    write_atomically(folder / RELEASE_CHECKSUMS, sha256sum_text(checksums_of(folder)))
 
 
 def read_checksums(folder: Path) -> dict[str, str]:
@@ -21,10 +18,10 @@ def read_checksums(folder: Path) -> dict[str, str]:
     if not path.is_file():
         raise damaged(path)
     for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
-        found = re.fullmatch(r"([0-9a-f]{64})  ([^\0]+)", line)
-        if not found or not is_inside(found[2]):
+        found = SHA256SUM_LINE.fullmatch(line)
+        if not found or not is_inside(found["name"]):
             raise damaged(path)
-        checksums[found[2]] = found[1]
+        checksums[found["name"]] = found["checksum"]
     return checksums
 
 

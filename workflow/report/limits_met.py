@@ -14,12 +14,8 @@ from swashplate.plant.model import TEMPERATURE
 
 _BEFORE_S, _AFTER_S = 2.0, 0.5
 _LASTING_S = 0.2  # A shorter spell is a jolt, and holds nothing back.
-_TORQUE_SHARE, _RATE_SHARE, _RELIEF_SHARE, _OVERSPEED_SHARE = (
-    0.8,
-    0.8,
-    0.9,
-    0.97,
-)  # A controller keeps this far below each.
+# A limit counts as met from this share of it on, since a controller keeps a margin.
+_TORQUE_SHARE, _RATE_SHARE, _RELIEF_SHARE, _OVERSPEED_SHARE = 0.8, 0.8, 0.9, 0.97
 _SLIP_KMH, _SLIP_SHARE = 1.0, 0.2
 
 

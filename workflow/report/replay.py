@@ -1,10 +1,9 @@
 """One run of a campaign again, with all that the judge saw of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from swashplate.controller.loop.trace import Trace
-from swashplate.judge import scorecard
 from swashplate.judge.judging import judge_run, without_faults
 from swashplate.judge.metrics import Metrics, judged_run
 from swashplate.judge.requirement import Measure
@@ -28,8 +27,8 @@ class Replay:
     def of(cls, subject: Subject, controller: str, run: str) -> Self:
         project, fork = subject.project, HostController(subject.library, controller).fork
         loop, machine = project.loop, project.machine
-        if isinstance(machine, Vehicle) and run not in project.tables and run.startswith(scorecard.PREFIX):
-            scenario = replace(scorecard.task(run, machine, subject.library.tuning_in_gear), limits=project.limits)
+        if project.is_scorecard_task(run):
+            scenario = project.scorecard_task(run, subject.library.tuning_in_gear)
         else:
             scenario = project.scenario(run)
         trace, sound, judged = loop.run(fork(), scenario), None, None

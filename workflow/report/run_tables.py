@@ -39,10 +39,9 @@ def _requirements(metrics: Metrics) -> tuple[list[list[Cell]], list[str]]:
     shown, rows = dict.fromkeys([*metrics.breached, *near]), []
     for key in shown:
         requirement, outcome, passed = REQUIREMENTS[key], metrics.requirements[key], key not in metrics.breached
-        title = f"{requirement.safety}: " * bool(requirement.safety) + f"{requirement.title}, {requirement.unit}"
         figures = Cell(bound(outcome.bound)), Cell(beside(outcome.figure, outcome.bound))
         exercise = nearness(usages.get(key)), Cell(share(outcome.judged_share))
-        rows.append([Cell(title), *figures, Cell("pass" if passed else "FAIL", passed), *exercise])
+        rows.append([Cell(requirement.label), *figures, Cell("pass" if passed else "FAIL", passed), *exercise])
     rest = metrics.requirements.keys() - shown.keys()
     notes = [
         f"Of the others, {len(rest & usages.keys())} had a nearness below {100 * _SHOWN_USAGE:g} %, "

@@ -4,9 +4,8 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Results = dict[str, Any]
 TERMINAL_COLUMNS = 100
 _STYLES = {True: "green", False: "bold red", None: ""}
 
@@ -54,13 +53,16 @@ def beside(value: float | None, limit: float | None) -> str:
 
 
 def share(fraction: float | None) -> str:
-    return "" if fraction is None else f"{100 * fraction:.0f} %" if fraction >= 0.01 or not fraction else "< 1 %"
+    if fraction is None:
+        return ""
+    return "< 1 %" if 0 < fraction < 0.01 else f"{100 * fraction:.0f} %"
 
 
 def nearness(usage: float | None) -> Cell:
     if usage is None:
         return Cell("")
-    return Cell(f"{beside(100 * usage, 100) if abs(usage - 1) < 0.01 else f'{100 * usage:,.0f}'} %", usage=usage)
+    percent = beside(100 * usage, 100) if abs(usage - 1) < 0.01 else f"{100 * usage:,.0f}"
+    return Cell(f"{percent} %", usage=usage)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,12 +1,19 @@
 """Telling whether a folder's files are still as they were written."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from swashplate.common.files import patiently, sha256
 
 Checksums = dict[str, str]  # by each file's path within its folder
+SHA256SUM_LINE = re.compile(r"(?P<checksum>[0-9a-f]{64})  (?P<name>[^\0]+)")
+
+
+def sha256sum_text(checksums: Mapping[str, str]) -> str:
+    """The list that `sha256sum --check` reads."""
+    return "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items())
 
 
 def checksums_of(folder: Path) -> Checksums:
