@@ -68,13 +68,13 @@ def _drawn(project: Project, families: Iterable[str], numbers: range, seed: int)
 
 
 def sound_runs(project: Project, library: Library, law: str, numbers: range, seed: int = 0) -> Iterator[Run]:
-    """With every fault of the campaign."""
+    """Runs of an unmodified controller, with every fault of the campaign."""
     scenarios = _drawn(project, ("driving", "faults", "operator"), numbers, seed)
     return _runs(project, HostController(library, law).fork, scenarios, judged=False)
 
 
 def hostile_runs(project: Project, hostile: Library, kind: str, numbers: range, seed: int = 0) -> Iterator[Run]:
-    """The controller is the one fault."""
+    """Runs of a sabotaged controller, with no other fault."""
     scenarios = (each for each in _drawn(project, ("driving", "operator"), numbers, seed) if not each.faults)
     return _runs(project, saboteurs(hostile, kind, seed), scenarios, judged=True)
 

@@ -27,7 +27,7 @@ _OPTIONS = (
     "-eva-no-print",
     "-eva-min-loop-unroll=64",  # more than the units of a layer
 )
-# How many paths Eva keeps apart in each. With fewer it forgets, say, that a law has a say only once it has its inputs.
+# How many paths Eva keeps apart in each. With fewer it forgets, say, that a law runs only once it has its inputs.
 _PATHS = {"supervisor_step": 8}
 _SOUND = ("Valid", "Considered valid", "Dead")
 _RETURNED = "Frama_C_show_each_returned"
@@ -68,7 +68,7 @@ def analyse_controllers(library: Library) -> Analysis:
 
 
 def check_eva(libraries: Mapping[str, Library]) -> Outcome:
-    """By their projects."""
+    """`libraries` are keyed by their projects."""
     alarms, statements, reached = zip(*map(analyse_controllers, libraries.values()), strict=True)
     found = Analysis(set().union(*alarms), sum(statements), sum(reached))
     explanations = read_explanations("eva")

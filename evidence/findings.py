@@ -68,7 +68,7 @@ def mismatches(findings: Collection[Finding], explanations: Collection[Explanati
 
 
 def reasons(findings: Collection[Finding], explanations: Iterable[Explanation]) -> list[str]:
-    """Those that apply, as the summary lists them."""
+    """The explanations that apply to a finding, as lines of the summary."""
     files: dict[tuple[str, str], list[str]] = {}
     for each in explanations:
         if any(map(each.explains, findings)):

@@ -66,7 +66,7 @@ def _span(node: Node) -> tuple[int, int]:
 
 
 def _children(node: Node) -> list[Node]:
-    """Those that have a text."""
+    """The child nodes that have a place in the source."""
     children: list[Node] = node.get("inner") or node.get("array_filler", [])
     return [each for each in children if each.get("range", {}).get("begin")]
 

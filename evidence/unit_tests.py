@@ -52,5 +52,5 @@ def must_pass(test: UnitTest) -> None:
 
 
 def safety_fingerprints() -> list[str]:
-    """Of the C that the tests run."""
+    """The fingerprints of the C that the tests run."""
     return fingerprints(*map(binding.library_of, binding.KINDS))

@@ -20,15 +20,15 @@ from swashplate.plant.simulate.trim import LinearModel, OperatingPoint, linearis
 
 LARGEST_GAIN_DB, _GAIN_STEP_DB = 12.0, 0.5
 _RESPONSE_SAMPLES, _FREQUENCIES = 512, 2048
-_IMPULSE = np.array(Readings(pressure_bar=1.5, pump_rpm=3.0, motor_rpm=3.0))  # above float32's grain, below any limit
+_IMPULSE = np.array(Readings(pressure_bar=1.5, pump_rpm=3.0, motor_rpm=3.0))  # above rounding, below any limit
 _LINEAR_SHARE = 2e-3  # of a displacement's range; an impulse that moves it more may meet a stop, and is scaled down
 _NONLINEAR_SHARE = 0.05  # by which two responses may differ, and the loop still count as linear
-_GROWING_IMPULSE = _IMPULSE / 3  # for a swing that grows, so that it is seen for longer
-_DAMPING_IMPULSE = _IMPULSE * 3  # a gentle controller's swing is a small part of its response, and nearer the grain
+_GROWING_IMPULSE = _IMPULSE / 3  # for an oscillation that grows, so that it is seen for longer
+_DAMPING_IMPULSE = _IMPULSE * 3  # a gentle controller oscillates little, so rounding would hide it
 _ABOVE_NOISE = 4  # times the median singular value of a response, which is that of its rounding noise
-_SWINGING_SHARE = 2e-4  # of a displacement's range, that a settled loop stays within
+_OSCILLATING_SHARE = 2e-4  # of a displacement's range, that a settled loop stays within
 _UNDECAYED_SHARE = 0.05  # of a response's first changes, left at its end
-_FITTED_SAMPLES, _FITTED_RANGE = 60, 3e-3  # for the poles: before a growing swing meets a limit, and above the grain
+_FITTED_SAMPLES, _FITTED_RANGE = 60, 3e-3  # for the poles: before an oscillation saturates, and above rounding
 _POLE_SAMPLES = _FITTED_SAMPLES + 1  # It is their changes that are fitted.
 _GONE_AT_ONCE = 0.01  # the radius of a pole whose angle means nothing
 _SLOWEST_TURN = 0.02  # radians in a sample; a slower pole cannot be told from the integral's in so short a fit
@@ -60,9 +60,9 @@ def measure_margin(loop: ClosedLoop, new_controller: Callable[[], Forkable], poi
 
     changes = np.abs(np.diff(responses, axis=0, prepend=0))
     last_steps = np.diff(baseline[-_RESPONSE_SAMPLES // 4 :], axis=0)
-    swinging = (np.ptp(last_steps, axis=0) > _SWINGING_SHARE * loop.plant.actuators.high).any()
-    if swinging or changes[-_RESPONSE_SAMPLES // 8 :].max() > _UNDECAYED_SHARE * changes.max():
-        # By now a limit has bounded the swing, so its growth is seen from a fresh start.
+    oscillating = (np.ptp(last_steps, axis=0) > _OSCILLATING_SHARE * loop.plant.actuators.high).any()
+    if oscillating or changes[-_RESPONSE_SAMPLES // 8 :].max() > _UNDECAYED_SHARE * changes.max():
+        # By now a limit has bounded the oscillation, so its growth is seen from a fresh start.
         measurement = trace.measurements[0]._replace(**settled.readings._asdict())
         controller.reset(measurement, Command(*settled.actuation))
         responses = _Probe(controller, measurement, settled, model, period_s).responses(_GROWING_IMPULSE, _POLE_SAMPLES)
@@ -82,7 +82,7 @@ def measure_margin(loop: ClosedLoop, new_controller: Callable[[], Forkable], poi
 
 
 def _agree(one_way: Array, other_way: Array) -> bool:
-    """Of impulses that differ in sign and size, as a linear loop's do."""
+    """Whether the responses to impulses of opposite sign and different size agree, as a linear loop's do."""
     return bool(np.abs((one_way - other_way) * _IMPULSE).sum() <= _NONLINEAR_SHARE * np.abs(one_way * _IMPULSE).sum())
 
 
@@ -98,12 +98,12 @@ class _Probe:
         self.baseline = self._commands(np.zeros((1, len(_IMPULSE))), _RESPONSE_SAMPLES)[:, 0]  # with no impulse
 
     def responses(self, impulse: Array, samples: int = _RESPONSE_SAMPLES) -> Array:
-        """By how much an impulse moves the commands: a sample, a command, a reading."""
+        """The commands' impulse responses, indexed by sample, command and reading."""
         moved: Array = self._commands(np.diag(impulse), samples) - self.baseline[:samples, None]
         return moved.transpose(0, 2, 1) / impulse
 
     def _commands(self, impulses: Array, samples: int) -> Array:
-        """A sample, an impulse, a command."""
+        """The commands after each impulse, indexed by sample, impulse and command."""
         steady_readings = np.array(self._point.readings)
         steady = np.array(self._point.actuation.displacements)
         controllers = [self._controller.fork() for _ in impulses]
@@ -125,15 +125,15 @@ class _Probe:
 
 
 def _least_damped(responses: Array, period_s: float) -> complex:
-    """Among the poles that the responses show, in 1/s, by a matrix pencil."""
+    """The least damped pole of the responses, in 1/s, by the matrix pencil method."""
     changes = np.diff(responses[:_POLE_SAMPLES] * _IMPULSE, axis=0).reshape(_FITTED_SAMPLES, -1)
     width = _FITTED_SAMPLES // 2
     hankel = np.lib.stride_tricks.sliding_window_view(changes, width, axis=0).reshape(-1, width)
     _, sizes, shapes = np.linalg.svd(hankel, full_matrices=False)
     kept = shapes[sizes > max(_FITTED_RANGE * sizes[0], _ABOVE_NOISE * np.median(sizes))].T
     poles = np.linalg.eigvals(np.linalg.pinv(kept[:-1]) @ kept[1:]).astype(complex)
-    swings = poles[(np.abs(poles) > _GONE_AT_ONCE) & (np.abs(np.angle(poles)) > _SLOWEST_TURN)]
-    return complex(max(np.log(swings) / period_s, key=lambda rate: rate.real / abs(rate), default=-1))
+    oscillatory = poles[(np.abs(poles) > _GONE_AT_ONCE) & (np.abs(np.angle(poles)) > _SLOWEST_TURN)]
+    return complex(max(np.log(oscillatory) / period_s, key=lambda rate: rate.real / abs(rate), default=-1))
 
 
 def _margins(responses: Array, model: LinearModel, period_s: float) -> tuple[float, float]:

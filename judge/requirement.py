@@ -29,7 +29,7 @@ _RUNS = {
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """Of one requirement in one run."""
+    """The result of one requirement in one run."""
 
     status: Status
     figure: float | None  # the most of the signal less its allowance
@@ -38,7 +38,7 @@ class Outcome:
 
 
 class Measure(NamedTuple):
-    """Of one requirement, in each sample."""
+    """One requirement's signal, and where it is judged, for each sample."""
 
     values: Array  # the signal, less its allowance, that has lasted for the window
     measured: Mask  # where its precondition holds
@@ -117,12 +117,12 @@ class Requirement:
         return max(figure - usual, 0.0) / (bound - usual)
 
     def breach(self, figure: float, bound: float) -> str:
-        """With as many digits as tell the two apart."""
+        """The breach in words, with enough digits to tell the figure from the bound."""
         digits = next((each for each in range(4, 12) if f"{figure:.{each}g}" != f"{bound:.{each}g}"), 12)
         return f"{self._safety_prefix}{self.title} was {figure:.{digits}g} {self.unit}, against {bound:.{digits}g}"
 
 
 def most(values: Array, where: Mask) -> float | None:
-    """Never below zero, and None if there is nowhere to look."""
+    """The largest of the values in `where`, and at least zero. None if `where` is empty."""
     found = values[where]
     return round(max(0.0, found.item(found.argmax())), _DECIMALS) if len(found) else None

@@ -264,10 +264,10 @@ def _bounds(vehicle: Vehicle) -> dict[str, float]:
 
 
 def default_limits(machine: Machine) -> dict[str, float]:
-    """By the keys that a project may set. The paper's rig has none."""
+    """The default of each limit that a project may set. The paper's rig has none."""
     return {key: _bounds(machine)[key] for key in LIMIT_UNITS} if isinstance(machine, Vehicle) else {}
 
 
 def bounds_of(vehicle: Vehicle, limits: dict[str, float]) -> dict[str, float]:
-    """Of every requirement, with these limits in place of their defaults."""
+    """The bound of every requirement, with these limits in place of their defaults."""
     return _bounds(vehicle) | {key: limit for key, limit in limits.items() if key in LIMIT_UNITS}

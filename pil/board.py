@@ -25,7 +25,7 @@ _READ_BYTES = 4096
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """For each call of a function, its callees included."""
+    """Instruction counts for each call of a function, its callees included."""
 
     instructions: NDArray[np.uint32]
     scalar_float: NDArray[np.uint32]  # those among them that the A8's slow VFP unit executes
@@ -33,7 +33,7 @@ class Counts:
 
 
 class EmulatedBoard:
-    """A line to it, over pipes. A thread reads them, since on Windows nothing else can wait for a pipe with a limit."""
+    """A `Line` to the emulator, over pipes. A thread reads them, since Windows has no pipe read with a timeout."""
 
     name = "the emulated board"
 

@@ -95,7 +95,7 @@ class CanDrive:
         return heard
 
     def _frames_of(self, inputs: DriveInputs) -> list[Frame]:
-        """A sender whose count stands still has fallen silent."""
+        """The frames for this sample. A sender whose alive counter has not changed sends nothing."""
         bus, values = self._node.bus, inputs._asdict() | {SERVICE_SWITCH: 0, GEAR: self._node.library.gear}
         counts = {CONTROLS: inputs.control_count, SENSORS: inputs.sensor_count}
         silent = sum(group for group, count in counts.items() if self._counts.get(group) == count)

@@ -124,7 +124,7 @@ class RealTime:
         raise SwashplateError(f"--can: {what}. Check the wiring, the bit rate, and that the ECU is on.")
 
     def _frames_until(self, end_s: float) -> Iterator[Frame]:
-        """And those that are waiting by then."""
+        """The frames that arrive until `end_s`, and those still queued then."""
         overdue = 0
         while overdue < _MOST_WAITING:
             left_s = end_s - self._now()

@@ -58,7 +58,7 @@ class SshBoard:
         self._as_root("undo")
 
     def flash(self, firmware: bytes, ecu_bitrate: int | None = None) -> str:
-        """Returns the firmware's own word that it is serving. With `ecu_bitrate`, it is an ECU's."""
+        """Install the firmware, and return its "serving build" line. With `ecu_bitrate`, install it as an ECU."""
         command = self._ssh("-T", _script("flash.sh", hashlib.sha256(firmware).hexdigest(), str(ecu_bitrate or "")))
         result = subprocess.run(command, input=firmware, capture_output=True, check=False)
         said, complaint = (" ".join(text.decode(errors="replace").split()) for text in (result.stdout, result.stderr))
@@ -71,7 +71,7 @@ class SshBoard:
         return said[said.rfind("serving build ") :]  # a login script may have spoken first
 
     def _as_root(self, *arguments: str) -> None:
-        """On the user's terminal, so that sudo can ask for its password."""
+        """Run setup.sh with sudo, on the user's terminal so that it can ask for a password."""
         command = self._ssh("-t", ["sudo", *_script("setup.sh", *arguments)])
         status = subprocess.run(command, stdout=2, check=False).returncode
         if status != 0:

@@ -64,7 +64,7 @@ class HostController:
             self.set_gear(self._gear)
 
     def set_gear(self, gear: int) -> None:
-        """On a build with a gearbox: the one that is engaged from now on. A start tells it the library's."""
+        """Tell a build with a gearbox which gear is engaged. After a start, it is the library's gear."""
         self._code[f"{self._prefix}_set_gear"](self._state, gear)
 
     def drive(self, inputs: DriveInputs) -> tuple[DriveOutputs, Command]:
@@ -72,7 +72,7 @@ class HostController:
         return self._records.unpack_drive_outputs(self._outputs.raw)
 
     def compiled_step(self, drive: bool) -> CompiledStep | None:
-        """None for a subclass, which wants to see each step."""
+        """The C step, for the compiled loop to call directly. None for a subclass, which must see each step."""
         if type(self) is not HostController:
             return None
         step, records = self._drive_step if drive else self._step, self._records
@@ -86,18 +86,18 @@ class HostController:
         return other
 
     def address_at(self, offset: str) -> int:
-        """Within its state, by the name of a constant of the C."""
+        """An address within the controller's state. `offset` names a constant of the C."""
         return ctypes.addressof(self._state) + ctypes.c_uint32.in_dll(self._code, offset).value
 
     def last_point(self) -> tuple[OperatingPoint, float] | None:
-        """What a vehicle's law was given in the last step or reset, if one had a say; and the rate that it wanted."""
+        """A vehicle law's inputs in the last step or reset, and the rate that it asked for. None if no law ran."""
         probe = self._code[f"{self._prefix}_last_point"]
         probe.restype = ctypes.c_bool
         point, rate = (ctypes.c_float * len(OperatingPoint._fields))(), ctypes.c_float()
         return (OperatingPoint(*point), rate.value) if probe(self._state, point, ctypes.byref(rate)) else None
 
     def last_situation(self) -> LawInputs | None:
-        """What a law of the rig was given in the last step or reset, if one had a say."""
+        """What a law of the rig was given in the last step or reset, or None if none ran."""
         probe = self._code[f"{self._prefix}_last_situation"]
         probe.restype = ctypes.c_bool
         screened = ctypes.create_string_buffer(self._records.measurement_size)

@@ -57,10 +57,10 @@ class Line(Protocol):
     name: str
 
     def send(self, frame: bytes) -> None:
-        """It may be lost."""
+        """Send a frame, which may be lost."""
 
     def receive(self) -> bytes:
-        """Nothing, if nothing has come within `POLL_S`."""
+        """The bytes that have arrived; empty if none have within `POLL_S`."""
 
 
 class Link:

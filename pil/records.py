@@ -50,7 +50,7 @@ class Records:
         return Measurement(**dict(zip(self._measurement_names, self._measurement.unpack(packed), strict=True)))
 
     def pack_command(self, command: Command) -> bytes:
-        """For a start, which also learns its gear from it."""
+        """The command that a controller starts from. It also carries the gear."""
         values = command._asdict() | self._started_in
         for signal, our_codes in self._our_codes.items():
             its_codes = {ours: its for its, ours in our_codes.items()}

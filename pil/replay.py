@@ -25,7 +25,7 @@ class _Call(IntEnum):
 
 
 class Recorder(HostController):
-    """For any number of runs, either all of the controller alone or all of its drive function."""
+    """Records the calls of any number of runs: either all to the controller alone, or all to its drive function."""
 
     def __init__(self, library: Library, controller: str, drive: bool = False) -> None:
         super().__init__(library, controller)
@@ -56,7 +56,7 @@ class Recorder(HostController):
 
     @property
     def files(self) -> Sources:
-        """Of the program that replays. Compile them with the library's `simulation_flag`."""
+        """The sources of the program that replays. Compile them with the library's `simulation_flag`."""
         library = self._library
         needed = (name for name in library.files if not name.startswith("board/") or "_catalog." in name)
         main = prefixed({"board/main.c": render("replay.c", calls=_Call)}, library.prefix)

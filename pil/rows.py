@@ -41,7 +41,7 @@ def arm_program(files: Sources, name: str, inputs: int, outputs: int, processor:
 
 
 def run_rows(program: Path, counted_function: str, points: Array) -> tuple[Array, Counts]:
-    """Of an ARM program that has the driver."""
+    """Run an ARM program that was built `with_driver` on the emulator. Returns its outputs and counts."""
     replies, counts = run_on_emulator(program, counted_function, points.astype(np.float32).tobytes())
     return np.frombuffer(replies, np.float32).reshape(len(points), -1).astype(np.float64), counts
 

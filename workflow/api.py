@@ -61,7 +61,7 @@ class Run:
     trace: Trace
     metrics: Metrics
     timing: Timing | None  # None in SIL
-    limits: Mapping[str, float]  # of a vehicle, that it was held to
+    limits: Mapping[str, float]  # the vehicle's limits that the run was judged against
     bus: "BusRecord | None" = None  # in HIL
 
     @property
@@ -130,11 +130,11 @@ class Chain(Stages):
 
     @property
     def verdict(self) -> BuildVerdict:
-        """Of the firmware that is flashed."""
+        """The verdict on the firmware that `flash` installs."""
         return self.frozen.verdict if self.frozen else self.verdict_of(self.library)
 
     def verdict_of(self, library: Library) -> BuildVerdict:
-        """Of that C and its tuning: the release's own, or else from whole campaigns under the present settings."""
+        """The verdict on this C and tuning: a release's own, or that of full campaigns with the current settings."""
         if self.frozen and library == self.frozen.library:
             return self.frozen.verdict
         own = {JUDGED_C: library_id(library), JUDGED_BY: self._settings_id}
@@ -267,7 +267,7 @@ class Chain(Stages):
             return self.firmware
 
     def flash(self, host: str, ssh_port: int | None = None) -> str:
-        """Put the firmware on a board that has been set up. Returns its word that it is serving."""
+        """Put the firmware on a board that has been set up. Returns the firmware's "serving build" line."""
         board = SshBoard(host, ssh_port)
         firmware = (self.frozen.library.for_board() if self.frozen else self.build()).read_bytes()
         self.progress.say(self.verdict.in_words())

@@ -29,7 +29,7 @@ _ONLY_WHAT_IS_CALLED = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sect
 
 
 class Ecus:
-    """It checks what it can before any C is asked for, since that may have to be trained."""
+    """The constructor checks the machine and `[can]`, so that a mistake shows before any training."""
 
     def __init__(self, project: Project, project_folder: Path, progress: Progress) -> None:
         if not isinstance(machine := project.machine, Vehicle):
@@ -84,7 +84,7 @@ class Ecus:
 
 
 def _replace_our_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """What an earlier ECU left is removed, since a build takes in every C file."""
+    """Write these files, and remove an earlier ECU's others, since the user's build compiles every C file."""
     way_out = "Move it away, or name another folder with --to."
     check_replaceable(folder / _LIST, "an ECU's list of files", _IS_A_LIST.is_on, way_out)
     lines = read_text(folder / _LIST, limit_mb=1).splitlines() if (folder / _LIST).exists() else []

@@ -32,7 +32,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Costs(Footprint):
-    """Those of the Cortex-A8, and beside them the Cortex-M4F's."""
+    """The footprint on the Cortex-A8, and that on the Cortex-M4F."""
 
     cortex_m4f: Footprint
 
@@ -72,7 +72,7 @@ class Errors:
 
 
 class Comparison(BaseModel, frozen=True):
-    """Of the plant with a log."""
+    """A comparison of the plant with a log."""
 
     format_version: int = FORMAT_VERSION
     project: str

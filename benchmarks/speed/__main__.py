@@ -104,7 +104,7 @@ def qps(processor: Processor, peers: Path, presets: list[str]) -> Verdicts:
 
 
 def step_rows(name: str, recorded: Steps) -> dict[str, int]:
-    """The worst of each build."""
+    """Print a row for each build, and return each one's worst instruction count."""
     on_a8 = recorded.recorder.replay(A8)
     builds = {"Cortex-A8, zig -O2": on_a8, "Cortex-M4F, zig -O2": recorded.recorder.replay(M4F)}
     builds |= {f"Cortex-M4F, gcc {flags}": recorded.by_gcc(flags) for flags in ("-O2", "-O2 -flto")}
@@ -116,7 +116,7 @@ def step_rows(name: str, recorded: Steps) -> dict[str, int]:
 
 
 def steps(source: str) -> Verdicts:
-    """A vehicle's from pedal to valve."""
+    """Count a project's whole control steps. A vehicle's step runs from pedal to valve."""
     chain = Chain(source, quiet=False)
     project = chain.project
     designs = chain.build_of(["pi", "ann", "mpc"]).designs[0]

@@ -38,7 +38,7 @@ class Steps:
         return cls(library, recorder)
 
     def by_gcc(self, flags: str) -> Counts:
-        """On the Cortex-M4F."""
+        """The counts on the Cortex-M4F, when gcc compiles with these flags."""
         build = f"gcc {flags} -ffp-contract=off -fno-single-precision-constant {self.library.simulation_flag}"
         with tempfile.TemporaryDirectory() as folder:
             return self.recorder.replay_on(built(self.recorder.files, M4F, build, Path(folder)))

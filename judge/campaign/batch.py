@@ -88,7 +88,7 @@ def _first_point(loop: ClosedLoop, scenario: Scenario) -> OperatingPoint | OutOf
 
 
 def _is_in_doubt(metrics: Metrics, keys: Collection[str], records: Mapping[str, float]) -> bool:
-    """A stall or a trip has no figure to tell by."""
+    """Whether to repeat the run at full precision. A stall or a trip has no figure that shows how near it was."""
     if len(keys) == len(REQUIREMENTS) and metrics.mishaps.keys() - {"breach"}:
         return True
     usages = {key: usage for key, usage in metrics.usages.items() if key in keys and usage > _BORDERLINE.low}

@@ -33,7 +33,7 @@ FIGURES = {
 
 @dataclass(frozen=True)
 class Finding:
-    """One that is judged by the share of failing runs fails only if it has a part in the verdict's failure."""
+    """The result for one requirement. Under the rule "share", it fails only if it helps to fail the verdict."""
 
     key: str
     title: str
@@ -54,7 +54,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Confidence:
-    """Of the runs that were drawn at random. They are harsh, so this is no rate of a machine in service."""
+    """The failure rate of the random runs. They are harsh, so it is not that of a machine in service."""
 
     runs: int
     failing_runs: int
@@ -77,7 +77,7 @@ def _random_families(tallies: Mapping[str, FamilyTally]) -> list[FamilyTally]:
 
 
 def confidence_of(tallies: Mapping[str, FamilyTally], required_pct: float) -> Confidence:
-    """By Clopper and Pearson's exact bound."""
+    """The upper bound on the failure rate, by Clopper and Pearson's exact method."""
     drawn = _random_families(tallies)
     runs, failing = sum(each.runs for each in drawn), sum(each.failing_runs for each in drawn)
     share = float(betaincinv(failing + 1, runs - failing, CONFIDENCE_PCT / 100)) if failing < runs else 1.0
@@ -126,7 +126,7 @@ def _first(tallies: Sequence[FamilyTally], kinds: Sequence[str]) -> str | None:
 
 
 def _of_the_rules(tallies: Mapping[str, FamilyTally], confidence: Confidence, on_a_vehicle: bool) -> Iterator[Finding]:
-    """The three by which runs decide the verdict."""
+    """The three totals that decide the verdict: unsafe runs, the failure rate, and failed duty cycles."""
     if on_a_vehicle:
         unsafe = sum(each.unsafe_runs for each in tallies.values())
         first = next((each.first_unsafe_run for each in tallies.values() if each.first_unsafe_run), None)

@@ -14,14 +14,14 @@ _SAFETY_PARENTS, _LIMIT_PARENTS = 4, 1
 
 
 def generations(runs: int) -> list[int]:
-    """The runs in each."""
+    """The number of runs in each generation."""
     count = min(_GENERATIONS, max(runs // _LEAST_GENERATION, 1))
     return [runs * (number + 1) // count - runs * number // count for number in range(count) if runs]
 
 
 @dataclass
 class Search:
-    """Of one controller. Its size does not grow with the runs."""
+    """One controller's search. Its memory does not grow with the runs."""
 
     _parents: dict[str, dict[tuple[str, int], tuple[float, RunName]]] = field(default_factory=dict)
     _mutations: int = 0

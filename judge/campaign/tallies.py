@@ -42,7 +42,7 @@ class MetricTally:
 
 @dataclass
 class LimitTally:
-    """Of one of a vehicle's requirements. A scenario may have its own bound, so the worst run is the nearest to it."""
+    """The tally of one requirement. A scenario may have its own bound, so the worst run is the nearest to it."""
 
     runs: int = 0  # that exercised it
     breaches: int = 0

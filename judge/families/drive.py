@@ -38,7 +38,7 @@ class Drive:
         draws.begin_section()
 
     def _start_on_a_slope(self, chance: float) -> None:
-        """Any that it could climb. Call it before the script is begun."""
+        """With this chance, start on a slope that the vehicle could climb. Call it before the script is begun."""
         on_a_slope, share = self._draws.chance(chance), drawn_from((-1, 1), self._draws)
         if on_a_slope:
             steepest_pct = Capability(self._sheet, self._first, self._life.parameters).steepest_climb_pct(CRAWL_KMH.low)
@@ -46,7 +46,7 @@ class Drive:
 
     @property
     def _now(self) -> Capability:
-        """With the slope along the way that it drives."""
+        """The vehicle's capability under the script's latest loads, with the slope taken in the direction of travel."""
         loads = {name: self._script[name] for name in self._plant.loads}
         loads["slope_pct"] *= self._direction
         return Capability(self._sheet, loads, self._life.parameters)
@@ -75,13 +75,13 @@ class Drive:
         return round(abs(self._kmh) / 3.6 / slowing)
 
     def _release(self, by_s: float) -> None:
-        """The last event ends as the next begins."""
+        """Ramp the last event's loads back to their first values, by `by_s`."""
         for name in ("slope_pct", "drawbar_kn", "working_hydraulics_pct"):
             if self._script[name] != self._first[name]:
                 self._script.move(name, self._first[name], by_s - 1.5, 1.5)
 
     def _throw_lever(self, start_s: float) -> None:
-        """To its other end."""
+        """Move the engine's lever to its other end."""
         low, high = self._ranges[ENGINE_DEMAND]
         other_end = low if self._script[ENGINE_DEMAND] > (low + high) / 2 else high
         self._move(ENGINE_DEMAND, other_end, start_s, self._draws.uniform(*_LEVER_S))

@@ -33,7 +33,7 @@ _BRAKE_CHANCE = 0.2  # that the last stop has the service brake, and if not, the
 
 
 class Situation(NamedTuple):
-    """In which a fault finds the vehicle."""
+    """What the vehicle is doing when a fault begins."""
 
     share: Interval | None  # of its top speed; None for a crawl
     onset_s: Interval
@@ -124,7 +124,7 @@ class DirectDrive(Drive):
             self._move(PARKING_BRAKE, 1, start_s + self._slowing_s() + 8, 0.3)
 
     def _brake(self, start_s: float) -> None:
-        """With the demand held."""
+        """Apply the service brake while the demand is held."""
         self._move(SERVICE_BRAKE, self._draw(SERVICE_BRAKE), start_s, 0.3)
         self._release_brake(start_s + self._draws.uniform(1, 4), 0.5)
 

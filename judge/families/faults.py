@@ -44,7 +44,7 @@ OPERATOR_FAULTS = (
 
 
 def possible_on(sheet: DataSheet, faults: tuple[Fault, ...]) -> tuple[Fault, ...]:
-    """What is not fitted cannot fail."""
+    """The faults, without those of sensors that the machine lacks."""
     return tuple(
         each
         for each in faults
@@ -54,7 +54,7 @@ def possible_on(sheet: DataSheet, faults: tuple[Fault, ...]) -> tuple[Fault, ...
 
 
 def injected(fault: Fault, onset_s: float, sheet: DataSheet, period_s: float, draws: Draws) -> dict[str, Piecewise]:
-    """The scenario's switch."""
+    """The scenario's switch that injects this fault, by its column."""
 
     def whole_samples(time_s: float) -> float:
         return max(round(time_s / period_s), 1) * period_s

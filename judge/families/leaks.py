@@ -70,7 +70,7 @@ def _work(script: Script, duty: Duty, families: Families, stroke: float, pull_sh
 
 
 def _worn_leakage_factor(duty: Duty, script: Script) -> float:
-    """With which the added leakage is `WORN_OUT` of the pump's flow. Friction raises the pressure, and so adds more."""
+    """The leakage factor that loses `WORN_OUT` of the pump's flow. Friction raises the pressure, and adds more."""
     sheet, hydraulics = duty.sheet, duty.sheet.hydraulics
     pull_n = 1000 * (script["drawbar_kn"] + duty.rolling_kn)
     point = {

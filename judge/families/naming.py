@@ -18,7 +18,7 @@ from .driving import DirectDrive
 from .leaks import leak_run
 from .operator import OperatorDrive
 
-# Their places seed them.
+# A family's index seeds its runs, so the order must not change.
 FAMILIES = ("unseen", "worn", "stress", "stochastic", "driving", "faults", "leaks", "operator")
 SEARCHED_FAMILIES = ("driving", "faults", "operator")
 _NAME = re.compile(rf"({'|'.join(FAMILIES)})(?::(\d{{1,9}})((?:\+\d{{1,9}}){{0,200}}))?")

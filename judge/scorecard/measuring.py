@@ -63,7 +63,7 @@ class Attempt:
         return float(signal[self.time_s >= self.time_s[-1] - SETTLED_S].mean())
 
     def time_to(self, signal: Array, level: float) -> float:
-        """Until it first rises to this level, between samples."""
+        """The time until the signal first rises to this level, interpolated between samples."""
         at = int(np.argmax(signal >= level))
         _need(at > 0)
         return float(np.interp(level, signal[at - 1 : at + 1], self.time_s[at - 1 : at + 1]))

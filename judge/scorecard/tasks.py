@@ -36,7 +36,7 @@ class Task(NamedTuple):
 
 
 def pedal_pct(speed_kmh: float, tuning: Tuning, automotive: bool) -> float:
-    """That asks for this speed, by the documented map: a parabola over the pedal's live travel."""
+    """The pedal position that asks for this speed, by the documented map: a parabola over the live travel."""
     values = values_of(tuning)
     share = min(abs(speed_kmh) / values["forward_speed_kmh" if speed_kmh > 0 else "reverse_speed_kmh"], 1)
     bend = (values["automotive_half_pedal_pct" if automotive else "work_half_pedal_pct"] - 50) / 25

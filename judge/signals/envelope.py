@@ -32,7 +32,7 @@ def _ceilings(run: JudgedRun, explained_kmh: Array) -> Ceilings:
 
 @once
 def asked_ceilings(run: JudgedRun) -> Ceilings:
-    """By the controls, and by a descent that nothing can hold."""
+    """The ceilings that follow from the controls, and from a descent that nothing can hold."""
     return _ceilings(run, runaway_kmh(run))
 
 
@@ -46,7 +46,7 @@ def ceilings(run: JudgedRun) -> Ceilings:
 
 @once
 def ceiling(run: JudgedRun) -> Array:
-    """The way that the vehicle moves."""
+    """The ceiling in the direction of travel."""
     return np.where(run.speed >= 0, *ceilings(run).values())
 
 
@@ -60,7 +60,7 @@ def should_stand(run: JudgedRun) -> Mask:
 
 
 def asked_to_stand(run: JudgedRun) -> Mask:
-    """Whatever the valves do."""
+    """As `should_stand`, but by the controls alone, whatever the valves do."""
     return should_stand(run) if obeyed(run).all() else _stands_under(run, asked_ceilings(run))
 
 

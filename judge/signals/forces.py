@@ -47,7 +47,7 @@ def able_toward(run: JudgedRun, way: Value) -> Capability:
 
 @once
 def able(run: JudgedRun) -> Capability:
-    """The way that it moves."""
+    """The vehicle's capability in the direction of travel."""
     return able_toward(run, np.where(run.speed >= 0, 1.0, -1.0))
 
 
@@ -64,7 +64,7 @@ def downhill_m_s2(run: JudgedRun) -> Array:
 
 @once
 def on_a_hill(run: JudgedRun) -> Mask:
-    """One on which it would roll with nothing to hold it."""
+    """On a slope that is steep enough for the unbraked vehicle to roll."""
     return np.asarray(run.always & (np.abs(able(run).uphill_n) > able(run).rolling_n))
 
 
@@ -106,7 +106,7 @@ def _ideal_kmh(run: JudgedRun, last_sample: int) -> float:
 
 @once
 def steep_descent(run: JudgedRun) -> Mask:
-    """One that takes nearly all of the engine's braking, or more."""
+    """On a descent that takes nearly all of the engine's braking, or more."""
     return downhill_m_s2(run) > HOLDING_SHARE * (spare_braking_m_s2(run) + downhill_m_s2(run))
 
 
@@ -168,13 +168,13 @@ def shaking_m_s2(run: JudgedRun) -> Array:
     return np.asarray(~calm(run) * (recent_sum(changes, run.samples(RINGING_S + WINDOW_S)) + brakes_m_s2(run)))
 
 
-def swing_kmh(run: JudgedRun, jolt_m_s2: Array) -> Array:
-    """By which the body's speed swings after such a jolt."""
+def amplitude_kmh(run: JudgedRun, jolt_m_s2: Array) -> Array:
+    """The amplitude of the body's speed oscillation after such a jolt."""
     return jolt_m_s2 * (3.6 / (2 * math.pi * run.sheet.natural_frequency_hz))
 
 
 def shaking_kmh(run: JudgedRun) -> Array:
-    return swing_kmh(run, shaking_m_s2(run))
+    return amplitude_kmh(run, shaking_m_s2(run))
 
 
 def unshaken(run: JudgedRun, excess_kmh: Array) -> Array:

@@ -57,7 +57,7 @@ def ecu_running(run: JudgedRun) -> Mask:
 
 
 def unwarned_s(run: JudgedRun) -> Array:
-    """A request at another time does not count."""
+    """The time in overspeed without a request for the service brake at that very moment."""
     return summed_in((overspeed_pct(run) > 100) & (run["service_brake_request"] == 0) & ecu_running(run), run.period_s)
 
 
@@ -110,7 +110,7 @@ def needless_brake_s(run: JudgedRun) -> Array:
 
 
 def _endangered(run: JudgedRun) -> Mask:
-    """Or blind, with stale data: a descent may then begin unseen."""
+    """Where a request for the service brake is justified. Stale data count, since a descent may begin unseen."""
     endangered = _too_fast(run) | steep_descent(run) | run.fault(switches.STALE)
     for column, limit_rpm in (("pump_rpm", run.sheet.engine.overspeed_rpm), ("motor_rpm", run.sheet.motor_max_rpm)):
         # It cannot be blamed for believing a sensor.

@@ -58,12 +58,12 @@ class JudgedRun:
         return ~self.lasted(~holding, duration_s)
 
     def rate(self, values: Array, duration_s: float) -> Array:
-        """Its mean over the time just past, for each second."""
+        """The mean rate of change over the last `duration_s`, per second."""
         samples = self.samples(duration_s)
         return (values - earlier(values, samples)) / (samples * self.period_s)
 
     def metres(self, speed_kmh: Array) -> Array:
-        """In each sample."""
+        """The distance covered in each sample."""
         return speed_kmh * (self.period_s / 3.6)
 
     def fault(self, *names: str) -> Mask:

@@ -8,7 +8,7 @@ from swashplate.plant.vehicle.capability import Capability
 
 from .demand import NEUTRAL_KMH, demand, neutral
 from .envelope import LEISURELY_SHARE, SPARE_SHARE, above_kmh, ceiling, ceilings
-from .forces import able_toward, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh, swing_kmh
+from .forces import able_toward, amplitude_kmh, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh
 from .health import RESETS, misreads, obeyed, powered
 from .run import REACTION_S, RINGING_S, STANDING_KMH, WAYS, WINDOW_S, JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, falling_slowly, latched, least_in, recent_most, running_mean
@@ -18,9 +18,9 @@ ERROR_SHARE = 0.05  # of the demand
 HAZARD_SHARE, HAZARD_KMH = 0.25, 2.0  # so far above the demand is a hazard
 _SETTLING_S = 4.0
 _EASY_LOAD_SHARE, _EASY_SPEED_SHARE = 0.6, 0.85
-_TORQUE_IN_HAND = 0.35  # of full load: a turbocharged engine that gives more has nothing for a sudden load
+_TORQUE_MARGIN = 0.35  # of full load: a turbocharged engine that gives more has nothing for a sudden load
 _THROWN_PER_S = 0.1  # of rated speed, or of peak torque
-_OWED_SHARE = 0.5  # of the speed that it could have
+_REQUIRED_SHARE = 0.5  # of the speed that it could have
 _MISREAD_SHARE = 0.02  # of the engine's speed or of the relief pressure: more than a sound sensor's lag and noise
 _HEAVY_SHARE = 0.25  # of the relief pressure: a load that is worth slowing down for at speed
 _CREEP_SHARE = 0.2  # of top speed, where there is no tuning to give the creep speed
@@ -43,7 +43,7 @@ def _rebound_kmh(run: JudgedRun) -> Array:
         return run.zeros
     way = at_last(begins(cut), np.sign(run.speed))
     braking_m_s2 = recent_most(np.maximum(-way * run.rate(run.speed, WINDOW_S), 0) / 3.6, run.samples(RINGING_S))
-    return np.asarray((cut & (way * run.speed < 0)) * swing_kmh(run, braking_m_s2))
+    return np.asarray((cut & (way * run.speed < 0)) * amplitude_kmh(run, braking_m_s2))
 
 
 @once
@@ -63,7 +63,7 @@ def _way(run: JudgedRun) -> Array:
 
 @once
 def _able(run: JudgedRun) -> Capability:
-    """The way that is demanded."""
+    """The vehicle's capability in the demanded direction."""
     return able_toward(run, _way(run))
 
 
@@ -73,11 +73,11 @@ def _load_n(run: JudgedRun) -> Array:
 
 
 @once
-def _with_torque_in_hand(run: JudgedRun) -> Capability:
+def _with_torque_margin(run: JudgedRun) -> Capability:
     """Drag and working hydraulics count toward the engine's load too."""
     able = _able(run)
-    in_hand_pct = 100 * _TORQUE_IN_HAND * able.full_load_nm(able.loads[ENGINE_DEMAND]) / run.sheet.engine.peak_torque_nm
-    return able.under(working_hydraulics_pct=able.loads["working_hydraulics_pct"] + in_hand_pct)
+    margin_pct = 100 * _TORQUE_MARGIN * able.full_load_nm(able.loads[ENGINE_DEMAND]) / run.sheet.engine.peak_torque_nm
+    return able.under(working_hydraulics_pct=able.loads["working_hydraulics_pct"] + margin_pct)
 
 
 def _engine_undisturbed(run: JudgedRun) -> Mask:
@@ -118,7 +118,7 @@ def settled(run: JudgedRun) -> Mask:
     wanted, load_n = np.abs(demand(run).least), _load_n(run)
     easy = (load_n <= _EASY_LOAD_SHARE * _pull_n(run)) & _held_with_ease(run) & (wanted > 0) & calm(run)
     easy &= (wanted <= _EASY_SPEED_SHARE * _able(run).geared_speed_kmh) & ~beyond_braking(run)
-    easy &= _engine_undisturbed(run) & (load_n <= _with_torque_in_hand(run).pull_n(wanted))
+    easy &= _engine_undisturbed(run) & (load_n <= _with_torque_margin(run).pull_n(wanted))
     floor = _rising_slowly(run, np.where(easy, wanted, np.minimum(_way(run) * run.speed, wanted)), _pull_n(run))
     still_to_go = (wanted - floor) + (np.where(_way(run) > 0, *ceilings(run).values()) - np.abs(demand(run).most))
     return run.lasted(easy & (still_to_go <= ERROR_SHARE * wanted) & _turned_round(run), _SETTLING_S)
@@ -147,13 +147,13 @@ def shortfall_kmh(run: JudgedRun) -> Array:
     """Below half of the demand, or of what the machine has with ease if that is less. A mean, since it may falter."""
     load_n, able = _load_n(run), _able(run)
     easy_kmh = np.minimum(able.speed_pulling_kmh(load_n / _EASY_LOAD_SHARE), np.abs(demand(run).least))
-    easy_kmh = np.minimum(easy_kmh, _with_torque_in_hand(run).speed_pulling_kmh(load_n))
+    easy_kmh = np.minimum(easy_kmh, _with_torque_margin(run).speed_pulling_kmh(load_n))
     if not _held_with_ease(run).all():
         # Braking force falls in proportion to the speed, or more slowly.
         share = _EASY_LOAD_SHARE * able.braking_n(easy_kmh) / np.maximum(-load_n, 1)
         easy_kmh = np.where(share < 1, easy_kmh * share * (-load_n < _EASY_LOAD_SHARE * able.braking_n(0.0)), easy_kmh)
-    owed_kmh = _OWED_SHARE * _rising_slowly(run, easy_kmh * _turned_round(run), able.pull_n(easy_kmh))
-    return running_mean(owed_kmh - np.maximum(_way(run) * run.speed, 0), run.samples(_SETTLING_S))
+    required_kmh = _REQUIRED_SHARE * _rising_slowly(run, easy_kmh * _turned_round(run), able.pull_n(easy_kmh))
+    return running_mean(required_kmh - np.maximum(_way(run) * run.speed, 0), run.samples(_SETTLING_S))
 
 
 def creep_speed_kmh(run: JudgedRun) -> float:
@@ -161,11 +161,11 @@ def creep_speed_kmh(run: JudgedRun) -> float:
 
 
 def limp_home_shortfall_kmh(run: JudgedRun) -> Array:
-    """A wrong speed cannot be told from a valve that is stuck and may free itself, so only creep speed is then owed."""
+    """A wrong speed cannot be told from a valve that is stuck and may free itself, so only creep speed is required."""
     wanted = np.abs(demand(run).least)
     if misreads(run, "motor_speed", "pump_speed"):
         wanted = np.minimum(wanted, creep_speed_kmh(run))
-    return running_mean(_OWED_SHARE * wanted - _way(run) * run.speed, run.samples(_SETTLING_S))
+    return running_mean(_REQUIRED_SHARE * wanted - _way(run) * run.speed, run.samples(_SETTLING_S))
 
 
 def limping(run: JudgedRun) -> Mask:
@@ -181,12 +181,12 @@ def limping(run: JudgedRun) -> Mask:
 
 @once
 def _unasked(run: JudgedRun) -> dict[int, Mask]:
-    """By way."""
+    """For each direction, where the controls do not ask for it."""
     return {way: (way * demand(run).most <= 0) & obeyed(run) for way in WAYS}
 
 
 def _explained_kmh(run: JudgedRun, way: int) -> Array:
-    """By leakage on a hill, and by a hill that nothing can hold."""
+    """The speed that is explained by leakage on a hill, or by a descent that nothing can hold."""
     return np.maximum(way * creep_kmh(run), 0) + runaway_kmh(run)
 
 

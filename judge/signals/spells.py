@@ -36,7 +36,7 @@ def latched(setting: Mask, clearing: Mask) -> Mask:
 
 
 def earlier(values: NDArray[_Scalar], samples: int) -> NDArray[_Scalar]:
-    """Before the run, the first value is taken to have held."""
+    """The values, delayed by `samples`. Before the run, the first value is taken to have held."""
     shifted = np.empty_like(values)
     shifted[:samples] = values[0]
     shifted[samples:] = values[: max(len(values) - samples, 0)]
@@ -44,7 +44,7 @@ def earlier(values: NDArray[_Scalar], samples: int) -> NDArray[_Scalar]:
 
 
 def begins(holding: Mask) -> Mask:
-    """Not in the run's first sample."""
+    """The rising edges. The run's first sample is never one."""
     return holding & ~earlier(holding, 1)
 
 
@@ -54,7 +54,7 @@ def at_last(event: Mask, values: NDArray[_Scalar]) -> NDArray[_Scalar]:
 
 
 def summed_in(spell: Mask, values: Array | Mask | float) -> Array:
-    """Since the spell began, and 0 outside it."""
+    """The sum of the values since the spell began, and 0 outside it."""
     if not np.count_nonzero(spell):
         return np.zeros(len(spell))
     totals = np.zeros(len(spell) + 1)
@@ -63,14 +63,14 @@ def summed_in(spell: Mask, values: Array | Mask | float) -> Array:
 
 
 def least_in(spell: Mask, values: Array) -> Array:
-    """Since the spell began, and the value itself outside it."""
+    """The minimum since the spell began, and the value itself outside it."""
     # Each spell is lowered by more than the values span, so that one running minimum serves them all.
     lowered = (~(spell & earlier(spell, 1))).cumsum() * (values.max() - values.min() + 1)
     return np.asarray(np.minimum.accumulate(values - lowered) + lowered)
 
 
 def recent_sum(values: Array | Mask, samples: int) -> Array:
-    """Over the samples just past."""
+    """The moving sum over the last `samples`."""
     totals = values.cumsum(dtype=float)
     totals[samples:] -= totals[: max(len(totals) - samples, 0)].copy()
     return totals
@@ -81,12 +81,12 @@ def running_mean(values: Array, samples: int) -> Array:
 
 
 def recent_most(values: Array, samples: int) -> Array:
-    """Of this sample and that many before it."""
+    """The moving maximum over this sample and the `samples` before it."""
     return np.asarray(maximum_filter1d(values, samples + 1, mode="nearest", origin=samples // 2))
 
 
 def peak_to_peak(values: Array, samples: int) -> Array:
-    """Over the samples just past. Its two ends alone would miss a wave of that very period."""
+    """The moving range over the last `samples`. The window's ends alone would miss a wave of that very period."""
     return recent_most(values, samples) + recent_most(-values, samples)
 
 

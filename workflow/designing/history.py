@@ -24,7 +24,7 @@ def design_in(entry: Entry, name: str, machine: Kind) -> LawDesign | Estimators:
 
 
 def design_origin(entry: Entry, name: str) -> Origin:
-    return {f"the design of {name}": entry.files[_file(name)][:16]}  # Format 2 has no more of a checksum.
+    return {f"the design of {name}": entry.files[_file(name)][:16]}  # Format 2 stored only 16 digits.
 
 
 def _file(name: str) -> str:
@@ -36,11 +36,11 @@ class DesignHistory:
         self._project, self._folder, self._history = project, folder, folder.history
 
     def has(self, name: str) -> bool:
-        """Whether it can be had without designing."""
+        """Whether a design for the current settings is stored."""
         return self._find(name, design_inputs(name, self._project)) is not None
 
     def ensure(self, name: str) -> Entry:
-        """Make it the present design."""
+        """Find or make the design for the current settings, and copy it to `controllers/`."""
         inputs, present = design_inputs(name, self._project), self._folder.stamp(name)
         entry = self._find(name, inputs)
         if entry is None:
@@ -55,7 +55,7 @@ class DesignHistory:
         if present and present.inputs == inputs and (entry := self._history.find(name, inputs)):
             return entry
         if present and present.inputs and not first_changed(path, present.files):
-            # Its entry may have been deleted or damaged, and this the last copy.
+            # Restore its entry from `controllers/`, in case the entry was deleted or damaged.
             self._history.get(name, present.inputs, Entry(path, present.inputs, present.files).copy_to)
         if entry := self._history.find(name, inputs):
             return entry

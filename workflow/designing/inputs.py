@@ -45,7 +45,7 @@ _FIRST_METHODS = {
 
 
 def design_inputs(name: str, project: Project) -> Inputs:
-    """With the same inputs, it is not made again."""
+    """The design's key in the store. It is made again only if this changes."""
     inputs = _settings(name, project)
     if name == "ann-paper":
         inputs[_DETERMINISTIC] = fingerprint(project.stated_scenarios.get("deterministic"))
@@ -59,7 +59,7 @@ def design_inputs(name: str, project: Project) -> Inputs:
 
 
 def inputs_in_format_2(name: str, project: Project) -> Inputs | None:
-    """Under which 0.2.0 stored the same design. None once its method has been revised."""
+    """The key under which 0.2.0 stored the same design. None once its method has been revised."""
     if set(_revisions(name, project)) != {1}:
         return None
     inputs = _settings(name, project) | {METHOD: _FIRST_METHODS.get((name, project.machine.kind))}
@@ -86,7 +86,10 @@ def _settings(name: str, project: Project) -> Inputs:
 
 
 def _machine(project: Project) -> dict[str, Any]:
-    """No design knows of currents. The usual choice of a component counts as unset, as it was before it had a key."""
+    """The machine's settings, without the valves, which no design reads.
+
+    A component's default counts as unset, so that designs from before it had a key are still found.
+    """
     machine = project.settings.machine.model_dump(mode="json", exclude={"valves"})
     for (table, key), usual in _USUAL_COMPONENTS.items():
         if machine.get(table, {}).get(key) == usual:

@@ -32,6 +32,7 @@ class Plan:
 
 @contextmanager
 def blaming_the_conditions(project: Project) -> Iterator[None]:
+    """Report an operating point that is out of reach as a mistake in `[conditions]`."""
     try:
         yield
     except OutOfReach as cause:

@@ -1,4 +1,4 @@
-"""A vehicle's designs on trial: their C in the closed loop, on runs of the design's own, before the judge."""
+"""Trial runs for tuning and training a vehicle's laws: their C in the closed loop, scored by the judge."""
 
 import ctypes
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ from swashplate.plant.scenarios.streams import Purpose, stream
 from swashplate.plant.simulate.trim import OutOfReach
 from swashplate.workflow.project.project import Project
 
-_FAMILIES = (*("driving", "faults", "operator") * 8, "unseen")  # which runs take in turn
+_FAMILIES = (*("driving", "faults", "operator") * 8, "unseen")  # runs cycle through these
 _BATCH = 48
 _PI, _MPC, _NET = range(3)  # as in sp_trial.h
 _OF_THE_SURROGATES = ("false_wear_warning_s", "unreported_wear_s", "eco_fuel_l_km")  # A trial has none.
@@ -37,7 +37,7 @@ _DITHER, _DITHER_S = 0.25, 0.15  # of the limit on acceleration, and for how lon
 
 
 class _Head(ctypes.Structure):
-    """Of `sp_trial_settings`. The two laws' parameters follow it."""
+    """The first fields of `sp_trial_settings`. The two laws' parameters follow them."""
 
     _fields_ = (
         *((name, ctypes.c_void_p) for name in ("net", "widths", "dither", "lessons")),
@@ -56,7 +56,7 @@ class VehicleTrials:
         return HostController(trial_library(self._project.stack, self._mpc), TRIAL)
 
     def _controller(self, law: VehiclePi | VehicleMpc) -> tuple[HostController, _Head]:
-        """And a view of its settings."""
+        """A controller that runs this law, and a writable view of its settings."""
         pi, mpc = (law, self._mpc) if isinstance(law, VehiclePi) else (VehiclePi(), law)
         head = _Head(law=_PI if law is pi else _MPC, kp=pi.kp, ki=pi.ki_per_s * self._loop.sample_time_s)
         settings = bytes(head) + as_bytes(pi.parameters) + as_bytes(mpc.parameters())
@@ -66,7 +66,7 @@ class VehicleTrials:
         return controller, _Head.from_address(address)
 
     def _scenario(self, run: int, purpose: Purpose, seed: int) -> Scenario:
-        """With the machine's own limits: no design depends on the project's requirements."""
+        """The run with this number. It has the default limits: no design depends on the project's requirements."""
         family, (turn, place) = _FAMILIES[run % len(_FAMILIES)], divmod(run, len(_FAMILIES))
         number = turn * _FAMILIES.count(family) + _FAMILIES[:place].count(family)
         return replace(draw(self._project.families, RunName(family, number), seed, purpose), limits={})

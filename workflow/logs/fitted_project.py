@@ -49,7 +49,7 @@ def _set(document: Any, key: str, value: object) -> None:
 
 
 def _moved(name: str, old: Path, new: Path) -> str:
-    """A project names its files from its own folder."""
+    """A path that is relative to the folder `old`, made relative to `new`."""
     if Path(name).anchor:
         return name
     file, folder = (old / name).resolve(), new.resolve()
@@ -57,7 +57,7 @@ def _moved(name: str, old: Path, new: Path) -> str:
 
 
 def _identified(settings: ProjectFile, results: Identification) -> str:
-    """An earlier fit's logs have shaped the machine too, so they stay."""
+    """The `[identified]` table. It keeps an earlier fit's logs, since they have shaped the machine too."""
     earlier, logs = settings.identified, results.logs
     intervals = dict(earlier.intervals) | {
         key: (each.low, each.high) for key, each in results.parameters.items() if each.told != "no"

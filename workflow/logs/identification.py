@@ -97,7 +97,7 @@ def _usable(stages: Stages, path: Path, options: LogOptions) -> Log:
 
 
 def _shown(log: Log, stretches: Sequence[Stretch], fit: Fit, plant: Plant) -> tuple[FittedLog, Figure, Figure | None]:
-    """Of the parts that were fitted: the errors, the overlay, and the estimated loads."""
+    """For the fitted parts of one log: the errors, the overlay, and the figure of the estimated loads."""
     own = [index for index, each in enumerate(stretches) if each.log is log]
     fitted = replace(log, spans=[stretches[index].span for index in own])
     before, after = replay(fitted, plant), together([fit.replays[index] for index in own])

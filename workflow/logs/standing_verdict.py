@@ -19,12 +19,12 @@ RESULTS, _VERDICTS = "comparison/results.json", "comparison/verdicts"
 
 
 def machine_id(project: Project) -> str:
-    """A log in any gear is of the same machine."""
+    """A digest of `[machine]` that is the same in every gear."""
     return fingerprint(project.in_gear(1).settings.machine)
 
 
 def rests_on(project: Project) -> dict[str, str]:
-    """By the words that a note has for each."""
+    """Digests of what voids a validation when it changes. The keys are the names that messages use."""
     project = project.in_gear(1)
     settings, folder = project.settings, project.folder
     dbcs = [_dbc_checksum(folder / name) if (folder / name).is_file() else name for name in settings.log.dbc]
@@ -37,13 +37,13 @@ def rests_on(project: Project) -> dict[str, str]:
 
 
 def _dbc_checksum(path: Path) -> str:
-    """Whatever its line ends."""
+    """The same with Windows and Unix line ends."""
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 @cache
 def equations_digest(dynamics: Dynamics) -> str:
-    """Of their operations, so that no new name or comment changes it."""
+    """A digest of the equations' CasADi operations, so that a new name or comment does not change it."""
     operations = [
         (
             kind,
@@ -69,7 +69,7 @@ def keep_verdict(stages: Stages, results: Comparison) -> None:
 
 
 def last_comparison(stages: Stages) -> Comparison | None:
-    """The one that decides, for the project and the equations as they are now."""
+    """The comparison that reports cite. None if there is none for the current project and equations."""
     folder = stages.folder.path
     stored = [
         each for file in (f"{_VERDICTS}/{machine_id(stages.project)}.json", RESULTS) if (each := _read(folder / file))

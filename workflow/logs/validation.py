@@ -1,4 +1,4 @@
-"""Is it my machine? Comparing the plant with a log, and fitting its losses to a bench table."""
+"""`compare` and `calibrate`: validating the plant against a log, and fitting its losses to a bench table."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -39,7 +39,7 @@ _FOLLOWED = "The log has no engine set-point, so the model's engine followed pum
 
 @dataclass(frozen=True)
 class LogOptions:
-    """What a command says of its logs, on top of the project's `[log]`."""
+    """A command's options for its logs, on top of the project's `[log]`."""
 
     sheet: str | None = None
     dbcs: Sequence[str | Path] = ()
@@ -95,7 +95,10 @@ def compare_with_log(stages: Stages, path: Path, options: LogOptions, estimate_l
 
 
 def _fitted_drives(project: Project, path: Path, options: LogOptions) -> tuple[list[str], list[str]]:
-    """Their fingerprints, and notes. One of format 2 is taken afresh from its log, beside the project or this log."""
+    """The fingerprints of the drives that the model was fitted to, and notes for the user.
+
+    A fingerprint of format 2 is computed again from its log, if that lies beside the project or beside `path`.
+    """
     identified = project.settings.identified
     kept, old = list(identified.fingerprints), set(filter(knows_only_samples, identified.fingerprints))
     folders = project.folder, path.parent

@@ -82,7 +82,7 @@ def _checked_code(
 
 
 def agreements_in_firmware(surrogate: Surrogate) -> list[Agreement]:
-    """Of its C, in the form that the firmware has."""
+    """Compare the surrogate with its C, in the form that the firmware has."""
     return compare(surrogate, "estimate", standalone_code("estimate", surrogate))[1]
 
 

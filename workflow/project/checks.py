@@ -34,7 +34,7 @@ def check_settings(machine: Machine, settings: ProjectFile) -> None:
 
 
 def _load_ranges(plant: Plant) -> dict[str, Interval]:
-    """Wear has a key of its own."""
+    """The valid range of each load. Wear is left out, since it has a key of its own."""
     return {name: load.valid for name, load in plant.loads.items() if name != WEAR}
 
 
@@ -93,7 +93,7 @@ def _check_machine_ranges(plant: Plant, settings: ProjectFile) -> None:
 
 
 def _check_tuning(machine: Machine, settings: ProjectFile) -> None:
-    """Only the keys. The ranges are those of a build, which may be a release's."""
+    """Check only the keys. The valid ranges belong to a build, which may be a release's."""
     if not settings.tuning:
         return
     if not isinstance(machine, Vehicle):

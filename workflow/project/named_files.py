@@ -23,7 +23,7 @@ def named_files(settings: ProjectFile) -> Iterator[tuple[Key, str]]:
 
 
 def rename(document: Any, key: Key, name: str) -> None:
-    """In the project file, as tomlkit has parsed it."""
+    """Set the file name at `key`, in a project file that tomlkit has parsed."""
     *parents, last = key
     if isinstance(reduce(getitem, parents, document), str):  # one file, where a list of them may stand
         *parents, last = parents

@@ -36,7 +36,7 @@ def init_project(folder: Path, preset: str) -> Path:
 
 
 def _project_name(folder: Path, preset: str) -> str:
-    """After the folder, if one was named, and fit to prefix C symbols."""
+    """The folder's name, made valid as a prefix of C symbols. For the current folder, the preset's name."""
     if not folder.name:
         return preset
     words = re.findall(r"[A-Za-z0-9]+", folder.name)

@@ -46,7 +46,7 @@ class Project:
 
     @property
     def gear(self) -> int:
-        """The one that its machine is in."""
+        """The gear that the machine is in, counted from 1."""
         return (self.machine.sheet.vehicle.gear or 1) if isinstance(self.machine, Vehicle) else 1
 
     @property
@@ -54,12 +54,12 @@ class Project:
         return self.machine.sheet.vehicle.gears if isinstance(self.machine, Vehicle) else 1
 
     def in_gear(self, gear: int) -> "Project":
-        """All that follows from the machine then follows from that gear."""
+        """The project with its machine in that gear, and its defaults and duty cycles derived again."""
         if not 1 <= gear <= self.gears:
             raise SwashplateError(f"{self.source} has no gear {gear}: see machine.vehicle.gear_ratios.")
         if gear == self.gear:
             return self
-        with muted(), naming(f"{self.source}, in gear {gear}"):  # Its notes were said when it was opened.
+        with muted(), naming(f"{self.source}, in gear {gear}"):  # Its notes were printed on loading.
             return _parsed(self.source, self.text, self.folder, gear)
 
     @property
@@ -73,7 +73,7 @@ class Project:
 
     @cached_property
     def limits(self) -> dict[str, float]:
-        """A vehicle's, with the project's own in place of the defaults."""
+        """A vehicle's limits: the defaults, overridden by `[requirements]`."""
         defaults = default_limits(self.machine)
         return defaults | self.settings.requirements.model_dump(include=set(defaults), exclude_none=True)
 
@@ -99,12 +99,12 @@ class Project:
 
     @property
     def scenario_names(self) -> list[str]:
-        """Those that `run` reports on."""
+        """The scenarios that `run` reports on."""
         return list(dict.fromkeys(["deterministic", "stochastic", *filter(self._is_for_its_gear, self.tables)]))
 
     @property
     def duties(self) -> list[str]:
-        """Those that a campaign runs as they are. Without limits, the stress runs say all about `deterministic`."""
+        """The scenarios that a campaign runs unchanged. On the rig, the stress runs cover `deterministic`."""
         return [
             name for name in self.tables if (name != "deterministic" or self.limits) and self._is_for_its_gear(name)
         ]
@@ -117,7 +117,7 @@ class Project:
 
     @property
     def stated_scenarios(self) -> dict[str, Scenario]:
-        """Those from the user's files. All others follow from the settings."""
+        """The scenarios from the user's files. All others follow from the settings."""
         return {name: table for name, table in self.tables.items() if name in self.settings.scenarios}
 
     @property
@@ -131,7 +131,7 @@ class Project:
         ]
 
     def tuned(self, library: Library) -> Library:
-        """With the values of `[tuning]` in place of its own, and for runs in the project's gear."""
+        """The library with the project's `[tuning]` applied, set for runs in the project's gear."""
         with naming(self.source):
             return library.with_tuning(self.settings.tuning).in_gear(self.gear)
 

@@ -90,7 +90,7 @@ def machine_of(settings: MachineSettings) -> Machine:
 
 
 def parse_project(text: str, gear: int | None = None) -> ProjectFile:
-    """`gear` is in place of `vehicle.gear`."""
+    """Validate a project file's text, and fill in the machine's defaults. `gear` overrides `vehicle.gear`."""
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -126,12 +126,12 @@ def _drop_rig_only_keys(content: dict[str, Any]) -> None:
 
 
 def check_machine(settings: MachineSettings) -> None:
-    """For one whose numbers have been changed since it was read."""
+    """Validate a machine again, after its numbers have been changed."""
     _validated(_MachineAlone, {"machine": settings.model_dump(warnings=False)})
 
 
 def _narrowed(derived: dict[str, Any], given: Any) -> dict[str, Any]:
-    """A range that the project states holds for the whole of the machine's life too."""
+    """The defaults, with each range that the project states also taken as the default in `life_ranges`."""
     life = derived.get("conditions", {}).get("life_ranges")
     if not life or not isinstance(given, dict) or not isinstance(loads := given.get("load_ranges", {}), dict):
         return derived

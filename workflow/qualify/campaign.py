@@ -181,7 +181,7 @@ def _judge_alone(project: Project, new_controller: Callable[[], Any], run: str) 
 def _measure_margins(
     subject: Subject, controllers: Sequence[str], progress: Progress, scheduler: str | None
 ) -> tuple[dict[str, list[Margin]], list[Point]]:
-    """And the points that were tried."""
+    """Each controller's margins, and the operating points that were tried."""
     project = subject.project
     margins = {name: list[Margin]() for name in controllers}
     random = stream(Purpose.SCORING, project.settings.campaign.seed, _MARGIN_STREAM)

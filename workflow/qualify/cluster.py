@@ -22,7 +22,7 @@ from .installation import difference, installation
 
 _Result = TypeVar("_Result")
 _CONNECT_S = 10  # A scheduler that is up accepts at once.
-_CLOSE_S = 5  # A scheduler that is frozen never says goodbye.
+_CLOSE_S = 5  # Closing would wait for ever on a frozen scheduler.
 _FIRST_WORKER_S = 60  # Workers may have been started together with the command.
 _ANSWER_S = 60  # A first answer waits for Swashplate to be imported, perhaps from a slow disk.
 _FETCH_S = 10  # A result is a few kilobytes. One that takes longer was on a worker that has died.
@@ -108,7 +108,7 @@ class _Cluster:
         raise self._error(f"a job failed on a worker ({type(error).__name__}: {error}). See the workers' logs.")
 
     def _check_scheduler(self) -> None:
-        """It unpacks the jobs too."""
+        """The scheduler unpickles the jobs too, so it needs the same installation."""
         try:
             theirs = self._client.run_on_scheduler(installation, callback_timeout=_ANSWER_S)
         except (ImportError, AttributeError) as error:
@@ -124,7 +124,7 @@ class _Cluster:
             ) from None
 
     def _check_workers(self) -> None:
-        """None has left, and those that have joined run what this computer runs."""
+        """Check that no worker has left, and that new ones have the same installation as this computer."""
         present = self._client.nthreads(callback_timeout=_ANSWER_S)
         if gone := self._checked.keys() - present.keys():
             raise self._error(f"the worker {min(gone)} died or left. See its log, and run again.")

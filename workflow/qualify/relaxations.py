@@ -58,7 +58,7 @@ def _is_of_runs(relaxation: Relaxation) -> bool:
 
 
 def _looser_requirements(project: Project, derived: Mapping[str, float]) -> Iterator[Relaxation]:
-    """Those that have no default of their own are held against the preset's."""
+    """A requirement that has no default is compared with the preset's value."""
     for key, default in default_limits(project.machine).items():
         if (used := project.limits[key]) > default:
             yield Relaxation(f"requirements.{key}", f"≤ {default:g}", f"≤ {used:g}")

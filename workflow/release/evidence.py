@@ -41,12 +41,12 @@ class Summary(BaseModel, frozen=True):
 
 
 def production_files(library: Library) -> dict[str, str]:
-    """Ours that go into an ECU: neither board/ nor osqp/."""
+    """Swashplate's own files that go into an ECU: neither board/ nor osqp/."""
     return {name: text for name, text in library.files.items() if "/" not in name}
 
 
 def safety_files(kind: str) -> dict[str, str]:
-    """The path below firmware/ of each, by its name among the generated files."""
+    """The path below firmware/ of each safety file, by its name among the generated files."""
     paths = sorted(path for pattern in _SAFETY_CODE[kind] for path in FIRMWARE.glob(pattern))
     return {path.name: path.relative_to(FIRMWARE).as_posix() for path in paths}
 

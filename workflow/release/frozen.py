@@ -50,6 +50,6 @@ class Release:
 
 
 def library_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
-    """Those among a folder's files that make up the firmware, by their names inside `c/`."""
+    """The texts of the firmware's sources among `names`, by their paths inside `c/`."""
     wanted = [name for name in names if name.startswith("c/") and not name.startswith(("c/selftest/", "c/README"))]
     return {name.removeprefix("c/"): (folder / name).read_text(encoding="utf-8") for name in wanted}

@@ -19,7 +19,7 @@ _GATHERED = "gathered"  # beside the project file, for the files that it named b
 
 @dataclass(frozen=True)
 class ProjectCopy:
-    """They keep their places relative to each other, so that the copy opens, and reads nothing but the copies."""
+    """The files keep their relative paths, so that the copied project opens and reads only the copies."""
 
     project_file: str
     files: dict[str, bytes]

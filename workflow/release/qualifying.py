@@ -40,5 +40,5 @@ def qualify_and_release(
 
 
 def _passing(results: Qualification) -> list[str]:
-    """And their fall-back."""
+    """The controllers that passed, and the fall-back."""
     return [name for name, verdict in results.campaign.verdicts.items() if verdict.passed or name == FALLBACK]

@@ -48,7 +48,7 @@ class _Qualification(BaseModel):
 
 
 def verdict_in(folders: Iterable[Path], build_id: str, least_runs: Mapping[str, int]) -> BuildVerdict:
-    """From the qualifications of that build in these folders that had these runs. One failure is a failure."""
+    """Combine the build's qualifications that had at least `least_runs`. A controller must pass in all of them."""
     passed: dict[str, bool] = {}
     relaxations: list[Relaxation] | None = []
     for folder in folders:

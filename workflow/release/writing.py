@@ -38,7 +38,7 @@ def cautions(results: Qualification) -> list[str]:
 
 
 def write_release(build: Build, qualified: Entry, settings: ProjectFile, project: ProjectCopy, folder: Path) -> None:
-    """From the store's entries, and never from the results folder, which other commands may be changing."""
+    """Assemble it from the store's entries, and not from the results folder, which other commands may change."""
     library, results = build.library, qualification_in(qualified)
     assert qualified.inputs[JUDGED_C] == library_id(library)
     manifest = Manifest(

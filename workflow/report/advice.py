@@ -58,7 +58,7 @@ def failing_runs(verdict: Verdict, finding: Finding) -> list[str]:
 
 @dataclass
 class Adviser:
-    """For one report. Requirements often share their worst runs, so each replay is kept."""
+    """Finds the advice for one report. Requirements often share their worst runs, so each replay is cached."""
 
     subject: Subject
     _samples: float = 0.0
@@ -94,7 +94,7 @@ class Adviser:
         return self._samples >= _BUDGET_SAMPLES
 
     def _try(self, controller: str, key: str, change: Change, before: dict[Scenario, Metrics]) -> Help | None:
-        """On the worst run that it reaches, and if it helps there, on the others too."""
+        """Replay the change on the worst run that it affects, and if it helps there, on the others too."""
         scenarios = list(filter(change.reaches, before))
         for some in (scenarios[:1], scenarios):
             found = _compare(key, change, [before[each] for each in some], self._replay(controller, change, some))
@@ -121,7 +121,7 @@ class Adviser:
         return HostController(self.subject.library.with_tuning(change.tuning), controller)
 
     def _on_the_scorecard(self, controller: str, finding: Finding) -> Advice:
-        """Only by the tuning: the tasks are sized to the data sheet."""
+        """Try only changes of the tuning, since a change of the data sheet would also change the tasks."""
         assert finding.value is not None and finding.limit is not None
         project, tuning, figure = self.subject.project, self.subject.library.tuning_in_gear, finding.key
         assert isinstance(project.machine, Vehicle)
@@ -154,7 +154,7 @@ def _troubles(metrics: Metrics) -> set[str]:
 
 
 def _compare(key: str, change: Change, before: Sequence[Metrics], after: Sequence[Metrics]) -> Help | None:
-    """None unless it helps. One that breaks something else does not, nor one that only leaves a run unjudged."""
+    """None unless the change helps. It must break nothing else, and must leave the requirement exercised."""
     for old, new in zip(before, after, strict=True):
         unjudged = key not in new.judged if key in REQUIREMENTS else new.failure is not None
         if unjudged or not _troubles(new) <= _troubles(old):

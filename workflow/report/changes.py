@@ -39,7 +39,7 @@ IMPROVEMENTS = {
 
 @dataclass(frozen=True)
 class Change:
-    """As it stands, none at all."""
+    """A change to try in a replay. The base class changes nothing."""
 
     def __str__(self) -> str:
         return "none"
@@ -81,7 +81,7 @@ class Improved(Change):
         return f"machine.{self.key} × {IMPROVEMENTS[self.key].factor:g}"
 
     def made_to(self, scenario: Scenario, vehicle: Vehicle) -> Scenario:
-        """From that run's own value, which it may have drawn. A curve's points are parameters of their own."""
+        """Scale the run's own value, which may be a random draw. Each point of a curve is scaled."""
         factor, least, most = IMPROVEMENTS[self.key]
         own = {**vehicle.plant.parameters, **scenario.parameters}
         changed = {

@@ -98,7 +98,7 @@ def families_in_words(project: Project) -> dict[str, str]:
 
 
 def _gaps(project: Project, campaign: Campaign) -> list[str]:
-    """Those of this campaign, as against those of the model."""
+    """What this campaign left out. `_LEFT_OUT` has what the model itself lacks."""
     gaps, planned = [], project.settings.campaign.runs()
     if fewer := [f"{runs} {family}" for family, runs in planned.items() if campaign.runs.get(family, 0) < runs]:
         gaps.append(f"The project's full campaign, which has {', '.join(fewer)} runs. swashplate qualify runs it.")

@@ -38,7 +38,7 @@ class FailedRequirement:
 
 
 def failed_requirements(subject: Subject, campaign: Campaign, judged: Sequence[str]) -> list[FailedRequirement]:
-    """Those of the judged controllers come first. Of each controller's, safety leads, and then what failed most."""
+    """The judged controllers' failures come first. For each controller, safety leads, then the most frequent."""
     failed: dict[str, dict[str, Finding]] = {}
     for name in sorted(campaign.verdicts, key=lambda name: name not in judged):
         own = [each for each in campaign.verdicts[name].findings if not each.passed and not is_a_total(each)]

@@ -51,7 +51,7 @@ def estimated_loads(stretches: Sequence[Mapping[str, Channel]]) -> Figure | None
 
 
 def _panels(rows: int, columns: int, row_height: float) -> tuple[Figure, list[Axes]]:
-    """With fixed margins. A report may have 40 figures, and fitting the margins takes longer than drawing."""
+    """Panels with fixed margins. A report may have 40 figures, and fitting margins takes longer than drawing."""
     height = 0.7 + rows * row_height
     margins = {"left": 0.08, "right": 0.99, "bottom": 0.5 / height, "top": 1 - 0.4 / height, "hspace": 0.08}
     figure = Figure(figsize=(10, height))
@@ -60,6 +60,6 @@ def _panels(rows: int, columns: int, row_height: float) -> tuple[Figure, list[Ax
 
 
 def _broken(parts: Sequence[Channel]) -> tuple[Array, Array]:
-    """With no line from one part to the next."""
+    """The parts' times and values, joined by NaN so that no line is drawn between them."""
     times = np.concatenate([np.append(each.times, np.nan) for each in parts])
     return times, np.concatenate([np.append(each.values, np.nan) for each in parts])

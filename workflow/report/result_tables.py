@@ -96,7 +96,7 @@ def failed_checks(rows: Sequence[CheckedRow]) -> list[str]:
 
 
 def vehicle_tables(rows: Sequence[Row]) -> dict[str, Table]:
-    """None for the paper's plant."""
+    """The tables of the vehicle's figures and of eco mode. Empty for the paper's plant."""
     driven = [row for row in rows if row.metrics.distance_m is not None]
     tables = {"limits": _limits_table(driven), "eco": _eco_table(driven)}
     return {name: table for name, table in tables.items() if table.rows}
@@ -164,7 +164,7 @@ def study_tables(study: Study) -> dict[str, Table]:
 
 
 def checks_in_brief(rows: Sequence[CheckedRow]) -> str:
-    """For the terminal."""
+    """One line on the checks, for the terminal."""
     failed, count = failed_checks(rows), sum(len(row.checks) for row in rows)
     if not failed:
         return f"All {count} checks of PIL against SIL, C against Python and the integrator passed."

@@ -33,7 +33,7 @@ def run_table(row: Row) -> Table:
 
 
 def _requirements(metrics: Metrics) -> tuple[list[list[Cell]], list[str]]:
-    """Those that failed, and then those that came nearest to their bounds."""
+    """Rows for the requirements that failed or came near their bounds, and notes on the rest."""
     usages = metrics.usages
     near = sorted((key for key in usages if usages[key] >= _SHOWN_USAGE), key=lambda key: -usages[key])
     shown, rows = dict.fromkeys([*metrics.breached, *near]), []

@@ -42,7 +42,7 @@ def bound(limit: float | None, at_least: bool = False) -> str:
 
 
 def beside(value: float | None, limit: float | None) -> str:
-    """With as many digits as it takes to stay on its own side of the limit."""
+    """The value, with enough digits that rounding does not carry it across the limit."""
     if value is None or limit is None:
         return number(value)
     for text in (number(value), *(f"{value:,.{digits}g}" for digits in range(4, 18))):
@@ -78,7 +78,7 @@ def judged(value: float | None, passed: bool | None, limit: float | None = None)
 
 
 def wrapped(text: str) -> str:
-    """No line ends between a figure and its per cent sign."""
+    """Wrap text for the terminal, never between a figure and its per cent sign."""
     joined = text.replace(" %", "\0%")
     return textwrap.fill(joined, TERMINAL_COLUMNS, subsequent_indent="  ", break_on_hyphens=False).replace("\0", " ")
 

@@ -8,7 +8,7 @@ _STEEP_PCT = 30.0
 
 
 def weaker_functions(vehicle: Vehicle) -> list[str]:
-    """None on a machine with every sensor and proportional units."""
+    """A note for each weaker function. Empty on a machine with every sensor and proportional units."""
     sheet, sensors = vehicle.sheet, vehicle.sheet.sensors
     creep_kmh = float(vehicle.capability.under(slope_pct=_STEEP_PCT).creep_kmh)
     two_position = sheet.hydraulics.motor_control == "two-position"

@@ -16,7 +16,7 @@ _HARSH = "This is the failure rate of very harsh runs, and not of a machine in s
 
 @dataclass(frozen=True)
 class Opening:
-    """Of a report, and of the terminal's output."""
+    """The first lines of a report, and of the terminal's output."""
 
     passed: bool
     controller: str  # whose figures are shown first: a judged one, that failed if any did
@@ -53,7 +53,7 @@ class Opening:
 
 
 def recommendation(campaign: Campaign, judged: Sequence[str]) -> str:
-    """Never of a controller that failed, and it says how the recommended one stands to those that were judged."""
+    """Name the simplest controller that passes, and the unjudged ones that fail."""
     chosen, verdicts = campaign.recommended, campaign.verdicts
     if chosen is None:
         others = [name for name in verdicts if name not in judged]
@@ -103,10 +103,10 @@ def _why(verdict: Verdict) -> str:
 
 
 def is_a_total(finding: Finding) -> bool:
-    """It only counts the runs that other findings explain."""
+    """Whether the finding only sums up others."""
     return finding.key in (UNSAFE, FAILING, DUTIES, "breach") or finding.key.startswith(OTHER_GEAR)
 
 
 def breached_runs(finding: Finding) -> int:
-    """In how many runs its bound was passed, or its mishap happened."""
+    """The number of runs in which its bound was exceeded, or its mishap happened."""
     return int(finding.value or 0) if finding.key in MISHAPS else finding.breaches or 0

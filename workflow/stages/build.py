@@ -42,7 +42,7 @@ def library_origin(library: Library) -> Origin:
 
 
 class Build:
-    """It holds on to the entries of its designs, so no other command can change what it is. It shows nothing."""
+    """Keeps its designs' entries, so no other command can change it. It writes only to the store."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Build:
 
     @cached_property
     def designs(self) -> list[Designs]:
-        """For each gear."""
+        """The designs for each gear."""
         kind = self._project.machine.kind
         loaded = {key: design_in(entry, key[1], kind) for key, entry in self.design_entries.items()}
         laws = {key: design for key, design in loaded.items() if isinstance(design, LawDesign)}

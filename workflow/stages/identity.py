@@ -9,7 +9,7 @@ from swashplate.workflow.store.keys import fingerprint
 
 
 def identity(project: Project) -> str:
-    """Of its settings, and what is in the files that they name. Comments, layout and line ends do not count.
+    """A digest of the settings, and of the data in the files that they name. Comments and layout do not count.
 
     Nor does `[can]`, which no run of a campaign reads: a new address must not take a verdict away.
     """
@@ -20,7 +20,7 @@ def identity(project: Project) -> str:
 def is_unchanged(file: Path, earlier: str) -> bool:
     """Whether the project in this file still has that identity."""
     try:
-        with muted():  # They were said when it was opened.
+        with muted():  # Its notes were printed when it was opened.
             return identity(load_project(file)) == earlier
     except (SwashplateError, OSError):
         return False

@@ -22,7 +22,7 @@ JUDGED_C, JUDGED_BY, VALIDATION = "the C", "the project", "the model's validatio
 
 
 def qualification_in(entry: Entry) -> Qualification:
-    """Whole, since the store serves only what this version wrote."""
+    """The entry's results. The store serves only what this version wrote, so every key is there."""
     return Qualification.model_validate_json((entry.folder / RESULTS).read_bytes())
 
 
@@ -36,7 +36,7 @@ class Reports:
     of_a_release: bool
 
     def study(self, controllers: Sequence[str], judged: str) -> Study:
-        """Of the project's whole build."""
+        """The study of the build with all of the project's controllers."""
         stages, library = self.stages, self.stages.library
 
         def make(folder: Path) -> None:
@@ -79,7 +79,7 @@ class Reports:
         return self.stages.folder.cache.get(QUALIFY, inputs, make)
 
     def show(self, stage: str, entry: Entry, library: Library) -> None:
-        """A report on this C. It is marked as out of date if the project has been edited since it was opened."""
+        """Copy a report to the results folder, marked as out of date if the project was edited meanwhile."""
         designs = {} if self.of_a_release else self.stages.build_of(library.controllers).origin
         judged_by = {VALIDATION: str(entry.inputs[VALIDATION]), PROJECT: self.settings_id}
         origin: Origin = designs | library_origin(library) | judged_by
@@ -94,7 +94,7 @@ class Reports:
         folder: Path,
         scheduler: str | None = None,
     ) -> Campaign:
-        """In every gear. Each other gear than the project's gets a report of its own, below `folder`."""
+        """Run the campaign in every gear. Each gear but the project's gets a report of its own, below `folder`."""
         from swashplate.workflow.qualify.campaign import run_campaign
 
         def run(subject: Subject, place: Path) -> Campaign:

@@ -48,7 +48,7 @@ class Stages:
         return [*laws, (1, SURROGATES)] if self.project.estimator_plan else laws
 
     def build_of(self, controllers: Collection[str]) -> Build:
-        """Of these controllers, and their fall-back. Designs those that are not designed yet."""
+        """The build of these controllers and the fall-back. Designs those that are not designed yet."""
         if isinstance(self.project.machine, Vehicle):
             with naming(self.project.source):
                 check_driven(self.project.machine.sheet)
@@ -64,7 +64,7 @@ class Stages:
 
     @property
     def whole(self) -> Build:
-        """Of all the project's controllers. Only this one is shown in `c/` and `firmware/`."""
+        """The build of all the project's controllers. Only this one is copied to `c/` and `firmware/`."""
         return self.build_of(self.project.controllers)
 
     @property

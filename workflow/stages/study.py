@@ -38,7 +38,7 @@ class StudiedRun:
 
     @property
     def trace(self) -> Trace:
-        """Its columns, without the measurements."""
+        """The trace read back from the CSV: its columns, without the measurements."""
         header, *lines = self.csv.splitlines()
         names = header.split(",")
         table = np.loadtxt(lines, delimiter=",", ndmin=2) if lines else np.empty((0, len(names)))
@@ -70,7 +70,7 @@ def run_study(stages: Stages) -> list[StudiedRun]:
 
 
 def _tables_of(project: Project, scenario: str) -> list[Scenario | None]:
-    """Those of the user's that it may come from: `stochastic` is drawn around `deterministic`."""
+    """The user's scenarios that this one may depend on: `stochastic` is drawn around `deterministic`."""
     return [project.stated_scenarios.get(name) for name in (scenario, "deterministic")]
 
 

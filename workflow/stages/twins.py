@@ -10,7 +10,7 @@ from swashplate.controller.parameters.situation import Situation
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Command, Measurement, Mode
 
-# Of a displacement's range.
+# The tolerances are shares of a displacement's range.
 _ROUNDING_TOLERANCE = 1e-5  # float32 leaves up to 1e-6 in pi and the nets
 _SOLVER_TOLERANCES = {"active-set": 1e-4, "osqp": 1e-3}  # it leaves 2e-5 in a QP, and OSQP stops iterating at 4e-4
 
@@ -51,11 +51,11 @@ class Twins(ABC):
 
     @abstractmethod
     def _start(self) -> bool:
-        """Starts the Python law, if the C's had a say."""
+        """Start the Python law if the C ran its law. Returns whether it did."""
 
     @abstractmethod
     def _difference(self, command: Command) -> float | None:
-        """As a share of the range; None if the C's law had no say."""
+        """The laws' difference as a share of the range; None if the C did not run its law."""
 
 
 class RigTwins(Twins):

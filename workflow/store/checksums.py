@@ -22,7 +22,7 @@ def checksums_of(folder: Path) -> Checksums:
 
 
 def has_checksum(path: Path, *checksums: str) -> bool:
-    """Any of these. Earlier formats have only the start of a SHA-256."""
+    """Whether the file has any of these. Earlier formats have only the start of a SHA-256."""
     return path.is_file() and any(each.startswith(checksums) for each in _checksums_with_any_line_end(path))
 
 
@@ -35,7 +35,7 @@ def _checksums_with_any_line_end(path: Path) -> Iterator[str]:
 
 
 def first_changed(folder: Path, checksums: Mapping[str, str]) -> Path | None:
-    """That is missing, edited or damaged."""
+    """The first listed file that is missing, edited or damaged."""
     return next((folder / name for name, each in checksums.items() if not has_checksum(folder / name, each)), None)
 
 

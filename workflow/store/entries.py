@@ -34,7 +34,7 @@ _Value = TypeVar("_Value")
 class Record(BaseModel, frozen=True):
     """What some files were made from, and their checksums."""
 
-    format_version: int = 1  # which that format left unsaid
+    format_version: int = 1  # Format 1 had no such key.
     inputs: Annotated[Inputs, Field(validation_alias=AliasChoices("inputs", AliasPath("origin", "inputs")))] = {}
     files: Checksums
 
@@ -58,7 +58,7 @@ class Entry:
     files: Checksums
 
     def copy_to(self, destination: Path, *folders: str) -> None:
-        """All its files, or those in these folders."""
+        """Copy all its files, or those in these folders, and verify the copies."""
         wanted = {name: each for name, each in self.files.items() if not folders or name.partition("/")[0] in folders}
         for name in wanted:
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ class Entry:
             raise SwashplateError(f"{source} changed while it was being copied. Run the command again.")
 
     def value(self, kind: type[_Value]) -> _Value:
-        """That `write_value` wrote."""
+        """Read the value that `write_value` wrote."""
         return TypeAdapter(kind).validate_python(json.loads((self.folder / _VALUE).read_bytes()))
 
 
@@ -84,11 +84,11 @@ class Store:
         self.folder, self._results = results / name, results
 
     def find(self, kind: str, inputs: Inputs) -> Entry | None:
-        """Only if it is whole."""
+        """The entry, or None if it is missing or damaged."""
         return _whole(self._place(kind, inputs))
 
     def get(self, kind: str, inputs: Inputs, make: Make) -> Entry:
-        """Made only if it is not there. A command that wants the same entry meanwhile waits for it."""
+        """Find the entry, or make it. A command that wants the same entry meanwhile waits for it."""
         if entry := self.find(kind, inputs):
             return entry
         place = self._place(kind, inputs)

@@ -24,7 +24,7 @@ def fingerprint(*values: object) -> str:
 
 
 def plain(value: object) -> JsonValue:
-    """As JSON's types. An array counts to its last bit, so give only those that were read from a file."""
+    """The value in JSON's types. Arrays are hashed unrounded, so give only those that were read from a file."""
     if isinstance(value, float):
         return float(f"{value:.{_DIGITS}g}")
     if value is None or isinstance(value, str | int):

@@ -13,7 +13,7 @@ _STYLE = "background: #a40e0e; color: white; font-size: 1.3rem; font-weight: 600
 
 
 def mark_out_of_date(path: Path, changed: Sequence[str]) -> None:
-    """A report's other files, such as its traces, stay as they are."""
+    """Add a banner to a page, or a key to `results.json`. Other files, such as traces, stay as they are."""
     reason = f"This report is out of date: {' and '.join(changed)} changed since. Run its command again."
     if path.suffix == ".html":
         banner = f'<body><p id="out-of-date" style="{_STYLE}">{html.escape(reason)}</p>'.encode()

@@ -59,7 +59,7 @@ class ResultsFolder:
             self._replace(stage, new, entry.folder)
 
     def outdate_reports(self, origin: Origin) -> None:
-        """Mark those that are not of this origin."""
+        """Mark as out of date the reports that are not of this origin."""
         if any(_is_overtaken(stamp, origin) for stamp in stamps_of(self.path).values()):
             with self._changing():
                 self._outdate_reports(origin)
@@ -118,7 +118,10 @@ class ResultsFolder:
                 raise SwashplateError(f"{path} is in the way, and Swashplate did not write it. Move it, or use --out.")
 
     def _replace(self, stage: str, new: Stamp, source: Path) -> None:
-        """If it is killed, files may be missing; but none is taken for edited, and no old one is beside a new one."""
+        """Replace a stage's files, and keep those that the user has edited under another name.
+
+        If the command is killed, files may be missing. But none is taken for edited, and old and new never mix.
+        """
         written = self._written(stage, new)
         for name, checksum in new.files.items():
             written[name] = [*written.get(name, []), checksum]

@@ -31,7 +31,7 @@ class Stamp(Record, frozen=True):
         return {"".join(name.partition("/")[:2]) for name in self.files}
 
     def written(self) -> dict[str, list[str]]:
-        """The checksums by which its files are known from the user's."""
+        """The checksums that each file may have if Swashplate wrote it, and the user has not edited it."""
         return self.unfinished or {name: [checksum] for name, checksum in self.files.items()}
 
     def differences(self, origin: Origin) -> list[str]:
@@ -43,7 +43,7 @@ def stamp_file(folder: Path, stage: str) -> Path:
 
 
 def stamps_of(folder: Path) -> dict[str, Stamp]:
-    """By stage."""
+    """A results folder's stamps, by stage."""
     return {path.stem: stamp for path in sorted((folder / STAMPS).glob("*.json")) if (stamp := Stamp.read(path))}
 
 
