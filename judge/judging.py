@@ -15,7 +15,7 @@ from swashplate.plant.vehicle.vehicle import Vehicle
 from .metrics import Metrics, judged_run, measures_of, score
 from .requirement import Outcome
 from .requirements import REQUIREMENTS, SAFETY_KEYS
-from .signals.health import SEIZURES, UNHARMED, health_of
+from .signals.health import UNHARMED, health_of, seizures
 from .signals.run import JudgedRun
 from .signals.seizure import overpowered
 from .stalls import first_sign, why_unavoidable
@@ -25,10 +25,10 @@ NewController = Callable[[], AnyController]
 _OVERPOWERED = "with a seized valve, the idling engine drives through the parking brake"
 
 
-def without_faults(scenario: Scenario) -> Scenario | None:
+def without_faults(scenario: Scenario, vehicle: Vehicle) -> Scenario | None:
     """The run that its stops are compared with. None for a seized valve, whose stops have bounds of their own."""
     faults = scenario.faults
-    return scenario.without(*faults) if set(faults) - set(SEIZURES) else None
+    return scenario.without(*faults) if set(faults) - set(seizures(vehicle.sheet)) else None
 
 
 def judge_run(
@@ -38,7 +38,7 @@ def judge_run(
     vehicle, false_trip = loop.machine, _tripped_falsely(trace, scenario)
     if not isinstance(vehicle, Vehicle) or len(trace) == 0:
         return replace(score(trace, scenario, vehicle), false_trip=false_trip)
-    if sound is None and (twin := without_faults(scenario)):
+    if sound is None and (twin := without_faults(scenario, vehicle)):
         sound = loop.run(same_controller(), twin)
     excuse = why_unavoidable(trace, scenario, loop, same_controller)
     judged = trace.first(max(first_sign(trace, vehicle.sheet.engine), 1)) if excuse else trace
@@ -52,9 +52,11 @@ def judge_run(
     if trace.failure and not excuse:  # The run has failed already, and its limits would only say so again.
         outcomes = {key: each for key, each in outcomes.items() if key in SAFETY_KEYS}
     breaches = _breaches(outcomes, scenario)
+    # A limit of the machine excuses a run's failure, so a failed run names only the limit that caused it.
+    met = None if trace.failure else metrics.machine_limit or slow_swash or unknown_hill or _overpowered(run)
     return replace(
         metrics,
-        machine_limit=excuse or metrics.machine_limit or slow_swash or unknown_hill or _overpowered(run),
+        machine_limit=excuse or met,
         false_trip=false_trip,
         breach="; ".join(breaches.values()) or None,
         breached=tuple(breaches),
@@ -64,7 +66,7 @@ def judge_run(
 
 
 def _overpowered(run: JudgedRun) -> str | None:
-    return _OVERPOWERED if not run.trace.failure and overpowered(run).any() else None
+    return _OVERPOWERED if overpowered(run).any() else None
 
 
 def _breaches(outcomes: dict[str, Outcome], scenario: Scenario) -> dict[str, str]:

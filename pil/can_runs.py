@@ -17,8 +17,6 @@ from .can_lock_step import LockStep
 from .can_real_time import Lateness, RealTime, opened_bus
 from .runs import marked_partial
 
-_RESETS = (switches.RESTART, switches.POWER_LOSS, switches.ECU_AWAY)
-
 
 @dataclass(frozen=True)
 class BusRecord:
@@ -51,7 +49,7 @@ def check_runs_on_a_bus(scenario: Scenario, can: str | None) -> None:
         )
     if can is not None and scenario.tuning_seed is not None:
         raise SwashplateError(f"{scenario.name} draws a tuning of its own, which a real ECU lacks. Leave out --can.")
-    if can is not None and (resets := [name for name in _RESETS if name in scenario.faults]):
+    if can is not None and (resets := [name for name in switches.RESETS if name in scenario.faults]):
         raise SwashplateError(f"{scenario.name} has {resets[0]}, and a real ECU cannot be reset. Leave out --can.")
 
 

@@ -74,7 +74,7 @@ def _in_lanes(
         return {}, {}
     traces, twins = run({each: each for each in points}), {}
     for scenario, trace in traces.items():
-        if isinstance(loop.machine, Vehicle) and (twin := without_faults(scenario)):
+        if isinstance(loop.machine, Vehicle) and (twin := without_faults(scenario, loop.machine)):
             moved_s = trace["time_s"][np.abs(trace["speed_kmh"]) >= STANDING_KMH].max(initial=0)
             twins[scenario] = replace(twin, duration_s=min(moved_s + _STOOD_S, twin.duration_s))
     return traces, run(twins)

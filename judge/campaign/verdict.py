@@ -40,9 +40,8 @@ class Campaign:
         verdicts = {}
         for name, verdict in self.verdicts.items():
             failed = sum(not each.passed for each in other.verdicts[name].findings)
-            finding = Finding(
-                f"{OTHER_GEAR}{gear}", f"gear {gear}: requirements that fail", failed, 0, False, not failed
-            )
+            key, title = f"{OTHER_GEAR}{gear}", f"gear {gear}: requirements that fail"
+            finding = Finding(key, title, failed, 0, False, not failed, status="fail" if failed else "pass")
             verdicts[name] = replace(
                 verdict, passed=verdict.passed and not failed, findings=[*verdict.findings, finding]
             )

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from swashplate.common.units import Array
+from swashplate.plant.scenarios.switches import RESETS
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios.controls import CALIBRATE, SERVICE_BRAKE
 
-from .health import RESETS, UNHARMED, in_health, misreads
+from .health import UNHARMED, in_health, misreads
 from .run import JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, latched, least_in, recent_most, without_single_samples
 

@@ -15,11 +15,10 @@ from swashplate.plant.vehicle.data_sheet import DataSheet
 from .run import RINGING_S, JudgedRun, once
 from .spells import Mask, Samples, earlier
 
-RESETS = (switches.RESTART, switches.POWER_LOSS, switches.ECU_AWAY)
 OPEN_COILS = tuple(name for name, (_, share) in switches.COIL_FAULTS.items() if not share)
 SEIZURES = (switches.SWASH_STUCK, *(name for name in switches.COIL_FAULTS if name not in OPEN_COILS))
 _MOTOR_COIL_FAULTS = {name for name, (coil, _) in switches.COIL_FAULTS.items() if coil == "motor"}
-_HARDWARE = {*RESETS, *OPEN_COILS, *SEIZURES}
+_HARDWARE = {*switches.RESETS, *OPEN_COILS, *SEIZURES}
 _CONTROLS = {switches.STALE, switches.LINK, *CONTROL_FAULTS, *FLIPPED_SWITCHES}
 
 

@@ -4,12 +4,13 @@ import numpy as np
 
 from swashplate.common.units import Array
 from swashplate.plant.model import ENGINE_DEMAND
+from swashplate.plant.scenarios.switches import RESETS
 from swashplate.plant.vehicle.capability import Capability
 
 from .demand import NEUTRAL_KMH, demand, neutral
 from .envelope import LEISURELY_SHARE, SPARE_SHARE, above_kmh, ceiling, ceilings
 from .forces import able_toward, amplitude_kmh, beyond_braking, calm, creep_kmh, runaway_kmh, shaking_kmh
-from .health import RESETS, misreads, obeyed, powered
+from .health import misreads, obeyed, powered
 from .run import REACTION_S, RINGING_S, STANDING_KMH, WAYS, WINDOW_S, JudgedRun, once
 from .spells import Mask, at_last, begins, earlier, falling_slowly, latched, least_in, recent_most, running_mean
 

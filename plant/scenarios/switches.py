@@ -11,6 +11,7 @@ ECO = "eco"
 STALE, LINK = "fault_stale", "fault_link"
 RESTART, POWER_LOSS, SWASH_STUCK = "fault_restart", "fault_power_loss", "fault_swash_stuck"
 ECU_AWAY = "fault_ecu_away"
+RESETS = (RESTART, POWER_LOSS, ECU_AWAY)
 PILE = "pile_n_per_m"
 # By column: the coil, and the share of its full current that it then has.
 COIL_FAULTS = {

@@ -33,7 +33,7 @@ class Replay:
             scenario = project.scenario(run)
         trace, sound, judged = loop.run(fork(), scenario), None, None
         if isinstance(machine, Vehicle) and len(trace):
-            sound = loop.run(fork(), twin) if (twin := without_faults(scenario)) else None
+            sound = loop.run(fork(), twin) if (twin := without_faults(scenario, machine)) else None
             judged = judged_run(trace, scenario, machine, loop.sample_time_s, sound)
         return cls(controller, scenario, trace, judge_run(trace, scenario, loop, fork, sound), judged)
 
