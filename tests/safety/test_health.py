@@ -203,6 +203,13 @@ def test_a_speed_that_jumps_is_withheld_though_the_command_would_explain_it(vehi
     assert bench.fail(motor_rpm=0) == (Failed.MOTOR_SPEED, Status.OK, Status.IMPLAUSIBLE)
 
 
+@pytest.mark.parametrize(("stale", "failed"), [(True, 0), (False, Failed.PUMP_SPEED)])
+def test_the_engines_speed_may_jump_only_as_stale_data_ends(vehicle, stale, failed):
+    bench = Bench(vehicle, driving=True)
+    bench.step(bench.debounce + 1, **({"sensor_count": 0} if stale else {}))
+    assert bench.step(4 * bench.debounce, pump_rpm=1000, motor_rpm=500)[0] & Failed.PUMP_SPEED == failed
+
+
 def test_stale_data_fails_no_sensor(vehicle):
     bench = Bench(vehicle, driving=True)
     bench.fail(sensor_count=0)

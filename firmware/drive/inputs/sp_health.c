@@ -112,7 +112,9 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
                                                                 : sp_plausibility_data.unseen_bar;
     const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last,
                                                                !sp_has_failed(&health->temperature));
-    /* Stale data says nothing of the sensors. */
+
+    /* Stale data says nothing of the sensors, and the engine's speed may have changed by any amount when it ends. */
+    plausibility->engine_seen = plausibility->engine_seen && !health->stale;
     const sp_speed_findings found = health->stale ? (sp_speed_findings){.pump_plausible = true, .motor_plausible = true}
                                                   : sp_plausibility_check(plausibility, measurement, screened,
                                                                           sp_has_failed(&health->pump_speed),
