@@ -72,8 +72,10 @@ def _reach(plant: Plant, ratio: float, at: Callable[[float], OperatingPoint]) ->
         raise OutOfReach(STALLS_IN_NEUTRAL)
     direction = 1 if ratio >= neutral.ratio else -1
     good, best, limit = 0.0, neutral.ratio, plant.actuators.stroke_range[direction > 0]
-    if plant.actuators.two_position and at(direction).running and direction * (at(direction).ratio - ratio) >= 0:
-        return direction
+    if plant.actuators.two_position and at(direction).running:  # Under a heavy load, the large motor is the faster.
+        good, best = direction, at(direction).ratio
+        if direction * (best - ratio) >= 0:
+            return direction
     stroke = limit
     for _ in range(30):  # Bisect toward the stroke at which the engine stalls, if there is one.
         point = at(stroke)

@@ -15,7 +15,7 @@ from swashplate.plant.simulate.trim import trim
 from swashplate.workflow.project.preset_files import PRESETS
 from swashplate.workflow.project.project import load_project
 from swashplate.workflow.report.weaker_functions import weaker_functions
-from tests.firmware.programs import at, untrained
+from tests.firmware.programs import at, scenario_of, untrained
 
 BLIND = {
     "droop_pct = 5": "droop_pct = 0",
@@ -213,3 +213,9 @@ def test_the_loader_does_not_keep_trying_a_shift_up_that_a_climb_undoes(drive, s
     rows = [f"{row},{slope_pct},2600" for row in ("0,0,0", "1,1,0", "1.2,1,100", "24,1,100")]
     trace = drive("loader", ",slope_pct,payload_kg", " ".join(rows))
     assert trace["speed_kmh"].max() > 2 and np.count_nonzero(np.diff(trace["motor_ma"])) <= 2
+
+
+def test_a_climb_that_is_beyond_the_small_motor_is_refused_with_what_the_large_one_gives(built, tmp_path):
+    text = "time_s,speed_ref_kmh,slope_pct,payload_kg 0,0,33,1600 1,14,33,1600 9,14,33,1600"
+    with pytest.raises(SwashplateError, match=r"tops out at 0\.[34]"):
+        scenario_of(text, built("loader")[0], tmp_path)
