@@ -205,7 +205,8 @@ def _first_trip(trace: Trace) -> str | None:
     if len(tripped) == 0:
         return None
     time_s, mode, status = (trace[column][tripped[0]] for column in ("time_s", "mode", "status"))
-    action = "fell back to pi" if mode == Mode.FALLBACK else "stopped"
+    fell_back = "went into limp-home" if trace["failed_signals"][tripped[0]] else "fell back to pi"
+    action = fell_back if mode == Mode.FALLBACK else "stopped"
     return f"{action} at {time_s:g} s: {Status(int(status)).name.lower().replace('_', ' ')}"
 
 

@@ -67,8 +67,6 @@ class CanDrive:
         self._sample = 0
 
     def drive(self, inputs: DriveInputs) -> tuple[DriveOutputs, Command]:
-        if inputs.calibrate:
-            raise ControllerLost("A node takes the request to calibrate over XCP only. Run this scenario with sil")
         try:
             for _ in range(self._link.settling_samples if self._sample == 0 else 0):
                 self._exchange(inputs)

@@ -10,6 +10,7 @@ from swashplate.common.errors import SwashplateError
 from swashplate.controller.loop.closed_loop import Advance, ClosedLoop, unwatched
 from swashplate.controller.loop.trace import Trace
 from swashplate.plant.scenarios import switches
+from swashplate.plant.scenarios.controls import CALIBRATE
 from swashplate.plant.scenarios.scenario import Scenario
 
 from .can_drive import CanDrive, Frame
@@ -47,6 +48,8 @@ def check_runs_on_a_bus(scenario: Scenario, can: str | None) -> None:
             f"{scenario.name} gives a ratio or a speed, and an ECU takes the operator's controls. "
             "Choose y-cycle, road, or a file with drive_pedal_pct and direction."
         )
+    if CALIBRATE in scenario.switches:
+        raise SwashplateError(f"{scenario.name} asks for a calibration, which a node takes only over XCP. Use sil.")
     if can is not None and scenario.tuning_seed is not None:
         raise SwashplateError(f"{scenario.name} draws a tuning of its own, which a real ECU lacks. Leave out --can.")
     if can is not None and (resets := [name for name in switches.RESETS if name in scenario.faults]):

@@ -73,13 +73,14 @@ def test_a_file_of_the_users_is_not_replaced_by_the_log(quick_forwarder, tmp_pat
         ("deterministic", None, "an ECU takes the operator's controls"),
         ("operator:1", "virtual:a", "a tuning of its own"),
         ("fault_power_loss", "virtual:a", "cannot be reset"),
+        ("calibrate", None, "only over XCP"),
         ("road", "can0", "INTERFACE:CHANNEL"),
         ("road", "slcann:a", "Did you mean slcan"),
         ("road", "slcan:{}/no such port", "cannot be opened"),
     ],
 )
 def test_what_cannot_run_is_refused(quick_forwarder, tmp_path, scenario, place, message):
-    scenario = scenario_file(tmp_path, fault=scenario) if "fault" in scenario else scenario
+    scenario = scenario_file(tmp_path, fault=scenario) if scenario.startswith(("fault", "calibrate")) else scenario
     with pytest.raises(SwashplateError, match=message):
         quick_forwarder.hil("pi", scenario, place and place.format(tmp_path))
 

@@ -18,7 +18,9 @@ def judged(slope_pct, pump_cc, afterward=()):
     tractor = load_project("tractor")
     loads = tractor.plant.load_values({"slope_pct": np.full(4, slope_pct), "oil_temperature_c": 90})
     kmh = np.array([0, 0, 0.3, 0.3])
-    scenario = replace(from_speeds("drop", np.array([0, 1, 1, 4.0 if afterward else 2.0]), kmh, kmh / 11, loads), starts_parked=True)
+    scenario = replace(
+        from_speeds("drop", np.array([0, 1, 1, 4.0 if afterward else 2.0]), kmh, kmh / 11, loads), starts_parked=True
+    )
     parked = Command(0.0, 42.4)._replace(parking_brake_request=1)
     commands = [parked] * 20 + [Command(pump_cc, 42.4)] * 45 + list(afterward)
     trace = tractor.loop.run(Playback(commands), scenario)

@@ -123,6 +123,7 @@ def edited(tmp_path, old, new):
     ("old", "new", "message"),
     [
         ("[115, 150, 145, 125]", "[11, 15, 14, 12]", "the engine is too weak"),
+        ("[pi]", '[conditions.machine_ranges]\n"engine.droop_pct" = [0, 5]\n[pi]', "another kind of governor"),
         ("[machine.engine]", "[engine]", r"Write it as \[machine.engine\]"),
         ("[pi]", "[simulation]\nsample_time_s = 1\n[pi]", "sample_time_s = 1 is too long.* 0.05 s suits"),
         ("relief_bar = 340", "relief_bar = 15", r"relief_bar \(15\) must be well above charge_bar"),

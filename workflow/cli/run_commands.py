@@ -134,7 +134,7 @@ def _show(chain: "Chain", result: "Run", trace: Path | None, plot: Path | None, 
     if plot:
         write_plot(plot, result, chain.project.machine)
         lines.append(f"Plot: {plot}")
-    tables = [run_table(result.row)]
+    tables = [run_table(result.row, on_a_bus=result.bus is not None)]
     if result.timing and result.timing.step_time_s:
         tables.append(timing_table(result.controller, result.timing))
     opening = f"{result.controller} on {result.scenario}: {'FAIL' if mishaps else 'PASS'}"

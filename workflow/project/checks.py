@@ -89,6 +89,8 @@ def _check_machine_ranges(plant: Plant, settings: ProjectFile) -> None:
             with naming(f"conditions.machine_ranges, {name}"):
                 if name in plant.factors and not _FACTORS.low <= end <= _FACTORS.high:
                     raise SwashplateError(f"a factor must be within {_FACTORS.low:g} to {_FACTORS.high:g}.")
+                if name == "engine.droop_pct" and end == 0:
+                    raise SwashplateError("0 is another kind of governor. Begin the range at 1 or more.")
                 check_machine(with_numbers(settings.machine, {name: end}))
 
 

@@ -21,14 +21,14 @@ _NOT_JUDGED: Mapping[str, str] = {
 }
 
 
-def run_table(row: Row) -> Table:
+def run_table(row: Row, on_a_bus: bool = False) -> Table:
     """A vehicle's run is shown by its requirements, and the rig's by its tracking."""
     tracking = replace(metrics_table([row]), most_columns=TERMINAL_COLUMNS)
     if not row.metrics.requirements:
         return tracking
     header = ["", "required", "figure", "result", "nearness", "judged"]
     rows, notes = _requirements(row.metrics)
-    title = f"The requirements: {where_it_ran(row)}, on a simulated vehicle"
+    title = f"The requirements: {'over CAN' if on_a_bus else where_it_ran(row)}, on a simulated vehicle"
     return Table(title, header, rows, list(map(wrapped, [*notes, *tracking.notes])), TERMINAL_COLUMNS)
 
 
