@@ -87,7 +87,8 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
     if (!driven || (gliding && (engine->rate < 0.0f))) {
         drift += sp_lag_gain(gliding ? GLIDING_S : anchor_s) * sp_min(unexplained, 0.0f);
     }
-#if !SP_PRESSURE_SENSOR
+#if !SP_PRESSURE_SENSOR /* The pump drives the engine with no more than the relief pressure gives at its stroke. */
+    drift += sp_lag_gain(GLIDING_S) * sp_min((load - drift) + (model->pump_torque * sample->stroke), 0.0f);
     engine->forgotten_torque = sp_max(engine->forgotten_torque + drift, 0.0f);
 #endif
     engine->held_torque -= drift;

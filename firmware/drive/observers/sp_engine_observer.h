@@ -24,6 +24,7 @@ typedef struct {
     float speed;
     float set_point;
     float pump_torque;    /* without its drag */
+    float stroke;         /* of the pump, either way */
     bool pressure_failed; /* the pump's torque is then part of the other */
     bool speed_seen;
 } sp_engine_sample;

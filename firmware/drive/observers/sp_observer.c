@@ -42,6 +42,7 @@ static sp_engine_sample take_readings(sp_observer *observer, const sp_measuremen
     return (sp_engine_sample){.speed = sp_max(screened->pump_rpm / model->rated_rpm, model->stall),
                               .set_point = sp_max(set_rpm / model->rated_rpm, model->idle),
                               .pump_torque = observer->pump_torque,
+                              .stroke = sp_abs(observer->pump),
                               .speed_seen = true};
 }
 

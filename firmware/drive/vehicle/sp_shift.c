@@ -12,15 +12,14 @@
 #define UP_PRESSURE 0.7f /* leaves some to accelerate with */
 #define BRAKING_FACTOR 1.0f
 #else
-#define UP_PRESSURE 1.2f    /* wear and cold oil pass for pressure, so only trying tells */
+#define UP_PRESSURE 0.85f   /* wear and cold oil pass for pressure */
 #define BRAKING_FACTOR 1.7f /* but a descent is more than it seems */
 #endif
 #define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
-#define UNDONE_S 6.0f      /* a shift up that a load undoes so soon is not tried again, */
-#define EASED_SHARE 0.6f   /* until the load has fallen to this share of its most since, */
-#define RETRY_S 20.0f      /* or for so long */
+#define EASED_SHARE 0.6f   /* after a forced shift down, the load must fall to this share of its most since, */
+#define RETRY_S 20.0f      /* or so much time must pass */
 #define BLIND_RATIO 1.3f   /* what the large motor cannot give of this is soon gone */
 #define SHIFT_LEAD_S 0.3f  /* about the time that the pump and the oil take to answer */
 #define LONG_AGO_S 1000.0f
@@ -58,28 +57,35 @@ static bool is_overloaded(const sp_operating_point *point, float pressure, bool 
            ((pressure > DOWN_PRESSURE) && (point->speed < fastest));
 }
 
-/* A motor that is slower than is assumed makes the vehicle slower in a shift up, and faster in a shift down. So only a
- * shift down allows for cold oil. */
+/* A motor that is faster than is assumed makes the vehicle surge in a shift up, so that allows for only half of what cold
+ * oil does. */
 static void travel(sp_shift *shift, const sp_operating_point *point)
 {
     const float cold_share = (model->dead_time_s + model->swash_lag_s) / point->lag_s;
-    const float step_cc = allocation->motor_step_cc * (shift->small ? -1.0f : cold_share);
+    const float step_cc = allocation->motor_step_cc * (shift->small ? (-0.5f * (1.0f + cold_share)) : cold_share);
 
     shift->motor_cc = sp_clamp(shift->motor_cc + step_cc, allocation->motor_cc.min, allocation->motor_cc.max);
     sp_filter(&shift->lagged_motor, shift->motor_cc / allocation->motor_cc.max, sp_lag_gain(point->lag_s));
 }
 
-/* A load that has undone a shift up was more than its estimate said, and would undo the next one too. So that waits for
- * the load to ease, or for a demand that the large motor meets. */
+/* A load that has forced a shift down may be more than its estimate says on the large motor, and would force the next one
+ * too. So a shift up waits for the load to ease, or for a demand that the large motor meets. An estimated pressure drifts,
+ * so the slip then tells whether a driving load has eased. */
 static void remember_the_load(sp_shift *shift, const sp_operating_point *point, float pressure)
 {
-    if (shift->since_s >= DWELL_S) {
-        const bool eased = pressure < (EASED_SHARE * shift->pressure);
-        const bool met = point->wanted_speed < (DOWN_RATIO * point->engine);
+    const bool met = point->wanted_speed < (DOWN_RATIO * point->engine);
+    bool eased = false;
 
+    if (shift->since_s >= DWELL_S) {
+        const float slip = point->plate_ratio - (point->speed / point->engine);
+        const float eased_by = (1.0f - EASED_SHARE) * point->leakage / (model->top_ratio * point->engine);
+
+        eased = ((SP_PRESSURE_SENSOR != 0) || shift->descending) ? (pressure < (EASED_SHARE * shift->pressure))
+                                                                 : (slip < (shift->slip - eased_by));
         shift->pressure = sp_max(shift->pressure, sp_min(pressure, UP_PRESSURE));
-        shift->undone = shift->undone && !eased && !met && (shift->since_s < RETRY_S);
+        shift->slip = sp_max(shift->slip, slip);
     }
+    shift->forced = shift->forced && !eased && !met && (shift->since_s < RETRY_S);
 }
 
 void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_observer *observer, bool following)
@@ -101,15 +107,17 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
                       (!following && (point->ratio < BLIND_RATIO));
 
     remember_the_load(shift, point, pressure);
-    const bool wanted = following && !driven && wants_speed(point) && (pressure < UP_PRESSURE) && !shift->undone;
+    const bool wanted = following && !driven && wants_speed(point) && (pressure < UP_PRESSURE) && !shift->forced;
 
     shift->wanted_s = wanted ? (shift->wanted_s + SP_SAMPLE_TIME_S) : 0.0f;
     const bool up = (shift->wanted_s > WANTED_S) && arrived && (shift->since_s >= DWELL_S);
 
     shift->since_s = sp_min(shift->since_s + SP_SAMPLE_TIME_S, LONG_AGO_S);
     if (shift->small ? down : up) {
-        shift->undone = shift->small && (shift->since_s < UNDONE_S);
+        shift->forced = shift->small && (overloaded || driven);
+        shift->descending = point->resistance < 0.0f;
         shift->pressure = 0.0f;
+        shift->slip = -1.0f;
         shift->small = !shift->small;
         shift->since_s = 0.0f;
     }

@@ -13,7 +13,9 @@ typedef struct {
     float motor_cc;     /* where it has got to */
     float lagged_motor; /* that, per unit and behind the lag that the pump has too */
     float pressure;     /* the most that the small motor would have had since the last shift */
-    bool undone;        /* the last shift up, by a load */
+    float slip;         /* and the most of the swash plates' ratio that the vehicle has lacked */
+    bool forced;        /* the last shift down, by a load */
+    bool descending;    /* at that shift */
     float wanted_s;     /* for which a shift up has been in order */
     float since_s;      /* the last shift began */
 } sp_shift;
