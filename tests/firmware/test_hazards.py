@@ -243,3 +243,12 @@ def test_without_a_pressure_sensor_a_climb_does_not_hide_the_descent_that_it_rev
     header = "time_s,speed_ref_kmh,slope_pct,payload_kg,engine_demand_rpm,oil_temperature_c"
     trace = drive(" ".join([header, *rows]), "loader")
     assert trace["speed_kmh"].min() < -2 and trace["pump_rpm"].max() < 2600
+
+
+@pytest.mark.parametrize("open_s", [0.5, 0.7, 1, 1.5])
+def test_a_coil_that_loses_its_current_for_a_moment_does_not_launch_it_violently(drive, open_s):
+    trace = drive(
+        f"{AWAY},fault_forward_coil_open 0,0,0,0 1,1,100,0 8,1,100,1 {8 + open_s},1,100,0 14,1,100,0", "tractor"
+    )
+    speed = trace["speed_kmh"][trace["time_s"] >= 8]
+    assert speed[0] > 9 and speed.min() < 3 and (speed[10:] - speed[:-10]).max() / 3.6 / 0.5 < 2 * 1.5

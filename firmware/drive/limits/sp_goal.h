@@ -33,6 +33,12 @@ typedef struct {
     float response;
 } sp_manner;
 
+/* By how much cold oil lengthens the swash plates' lag, as a share of the warm one. */
+static inline float sp_goal_coldness(const sp_operating_point *point)
+{
+    return (point->lag_s / (sp_model_data.dead_time_s + sp_model_data.swash_lag_s)) - 1.0f;
+}
+
 /* `ratio` is the last command's, and `rate` its change in a second. */
 sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *request, float ratio, float rate);
 

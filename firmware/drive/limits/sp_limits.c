@@ -1,125 +1,21 @@
 #include "sp_limits.h"
 
-#define ANY_RATE 1000.0f  /* more than any swash plate's */
-#define WEAR_SHARE 0.15f  /* makes up for a pump that has lost a tenth of its flow, behind a weak valve */
-#define SURE_LEAKAGE 0.6f /* of the data sheet's: so much surely adds to the speed downhill */
-#define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
-#define DRIVING 0.1f      /* of the relief pressure: well beyond the sensor's offset */
+#include "sp_authority.h"
+
 #define STRAINED 0.55f /* of the relief pressure: the monitor lets a pump that drives this hard destroke at any rate */
 #define RELIEVING_GROWTH (10.0f * SP_SAMPLE_TIME_S) /* of the least destroke, more in each sample at the relief valve */
-#define PRESSURE_COMING 0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
-#define COLDEST_FACTOR 1.5f  /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
-#define HARMLESS_CREEPS 5.5f /* times the creep speed: within the 2 km/h that S1 allows above the demand */
-#define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
-#define KEEPING_S 0.15f   /* the time constant with which a falling command nears the least that its speed explains */
-#define BLIND_SHARE 0.3f  /* of the engine's headroom, with stale readings: it is never seen to be used up */
-#define LEAST_RATIO 0.05f /* a smaller one is not divided by */
+#define COLDEST_FACTOR 1.5f /* on the data sheet's cold slowdown, for swash plates that are slow anyway */
+#define BLIND_SHARE 0.3f    /* of the engine's headroom, with stale readings: it is never seen to be used up */
+#define LEAST_RATIO 0.05f   /* a smaller one is not divided by */
 
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_limits_parameters *const parameters = &sp_limits_data;
 
-static float commanded_speed(const sp_operating_point *point)
-{
-    return point->ratio * point->engine;
-}
-
-/* A limit may force the pump to neutral, and no further; nor may it keep the pump from coming back there. */
-static sp_range at_most(const sp_operating_point *point, float rate)
-{
-    return (sp_range){-ANY_RATE, sp_max(rate, -point->ratio / SP_SAMPLE_TIME_S)};
-}
-
 /* Whatever any sensor reads, the pump can be destroked. */
 static sp_range at_least(const sp_operating_point *point, float rate)
 {
-    return (sp_range){sp_min(rate, -point->least_slowing / point->engine), ANY_RATE};
+    return (sp_range){sp_min(rate, -point->least_slowing / point->engine), SP_ANY_RATE};
 }
-
-/* With the pressure failed, an open relief valve goes unseen. So the demand counts only as far as the vehicle follows. */
-static float counted_demand(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
-{
-    const float demand = sp_max(point->way * request->speed, 0.0f);
-    const float reach = sp_max(point->speed, 0.0f) + (point->gearing * point->leakage) +
-                        (point->lag_s * model->acceleration);
-
-    return observer->pressure_failed ? sp_min(demand, reach) : demand;
-}
-
-/* The leakage that a command may make up for, at the relief pressure. */
-static float most_leakage(const sp_operating_point *point, const sp_observer *observer)
-{
-    return (parameters->leakage_factor * (point->leakage - observer->lost_flow)) + observer->lost_flow;
-}
-
-/* The command falls no further below the vehicle's speed, or a lower demand, than wear, the valve's play and leakage
- * explain. So a law does not overreact to the jump of the motor's speed as the backlash closes on a crest. */
-static float least_authority(const sp_operating_point *point, const sp_observer *observer)
-{
-    const float leakage = most_leakage(point, observer) * sp_share(-point->way * observer->pressure);
-    const float least = ((1.0f - BRAKING_WEAR) * sp_min(point->wanted_speed, point->speed)) -
-                        (point->gearing * ((0.5f * model->valve_error * point->engine) + leakage));
-    const float approach = sp_min((least - commanded_speed(point)) / KEEPING_S, 0.0f);
-
-    return (least > 0.0f) ? ((approach - sp_max(point->ratio * point->engine_rate, 0.0f)) / point->engine) : -ANY_RATE;
-}
-
-/* No more command than the demand, wear, the valve's errors and leakage explain. So the command comes down with the
- * demand, and a wrong reading cannot drive the vehicle far beyond it. */
-static sp_range authority(const sp_operating_point *point, const sp_observer *observer, const sp_request *request)
-{
-    const float demand = counted_demand(point, observer, request);
-    const float valve = (demand > 0.0f) ? (model->valve_error * point->engine) : 0.0f;
-    /* Against the demand it may hold back what surely leaks, but not a vehicle that has already stopped. */
-    const float rolling = (request->speed == 0.0f)
-                              ? 1.0f
-                              : sp_share(sp_direction(request->speed) * observer->speed / model->creep_speed);
-    const float against = ((SP_PRESSURE_SENSOR != 0) && (SP_SPEED_HAS_A_SIGN != 0)) ? (rolling * point->leakage) : 0.0f;
-    const float leakage = (((point->way * request->speed) < 0.0f) ? against : most_leakage(point, observer)) *
-                          sp_share(point->way * observer->pressure);
-    const float downhill = SURE_LEAKAGE * (point->leakage - observer->lost_flow) *
-                           sp_share(-point->way * observer->pressure);
-    const float by_motor = MOTOR_PLAY * model->valve_error * (point->gearing - 1.0f);
-    const float credit = point->gearing * ((valve + leakage) - downhill);
-    /* With no pressure sensor, wheels that read as standing cannot be told from a dead speed sensor. */
-    const bool unwitnessed = (SP_PRESSURE_SENSOR == 0) && (observer->speed == 0.0f);
-    const float most = sp_max(((1.0f + WEAR_SHARE + by_motor) * demand) +
-                                  (unwitnessed ? sp_min(credit, HARMLESS_CREEPS * model->creep_speed) : credit),
-                              0.0f);
-    const float slowing = parameters->forced_slowing_share * point->slowing_down;
-    const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
-    const float approach = sp_max((most - commanded_speed(point)) / parameters->authority_s, -slowing) - by_engine;
-    /* Under the driver's brake, no leakage needs making up for. */
-    const float unbraked = request->waiting ? sp_min(approach, 0.0f) : approach;
-    const float closing = (request->brake > 0.0f) ? sp_min(approach, -point->least_slowing) : unbraked;
-    /* Against the parking brake, the demand explains nothing. */
-    const float preloading = ((3.0f * valve) + leakage - commanded_speed(point)) / SP_SAMPLE_TIME_S;
-    const float highest =
-        at_most(point, (request->parked ? sp_min(closing, sp_max(preloading, -slowing)) : closing) / point->engine).max;
-    const float holding_back = commanded_speed(point) + (against * sp_share(-point->way * observer->pressure));
-    /* The parking brake waits for the preload, so every law must look for that. */
-    const bool searching = request->parked && (demand > 0.0f) &&
-                           ((point->way * observer->pressure) < (PRESSURE_COMING * request->pressure_limit));
-    const float returning = (demand > 0.0f) ? (parameters->searching_per_s / observer->slowdown) : 0.0f;
-    const float lowest = searching ? returning : sp_min(-holding_back / (SP_SAMPLE_TIME_S * point->engine), returning);
-
-    return (sp_range){sp_min(sp_max(lowest, least_authority(point, observer)), highest), highest};
-}
-
-#if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
-#define HILL_PRESSURE 0.4f
-
-/* A slow roll-back reads as a crawl, and a law would answer it with less stroke. So a demand always gets the stroke that
- * a hill leaks away. */
-static sp_range against_rolling_back(const sp_operating_point *point, const sp_request *request)
-{
-    const float demand = sp_min(point->way * request->speed, sp_standstill_data.turning_speed);
-    const float least = demand + (HILL_PRESSURE * point->leakage);
-
-    return (sp_range){(demand > 0.0f) ? ((least - commanded_speed(point)) / (parameters->authority_s * point->engine))
-                                      : -ANY_RATE,
-                      ANY_RATE};
-}
-#endif
 
 /* While a descent has lowered the wanted speed, the ratio makes for that, even if a higher one would relieve the engine. */
 static sp_range descent(const sp_operating_point *point, const sp_request *request)
@@ -127,8 +23,9 @@ static sp_range descent(const sp_operating_point *point, const sp_request *reque
     const float acceleration = sp_max((point->wanted_speed - point->speed) / point->response_s, -point->slowing_down);
     const bool lowered = point->wanted_speed < (point->way * request->speed);
 
-    return at_most(point, lowered ? ((acceleration + (parameters->descent_room * model->deceleration)) / point->engine)
-                                  : ANY_RATE);
+    return sp_at_most(point, lowered
+                                 ? ((acceleration + (parameters->descent_room * model->deceleration)) / point->engine)
+                                 : SP_ANY_RATE);
 }
 
 /* The rate that takes the engine's speed toward a goal while the engine gives this torque. */
@@ -155,7 +52,7 @@ static sp_range overspeed(const sp_operating_point *point, const sp_observer *ob
     const float rise = (observer->blind ? BLIND_SHARE : 1.0f) * headroom / parameters->overspeed_s;
     const float rate = rate_for_engine(point, -point->absorbable_torque, rise, 0.0f);
 
-    return at_least(point, sp_observer_overrun_confirmed(observer) ? rate : -ANY_RATE);
+    return at_least(point, sp_observer_overrun_confirmed(observer) ? rate : -SP_ANY_RATE);
 }
 
 static float lowest_engine(const sp_operating_point *point)
@@ -191,18 +88,19 @@ static sp_range engine_floor(const sp_operating_point *point, const sp_observer 
                              const sp_oscillation *oscillation)
 {
     const float recovery = sp_clamp((lowest_engine(point) - engine_ahead(point)) / parameters->floor_s,
-                                    observer->speed_failed ? 0.0f : -ANY_RATE, parameters->recovery_per_s);
+                                    observer->speed_failed ? 0.0f : -SP_ANY_RATE, parameters->recovery_per_s);
     const float torque = observer->speed_failed
                              ? (parameters->limp_torque_share * point->available_torque)
                              : (point->available_torque - coming_torque(point, observer, oscillation));
     const float lacking = (point->force > 0.0f) ? sp_max(critical_engine(point) - engine_ahead(point), 0.0f) : 0.0f;
     const float cut = parameters->cut_per_s * point->ratio * lacking / point->engine;
 
-    return at_most(point, rate_for_engine(point, torque, recovery, parameters->load_horizon_s) - cut);
+    return sp_at_most(point, rate_for_engine(point, torque, recovery, parameters->load_horizon_s) - cut);
 }
 
 /* The rate toward the command that gives this pressure: the vehicle's speed as it will be by then, the leakage, and
- * what compresses the oil. It goes by the command, and so sees the excess flow that an open relief valve hides. */
+ * what compresses the oil. It goes by the command, and so sees the excess flow that an open relief valve hides.
+ * There it leads cold swash plates by their own excess. */
 static float rate_for_pressure(const sp_operating_point *point, float pressure, float read_pressure)
 {
     const float spare_force = (pressure / point->gearing) - point->resistance;
@@ -210,8 +108,11 @@ static float rate_for_pressure(const sp_operating_point *point, float pressure, 
     const float speed = sp_max(point->speed + ((point->lag_s + parameters->pressure_s) * acceleration), 0.0f);
     const float filling = parameters->filling_share * model->oil_time_s * (pressure - read_pressure) / point->lag_s;
     const float command = speed - point->speed_error + (point->gearing * ((point->leakage * pressure) + filling));
+    const bool relieving = (pressure > 0.0f) && (read_pressure > SP_RELIEVING);
+    const float excess = relieving ? sp_max((point->plate_ratio * point->engine) - command, 0.0f) : 0.0f;
+    const float lead = sp_share(sp_goal_coldness(point)) * excess;
 
-    return (command - commanded_speed(point)) / (parameters->pressure_s * point->engine);
+    return (command - lead - sp_commanded_speed(point)) / (parameters->pressure_s * point->engine);
 }
 
 /* A pump that is asked to push keeps the stroke that feeds the leakage, so that the push does not collapse as the wheels
@@ -223,17 +124,17 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const float least = parameters->relieving_per_s / point->engine;
     const float relieving = (sp_max(read, -read * point->blocked) > SP_RELIEVING)
                                 ? sp_clamp(point->rate - (RELIEVING_GROWTH * least), -4.0f * least, -least)
-                                : ANY_RATE;
-    const float searching = (read < (PRESSURE_COMING * driving)) ? parameters->searching_per_s : -ANY_RATE;
+                                : SP_ANY_RATE;
+    const float searching = (read < (SP_PRESSURE_COMING * driving)) ? parameters->searching_per_s : -SP_ANY_RATE;
     const float most =
-        at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;
+        sp_at_most(point, sp_min(sp_max(rate_for_pressure(point, driving, read), searching), relieving)).max;
     const float feeding = (point->gearing * point->leakage * point->pressure_limit) - point->speed_error;
     const bool pushing = (point->wanted_speed > sp_max(point->speed, 0.0f)) && (read > STRAINED);
-    const float by_push = pushing ? ((feeding - commanded_speed(point)) / (parameters->pressure_s * point->engine))
-                                  : -ANY_RATE;
+    const float by_push = pushing ? ((feeding - sp_commanded_speed(point)) / (parameters->pressure_s * point->engine))
+                                  : -SP_ANY_RATE;
     /* A vehicle that is far below its command is not braked by taking that back. */
-    const bool following = point->speed > (0.5f * commanded_speed(point));
-    const float by_braking = following ? at_least(point, rate_for_pressure(point, -1.0f, read)).min : -ANY_RATE;
+    const bool following = point->speed > (0.5f * sp_commanded_speed(point));
+    const float by_braking = following ? at_least(point, rate_for_pressure(point, -1.0f, read)).min : -SP_ANY_RATE;
 
     return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, 0.0f)), most), most};
 }
@@ -249,7 +150,7 @@ static float unloaded_ratio(const sp_operating_point *point, const sp_observer *
     const bool stalling = (engine_ahead(point) < critical_engine(point)) && (point->engine_rate < 0.0f);
     const bool driven = (point->engine > observer->engine.set_point) && (point->engine_rate > 0.0f);
     const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && !driven &&
-                          (pressure > (stalling ? DRIVING : STRAINED));
+                          (pressure > (stalling ? SP_LOADED : STRAINED));
     /* The speed may read low, so within a lag it goes no further than the pressure explains. */
     const float slip = parameters->leakage_factor * point->gearing * point->leakage * sp_share(pressure);
     const float explained = from_ratio -
@@ -263,16 +164,18 @@ static float unloaded_ratio(const sp_operating_point *point, const sp_observer *
 }
 
 /* The ratio changes at the vehicle's limits, with a little of that at once. If the engine feels less load than the
- * pressure reads, the law may be braking blind, and is left less. */
+ * pressure reads, the law may be braking blind, and is left less. So too on a small motor with no pressure sensor. */
 static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point *point, const sp_observer *observer,
                                    const sp_request *request)
 {
     const bool forward = point->way > 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
     const float per_engine = parameters->acceleration_share / point->engine;
-    const float by_engine = sp_max(point->ratio * point->engine_rate, 0.0f);
+    const float by_engine = sp_added_by_the_engine(point);
     const float up = (per_engine * model->acceleration) - (by_engine / point->engine);
-    const float doubt = parameters->doubted_share * sp_share(-observer->engine.other_torque / DRIVING);
+    const float blind = (SP_PRESSURE_SENSOR != 0) ? (-observer->engine.other_torque / SP_LOADED)
+                                                  : (point->gearing - 1.0f);
+    const float doubt = parameters->doubted_share * sp_share(blind);
     const float down = (((parameters->acceleration_share - doubt) * model->deceleration) + braking + by_engine) /
                        point->engine;
     const float matching = point->way * observer->speed / point->engine;
@@ -320,9 +223,9 @@ static void impose(sp_limits *limits, uint32_t name, sp_range allowed)
 void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp_observer *observer,
                     const sp_request *request)
 {
-    const sp_range authorised = authority(point, observer, request);
+    const sp_range authorised = sp_authority_rates(point, observer, request);
 
-    limits->rate = (sp_range){-ANY_RATE, ANY_RATE};
+    limits->rate = (sp_range){-SP_ANY_RATE, SP_ANY_RATE};
     sp_oscillation_step(&limits->oscillation, point, observer);
     sp_push_step(&limits->push, &limits->oscillation, point, observer);
     if (limits->push.holding) {
@@ -331,7 +234,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     impose(limits, SP_LIMIT_OSCILLATION, sp_oscillation_rates(&limits->oscillation, point));
     impose(limits, SP_LIMIT_AUTHORITY, authorised);
 #if !SP_PRESSURE_SENSOR && !SP_SPEED_HAS_A_SIGN
-    impose(limits, SP_LIMIT_AUTHORITY, against_rolling_back(point, request));
+    impose(limits, SP_LIMIT_AUTHORITY, sp_authority_against_roll_back(point, request));
 #endif
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
@@ -343,6 +246,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
     }
     impose(limits, SP_LIMIT_ENGINE_FLOOR, engine_floor(point, observer, &limits->oscillation));
     impose(limits, SP_LIMIT_ACCELERATION, acceleration_limit(&limits->envelope, point, observer, request));
+    impose(limits, SP_LIMIT_AUTHORITY, sp_authority_after_lost_stroke(&limits->usual_deficit, point, observer));
     impose(limits, SP_LIMIT_SWASH_RATE, swash_rate(point, observer, request));
 }
 

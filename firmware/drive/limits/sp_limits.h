@@ -13,6 +13,7 @@ typedef struct {
     sp_range rate;     /* what all limits leave, along the way that the vehicle drives */
     uint32_t low_by;   /* SP_LIMIT_...: which has set each end of that */
     uint32_t high_by;
+    float usual_deficit; /* of the speed, against the swash plates */
 } sp_limits;
 
 void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp_observer *observer,

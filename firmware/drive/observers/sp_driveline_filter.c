@@ -48,7 +48,7 @@ static void propagate(sp_driveline_filter *filter, const float *of_pressure, con
 }
 
 /* By the implicit midpoint rule, which is stable however stiff the oil is. An open relief valve takes any excess flow,
- * so the pressure then tells nothing of the flow error. */
+ * so the pressure then tells nothing of the flow error. That is kept to what the valve and wear explain. */
 static void predict(sp_driveline_filter *filter, const sp_driveline_sample *sample)
 {
     float *estimate = filter->estimate;
@@ -74,6 +74,12 @@ static void predict(sp_driveline_filter *filter, const sp_driveline_sample *samp
     of_speed[SP_SPEED] += 1.0f;
     of_speed[SP_LOAD] -= per_force;
     estimate[SP_PRESSURE] = pressure;
+    if (relieving) {
+        const float way = sp_direction(pressure);
+        const float most_lost = model->valve_error + (SP_WEAR_SHARE * sp_abs(sample->pump_flow));
+
+        estimate[SP_FLOW_ERROR] = way * sp_max(way * estimate[SP_FLOW_ERROR], -most_lost);
+    }
     estimate[SP_SPEED] += per_force * ((sample->motor * mean_pressure) - sample->friction - estimate[SP_LOAD]);
     propagate(filter, of_pressure, of_speed);
     filter->covariance[SP_PRESSURE][SP_PRESSURE] += squared(2.0f * per_flow * parameters->flow_noise) /

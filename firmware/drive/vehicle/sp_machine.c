@@ -134,11 +134,11 @@ bool sp_machine_at_rest(const sp_machine *machine)
     return sp_demand_in_neutral(&machine->health.screened) && (machine->commanded_rpm == 0.0f);
 }
 
-static void set_engine(sp_machine *machine, sp_command *command)
+static void set_engine(sp_machine *machine, float demand, sp_command *command)
 {
     const sp_set_point_situation now = {.screened = &machine->health.screened,
                                         .observer = &machine->observer,
-                                        .demand = demand_of(machine),
+                                        .demand = demand,
                                         .sound = sp_health_failed_signals(&machine->health) == 0u,
                                         .gliding = !machine->handling.operated && (machine->commanded_rpm != 0.0f)};
 
@@ -207,7 +207,7 @@ bool sp_machine_drive(sp_machine *machine, sp_situation *now, sp_command *comman
                          sp_standstill_reached(&machine->observer, machine->ratio);
 
     machine->held_up = false;
-    set_engine(machine, command);
+    set_engine(machine, request.speed, command);
     now->point = assess(machine, &request);
     if ((request.speed == 0.0f) && stopped) {
         stand(machine, &now->point, limping, command);

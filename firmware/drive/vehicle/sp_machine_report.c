@@ -74,6 +74,9 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
     const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale &&
                           !sp_has_failed(&health->pump_speed);
     const float set_rpm = machine->observer.engine.set_point * model->rated_rpm;
+    /* Cold swash plates are still driving long after their command has reached neutral. */
+    const float ratio = sp_max(sp_abs(sp_allocation_ratio(command)),
+                               sp_abs(observer->pump) / (observer->motor * model->per_knee));
     const sp_requests_situation now = {
         .engine_rpm = overrun_rpm(machine, measurement, command),
         .read_engine_rpm = sp_is_finite(measurement->pump_rpm) ? measurement->pump_rpm : 0.0f,
@@ -95,7 +98,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
         .held_up = machine->held_up,
         .misread_rpm = sp_abs(health->motor_sensor.frozen ? health->motor_sensor.rpm : health->motor_sensor.jump_rpm),
         .slip_rpm = slip_rpm(machine),
-        .flow_rpm = sp_abs(sp_allocation_ratio(command)) * sp_observer_pump_rpm(observer)};
+        .flow_rpm = ratio * sp_observer_pump_rpm(observer)};
 
     command->failed_signals = sp_health_failed_signals(health);
     sp_requests_step(&machine->requests, &now, command);

@@ -24,8 +24,7 @@ static void constrain(sp_qp_row *row, float weight, const sp_predicted *one, flo
 static void weigh_moves(sp_qp_row *rows, const sp_mpc_parameters *design, const sp_operating_point *point,
                         const sp_prediction *prediction)
 {
-    const float coldness = (point->lag_s / (model->dead_time_s + model->swash_lag_s)) - 1.0f;
-    const float weight = design->move_weight * (1.0f + (design->cold_move_weight * coldness)) *
+    const float weight = design->move_weight * (1.0f + (design->cold_move_weight * sp_goal_coldness(point))) *
                          (1.0f + (design->blocked_move_weight * point->blocked));
     const float last = weight * (point->rate - prediction->nominal_rate) / prediction->unit_rate;
 

@@ -1,0 +1,40 @@
+"""Drives on machines that are at the edge of their tolerances."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from swashplate.pil.host import HostController
+from tests.firmware.programs import at, untrained
+
+SLOW_WHEN_COLD = {"swash.cold_slowdown": 3, "swash.cold_c": -10, "hydraulics.effective_modulus_pct": 100}
+STRONG_VALVE = {"swash.forward_gain_error_pct": 4, "swash.threshold_error_pct": 1, "swash.load_droop_pct": 21}
+
+
+@pytest.fixture
+def drive(tmp_path):
+    def run(machine, parameters, text):
+        project, library = untrained(machine)
+        header, *rows = text.split()
+        (tmp_path / "drive.csv").write_text("\n".join([f"{header},overload", *(f"{row},1" for row in rows)]))
+        scenario = replace(project.scenario(str(tmp_path / "drive.csv")), parameters=parameters)
+        return project.loop.run(HostController(library, "mpc"), scenario)
+
+    return run
+
+
+@pytest.mark.parametrize("kmh", [3.7, 4.5])
+def test_the_parking_brake_does_not_stall_the_engine_against_cold_swash_plates(drive, kmh):
+    header = "time_s,speed_ref_kmh,engine_demand_rpm,oil_temperature_c,payload_kg,working_hydraulics_pct"
+    rows = [f"{row},940,-30,11000,29" for row in ("0,0", f"1,{kmh}", f"14,{kmh}", "14,0", "20,0")]
+    trace = drive("forwarder", SLOW_WHEN_COLD, " ".join([header, *rows]))
+    assert not trace.failure and trace["parking_brake"][-1] == 1
+
+
+@pytest.mark.parametrize("slope_pct", [22, 26])
+def test_a_strong_valve_that_hides_a_climb_does_not_make_the_loader_hunt(drive, slope_pct):
+    rows = [f"{row},{slope_pct},1600,15,2300" for row in ("0,0", "1,14", "22,14")]
+    header = "time_s,speed_ref_kmh,slope_pct,payload_kg,oil_temperature_c,engine_demand_rpm"
+    trace = drive("loader", STRONG_VALVE, " ".join([header, *rows]))
+    assert at(trace, "speed_kmh", 20)[0] > 4 and np.count_nonzero(np.diff(trace["motor_cc"])) <= 2
