@@ -38,3 +38,12 @@ def test_a_strong_valve_that_hides_a_climb_does_not_make_the_loader_hunt(drive, 
     header = "time_s,speed_ref_kmh,slope_pct,payload_kg,oil_temperature_c,engine_demand_rpm"
     trace = drive("loader", STRONG_VALVE, " ".join([header, *rows]))
     assert at(trace, "speed_kmh", 20)[0] > 4 and np.count_nonzero(np.diff(trace["motor_cc"])) <= 2
+
+
+def test_a_worn_pump_and_weak_valves_are_no_fault_on_the_smallest_motor(drive):
+    weak = {"swash.forward_gain_error_pct": -5, "swash.hysteresis_pct": 4, "swash.threshold_error_pct": 2}
+    rows = [f"{row},900,0.1,70" for row in ("0,0", "1,8", "20,8")]
+    trace = drive(
+        "telehandler", weak, " ".join(["time_s,speed_ref_kmh,engine_demand_rpm,pump_wear,oil_temperature_c", *rows])
+    )
+    assert trace["motor_cc"].min() < 35 and not trace["failed_signals"].any()

@@ -33,7 +33,7 @@ class Bench:
         c, p, seen, possible = self.c, self.c.plausibility_data, self.screened, self.state.possible_ratio
         size, fluidity = max(abs(possible.min), abs(possible.max)), max(c.slip_fluidity(seen.oil_temperature_c), 1)
         leaked_rpm = p.leakage_factor * c.slip_rpm_per_bar(fluidity, seen.pump_rpm) * seen.pressure_bar
-        slack_rpm = (p.mismatch + p.mismatch_share * size) * seen.pump_rpm
+        slack_rpm = (p.mismatch * c.motor_gearing(size) + p.mismatch_share * size) * seen.pump_rpm
         slack_rpm += p.rpm_per_bar * abs(seen.pressure_bar) * c.motor_gearing(size)
         lowest_rpm, highest_rpm = sorted((0, -leaked_rpm * c.motor_gearing(size)))
         return (

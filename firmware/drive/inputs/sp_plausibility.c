@@ -128,7 +128,8 @@ static float unexplained_rpm(const sp_plausibility *plausibility, float motor_rp
     const float least = possible->min - sp_min(sp_max(possible->min, 0.0f), lost);
     const float most = possible->max + sp_min(sp_max(-possible->max, 0.0f), lost);
     const float filling_rpm = parameters->rpm_per_bar * gearing * load_bar;
-    const float slack_rpm = ((parameters->mismatch + (parameters->mismatch_share * size)) * pump_rpm) + filling_rpm;
+    const float slack_rpm = (((parameters->mismatch * gearing) + (parameters->mismatch_share * size)) * pump_rpm) +
+                            filling_rpm;
     /* Oil leaks from the higher pressure, so a pressure that is known explains an error one way only. */
     const float per_bar = leaked_rpm_per_bar(screened, pump_rpm) * gearing;
     const float lowered_rpm = per_bar * sp_max(screened->pressure_bar, plausibility->unseen_bar);
