@@ -42,7 +42,7 @@ def _gives_power(run: JudgedRun) -> Mask:
 
 @once
 def driving(run: JudgedRun) -> Mask:
-    """While the transmission drives."""
+    """While the transmission drives, and the valves obey."""
     return _gives_power(run) & obeyed(run)
 
 

@@ -41,8 +41,13 @@ def test_a_strong_valve_that_hides_a_climb_does_not_make_the_loader_hunt(drive, 
 
 
 def test_a_worn_pump_and_weak_valves_are_no_fault_on_the_smallest_motor(drive):
-    weak = {"swash.forward_gain_error_pct": -5, "swash.hysteresis_pct": 4, "swash.threshold_error_pct": 2}
-    rows = [f"{row},900,0.1,70" for row in ("0,0", "1,8", "20,8")]
+    weak = {
+        "swash.reverse_gain_error_pct": -5,
+        "swash.hysteresis_pct": 4,
+        "swash.centre_error_pct": -2,
+        "swash.pushback_pct": 2,
+    }
+    rows = [f"{row},900,0.1,70" for row in ("0,0", "1,-8", "20,-8")]
     trace = drive(
         "telehandler", weak, " ".join(["time_s,speed_ref_kmh,engine_demand_rpm,pump_wear,oil_temperature_c", *rows])
     )
