@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swashplate.common.units import Array
-from swashplate.plant.scenarios.switches import RESETS
 from swashplate.plant.model import ENGINE_DEMAND, TEMPERATURE
 from swashplate.plant.scenarios.controls import CALIBRATE, SERVICE_BRAKE
+from swashplate.plant.scenarios.switches import RESETS
 
 from .health import UNHARMED, in_health, misreads
 from .run import JudgedRun, once
