@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from swashplate.pil.host import HostController
-from tests.firmware.programs import at, untrained
+from tests.firmware.programs import at, distance_m, untrained
 
 SLOW_WHEN_COLD = {"swash.cold_slowdown": 3, "swash.cold_c": -10, "hydraulics.effective_modulus_pct": 100}
 STRONG_VALVE = {"swash.forward_gain_error_pct": 4, "swash.threshold_error_pct": 1, "swash.load_droop_pct": 21}
@@ -17,7 +17,9 @@ def drive(tmp_path):
     def run(machine, parameters, text):
         project, library = untrained(machine)
         header, *rows = text.split()
-        (tmp_path / "drive.csv").write_text("\n".join([f"{header},overload", *(f"{row},1" for row in rows)]))
+        if "speed_ref_kmh" in header:  # A demand may be beyond the machine.
+            header, rows = f"{header},overload", [f"{row},1" for row in rows]
+        (tmp_path / "drive.csv").write_text("\n".join([header, *rows]))
         scenario = replace(project.scenario(str(tmp_path / "drive.csv")), parameters=parameters)
         return project.loop.run(HostController(library, "mpc"), scenario)
 
@@ -52,3 +54,30 @@ def test_a_worn_pump_and_weak_valves_are_no_fault_on_the_smallest_motor(drive):
         "telehandler", weak, " ".join(["time_s,speed_ref_kmh,engine_demand_rpm,pump_wear,oil_temperature_c", *rows])
     )
     assert trace["motor_cc"].min() < 35 and not trace["failed_signals"].any()
+
+
+def test_slowing_down_on_a_sudden_descent_does_not_push_the_engine_past_its_limit(drive):
+    rows = [f"{row},900,-30,11000" for row in ("0,0,0", "1,8,0", "17,8,0", "18.5,8,-19", "30,8,-19")]
+    trace = drive(
+        "forwarder",
+        SLOW_WHEN_COLD,
+        " ".join(["time_s,speed_ref_kmh,slope_pct,engine_demand_rpm,oil_temperature_c,payload_kg", *rows]),
+    )
+    assert 2300 < trace["pump_rpm"].max() <= 2500
+
+
+@pytest.mark.parametrize("pedal_pct", [50, 55])
+def test_after_a_stab_on_the_brake_cold_swash_plates_do_not_drive_it_off_again(drive, pedal_pct):
+    pedals = (
+        "0,0,0,0",
+        "1,1,0,0",
+        f"1.2,1,{pedal_pct},0",
+        f"13,1,{pedal_pct},0",
+        "13.1,1,0,95",
+        "13.9,1,0,95",
+        "14.1,1,0,0",
+        "18,1,0,0",
+    )
+    header = "time_s,direction,drive_pedal_pct,service_brake_pct,engine_demand_rpm,oil_temperature_c"
+    trace = drive("forwarder", SLOW_WHEN_COLD, " ".join([header, *(f"{row},1600,-30" for row in pedals)]))
+    assert at(trace, "speed_kmh", 13)[0] > 5 and not trace.failure and distance_m(trace, 13.9) < 0.1

@@ -5,6 +5,7 @@
 #define HARMLESS_CREEPS 5.5f /* times the creep speed: within the 2 km/h that S1 allows above the demand */
 #define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
 #define KEEPING_S 0.15f     /* the time constant with which a falling command nears the least that its speed explains */
+#define MISREAD_SHARE 0.35f /* of its reading: by so much a speed may read too low before the checks find that */
 #define FADING_EXCESS 0.33f /* of the deceleration limit: this far beyond it, no more slowing is forced */
 
 static const sp_model_parameters *const model = &sp_model_data;
@@ -114,7 +115,8 @@ sp_range sp_authority_after_lost_stroke(float *usual_deficit, const sp_operating
     const float speed = point->way * observer->speed;
     const float pressure = point->way * observer->pressure;
     const float deficit = (point->plate_ratio * point->engine) - speed;
-    const float explained = sp_max(*usual_deficit, 0.0f) + (point->gearing * model->valve_error * point->engine) +
+    const float explained = sp_max(sp_min(*usual_deficit, MISREAD_SHARE * speed), 0.0f) +
+                            (point->gearing * model->valve_error * point->engine) +
                             (point->lag_s * model->acceleration);
     const bool braking = pressure < -SP_LOADED;
     const bool idle = (pressure < SP_LOADED) && (deficit > speed);

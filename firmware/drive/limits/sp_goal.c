@@ -9,6 +9,9 @@
 #define UNREAD_RAMP 0.35f    /* of the limit on acceleration, while the pressure is failed or belied */
 #define FREE_BAND 0.15f      /* of the speed: the widest, on a worn pump */
 #define BELYING_TORQUE 0.1f  /* of the peak: more than this, driving the engine unexplained, belies the pressure */
+#define FADING_FROM 0.97f    /* of the engine's limit: between these two, the least deceleration fades */
+#define FADING_TO 0.99f
+#define KEPT_SHARE 0.3f /* of its usual value, so that the vehicle still comes to a stop */
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
 
@@ -85,9 +88,22 @@ static float free_band_error(const sp_operating_point *point, const sp_observer 
                            : 0.0f;
 }
 
+/* The deceleration that no limit denies. Beyond the speed that the engine holds, only slowing down helps against the
+ * `excess_pull`: the more so the lighter the vehicle is beside the engine, which must take up its energy. An engine that has
+ * been driven to its limit can take up no more, so most of this fades out there. */
+static float least_slowing(const sp_operating_point *point, const sp_observer *observer, float excess_pull)
+{
+    const float nearness = ((point->engine / model->overspeed) - FADING_FROM) / (FADING_TO - FADING_FROM);
+    const float faded = sp_observer_overrun_confirmed(observer) ? sp_share(nearness) : 0.0f;
+    const float always = parameters->least_slowing_share * model->deceleration;
+    const float downhill = parameters->descent_slowing_share * excess_pull * model->engine_time_s /
+                           (model->vehicle_time_s * sp_model_inertia(point->ratio));
+
+    return (faded * KEPT_SHARE * always) + ((1.0f - faded) * (always + downhill));
+}
+
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
- * ratio relieves the engine for a while. Beyond it, only slowing down helps: the more so the lighter the vehicle is
- * beside the engine, which must take up its energy. */
+ * ratio relieves the engine for a while. */
 static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
@@ -116,9 +132,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
                              ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
                              : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);
-    point->least_slowing = (parameters->least_slowing_share * model->deceleration) + (0.5f * braking) +
-                           (parameters->descent_slowing_share * too_fast * pushing * model->engine_time_s /
-                            (model->vehicle_time_s * sp_model_inertia(point->ratio)));
+    point->least_slowing = least_slowing(point, observer, too_fast * pushing) + (0.5f * braking);
     point->pressure_limit = request->pressure_limit;
     point->engine_floor = full_load_speed - (request->lugging * (full_load_speed - model->stall)) +
                           (parameters->idle_reserve * observer->slowdown * model->droop *

@@ -100,7 +100,7 @@ static sp_range engine_floor(const sp_operating_point *point, const sp_observer 
 
 /* The rate toward the command that gives this pressure: the vehicle's speed as it will be by then, the leakage, and
  * what compresses the oil. It goes by the command, and so sees the excess flow that an open relief valve hides.
- * There it leads cold swash plates by their own excess. */
+ * There it leads cold swash plates by their own excess. In braking it allows for an engine that is being driven up. */
 static float rate_for_pressure(const sp_operating_point *point, float pressure, float read_pressure)
 {
     const float spare_force = (pressure / point->gearing) - point->resistance;
@@ -110,7 +110,10 @@ static float rate_for_pressure(const sp_operating_point *point, float pressure, 
     const float command = speed - point->speed_error + (point->gearing * ((point->leakage * pressure) + filling));
     const bool relieving = (pressure > 0.0f) && (read_pressure > SP_RELIEVING);
     const float excess = relieving ? sp_max((point->plate_ratio * point->engine) - command, 0.0f) : 0.0f;
-    const float lead = sp_share(sp_goal_coldness(point)) * excess;
+    const float by_engine = (pressure < 0.0f)
+                                ? ((point->lag_s + parameters->pressure_s) * sp_added_by_the_engine(point))
+                                : 0.0f;
+    const float lead = (sp_share(sp_goal_coldness(point)) * excess) + by_engine;
 
     return (command - lead - sp_commanded_speed(point)) / (parameters->pressure_s * point->engine);
 }

@@ -70,7 +70,9 @@ void sp_requests_step(sp_requests *requests, const sp_requests_situation *now, s
                                         parameters->walking_samples);
     const bool late = sp_count_while(&requests->ended_for, ended, parameters->overdue_samples);
     const bool sliding = requests->body_rpm > (2.0f * parameters->walking_rpm);
-    const bool standing = should_stand && now->plates_back && !now->wound_up && !moving && !sliding;
+    /* Cold swash plates that drive the stopped wheels at the relief pressure would lurch off as the driver's brake lets go. */
+    const bool ready = now->plates_back ? !now->wound_up : now->relieving;
+    const bool standing = should_stand && ready && !moving && !sliding;
 
     requests->parked = standing || now->held_up || (requests->parked && should_stand); /* No reading releases it. */
     look_for_a_runaway(requests, now);
