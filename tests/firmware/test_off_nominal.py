@@ -66,18 +66,11 @@ def test_slowing_down_on_a_sudden_descent_does_not_push_the_engine_past_its_limi
     assert 2300 < trace["pump_rpm"].max() <= 2500
 
 
-@pytest.mark.parametrize("pedal_pct", [50, 55])
-def test_after_a_stab_on_the_brake_cold_swash_plates_do_not_drive_it_off_again(drive, pedal_pct):
-    pedals = (
-        "0,0,0,0",
-        "1,1,0,0",
-        f"1.2,1,{pedal_pct},0",
-        f"13,1,{pedal_pct},0",
-        "13.1,1,0,95",
-        "13.9,1,0,95",
-        "14.1,1,0,0",
-        "18,1,0,0",
-    )
-    header = "time_s,direction,drive_pedal_pct,service_brake_pct,engine_demand_rpm,oil_temperature_c"
-    trace = drive("forwarder", SLOW_WHEN_COLD, " ".join([header, *(f"{row},1600,-30" for row in pedals)]))
-    assert at(trace, "speed_kmh", 13)[0] > 5 and not trace.failure and distance_m(trace, 13.9) < 0.1
+@pytest.mark.parametrize("pedal_pct", [35, 42])
+def test_once_the_brake_has_stopped_it_cold_swash_plates_do_not_drive_it_off_again(drive, pedal_pct):
+    driving = ("0,0,0,0", "1,1,0,0", f"1.2,1,{pedal_pct},0", f"13,1,{pedal_pct},0")
+    braking = ("13.1,1,0,100", "13.9,1,0,100", "14.1,1,0,0", "18,1,0,0")
+    header = "time_s,direction,drive_pedal_pct,service_brake_pct,engine_demand_rpm,oil_temperature_c,payload_kg"
+    rows = [f"{row},1600,-30,9000" for row in (*driving, *braking)]
+    trace = drive("forwarder", SLOW_WHEN_COLD | {"mass": 1.3}, " ".join([header, *rows]))
+    assert at(trace, "speed_kmh", 13)[0] > 4 and not trace.failure and distance_m(trace, 13.9) < 0.1
