@@ -121,7 +121,9 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     const float demand = point->way * request->speed;
     const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
-    const float from = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
+    const float moving = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
+    /* Above its demand too, a vehicle that the engine does not hold must want less than that demand. */
+    const float from = (speed > held) ? sp_min(moving, demand) : moving;
 
     point->speed_error += free_band_error(point, observer, demand);
     point->response_s = response_s(point, observer, demand);
