@@ -59,12 +59,13 @@ class Plausibility:
     droop_per_bar: Annotated[float, "1/bar", "ratio that a force-controlled pump may lose to pressure"]
     motor_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible jump of the motor's speed"]
     engine_jump_rpm: Annotated[float, "rev/min a sample", "largest plausible change of the engine's speed"]
+    engine_step_rpm: Annotated[float, "rev/min", "largest plausible change that lasts for only one sample"]
     jump_rpm_per_bar: Annotated[float, "rev/min a sample, for each bar", "what the pump's torque may add to that"]
     least_coupled: Annotated[float, "", "least ratio at which the motor's speed shows the engine's"]
     governor_nm_per_rpm: Annotated[float, "N·m min/rev", "the torque for which the engine droops by 1 rev/min"]
     driving_nm: Annotated[float, "N·m", "with which the vehicle may drive the engine above its set-point"]
     lugging_nm: Annotated[float, "N·m", "with which the pump may lug the engine below its set-point"]
-    frozen_samples: Annotated[int, "samples", "time for which a constant engine speed counts as stuck"]
+    frozen_samples: Annotated[int, "samples", "time for which a constant pressure counts as stuck"]
     frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
     frozen_share: Annotated[float, "", "change of motor speed that confirms it too"]
     frozen_rpm: Annotated[
@@ -97,6 +98,7 @@ class Plausibility:
             droop_per_bar=2 * sheet.load_droop_per_bar * knee,
             motor_jump_rpm=max(1.2, 24 * sample_time_s) * sheet.vehicle.rpm_per_kmh,
             engine_jump_rpm=1.1 * engine.peak_torque_nm * rpm_per_nm,
+            engine_step_rpm=0.4 * engine.peak_torque_nm * rpm_per_nm + 10 * sheet.sensors.speed_noise_rpm,
             jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
             least_coupled=0.5 * knee,
             governor_nm_per_rpm=engine.peak_torque_nm / engine.band_rpm,

@@ -94,6 +94,8 @@ static void wake(sp_monitor *monitor, sp_monitor_sample *now)
 
     way->asked_kmh = SLIP_SHARE * sp_size(now->ratio) * now->kmh_per_ratio;
     way->ceiling_kmh = way->asked_kmh;
+    /* A vehicle that was under way has the time to stop before it must be parked. */
+    monitor->standing_s = -SP_SAMPLE_TIME_S * sp_size(monitor->speed_kmh) / machine->deceleration_kmh;
     monitor->awake = true;
 }
 
@@ -183,7 +185,9 @@ static void react(sp_monitor *monitor, const sp_monitor_sample *now, uint32_t fi
                              ? STOP
                              : sp_if(findings != 0u, LIMIT);
         monitor->ramp_ratio = now->ratio;
+#if !SP_TWO_POSITION_MOTOR
         kept->last.motor = monitor->motor; /* Its own outputs go on from where the swash plate is. */
+#endif
     }
     if (kept->reaction == NONE) {
         kept->last = *given;

@@ -62,17 +62,20 @@ def runaway_stop_m(run: JudgedRun) -> Array:
 
 @once
 def _sound_stop(run: JudgedRun) -> tuple[Array, Array]:
-    """The whole length of the same stop without the faults, and its first speed. NaN where that run has none."""
-    lengths_m, speeds_kmh = np.full((2, len(run.speed)), np.nan)
+    """The whole length of the same stop without the faults, and its first speed. NaN where that run has none, and from
+    when its driver broke it off: a fault that shuts the interlock lets this one go on."""
+    lengths_m, speeds_kmh, broken_off = np.full((3, len(run.speed)), np.nan)
     if run.sound is None or len(run.sound) == 0:
         return lengths_m, speeds_kmh
     sound = JudgedRun(run.sound, run.scenario.without(*run.scenario.faults), run.vehicle, run.period_s, run.limits)
     (under_way, distance_m), starts = stops(sound), begins(neutral(sound))
     for start in np.flatnonzero(starts[: len(lengths_m)]):
-        lengths_m[start] = distance_m[start : start + np.append(under_way[start:], False).argmin()].max(initial=0)
+        end = start + np.append(under_way[start:], False).argmin()
+        lengths_m[start] = distance_m[start:end].max(initial=0)
+        broken_off[start] = end if end < len(under_way) and not neutral(sound)[end] else np.inf
         speeds_kmh[start] = abs(sound.speed[start])
     began = np.maximum(last_time(begins(neutral(run))), 0)
-    return lengths_m[began], speeds_kmh[began]
+    return np.where(np.arange(len(began)) < broken_off[began], lengths_m[began], np.nan), speeds_kmh[began]
 
 
 def _sound_stop_m(run: JudgedRun) -> Array:

@@ -111,7 +111,7 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
     plausibility->unseen_bar = sp_has_failed(&health->pressure) ? sp_plausibility_data.unread_bar
                                                                 : sp_plausibility_data.unseen_bar;
     const sp_expected_speeds expected = sp_plausibility_expect(plausibility, screened, last,
-                                                               !sp_has_failed(&health->temperature));
+                                                               !sp_has_failed(&health->temperature), health->stale);
 
     /* Stale data says nothing of the sensors, and the engine's speed may have changed by any amount when it ends. */
     plausibility->engine_seen = plausibility->engine_seen && !health->stale;
@@ -121,9 +121,10 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
                                                                           sp_has_failed(&health->motor_speed));
     const sp_motor_flow flow = sp_plausibility_flow(plausibility, screened);
 
+    sp_engine_sensor_step(&health->engine_sensor, measurement, screened->pressure_bar);
     sp_motor_sensor_step(&health->motor_sensor, measurement, &flow);
     const bool pump_good = sensor_is_good(&health->pump_speed, sp_pump_rpm_in_range(measurement->pump_rpm),
-                                          found.pump_plausible, SP_STATUS_IMPLAUSIBLE, driving);
+                                          found.pump_plausible && !sp_engine_sensor_stepped(&health->engine_sensor), SP_STATUS_IMPLAUSIBLE, driving);
     const bool motor_good = sensor_is_good(&health->motor_speed, sp_motor_rpm_in_range(measurement->motor_rpm),
                                            found.motor_plausible && !sp_motor_sensor_faulty(&health->motor_sensor),
                                            SP_STATUS_IMPLAUSIBLE, driving);

@@ -8,6 +8,7 @@
 #define SP_HEALTH_H
 
 #include "sp_debounce.h"
+#include "sp_engine_sensor.h"
 #include "sp_plausibility.h"
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     bool silent;
     sp_pressure_change pressure_changed;
     sp_plausibility plausibility;
+    sp_engine_sensor engine_sensor;
     sp_motor_sensor motor_sensor;
 } sp_health;
 

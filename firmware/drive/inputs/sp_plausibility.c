@@ -49,7 +49,7 @@ static float at_their_slowest(float ratio, float commanded, float quickness)
 }
 
 sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const sp_measurement *screened,
-                                          const sp_command *last, bool oil_seen)
+                                          const sp_command *last, bool oil_seen, bool stale)
 {
     const float set_rpm = set_point_rpm(screened->engine_demand_rpm, last);
     const float before_rpm = plausibility->motor_rpm;
@@ -75,18 +75,13 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
 
     *possible = (sp_range){sp_min(possible->min, lagging), sp_max(possible->max, lagging)};
 #endif
-    plausibility->engine_rpm = sp_min(set_rpm, sp_max(plausibility->engine_rpm, screened->pump_rpm) +
-                                                   parameters->engine_rise_rpm);
+    /* A vehicle that is being stopped blind keeps its engine turning, whatever the set-point. */
+    const float driven_rpm = (stale && (commanded != 0.0f)) ? plausibility->engine_rpm : 0.0f;
+
+    plausibility->engine_rpm = sp_min(sp_max(set_rpm, driven_rpm),
+                                      sp_max(plausibility->engine_rpm, screened->pump_rpm) + parameters->engine_rise_rpm);
     plausibility->motor_rpm = plausibility->usual_ratio * screened->pump_rpm;
-#if SP_PRESSURE_SENSOR
-    const float pump_rpm = loaded_engine_rpm(plausibility, screened->pressure_bar, last);
-#else /* Only the motor is then left to show that a descent drives the engine. */
-    const float coupled = sp_max(sp_max(possible->max, -possible->min), 0.5f * parameters->least_coupled);
-    const float pump_rpm = sp_max(loaded_engine_rpm(plausibility, screened->pressure_bar, last),
-                                  sp_min(sp_abs(screened->motor_rpm) / (sp_requests_data.ahead_share * coupled),
-                                         2.0f * sp_model_data.rated_rpm));
-#endif
-    return (sp_expected_speeds){.pump_rpm = pump_rpm,
+    return (sp_expected_speeds){.pump_rpm = loaded_engine_rpm(plausibility, screened->pressure_bar, last),
                                 .motor_rpm = plausibility->motor_rpm,
                                 .motor_change_rpm = plausibility->motor_rpm - before_rpm};
 }
@@ -181,7 +176,7 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const float changed = sp_abs(slowed);
 #endif
 
-    return sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples) &&
+    return sp_count_while(&then->samples_ago, unchanged, sp_checks_data.debounce_samples) &&
            ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));
 }
 

@@ -42,7 +42,7 @@ void sp_plausibility_start(sp_plausibility *plausibility, float lever_rpm, const
 
 /* Call both in every sample, in this order. `screened` has this sample's lever and oil, and the last speeds. */
 sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const sp_measurement *screened,
-                                          const sp_command *last, bool oil_seen);
+                                          const sp_command *last, bool oil_seen, bool stale);
 sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_measurement *measurement,
                                         const sp_measurement *screened, bool pump_failed, bool motor_failed);
 

@@ -130,7 +130,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
     /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
-    point->speeding_up = (observer->pressure_failed || pressure_is_belied(observer))
+    point->speeding_up = (observer->pressure_failed || pressure_is_belied(observer) || ((SP_PRESSURE_SENSOR == 0) && observer->engine_failed))
                              ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
                              : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);

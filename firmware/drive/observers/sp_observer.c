@@ -89,9 +89,11 @@ static void move_swash_plates(sp_observer *observer, const sp_command *last)
 
 float sp_observer_driven_engine(const sp_observer *observer)
 {
+    /* An estimated pressure may miss a descent, and with it what leaks there. */
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_abs(observer->pressure) : sp_share(1.0f - sp_abs(observer->pump));
+
     return observer->motor * sp_abs(observer->speed) /
-           ((VALVE_GAIN * sp_abs(observer->pump)) + model->valve_error +
-            (observer->leakage * sp_abs(observer->pressure)));
+           ((VALVE_GAIN * sp_abs(observer->pump)) + model->valve_error + (observer->leakage * pressure));
 }
 
 /* Without its sensor, the motor's speed shows an engine that a descent drives, and one that a load lugs. */
@@ -137,6 +139,8 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
     if (!engine.speed_seen) {
         engine.speed = unseen_engine(observer, engine.speed);
     }
+    observer->unchanged_s = (observer->speed == speed_before) ? (observer->unchanged_s + SP_SAMPLE_TIME_S) : 0.0f;
+    observer->engine_failed = !engine.speed_seen;
     observer->speed_failed = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_MOTOR_SPEED)) != 0u;
     observer->blind = (failed_signals & SP_FAILED_SENSOR_COUNT) != 0u;
     observer->pressure_failed = (failed_signals & SP_FAILED_PRESSURE) != 0u;

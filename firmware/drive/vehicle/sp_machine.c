@@ -56,7 +56,10 @@ static float demand_of(const sp_machine *machine)
 
 static sp_request request_for(const sp_machine *machine, float speed)
 {
-    return sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed, machine->ratio);
+    sp_request request = sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed, machine->ratio);
+
+    request.doubted = sp_motor_sensor_jumped(&machine->health.motor_sensor);
+    return request;
 }
 
 /* Works out the operating point, and the limits there. */
