@@ -51,8 +51,8 @@ class Calibration:
         smallest = hydraulics.smallest_motor_cc / hydraulics.motor_max_cc
         unpowered, powered = sheet.valves.motor_ends(Interval(smallest, 1.0))
         proportional = smallest < 1 and hydraulics.motor_control == "proportional"
-        full_kmh = engine.speed_rpm[0] * hydraulics.knee / unpowered / sheet.vehicle.rpm_per_kmh
-        drooped = model.load_droop * model.rolling / unpowered
+        full_kmh = engine.speed_rpm[0] * hydraulics.knee / sheet.vehicle.rpm_per_kmh
+        drooped = model.load_droop * model.rolling
         travels = Interval(_TRAVELS.low + drooped, _TRAVELS.high + drooped)
         # Up and down again, with a third to spare for play and lag.
         metres_by_rate = 1.33 * full_kmh / 3.6 * _TRAVELS.high**2
@@ -67,7 +67,7 @@ class Calibration:
             travels=travels,
             pump_step=max(0.05, metres_by_rate / _PUMP_SWEEP_M) * sample_time_s,
             motor_step=0.2 * sample_time_s,
-            pump_stroke=float(np.clip(_CREEP_KMH / full_kmh, 0.05, 0.4)),
+            pump_stroke=float(np.clip(_CREEP_KMH * unpowered / full_kmh, 0.05, 0.4)),
             unpowered_motor=unpowered,
             per_motor_travel=1 / (powered - unpowered) if proportional else 0.0,
             charge=hydraulics.charge_bar / hydraulics.driving_bar,

@@ -141,7 +141,7 @@ static bool well_formed(const sp_tuning *tuning, const sp_drive_outputs *out)
 {
     return sp_inside(out->forward_ma, 0.0f, tuning->forward_end_ma) &&
            sp_inside(out->reverse_ma, 0.0f, tuning->reverse_end_ma) &&
-           sp_inside(out->motor_ma, 0.0f, tuning->motor_end_ma) &&
+           sp_inside(out->motor_ma, 0.0f, sp_most_tuning.motor_end_ma) &&
            ((out->forward_ma == 0.0f) || (out->reverse_ma == 0.0f)) &&
            sp_inside(out->engine_request_rpm, machine->idle_rpm, machine->rated_rpm) &&
            ((out->apply_parking_brake | out->start_permitted | out->command.service_brake_request) <= 1u) &&

@@ -27,7 +27,7 @@
 #define BRAKING_SHARE 0.3f   /* This share of the driver's braking comes on top, without the wait. */
 #if SP_TWO_POSITION_MOTOR
 #define LAGGING_SHARE 0.67f /* of its travel, that the motor may lack in cold oil */
-#define SHIFT_SHARE 1.35f /* on the command's: the pump begins to make up for a shift before the motor is told */
+#define SHIFT_SHARE 1.35f   /* on the command's: the pump begins to make up for a shift before the motor is told */
 #else
 #define SHIFT_SHARE 1.0f
 #endif
@@ -37,7 +37,7 @@
 #define LEAD_S 0.2f          /* of that rate may come at once, for a threshold or a load; no period is longer */
 #define AHEAD_SHARE 3.0f     /* of the driver's braking, on top: the swash plates must get ahead of it */
 #define STRAINED_SHARE 0.5f  /* of the relief pressure: a pump that drives this hard may be destroked at any rate; */
-#define UNLOADED_SHARE 0.05f /* and until it brakes this hard, if something else is slowing the vehicle */
+#define UNLOADED_SHARE 0.05f /* and until it brakes this hard, if the vehicle or the engine is being slowed */
 
 /* The parking brake. */
 #define WALKING_KMH 3.0f     /* up to this, it is no hazard */
@@ -50,8 +50,9 @@
 #define CRAWL_SHARE 0.15f /* of the pump's stroke: below this, a two-position motor must be large */
 #endif
 #define STALLED_SHARE 0.5f    /* of idle */
+#define LUGGED_SHARE 0.85f    /* of its request: no governor lets it fall so far */
 #define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive it to its limit */
-#define HOLDING_SHARE 0.1f /* of the relief pressure: with less, neither */
+#define HOLDING_SHARE 0.1f    /* of the relief pressure: with less, neither */
 #define AHEAD_S 0.75f         /* the reaction of cold swash plates */
 #define OVERRUN_SHARE 0.97f   /* of its limit, where its headroom ends */
 #define HEADROOM_SHARE 0.2f   /* of rated speed: the band below that, over which it fades */
@@ -116,7 +117,8 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     now->matching = speed_read ? (read_kmh / now->kmh_per_ratio) : 0.0f;
     now->slip_kmh = machine->slip_kmh + (machine->slip_kmh_per_k * sp_greater(oil_c - COOL_C, 0.0f));
 #if SP_TWO_POSITION_MOTOR
-    const float travel = sp_monitor_moved(monitor->motor, monitor->kept.last.motor, machine->motor_step) - monitor->motor;
+    const float travel = sp_monitor_moved(monitor->motor, monitor->kept.last.motor, machine->motor_step) -
+                         monitor->motor;
 
     now->shift_doubt = (oil_c < COOL_C) ? (LAGGING_SHARE * sp_size(travel) / monitor->motor) : 0.0f;
 #else
@@ -131,13 +133,16 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const float coupled_kmh = sp_greater(plates_kmh, COUPLED_SHARE * machine->knee * now->kmh_per_ratio);
     const bool slowing = (last_kmh - kmh) > (SLOWING_SHARE * machine->deceleration_kmh);
     const float driven_rpm = sp_greater(monitor->engine_rpm - monitor->kept.last.engine_rpm, 0.0f);
-    const float ahead_rpm = sp_bounded((AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm, 0.0f, driven_rpm);
+    const float trend_rpm = (AHEAD_S / SP_SAMPLE_TIME_S) * monitor->engine_rise_rpm;
+    const float ahead_rpm = sp_bounded(trend_rpm, 0.0f, driven_rpm);
     const float driving = (now->ratio < 0.0f) ? -now->pressure : now->pressure;
     /* A vehicle that is held back, and yet outruns the engine's reading, drives the engine faster than that says. */
     const bool outrun = (kmh > (WITNESS_SHARE * coupled_kmh)) && (driving < -HOLDING_SHARE);
     const float coming_rpm = (monitor->engine_rpm * (outrun ? (kmh / coupled_kmh) : 1.0f)) + ahead_rpm;
+    const bool lugged = (trend_rpm < 0.0f) &&
+                        ((monitor->engine_rpm + trend_rpm) < (LUGGED_SHARE * monitor->kept.last.engine_rpm));
 
-    now->strained = pressure_read && (driving > (slowing ? -UNLOADED_SHARE : STRAINED_SHARE));
+    now->strained = pressure_read && (driving > ((slowing || lugged) ? -UNLOADED_SHARE : STRAINED_SHARE));
     now->absorbed_kmh = machine->absorbed_kmh2 / sp_greater(sp_greater(kmh, plates_kmh / WITNESS_SHARE), 1.0f);
     now->headroom = sp_greater((OVERRUN_SHARE * machine->overspeed_rpm) - coming_rpm, 0.0f) /
                     (HEADROOM_SHARE * machine->rated_rpm);
@@ -163,7 +168,8 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
     const float braking = slowing ? (AHEAD_SHARE * brake * machine->brake_kmh / now->kmh_per_ratio) : 0.0f;
     const float limit_kmh = slowing ? machine->deceleration_kmh : machine->acceleration_kmh;
     const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
-    const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine + (sp_size(ratio) * now->shift_doubt);
+    const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine +
+                       (sp_size(ratio) * now->shift_doubt);
     const float lead = (monitor->limited_s > 0.0f) ? 1.0f : (LEAD_S / SP_SAMPLE_TIME_S); /* none after a finding */
     const float matching = (sign * monitor->speed_kmh / now->kmh_per_ratio) + (lead * braking);
 

@@ -1,20 +1,22 @@
 #include "sp_engine_sensor.h"
 
-#define KEPT 3u
+#include "sp_debounce.h"
+
+#define NEWEST (SP_ENGINE_CHANGES - 1u)
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
-/* By how much the last change stands out from those on either side, beyond what a spike of the pressure explains. */
-static float last_step_rpm(const sp_engine_sensor *sensor, float rpm, float pressure_bar)
+/* By how much the middle change stands out from the others; 0 if a spike of the pressure explains that. */
+static float step_of(const sp_engine_sensor *sensor)
 {
-    const float before = sensor->rpm[1] - sensor->rpm[2];
-    const float change = sensor->rpm[0] - sensor->rpm[1];
-    const float after = rpm - sensor->rpm[0];
-    const float step = change - sp_clamp(change, sp_min(before, after), sp_max(before, after));
-    const float spike_bar = sp_max(sp_abs(sensor->pressure_bar[1] - sensor->pressure_bar[2]),
-                                   sp_abs(pressure_bar - sensor->pressure_bar[0]));
+    const float *change = sensor->change_rpm;
+    const float least = sp_min(sp_min(change[0], change[1]), sp_min(change[3], change[4]));
+    const float most = sp_max(sp_max(change[0], change[1]), sp_max(change[3], change[4]));
+    const float step_rpm = change[2] - sp_clamp(change[2], least, most);
+    const float spike_bar = sp_max(sp_abs(sensor->change_bar[1]), sp_abs(sensor->change_bar[3]));
+    const float explained_rpm = parameters->engine_step_rpm + (parameters->jump_rpm_per_bar * spike_bar);
 
-    return (sp_abs(step) > (parameters->engine_step_rpm + (parameters->jump_rpm_per_bar * spike_bar))) ? step : 0.0f;
+    return (sp_abs(step_rpm) > explained_rpm) ? step_rpm : 0.0f;
 }
 
 void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar)
@@ -23,23 +25,19 @@ void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measu
                        (measurement->sensor_count != sensor->sensor_count);
 
     sensor->sensor_count = measurement->sensor_count;
-    if (!fresh) {
-        sensor->known = 0u;
-        return;
-    }
-    if (sensor->known == KEPT) {
-        const float step = last_step_rpm(sensor, measurement->pump_rpm, pressure_bar);
-
-        if (step != 0.0f) {
-            sensor->step_rpm = ((step * sensor->step_rpm) < 0.0f) ? 0.0f : step;
+    if (fresh) {
+        for (uint32_t i = 0u; i < NEWEST; i++) {
+            sensor->change_rpm[i] = sensor->change_rpm[i + 1u];
+            sensor->change_bar[i] = sensor->change_bar[i + 1u];
         }
-    } else {
-        sensor->known++;
+        sensor->change_rpm[NEWEST] = measurement->pump_rpm - sensor->rpm;
+        sensor->change_bar[NEWEST] = pressure_bar - sensor->pressure_bar;
+        sensor->rpm = measurement->pump_rpm;
+        sensor->pressure_bar = pressure_bar;
     }
-    for (uint32_t i = KEPT - 1u; i > 0u; i--) {
-        sensor->rpm[i] = sensor->rpm[i - 1u];
-        sensor->pressure_bar[i] = sensor->pressure_bar[i - 1u];
+    const float step_rpm = sp_count_while(&sensor->readings, fresh, SP_ENGINE_CHANGES + 1u) ? step_of(sensor) : 0.0f;
+
+    if (step_rpm != 0.0f) {
+        sensor->step_rpm = ((step_rpm * sensor->step_rpm) < 0.0f) ? 0.0f : step_rpm;
     }
-    sensor->rpm[0] = measurement->pump_rpm;
-    sensor->pressure_bar[0] = pressure_bar;
 }

@@ -1,16 +1,21 @@
-/* What an engine speed's own course says of its sensor. A load that comes on goes on slowing the engine. So a change
- * that is unlike both the one before and the one after is a step of the reading, even if the engine could change as fast. */
+/* What an engine speed's own course says of its sensor. A load that comes on goes on slowing the engine. So a change that
+ * stands out from those around it is a step of the reading, even if the engine could change as fast. */
 #ifndef SP_ENGINE_SENSOR_H
 #define SP_ENGINE_SENSOR_H
 
 #include "sp_parameters.h"
 
+/* The change in question, with two on either side: a bus may renew the reading only in every other sample. */
+#define SP_ENGINE_CHANGES 5u
+
 /* Starts as all zero. */
 typedef struct {
-    float rpm[3]; /* the last readings, the newest first */
-    float pressure_bar[3];
-    uint32_t known; /* how many of them were new, in range, and in a row */
+    float rpm; /* the last readings */
+    float pressure_bar;
     uint32_t sensor_count;
+    uint32_t readings;                   /* that were new and in range, in a row; it stops counting at enough */
+    float change_rpm[SP_ENGINE_CHANGES]; /* the newest last */
+    float change_bar[SP_ENGINE_CHANGES];
     float step_rpm; /* by which it has stepped, until it steps back */
 } sp_engine_sensor;
 

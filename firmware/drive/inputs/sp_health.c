@@ -124,7 +124,8 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
     sp_engine_sensor_step(&health->engine_sensor, measurement, screened->pressure_bar);
     sp_motor_sensor_step(&health->motor_sensor, measurement, &flow);
     const bool pump_good = sensor_is_good(&health->pump_speed, sp_pump_rpm_in_range(measurement->pump_rpm),
-                                          found.pump_plausible && !sp_engine_sensor_stepped(&health->engine_sensor), SP_STATUS_IMPLAUSIBLE, driving);
+                                          found.pump_plausible && !sp_engine_sensor_stepped(&health->engine_sensor),
+                                          SP_STATUS_IMPLAUSIBLE, driving);
     const bool motor_good = sensor_is_good(&health->motor_speed, sp_motor_rpm_in_range(measurement->motor_rpm),
                                            found.motor_plausible && !sp_motor_sensor_faulty(&health->motor_sensor),
                                            SP_STATUS_IMPLAUSIBLE, driving);

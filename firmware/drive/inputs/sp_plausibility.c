@@ -79,7 +79,8 @@ sp_expected_speeds sp_plausibility_expect(sp_plausibility *plausibility, const s
     const float driven_rpm = (stale && (commanded != 0.0f)) ? plausibility->engine_rpm : 0.0f;
 
     plausibility->engine_rpm = sp_min(sp_max(set_rpm, driven_rpm),
-                                      sp_max(plausibility->engine_rpm, screened->pump_rpm) + parameters->engine_rise_rpm);
+                                      sp_max(plausibility->engine_rpm, screened->pump_rpm) +
+                                          parameters->engine_rise_rpm);
     plausibility->motor_rpm = plausibility->usual_ratio * screened->pump_rpm;
     return (sp_expected_speeds){.pump_rpm = loaded_engine_rpm(plausibility, screened->pressure_bar, last),
                                 .motor_rpm = plausibility->motor_rpm,
@@ -176,7 +177,7 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const float changed = sp_abs(slowed);
 #endif
 
-    return sp_count_while(&then->samples_ago, unchanged, sp_checks_data.debounce_samples) &&
+    return sp_count_while(&then->samples_ago, unchanged, parameters->engine_frozen_samples) &&
            ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));
 }
 
@@ -197,6 +198,12 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
 
         return (sp_speed_findings){.pump_plausible = pump_plausible, .motor_plausible = motor_fits || !motor_failed};
     }
+    const float torque_nm = pump_torque_nm(plausibility, screened);
+
+    /* An engine that the pump has lugged takes its time to come back. */
+    if (torque_nm > parameters->lugging_nm) {
+        plausibility->engine_rpm = sp_min(plausibility->engine_rpm, measurement->pump_rpm);
+    }
     /* The vehicle swings on its oil and tyres, so a small mismatch counts only if it lasts. */
     const float mismatch_rpm = sp_is_number(measurement->motor_rpm)
                                    ? unexplained_rpm(plausibility, measurement->motor_rpm, measurement->pump_rpm,
@@ -210,9 +217,7 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     }
     /* They disagree. If the engine's reading is off its set-point, and the motor's fits that, the engine's is wrong;
      * unless the pump's torque explains it. */
-    const float torque_nm = pump_torque_nm(plausibility, screened);
-    const bool explained = (measurement->pump_rpm > plausibility->engine_rpm) ? (torque_nm < -parameters->driving_nm)
-                                                                              : (torque_nm > parameters->lugging_nm);
+    const bool explained = (measurement->pump_rpm > plausibility->engine_rpm) && (torque_nm < -parameters->driving_nm);
     const bool off_its_set_point = (sp_abs(measurement->pump_rpm - plausibility->engine_rpm) >
                                     sp_demand_data.droop_rpm) &&
                                    !explained;

@@ -5,7 +5,6 @@
 #include "sp_goal.h"
 
 #define SP_ANY_RATE 1000.0f /* more than any swash plate's */
-#define SP_LOADED 0.1f      /* of the relief pressure: well beyond the sensor's offset */
 #define SP_PRESSURE_COMING                                                                                             \
     0.3f /* of its limit: below this, the valve may still be within its threshold and hysteresis */
 

@@ -5,7 +5,8 @@
 #define NEAR_OVERSPEED 0.92f
 #define UNFITTED_DOUBT 1.25f /* on a descent's pull, where the pressure is only estimated; */
 #define DRIFTING_DOUBT 1.6f  /* and by an isochronous governor's torque, at that; */
-#define UNREAD_DOUBT 1.4f    /* and where its sensor has failed */
+#define UNREAD_DOUBT 1.4f    /* and where its sensor has failed, or the engine's */
+#define UNSEEN_PULL 0.45f    /* of the most that the drive holds back: taken for granted where nothing shows it */
 #define UNREAD_RAMP 0.35f    /* of the limit on acceleration, while the pressure is failed or belied */
 #define FREE_BAND 0.15f      /* of the speed: the widest, on a worn pump */
 #define BELYING_TORQUE 0.1f  /* of the peak: more than this, driving the engine unexplained, belies the pressure */
@@ -102,24 +103,35 @@ static float least_slowing(const sp_operating_point *point, const sp_observer *o
     return (faded * KEPT_SHARE * always) + ((1.0f - faded) * (always + downhill));
 }
 
+/* Without the pressure, the engine's torque still shows a climb. */
+static float known_resistance(const sp_operating_point *point, const sp_observer *observer)
+{
+    const float by_engine = observer->lasting_other_torque / (model->pump_torque * sp_max(point->ratio, 1.0f));
+
+    return observer->pressure_failed ? sp_max(point->resistance, by_engine) : point->resistance;
+}
+
 /* On a descent it wants no more than the speed that the engine holds. Without that a law would run away, since a higher
  * ratio relieves the engine for a while. */
 static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
     const float unfitted = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
-    const float doubt = observer->pressure_failed ? UNREAD_DOUBT : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
+    const float doubt = (observer->pressure_failed || observer->engine_failed)
+                            ? UNREAD_DOUBT
+                            : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
     /* To the observer, a payload that is being sped up is a resistance, and so hides as much of a descent's pull. */
     const float by_payload = (parameters->payload_share * (point->force - point->resistance)) -
                              sp_max(point->resistance, 0.0f);
-    const float pushing = (doubt * downhill_force(observer, point)) + sp_max(by_payload, 0.0f);
+    const float pushing = sp_max((doubt * downhill_force(observer, point)) + sp_max(by_payload, 0.0f),
+                                 sp_observer_misses_descents(observer) ? UNSEEN_PULL : 0.0f);
     /* Downhill it is no slower than the swash plates drive it, whatever its speed reads. */
     const float speed = sp_max(point->speed, (point->plate_ratio - model->valve_error) * point->engine);
     const float held = sp_min(parameters->descent_share * model->braking_power / pushing,
                               overrun_speed(point, observer, speed));
     const float too_fast = sp_share(TOO_FAST_GAIN * ((speed / held) - 1.0f));
     const float demand = point->way * request->speed;
-    const float coasting = (demand <= 0.0f) ? (point->resistance / model->vehicle_time_s) : 0.0f;
+    const float coasting = (demand <= 0.0f) ? (known_resistance(point, observer) / model->vehicle_time_s) : 0.0f;
     const float braking = request->brake * model->service_brake / model->vehicle_time_s;
     const float moving = sp_max(point->speed, observer->pressure_failed ? (point->ratio * point->engine) : 0.0f);
     /* Above its demand too, a vehicle that the engine does not hold must want less than that demand. */
@@ -130,7 +142,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
     point->wanted_speed = sp_min(demand,
                                  sp_max(from + (point->response_s * (held - speed) / parameters->descent_s), 0.0f));
     /* Speeding up takes a descent's load off the engine, which is all that shows it without the pressure. */
-    point->speeding_up = (observer->pressure_failed || pressure_is_belied(observer) || ((SP_PRESSURE_SENSOR == 0) && observer->engine_failed))
+    point->speeding_up = (observer->pressure_failed || pressure_is_belied(observer))
                              ? sp_min(request->speeding_up, UNREAD_RAMP * model->acceleration)
                              : request->speeding_up;
     point->slowing_down = sp_max(request->slowing_down + braking, parameters->coasting_share * coasting);

@@ -145,7 +145,8 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
 /* The lowest ratio that a pump may be taken to at once, or its own if none. Taking the drive away cannot brake, so that is
  * the one that matches the vehicle's speed; and neutral, if it strains or is stalling the engine. The pressure may read
  * wrong, so the engine must feel that load too, and not be rising above its set-point. */
-static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, const sp_request *request, float from_ratio)
+static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, const sp_request *request,
+                            float from_ratio)
 {
     const float pressure = point->way * observer->pressure;
     const float felt = (observer->pump_torque + observer->engine.other_torque) -

@@ -5,6 +5,7 @@
 #define GLIDING_S 0.2f       /* the same while its set-point glides, */
 #define GLIDING 0.03f        /* by more than this share of rated speed in a second */
 #define FORGETTING_S 7.0f    /* the same for a load that no pressure confirms */
+#define TELLING_STROKE 0.35f /* with less, a small error of the torque passes for a steep descent */
 #define UNFUELLED_SHARE 0.9f /* of the engine's braking */
 #define READ_DELAY_S 0.02f   /* of an engine's speed, on its bus */
 #define GOVERNED_SHARE 0.1f  /* of the governor's band: further above its set-point, the engine is being driven */
@@ -62,7 +63,7 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
  * glides, since any delay of the reading adds up. But nothing except the pump drives the engine.
  *
  * With no pressure sensor nothing else confirms a load, so it is forgotten while the engine keeps its speed; its end is
- * then no descent. A descent that has cut the fuel is known for sure, and is kept. */
+ * then no descent. A descent that has cut the fuel is known for sure, and is kept while the stroke bears it out. */
 static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
     const bool driven = sp_engine_is_driven(engine);
@@ -81,7 +82,7 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
     engine->descending = (load < 0.0f) && (engine->descending || (unfuelled && !gliding));
     if (sample->pump_torque <= 0.0f) {
         anchor_s = FORGETTING_S;
-        unexplained = engine->descending ? 0.0f : (load - drift);
+        unexplained = (engine->descending && (sample->stroke > TELLING_STROKE)) ? 0.0f : (load - drift);
     }
 #endif
     if (!driven || (gliding && (engine->rate < 0.0f))) {

@@ -16,6 +16,7 @@
 
 #define SP_RELIEVING 0.95f     /* from this reading up, the relief valve may be open: the sensor has an offset */
 #define SP_FREE_PRESSURE 0.03f /* about that offset */
+#define SP_LOADED 0.1f         /* well beyond it */
 #define SP_WEAR_SHARE 0.15f    /* makes up for a pump that has lost a tenth of its flow, behind a weak valve */
 
 static inline float sp_direction(float value)

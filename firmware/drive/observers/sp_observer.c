@@ -8,7 +8,6 @@
 #define TELLING_STROKE 0.2f /* with less, the motor says little of the engine */
 #define SWING_SHARE 0.1f    /* of the stroke, by which the motor may lag as the vehicle gets under way */
 #define OVERRUN_DOUBT 0.1f  /* by which the engine may be faster than the motor surely drives it */
-#define DRIVING_TORQUE 0.1f /* of the peak: an engine that gives the pump this much is not driven by it */
 #define OIL_S 10.0f         /* oil warms slowly, so a faster change is a fault of its sensor */
 #define SOFTENING_S 0.3f    /* keeps the limits from jumping as a force-controlled pump goes from braking to driving */
 
@@ -90,7 +89,8 @@ static void move_swash_plates(sp_observer *observer, const sp_command *last)
 float sp_observer_driven_engine(const sp_observer *observer)
 {
     /* An estimated pressure may miss a descent, and with it what leaks there. */
-    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_abs(observer->pressure) : sp_share(1.0f - sp_abs(observer->pump));
+    const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_abs(observer->pressure)
+                                                     : sp_share(1.0f - sp_abs(observer->pump));
 
     return observer->motor * sp_abs(observer->speed) /
            ((VALVE_GAIN * sp_abs(observer->pump)) + model->valve_error + (observer->leakage * pressure));
@@ -100,8 +100,10 @@ float sp_observer_driven_engine(const sp_observer *observer)
 static float unseen_engine(const sp_observer *observer, float expected)
 {
     const float braking = sp_share(-observer->pump_torque / sp_model_engine_braking(expected));
-    const float driving = sp_share(observer->pump_torque / DRIVING_TORQUE);
-    const float least = (1.0f + (OVERRUN_DOUBT * braking)) * (1.0f - driving) * sp_observer_driven_engine(observer);
+    const float driving = sp_share(sp_direction(observer->speed) * observer->pressure / SP_LOADED);
+    /* A seized swash plate outruns its command too, but only a pump that brakes drives the engine. */
+    const float coupled = (SP_PRESSURE_SENSOR != 0) ? sp_share(2.0f * braking) : (1.0f - driving);
+    const float least = (1.0f + (OVERRUN_DOUBT * braking)) * coupled * sp_observer_driven_engine(observer);
     const float pumping = (WORN_GAIN * sp_abs(observer->pump)) - model->valve_error;
     const float flow = (observer->motor * sp_abs(observer->speed)) + (SWING_SHARE * expected * (1.0f - pumping)) +
                        (sp_limits_data.leakage_factor * observer->leakage * sp_abs(observer->pressure));

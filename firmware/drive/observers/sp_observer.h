@@ -12,7 +12,7 @@ typedef struct {
     float motor;
     float pressure; /* the last readings */
     float speed;
-    float unchanged_s; /* for so long the speed has read the same */
+    float unchanged_s;        /* for so long the speed has read the same */
     float pump_torque;        /* by that pressure */
     float leakage;            /* with what a force-controlled pump loses while it drives */
     float lost_flow;          /* that part of it */
@@ -68,6 +68,12 @@ static inline bool sp_observer_overrun_confirmed(const sp_observer *observer)
 
     return sp_observer_engine_brakes(observer) ||
            ((swallowed + sp_model_data.valve_error) > (0.92f * sp_abs(observer->pump)));
+}
+
+/* With neither the pressure nor the engine's speed, no descent shows until the engine is at its limit. */
+static inline bool sp_observer_misses_descents(const sp_observer *observer)
+{
+    return (SP_PRESSURE_SENSOR == 0) && observer->engine_failed;
 }
 
 /* From a command to a swash plate's answer. */

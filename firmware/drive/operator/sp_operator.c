@@ -5,7 +5,7 @@
 
 #define LOADED_SHARE 0.9f   /* of the speed that the top ratio gives, that slip and droop leave */
 #define LAGGING_SHARE 1.05f /* of the pedal: what its lag holds beyond this, */
-#define LAGGING_S 1.0f      /* goes with this time constant */
+#define LAGGING_S 0.5f      /* goes with this time constant */
 
 /* The parabola from 0 to 1 that has this value at half travel. */
 static float along_curve(float pedal, float half_pedal_pct)

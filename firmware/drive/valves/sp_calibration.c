@@ -128,12 +128,13 @@ static sp_crawl crawl_of(const sp_calibration *calibration, const sp_drive_input
 {
     const float engine = sp_max(raw->pump_rpm / model->rated_rpm, model->stall);
     const float way = (calibration->state == SP_CALIBRATION_FORWARD) ? 1.0f : -1.0f;
+    const float pressure_bar = raw->pressure_bar - calibration->zero_bar;
     const bool read = (SP_PRESSURE_SENSOR != 0) && sp_pressure_bar_in_range(raw->pressure_bar);
 
     return (sp_crawl){.ratio = sp_abs(raw->motor_rpm) / (model->unit_speed_rpm * engine),
                       .charged = model->laminar_leakage * fluidity * parameters->charge / engine,
                       .leakage = (sp_model_leakage(fluidity, engine, 0.0f) / engine) + model->load_droop,
-                      .pressure = read ? (way * raw->pressure_bar / model->relief_bar) : 0.0f};
+                      .pressure = read ? (way * pressure_bar / model->relief_bar) : 0.0f};
 }
 
 /* The stroke that this crawl takes. A pressure that is read counts as far as level ground explains it. */
@@ -188,18 +189,22 @@ static void creep(sp_calibration *calibration, const sp_calibration_situation *n
                   sp_drive_outputs *outputs)
 {
     const sp_crawl seen = crawl_of(calibration, raw, now->fluidity);
-    const float travel = stroke_for(&seen, parameters->unpowered_motor) / parameters->idling_stroke;
+    const float travel = stroke_for(&seen, 1.0f) / parameters->idling_stroke;
     const bool settled = sp_count_while(&calibration->held_for, true, parameters->settling_samples);
     const float swept_ma = sp_max(sp_between(data_sheet_ma(calibration->state), calibration->sweep.current), 0.0f);
     bool rolling = false;
 
-    outputs->motor_ma = 0.0f;
+    /* The pump is swept on the largest motor, where the oil is stiffest. Its coil may need the most of any valve. */
+    outputs->motor_ma = (parameters->unpowered_motor < 1.0f) ? sp_most_tuning.motor_end_ma : 0.0f;
     if (calibration->state == SP_CALIBRATION_MOTOR) {
         outputs->reverse_ma = sweep_the_motor(calibration, &seen, settled);
         outputs->motor_ma = sp_min(swept_ma, calibration->tuning.motor_end_ma);
     } else {
         if (settled) {
             sp_sweep_step(&calibration->sweep, (seen.ratio > 0.0f) ? travel : 0.0f, parameters->pump_step);
+        } else {
+            sp_filter(&calibration->zero_bar, sp_pressure_bar_in_range(raw->pressure_bar) ? raw->pressure_bar : 0.0f,
+                      parameters->smoothing_gain);
         }
         rolling = !settled && (calibration->held_for > (parameters->settling_samples / 2u)) &&
                   (sp_abs(raw->motor_rpm) > sp_parking_data.moving_rpm);

@@ -23,6 +23,7 @@ typedef struct {
     sp_range drive_pedal_pct;
     sp_range inch_pedal_pct;
     float position_m;
+    float zero_bar;     /* what the pressure reads in neutral */
     float threshold_ma; /* the last that it found */
     float crawl_stroke; /* as commanded in the motor's step */
     float stroke;       /* and as the crawl shows it */

@@ -36,8 +36,7 @@ static bool speed_is_seen(const sp_machine *machine)
 static float demand_of(const sp_machine *machine)
 {
     const float engine_rpm = sp_observer_pump_rpm(&machine->observer);
-    /* With neither the pressure nor the engine's speed, no descent shows until the engine is at its limit. */
-    const bool blind = (SP_PRESSURE_SENSOR == 0) && sp_has_failed(&machine->health.pump_speed);
+    const bool blind = sp_observer_misses_descents(&machine->observer);
     const float asked = sp_demand_motor_rpm(&machine->health.screened, engine_rpm) / model->unit_speed_rpm;
     const float speed = speed_is_seen(machine) ? asked
                                                : sp_shift_blind_speed(asked, machine->observer.engine.set_point);
@@ -56,7 +55,8 @@ static float demand_of(const sp_machine *machine)
 
 static sp_request request_for(const sp_machine *machine, float speed)
 {
-    sp_request request = sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed, machine->ratio);
+    sp_request request = sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed,
+                                             machine->ratio);
 
     request.doubted = sp_motor_sensor_jumped(&machine->health.motor_sensor);
     return request;

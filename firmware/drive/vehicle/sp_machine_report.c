@@ -70,9 +70,11 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
 {
     const sp_health *health = &machine->health;
     const sp_observer *observer = &machine->observer;
-    /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. */
+    /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. Without the
+     * engine's speed, only the pressure tells that from a descent. */
+    const bool driven = (SP_PRESSURE_SENSOR != 0) && ((sp_direction(observer->speed) * observer->pressure) > SP_LOADED);
     const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale &&
-                          !sp_has_failed(&health->pump_speed);
+                          (driven || !sp_has_failed(&health->pump_speed));
     const float set_rpm = machine->observer.engine.set_point * model->rated_rpm;
     /* Cold swash plates are still driving long after their command has reached neutral. */
     const float ratio = sp_max(sp_abs(sp_allocation_ratio(command)),

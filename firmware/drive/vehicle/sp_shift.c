@@ -15,13 +15,15 @@
 #define UP_PRESSURE 0.85f   /* wear and cold oil pass for pressure */
 #define BRAKING_FACTOR 1.7f /* but a descent is more than it seems */
 #endif
-#define DOWN_PRESSURE 0.9f /* a load that the small motor cannot take */
-#define DRIVEN_SHARE 0.7f  /* of the engine's braking: with less left, the load is not what the pressure says */
-#define WANTED_S 0.4f      /* the full pump ends the acceleration, and the load then shows */
-#define EASED_SHARE 0.6f   /* after a forced shift down, the load must fall to this share of its most since, */
-#define RETRY_S 20.0f      /* or so much time must pass */
-#define BLIND_RATIO 1.3f   /* what the large motor cannot give of this is soon gone */
-#define SHIFT_LEAD_S 0.3f  /* about the time that the pump and the oil take to answer */
+#define DOWN_PRESSURE 0.9f  /* a load that the small motor cannot take */
+#define DRIVEN_SHARE 0.7f   /* of the engine's braking: with less left, the load is not what the pressure says */
+#define WANTED_S 0.4f       /* the full pump ends the acceleration, and the load then shows */
+#define EASED_SHARE 0.6f    /* after a forced shift down, the load must fall to this share of its most since, */
+#define RETRY_S 20.0f       /* or so much time must pass */
+#define BLIND_RATIO 1.3f    /* what the large motor cannot give of this is soon gone */
+#define BLIND_SHARE 0.9f    /* of its limit, to which the large motor may then drive the engine */
+#define SHIFT_LEAD_S 0.3f   /* about the time that the pump and the oil take to answer */
+#define SHIFTING_RAMP 0.35f /* of the ramp up */
 #define LONG_AGO_S 1000.0f
 #define DWELL_S 2.0f /* from one shift's start to a shift up: the load's estimate must settle */
 
@@ -58,10 +60,10 @@ static bool is_overloaded(const sp_operating_point *point, float pressure, bool 
 }
 
 /* A motor that is faster than is assumed makes the vehicle surge in a shift up, so that allows for only half of what cold
- * oil does. */
-static void travel(sp_shift *shift, const sp_operating_point *point)
+ * oil does. A slower one does so in a shift down, which allows for the `slowdown` that no reading would correct. */
+static void travel(sp_shift *shift, const sp_operating_point *point, float slowdown)
 {
-    const float cold_share = (model->dead_time_s + model->swash_lag_s) / point->lag_s;
+    const float cold_share = 1.0f / sp_max(1.0f + sp_goal_coldness(point), shift->small ? 1.0f : slowdown);
     const float step_cc = allocation->motor_step_cc * (shift->small ? (-0.5f * (1.0f + cold_share)) : cold_share);
 
     shift->motor_cc = sp_clamp(shift->motor_cc + step_cc, allocation->motor_cc.min, allocation->motor_cc.max);
@@ -104,7 +106,8 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const bool overloaded = is_overloaded(point, pressure, arrived);
     const float coming_ratio = point->ratio + (SHIFT_LEAD_S * sp_min(point->rate, 0.0f));
     const bool down = overloaded || (coming_ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
-                      (!following && (point->ratio < BLIND_RATIO));
+                      (!following && (point->ratio < BLIND_RATIO) &&
+                       ((point->ratio * point->engine) < (BLIND_SHARE * model->overspeed)));
 
     remember_the_load(shift, point, pressure);
     const bool wanted = following && !driven && wants_speed(point) && (pressure < UP_PRESSURE) && !shift->forced;
@@ -124,7 +127,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     if ((shift->since_s >= (model->swash_lag_s - (0.5f * SP_SAMPLE_TIME_S))) || (coming_ratio < CRAWL_RATIO)) {
         shift->told_small = shift->small;
     }
-    travel(shift, point);
+    travel(shift, point, following ? 1.0f : observer->slowdown);
 }
 
 void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
@@ -135,6 +138,10 @@ void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
     const float slip = point->leakage * point->force * ((gearing * gearing) - (point->gearing * point->gearing));
     const float behind = point->plate_ratio * ((motor / shift->lagged_motor) - 1.0f);
 
+    /* The two swash plates never quite keep step, so the ramp leaves room for a surge. */
+    point->speeding_up *= (shift->since_s < (point->lag_s + ((1.0f + sp_goal_coldness(point)) / model->motor_rate)))
+                              ? SHIFTING_RAMP
+                              : 1.0f;
     point->plate_ratio += behind;
     point->speed_error -= slip + (behind * point->engine);
 }
