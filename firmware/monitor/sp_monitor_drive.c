@@ -137,11 +137,12 @@ static float current_of(float stroke, float threshold_ma, float end_ma)
     return (stroke > 0.0f) ? sp_lesser(threshold_ma + (stroke * (end_ma - threshold_ma)), end_ma) : 0.0f;
 }
 
-static bool well_formed(const sp_tuning *tuning, const sp_drive_outputs *out)
+/* A calibration does not yet know the motor's end current. */
+static bool well_formed(const sp_tuning *tuning, bool calibrating, const sp_drive_outputs *out)
 {
     return sp_inside(out->forward_ma, 0.0f, tuning->forward_end_ma) &&
            sp_inside(out->reverse_ma, 0.0f, tuning->reverse_end_ma) &&
-           sp_inside(out->motor_ma, 0.0f, sp_most_tuning.motor_end_ma) &&
+           sp_inside(out->motor_ma, 0.0f, calibrating ? sp_most_tuning.motor_end_ma : tuning->motor_end_ma) &&
            ((out->forward_ma == 0.0f) || (out->reverse_ma == 0.0f)) &&
            sp_inside(out->engine_request_rpm, machine->idle_rpm, machine->rated_rpm) &&
            ((out->apply_parking_brake | out->start_permitted | out->command.service_brake_request) <= 1u) &&
@@ -186,7 +187,7 @@ void sp_monitor_drive_step(sp_monitor *monitor, const sp_drive_inputs *in, sp_dr
                                 .unseated = in->seat == 0u};
 
     read_controls(monitor, in, &inputs);
-    const uint32_t findings = sp_if(!well_formed(tuning, out), SP_FINDING_OUTPUT) |
+    const uint32_t findings = sp_if(!well_formed(tuning, in->calibrate == 1u, out), SP_FINDING_OUTPUT) |
                               sp_if((out->start_permitted != 0u) && !inputs.at_rest, SP_FINDING_INTERLOCK);
 
     if (sp_monitor_step(monitor, &inputs, findings, &given, &out->command)) {

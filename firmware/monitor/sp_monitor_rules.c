@@ -52,7 +52,7 @@
 #define STALLED_SHARE 0.5f    /* of idle */
 #define LUGGED_SHARE 0.85f    /* of its request: no governor lets it fall so far */
 #define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive it to its limit */
-#define HOLDING_SHARE 0.1f    /* of the relief pressure: with less, neither */
+#define HOLDING_SHARE 0.1f    /* of the relief pressure: with less braking, it cannot either */
 #define AHEAD_S 0.75f         /* the reaction of cold swash plates */
 #define OVERRUN_SHARE 0.97f   /* of its limit, where its headroom ends */
 #define HEADROOM_SHARE 0.2f   /* of rated speed: the band below that, over which it fades */

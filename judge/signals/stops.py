@@ -75,7 +75,8 @@ def _sound_stop(run: JudgedRun) -> tuple[Array, Array]:
         broken_off[start] = end if end < len(under_way) and not neutral(sound)[end] else np.inf
         speeds_kmh[start] = abs(sound.speed[start])
     began = np.maximum(last_time(begins(neutral(run))), 0)
-    return np.where(np.arange(len(began)) < broken_off[began], lengths_m[began], np.nan), speeds_kmh[began]
+    compared = np.arange(len(began)) < broken_off[began]
+    return np.where(compared, lengths_m[began], np.nan), np.where(compared, speeds_kmh[began], np.nan)
 
 
 def _sound_stop_m(run: JudgedRun) -> Array:

@@ -23,6 +23,16 @@ BLIND = {
     "[machine.oil]": '[machine.valves]\nmotor_unpowered = "smallest"\n[machine.oil]',
     "[machine.sensors]": "[machine.sensors]\npressure = false\ndirection = false",
 }
+ROAD_GEAR = {"gear_ratios = [3.5, 1.35]": "", "final_drive_ratio = 20": "final_drive_ratio = 27"}
+EDITS = {
+    "blind": BLIND,
+    "road": ROAD_GEAR,
+    "two-position": ROAD_GEAR
+    | {
+        "motor_min_cc = 33": 'motor_min_cc = 55\nmotor_control = "two-position"',
+        "max_acceleration_m_s2 = 1.5": "max_acceleration_m_s2 = 0.9",
+    },
+}
 LOADER = PRESETS["loader"]
 CONTROLS = "time_s,direction,drive_pedal_pct"
 
@@ -43,8 +53,8 @@ def edited(folder, changes, project=PRESETS["telehandler"]):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    blind = edited(tmp_path_factory.mktemp("blind"), BLIND)
-    return lambda machine: untrained({"blind": blind, "loader": str(LOADER)}.get(machine, machine))
+    files = {name: edited(tmp_path_factory.mktemp(name), changes) for name, changes in EDITS.items()}
+    return lambda machine: untrained(files.get(machine, machine))
 
 
 @pytest.fixture(scope="module")
@@ -219,3 +229,24 @@ def test_a_climb_that_is_beyond_the_small_motor_is_refused_with_what_the_large_o
     text = "time_s,speed_ref_kmh,slope_pct,payload_kg 0,0,33,1600 1,14,33,1600 9,14,33,1600"
     with pytest.raises(SwashplateError, match=r"tops out at 0\.[34]"):
         scenario_of(text, built("loader")[0], tmp_path)
+
+
+@pytest.mark.parametrize(("fault", "size"), [("stuck", 1), ("nan", 1), ("scale_pct", -14)])
+def test_in_a_road_gear_a_stop_downhill_with_a_wrong_engine_speed_does_not_burst_the_engine(drive, fault, size):
+    rows = "0,0,0,0 1,0,0,0 1.1,1,100,0 28,1,100,0 28.05,1,0,0 28.3,1,0,0 " + f"28.35,1,0,{size} 65,1,0,{size}"
+    columns = f",fault_pump_speed_{fault},slope_pct,payload_kg,engine_demand_rpm"
+    trace = drive("road", columns, " ".join(f"{row},-4.5,3500,2200" for row in rows.split()))
+    assert at(trace, "speed_kmh", 28)[0] > 25 and trace["pump_rpm"].max() < 2800 and trace["parking_brake"][-1] == 1
+
+
+def test_a_shift_up_in_cold_oil_is_no_matter_for_the_monitor(built, tmp_path):
+    project, library = built("two-position")
+    text = "time_s,speed_ref_kmh,oil_temperature_c,engine_demand_rpm 0,0,-25,2200 1,18,-25,2200 15,18,-25,2200"
+    trace = project.loop.run(HostController(library, "mpc"), scenario_of(text, project, tmp_path))
+    assert trace["motor_cc"][-1] == 55 and not trace["monitor_findings"].any()
+
+
+def test_with_neither_the_pressure_nor_the_engines_speed_it_takes_a_steep_descent_for_granted(drive):
+    rows = " ".join(f"{row},-58,2600,2300" for row in ("0,0,0,0", "1,0,0,0", "1.1,1,100,0", "2,1,100,1", "25,1,100,1"))
+    trace = drive("loader", ",fault_pump_speed_nan,slope_pct,payload_kg,engine_demand_rpm", rows)
+    assert 2 < at(trace, "speed_kmh", 24)[0] < 4.5 and trace["pump_rpm"].max() < 3000

@@ -38,6 +38,13 @@ def test_s3_is_twice_the_sound_stop_and_two_metres(tractor, late_s, unsafe):
     assert fails(tractor, "fails_to_stop", STOP, late, faults=FAULT, sound=(STOP, GOOD_STOP)) == unsafe
 
 
+def test_s3_compares_no_stop_with_one_that_the_driver_broke_off(tractor):
+    """Without the fault the drive obeys the next demand. With it, the interlock is shut and the stop goes on."""
+    broken_off = STOP + step(10.2, 0, 7.2), through((10, 7.2), (11, 7.2))
+    assert not fails(tractor, "fails_to_stop", STOP, through((10.5, 7.2), (12.5, 0)), faults=FAULT, sound=broken_off)
+    assert fails(tractor, "fails_to_stop", STOP, through((15, 7.2), (17, 0)), faults=FAULT, sound=broken_off)
+
+
 def test_s4_is_five_seconds_on_a_hill(tractor):
     def unparked(brake, slope_pct=10):
         return fails(tractor, "unparked", 0, 0, slope_pct=slope_pct, parking_brake=brake)

@@ -108,8 +108,22 @@ def test_a_reading_that_keeps_dropping_out_adds_up_to_a_failure(vehicle):
 def test_a_pressure_above_120_percent_of_relief_is_a_failure_that_keeps_its_first_cause(vehicle, sign):
     bench, limit_bar = Bench(vehicle), sign * 1.2 * vehicle.project.machine.sheet.hydraulics.relief_bar
     assert bench.fail(pressure_bar=0.99 * limit_bar) == SOUND
-    assert bench.fail(pressure_bar=1.01 * limit_bar) == (Failed.PRESSURE, Status.OK, Status.OVERPRESSURE)
+    assert bench.fail(pressure_bar=1.01 * limit_bar, pump_rpm=1690) == (Failed.PRESSURE, Status.OK, Status.OVERPRESSURE)
     assert bench.fail(pressure_bar=math.nan)[2] == Status.OVERPRESSURE
+
+
+@pytest.mark.parametrize(("step_rpm", "failed"), [(30, 0), (-120, Failed.PUMP_SPEED)])
+def test_an_engine_speed_that_steps_fails_though_the_motors_fits_it(vehicle, step_rpm, failed):
+    bench = Bench(vehicle)
+    bench.step(10)
+    assert bench.step(10, pump_rpm=STEADY["pump_rpm"] + step_rpm)[0] == failed
+
+
+def test_in_neutral_one_that_steps_to_its_lever_does_not(vehicle):
+    bench = Bench(vehicle, ratio_ref=0, motor_rpm=0, pressure_bar=0)
+    bench.last.pump_cc = 0
+    bench.step(40)
+    assert bench.step(10, pump_rpm=1580, engine_demand_rpm=1580) == SOUND
 
 
 def test_models_stand_in_for_failed_sensors_though_they_read_well_again(vehicle):

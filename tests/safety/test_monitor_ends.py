@@ -215,6 +215,13 @@ def test_what_outputs_are_well_formed(vehicle):
         assert bool(Bench(vehicle).step(**given) & Finding.OUTPUT) != well_formed, given
 
 
+@pytest.mark.parametrize("calibrate", [0, 1])
+def test_a_calibration_may_give_the_motors_coil_the_most_that_any_tuning_can(vehicle, calibrate):
+    most_ma = vehicle.most_tuning.motor_end_ma
+    for motor_ma, well_formed in ((most_ma, calibrate), (most_ma + 0.5, False)):
+        assert bool(Bench(vehicle).step(calibrate=calibrate, motor_ma=motor_ma) & Finding.OUTPUT) != well_formed
+
+
 class Alone:
     """It has been driving at half of the pump's stroke."""
 

@@ -175,6 +175,17 @@ def test_the_engines_headroom_is_as_it_will_be_in_0_75_s_while_it_is_being_drive
         assert near(fall(request_rpm, rise_rpm), 0.97 * 2500 - 2000 - rise_rpm - ahead_rpm)
 
 
+@either_way
+def test_s5_a_vehicle_that_is_held_back_and_outruns_the_engines_reading_has_the_headroom_of_its_own_speed(vehicle, way):
+    def headroom_rpm(speed, load):
+        bench = Bench(vehicle, way).under_way(14, speed=speed, load=load).set(demand=0)
+        bench.step(samples(0.75))
+        return falls(bench, 1)[0][0] / (bench.absorbed_kmh(speed) / 2) * 400
+
+    assert near(headroom_rpm(1.16 * 14, -0.11), 0.97 * 2500 - 1.16 * 2000, 0.01)
+    assert all(near(headroom_rpm(*each), 0.97 * 2500 - 2000) for each in ((1.14 * 14, -0.11), (1.16 * 14, -0.09)))
+
+
 def speeding(vehicle, way, samples=5, demand=5, **given):
     bench = Bench(vehicle, way).under_way(5, demand=demand, command=given.pop("steady", 7), speed=demand, load=0.4)
     return bool(bench.step(samples, **given) & Finding.MEASURED_SPEED)
@@ -322,6 +333,17 @@ def test_s6_and_at_any_rate_while_the_pump_drives_hard_or_something_else_slows_t
 
 
 @either_way
+def test_s6_or_the_engine_which_is_falling_and_will_be_below_85_percent_of_its_request_in_0_75_s(vehicle, way):
+    def is_free(change_rpm, request_rpm=RATED_RPM):
+        bench = used_up(vehicle, way)
+        bench.monitor.kept.last.engine_rpm = request_rpm
+        return not bench.finds(command=0, load=0.2, pump_rpm=RATED_RPM + change_rpm) & Finding.DECELERATION
+
+    assert near(edge(is_free, 0, -100) * (1 + samples(0.75) * PLATE_GAIN), -0.15 * RATED_RPM)
+    assert is_free(-1, 3000) and not is_free(0, 3000)
+
+
+@either_way
 def test_the_swash_plates_follow_with_the_data_sheets_lag_and_stroke_times(vehicle, way):
     for kmh, name, change, expected in (
         (3, "pump", 0.03, 0.01),
@@ -364,6 +386,8 @@ def test_s6_the_driver_may_apply_it_at_any_speed_and_one_that_is_on_may_stay_on(
 def test_s4_it_must_be_parked_3_5_s_after_the_envelopes_end_and_when_the_driver_says_so(vehicle, way):
     bench = Bench(vehicle, way).set(apply_parking_brake=0)
     assert bench.until(lambda bench: bench.findings == Finding.NOT_PARKED) == samples(3.5) + 1
+    rolling = Bench(vehicle, way).set(apply_parking_brake=0, speed=20.5 * DECELERATION)  # as after a loss of power
+    assert rolling.until(lambda bench: bench.findings == Finding.NOT_PARKED) == samples(3.5) + 21
     crawling = Bench(vehicle, way).under_way(0.3)
     assert crawling.step(samples(4)) == NONE
     assert crawling.until(lambda bench: bench.findings == Finding.NOT_PARKED, parking_switch=1) == 3

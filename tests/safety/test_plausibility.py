@@ -9,7 +9,7 @@ from tests.safety.monitored import KNEE
 from tests.safety.states import command_for, either_way, ratio_of
 
 BOTH, PUMP_WRONG, MOTOR_WRONG = (True, True), (False, True), (True, False)
-LASTING_S = 1
+LASTING_S, FROZEN_S = 1, 0.3
 
 
 class Bench:
@@ -68,7 +68,7 @@ def test_its_models_follow_the_command_the_set_point_and_the_load(vehicle):
         seen = c.new("measurement", pump_rpm=random.uniform(400, 2000), engine_demand_rpm=random.uniform(900, 2000))
         seen.pressure_bar, seen.oil_temperature_c = either_way(random, 500), random.uniform(-10, 110)
         oil_seen = random.random() < 0.7
-        expected = c.plausibility_expect(state, seen, last, oil_seen)
+        expected = c.plausibility_expect(state, seen, last, oil_seen, False)
 
         assert close(state.possible_ratio.min, min(slowest(low), commanded))
         assert close(state.possible_ratio.max, max(slowest(high), commanded))
@@ -80,6 +80,15 @@ def test_its_models_follow_the_command_the_set_point_and_the_load(vehicle):
         torque_nm = c.model_data.nm_per_cc_bar * last.pump_cc * seen.pressure_bar
         droop_rpm = clamp(torque_nm / c.plausibility_data.governor_nm_per_rpm, 0, c.demand_data.droop_rpm)
         assert close(expected.pump_rpm, max(engine_rpm - droop_rpm, c.checks_data.stalled_rpm))
+
+
+@pytest.mark.parametrize(
+    ("stale", "ratio", "expected_rpm"), [(True, 0.5, 1700), (True, -0.5, 1700), (True, 0, 900), (False, 0.5, 900)]
+)
+def test_with_stale_data_a_stroked_pump_keeps_the_engine_from_falling_to_its_lever(vehicle, stale, ratio, expected_rpm):
+    bench = Bench(vehicle, ratio, engine_demand_rpm=900)
+    expected = vehicle.plausibility_expect(bench.state, bench.screened, command_for(vehicle, ratio), True, stale)
+    assert expected.pump_rpm == expected_rpm
 
 
 def any_bench(c, random):
@@ -130,6 +139,17 @@ def test_but_not_if_the_pumps_torque_drives_it_up_or_lugs_it_down(vehicle, side,
     readings = {"pump_rpm": bench.lever_rpm + side * 600, "motor_rpm": bench.explained_rpm()[side < 0] + side}
     bench.screened.pump_rpm, bench.state.drifting = readings["pump_rpm"], vehicle.samples(LASTING_S)
     assert bench.check(**readings) == blamed
+
+
+@pytest.mark.parametrize(("size", "blamed"), [(0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
+def test_nor_if_that_torque_has_just_gone(vehicle, size, blamed):
+    sheet = vehicle.project.machine.sheet
+    nm_per_bar = vehicle.model_data.nm_per_cc_bar * sheet.hydraulics.pump_max_cc
+    bench = Bench(vehicle, KNEE, pressure_bar=size * 0.8 * sheet.engine.peak_torque_nm / nm_per_bar)
+    bench.screened.pump_rpm, motor_rpm = bench.lever_rpm - 600, bench.screened.motor_rpm
+    bench.check(motor_rpm=KNEE * bench.screened.pump_rpm)
+    bench.screened.pressure_bar, bench.state.drifting = 0, vehicle.samples(LASTING_S)
+    assert bench.check(motor_rpm=motor_rpm) == blamed
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -209,14 +229,14 @@ def test_a_motor_speed_that_is_no_number_casts_no_doubt(vehicle):
 
 @pytest.mark.parametrize("ratio", [-1.5, -0.6, 0.6, 1.5])
 @pytest.mark.parametrize("size", [-1.02, -0.98, 0.98, 1.02])
-def test_an_engine_that_reads_the_same_for_a_second_while_its_load_changes_is_frozen(vehicle, ratio, size):
+def test_an_engine_that_reads_the_same_for_0_3_s_while_its_load_changes_is_frozen(vehicle, ratio, size):
     bench, pump_cc = Bench(vehicle, ratio, pressure_bar=50), vehicle.allocation_data.pump_cc.max
     pump_cc = clamp(ratio * vehicle.allocation_data.motor_cc.max, -pump_cc, pump_cc)
     bench.check()
     bench.screened.pressure_bar += (
         size * vehicle.plausibility_data.frozen_nm / vehicle.model_data.nm_per_cc_bar / pump_cc
     )
-    assert bench.check(vehicle.samples(LASTING_S) - 1) == BOTH
+    assert bench.check(vehicle.samples(FROZEN_S) - 1) == BOTH
     assert bench.check() == (PUMP_WRONG if abs(size) > 1 else BOTH)
     assert bench.check(pump_rpm=bench.lever_rpm + 0.5) == BOTH
 

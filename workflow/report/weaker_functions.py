@@ -15,7 +15,8 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
     said = {
         f"With no pressure sensor, {_pressure_limit(sheet)} A descent shows only once the vehicle is under way, so the "
         f"acceleration ramp is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, "
-        "limp-home gives 70 % of the demand. A motor speed stuck low may be taken for a load.": not sensors.pressure,
+        "limp-home gives no more than creep speed, or what the engine holds on a steep descent. "
+        "A motor speed stuck low may be taken for a load.": not sensors.pressure,
         "An isochronous governor shows its torque only roughly. So with no pressure sensor, a descent's pull is taken "
         "to be 1.6 times its estimate, and the vehicle descends more slowly than the engine could hold it.": (
             sheet.engine.isochronous and not sensors.pressure

@@ -19,9 +19,12 @@ static float step_of(const sp_engine_sensor *sensor)
     return (sp_abs(step_rpm) > explained_rpm) ? step_rpm : 0.0f;
 }
 
-void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar)
+void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar,
+                           float unloaded_rpm)
 {
+    /* An engine that starts or stops may report that in steps. */
     const bool fresh = sp_pump_rpm_in_range(measurement->pump_rpm) &&
+                       (measurement->pump_rpm > sp_checks_data.stalled_rpm) &&
                        (measurement->sensor_count != sensor->sensor_count);
 
     sensor->sensor_count = measurement->sensor_count;
@@ -39,5 +42,8 @@ void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measu
 
     if (step_rpm != 0.0f) {
         sensor->step_rpm = ((step_rpm * sensor->step_rpm) < 0.0f) ? 0.0f : step_rpm;
+    }
+    if (fresh && (sp_abs(measurement->pump_rpm - unloaded_rpm) < parameters->engine_step_rpm)) {
+        sensor->step_rpm = 0.0f;
     }
 }

@@ -16,11 +16,13 @@ typedef struct {
     uint32_t readings;                   /* that were new and in range, in a row; it stops counting at enough */
     float change_rpm[SP_ENGINE_CHANGES]; /* the newest last */
     float change_bar[SP_ENGINE_CHANGES];
-    float step_rpm; /* by which it has stepped, until it steps back */
+    float step_rpm; /* by which it has stepped, until it steps back or is borne out */
 } sp_engine_sensor;
 
-/* Call it in every sample. `pressure_bar` is the screened one. */
-void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar);
+/* Call it in every sample. `pressure_bar` is the screened one. `unloaded_rpm` is the set-point while the pump is in neutral, and 0
+ * otherwise: a reading that fits that is right, however it got there. */
+void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar,
+                           float unloaded_rpm);
 
 static inline bool sp_engine_sensor_stepped(const sp_engine_sensor *sensor)
 {

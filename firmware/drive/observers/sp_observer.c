@@ -88,7 +88,7 @@ static void move_swash_plates(sp_observer *observer, const sp_command *last)
 
 float sp_observer_driven_engine(const sp_observer *observer)
 {
-    /* An estimated pressure may miss a descent, and with it what leaks there. */
+    /* An estimated pressure may miss a descent. The smaller the stroke, the more it takes to drive the engine. */
     const float pressure = (SP_PRESSURE_SENSOR != 0) ? sp_abs(observer->pressure)
                                                      : sp_share(1.0f - sp_abs(observer->pump));
 

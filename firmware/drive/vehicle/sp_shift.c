@@ -137,11 +137,10 @@ void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
     const float gearing = 1.0f / sp_clamp(motor + travel, 1.0f / model->top_ratio, 1.0f);
     const float slip = point->leakage * point->force * ((gearing * gearing) - (point->gearing * point->gearing));
     const float behind = point->plate_ratio * ((motor / shift->lagged_motor) - 1.0f);
+    const float shifting_s = point->lag_s + ((1.0f + sp_goal_coldness(point)) / model->motor_rate);
 
     /* The two swash plates never quite keep step, so the ramp leaves room for a surge. */
-    point->speeding_up *= (shift->since_s < (point->lag_s + ((1.0f + sp_goal_coldness(point)) / model->motor_rate)))
-                              ? SHIFTING_RAMP
-                              : 1.0f;
+    point->speeding_up *= (shift->since_s < shifting_s) ? SHIFTING_RAMP : 1.0f;
     point->plate_ratio += behind;
     point->speed_error -= slip + (behind * point->engine);
 }
