@@ -122,7 +122,8 @@ def test_an_engine_speed_that_steps_fails_though_the_motors_fits_it(vehicle, ste
 def test_in_neutral_one_that_steps_to_its_lever_does_not(vehicle):
     bench = Bench(vehicle, ratio_ref=0, motor_rpm=0, pressure_bar=0)
     bench.last.pump_cc = 0
-    bench.step(40)
+    vehicle.health_start(bench.health, vehicle.new("measurement", **bench.steady), bench.last)
+    bench.step(10)
     assert bench.step(10, pump_rpm=1580, engine_demand_rpm=1580) == SOUND
 
 

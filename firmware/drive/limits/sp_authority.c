@@ -1,11 +1,10 @@
 #include "sp_authority.h"
 
-#define SURE_LEAKAGE 0.6f /* of the data sheet's: so much surely adds to the speed downhill */
-#define MOTOR_PLAY 0.3f   /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
-#define HARMLESS_CREEPS                                                                                                \
-    4.0f                    /* times the creep speed: half of the 2 km/h that S1 allows, since a descent adds leakage */
-#define BRAKING_WEAR 0.13f  /* of its flow, that a worn pump lets through more as it brakes */
-#define STUCK_S 0.5f        /* no moving motor reads the same for so long */
+#define SURE_LEAKAGE 0.6f    /* of the data sheet's: so much surely adds to the speed downhill */
+#define MOTOR_PLAY 0.3f      /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
+#define HARMLESS_CREEPS 4.0f /* times the creep speed: half of what S1 allows, since a descent adds leakage */
+#define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
+#define STUCK_S 0.5f         /* no moving motor reads the same for so long */
 #define KEEPING_S 0.15f     /* the time constant with which a falling command nears the least that its speed explains */
 #define MISREAD_SHARE 0.35f /* of its reading: by so much a speed may read too low before the checks find that */
 #define FADING_EXCESS 0.33f /* of the deceleration limit: this far beyond it, no more slowing is forced */

@@ -3,16 +3,19 @@
 #define NEUTRAL_RATIO 0.02f /* nearer to neutral, the demand says which way the vehicle drives */
 #define TOO_FAST_GAIN 3.0f  /* a third above the speed that the engine holds, a descent is beyond it */
 #define NEAR_OVERSPEED 0.92f
-#define UNFITTED_DOUBT 1.25f /* on a descent's pull, where the pressure is only estimated; */
-#define DRIFTING_DOUBT 1.6f  /* and by an isochronous governor's torque, at that; */
-#define UNREAD_DOUBT 1.4f    /* and where its sensor has failed, or the engine's */
-#define UNSEEN_PULL 0.45f    /* of the most that the drive holds back: taken for granted where nothing shows it */
-#define UNREAD_RAMP 0.35f    /* of the limit on acceleration, while the pressure is failed or belied */
-#define FREE_BAND 0.15f      /* of the speed: the widest, on a worn pump */
-#define BELYING_TORQUE 0.1f  /* of the peak: more than this, driving the engine unexplained, belies the pressure */
-#define FADING_FROM 0.97f    /* of the engine's limit: between these two, the least deceleration fades */
+#define UNSEEN_PULL 0.45f   /* of the most that the drive holds back: taken for granted where nothing shows it */
+#define UNREAD_RAMP 0.35f   /* of the limit on acceleration, while the pressure is failed or belied */
+#define FREE_BAND 0.15f     /* of the speed: the widest, on a worn pump */
+#define BELYING_TORQUE 0.1f /* of the peak: more than this, driving the engine unexplained, belies the pressure */
+#define FADING_FROM 0.97f   /* of the engine's limit: between these two, the least deceleration fades */
 #define FADING_TO 0.99f
 #define KEPT_SHARE 0.3f /* of its usual value, so that the vehicle still comes to a stop */
+#if SP_PRESSURE_SENSOR
+#define UNREAD_DOUBT 1.4f /* on a descent's pull, once the pressure or the engine's speed has failed */
+#else
+#define UNFITTED_DOUBT 1.25f /* on a descent's pull, which is only estimated; */
+#define DRIFTING_DOUBT 1.6f  /* and if that is by an isochronous governor's torque */
+#endif
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
 
@@ -116,10 +119,11 @@ static float known_resistance(const sp_operating_point *point, const sp_observer
 static void set_goals(sp_operating_point *point, const sp_observer *observer, const sp_request *request)
 {
     const float full_load_speed = sp_engine_full_load_speed(&observer->engine);
-    const float unfitted = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
-    const float doubt = (observer->pressure_failed || observer->engine_failed)
-                            ? UNREAD_DOUBT
-                            : ((SP_PRESSURE_SENSOR != 0) ? 1.0f : unfitted);
+#if SP_PRESSURE_SENSOR
+    const float doubt = (observer->pressure_failed || observer->engine_failed) ? UNREAD_DOUBT : 1.0f;
+#else
+    const float doubt = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
+#endif
     /* To the observer, a payload that is being sped up is a resistance, and so hides as much of a descent's pull. */
     const float by_payload = (parameters->payload_share * (point->force - point->resistance)) -
                              sp_max(point->resistance, 0.0f);

@@ -90,6 +90,7 @@ static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
     }
 #if !SP_PRESSURE_SENSOR /* The pump drives the engine with no more than the relief pressure gives at its stroke. */
     drift += sp_lag_gain(GLIDING_S) * sp_min((load - drift) + (model->pump_torque * sample->stroke), 0.0f);
+    /* No more can have been forgotten than the engine has to give. */
     engine->forgotten_torque = sp_clamp(engine->forgotten_torque + drift, 0.0f,
                                         sp_max(sp_model_full_load(sample->speed) - (engine->torque - drift), 0.0f));
 #endif

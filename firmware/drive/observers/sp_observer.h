@@ -22,8 +22,8 @@ typedef struct {
     float blocked; /* from 0 to 1: the wheels stand under pressure */
     bool blind;    /* the readings are stale */
     bool pressure_failed;
-    bool engine_failed;
-    bool speed_failed; /* of the engine or of the motor */
+    bool engine_failed; /* its speed is not read */
+    bool speed_failed;  /* of the engine or of the motor */
     sp_driveline_filter driveline;
     sp_engine_observer engine;
 } sp_observer;
