@@ -112,7 +112,7 @@ def test_a_pressure_above_120_percent_of_relief_is_a_failure_that_keeps_its_firs
     assert bench.fail(pressure_bar=math.nan)[2] == Status.OVERPRESSURE
 
 
-@pytest.mark.parametrize(("step_rpm", "failed"), [(30, 0), (-120, Failed.PUMP_SPEED)])
+@pytest.mark.parametrize(("step_rpm", "failed"), [(30, 0), (-75, Failed.PUMP_SPEED)])
 def test_an_engine_speed_that_steps_fails_though_the_motors_fits_it(vehicle, step_rpm, failed):
     bench = Bench(vehicle)
     bench.step(10)
@@ -124,7 +124,7 @@ def test_in_neutral_one_that_steps_to_its_lever_does_not(vehicle):
     bench.last.pump_cc = 0
     vehicle.health_start(bench.health, vehicle.new("measurement", **bench.steady), bench.last)
     bench.step(10)
-    assert bench.step(10, pump_rpm=1580, engine_demand_rpm=1580) == SOUND
+    assert bench.step(10, pump_rpm=1625, engine_demand_rpm=1625) == SOUND
 
 
 def test_models_stand_in_for_failed_sensors_though_they_read_well_again(vehicle):

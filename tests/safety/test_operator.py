@@ -173,6 +173,14 @@ def test_the_engine_follows_its_lever_but_does_not_idle_on_the_move(vehicle):
     assert at_work(vehicle, 900, 0, 100, speed_kmh=5)[0].engine_rpm > 900
 
 
+@pytest.mark.parametrize(("lowered_rpm", "from_rpm"), [(0, 2000), (1600, 1600)])
+def test_a_lever_that_is_pulled_back_glides_down_from_where_eco_mode_has_the_engine(vehicle, lowered_rpm, from_rpm):
+    driver, controls, state = at_work(vehicle, 2000, 0.5, 100)
+    controls.engine_lever_rpm, state.lowered_rpm, state.stroked = 1000, lowered_rpm, True
+    vehicle.operator_step(driver, controls, vehicle.at(vehicle.default_tuning), state)
+    assert close(driver.engine_rpm, from_rpm - vehicle.operator_data.engine_fall_rpm)
+
+
 def test_the_last_of_a_pedals_rise_comes_slowly_and_a_fall_at_once(vehicle):
     settled_kmh = at_work(vehicle, 1700, 0.8, 400)[0].speed_kmh
     driver, controls, state = at_work(vehicle, 1700, 0.8, 1)

@@ -125,9 +125,15 @@ def test_the_engines_reading_is_blamed_if_it_is_off_its_set_point_and_the_motors
     for off_rpm, beyond_rpm, blamed in ((1.02, -0.1, PUMP_WRONG), (0.98, -0.1, MOTOR_WRONG), (1.02, 0.1, MOTOR_WRONG)):
         bench = Bench(vehicle)
         motor_rpm = bench.explained_rpm()[side > 0] + side * beyond_rpm
-        assert (
-            bench.check(lasting, pump_rpm=bench.lever_rpm - side * off_rpm * droop_rpm, motor_rpm=motor_rpm) == blamed
-        )
+        bench.screened.pump_rpm -= side * off_rpm * droop_rpm
+        assert bench.check(lasting, motor_rpm=motor_rpm) == blamed
+
+
+@pytest.mark.parametrize(("size", "blamed"), [(0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
+def test_but_not_if_it_has_been_falling_faster_than_an_engine_comes_back(vehicle, size, blamed):
+    bench = Bench(vehicle)
+    bench.screened.pump_rpm, bench.state.drifting = 900, vehicle.samples(LASTING_S)
+    assert bench.check(pump_rpm=900 - size * vehicle.plausibility_data.engine_rise_rpm) == blamed
 
 
 @pytest.mark.parametrize(("side", "share"), [(1, -0.1), (-1, 0.8)])

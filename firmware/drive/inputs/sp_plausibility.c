@@ -200,8 +200,9 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     }
     const float torque_nm = pump_torque_nm(plausibility, screened);
 
-    /* An engine that the pump has lugged takes its time to come back. */
-    if (torque_nm > parameters->lugging_nm) {
+    /* An engine that is being lugged takes its time to come back. The pump's torque shows that, or its own fall. */
+    if ((torque_nm > parameters->lugging_nm) ||
+        ((screened->pump_rpm - measurement->pump_rpm) > parameters->engine_rise_rpm)) {
         plausibility->engine_rpm = sp_min(plausibility->engine_rpm, measurement->pump_rpm);
     }
     /* The vehicle swings on its oil and tyres, so a small mismatch counts only if it lasts. */

@@ -190,7 +190,10 @@ static void set_engine_rpm(sp_operator *driver, const sp_controls *controls, con
     float next_rpm = wanted_rpm;
 
     if (controls->automotive || driver->gliding || vehicle->stroked) {
-        const float from_rpm = sp_max(driver->engine_rpm, parameters->engine_rpm.min);
+        /* A fall begins from where eco mode has the engine, or that could raise it above the lever. */
+        const float running_rpm = (vehicle->lowered_rpm > 0.0f) ? sp_max(vehicle->lowered_rpm, wanted_rpm)
+                                                                : driver->engine_rpm;
+        const float from_rpm = sp_max(sp_min(driver->engine_rpm, running_rpm), parameters->engine_rpm.min);
         /* Cold swash plates could not take the ratio down as fast: the vehicle would surge, or the engine stall. */
         const float slowdown = sp_max(vehicle->slowdown, 1.0f);
         const float rise_rpm = parameters->engine_rise_rpm / slowdown;

@@ -19,8 +19,9 @@ typedef struct {
     float speed_kmh;  /* that the command gives; positive forward */
     float moving_kmh; /* that it has: a command runs ahead of a vehicle that speeds up */
     float oil_temperature_c;
-    float slowdown; /* of the swash plates, by that oil */
-    bool labouring; /* the pump takes much of the engine's torque */
+    float slowdown;    /* of the swash plates, by that oil */
+    float lowered_rpm; /* the set-point that the controller chose last, or 0 */
+    bool labouring;    /* the pump takes much of the engine's torque */
 } sp_vehicle_state;
 
 /* Starts as all zero, and so locked. */

@@ -66,6 +66,7 @@ static void ask_the_driver(sp_drive *drive, const sp_supervisor *supervisor)
                                                     sp_demand_data.rpm_per_kmh,
                                       .oil_temperature_c = supervisor->machine.health.screened.oil_temperature_c,
                                       .slowdown = supervisor->machine.observer.slowdown,
+                                      .lowered_rpm = supervisor->last.engine_set_rpm,
                                       .labouring = supervisor->machine.observer.pump_torque >
                                                    sp_operator_data.labouring_torque};
 
