@@ -207,6 +207,8 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     const float valve_kmh = machine->valve_error * machine->knee * now->kmh_per_ratio;
 #if SP_TWO_POSITION_MOTOR
     const float motor = monitor->motor;
+    const bool shifting_down = last->motor >
+                               (WITNESS_SHARE * motor); /* The pump's command rises to make up for that. */
 #else
     const float motor = sp_monitor_scheduled_motor(now->ratio);
 #endif
@@ -235,6 +237,9 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
         (commanded_kmh > sp_greater(way->asked_kmh + EASING_KMH, plates_kmh - (SLOWING_SHARE * slowing_kmh)))) {
         *speeding = true;
     }
+#if SP_TWO_POSITION_MOTOR
+    *speeding = *speeding && !shifting_down;
+#endif
     const float driven_kmh = (commanded_kmh > 0.0f) ? sp_lesser(read_kmh, explained_kmh) : -FORGETTING_KMH;
 
     way->unasked_m = (way->asked_kmh > 0.0f)
