@@ -121,8 +121,6 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
                          monitor->motor;
 
     now->shift_doubt = (oil_c < COOL_C) ? (LAGGING_SHARE * sp_size(travel) / monitor->motor) : 0.0f;
-#else
-    now->shift_doubt = 0.0f;
 #endif
     now->pressure = pressure_read ? (inputs->pressure_bar / machine->relief_bar) : 0.0f;
     now->load = pressure_read ? sp_lesser(sp_size(now->pressure), 1.0f) : 1.0f;
@@ -168,8 +166,12 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
     const float braking = slowing ? (AHEAD_SHARE * brake * machine->brake_kmh / now->kmh_per_ratio) : 0.0f;
     const float limit_kmh = slowing ? machine->deceleration_kmh : machine->acceleration_kmh;
     const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
+#if SP_TWO_POSITION_MOTOR
     const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine +
                        (sp_size(ratio) * now->shift_doubt);
+#else
+    const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine;
+#endif
     const float lead = (monitor->limited_s > 0.0f) ? 1.0f : (LEAD_S / SP_SAMPLE_TIME_S); /* none after a finding */
     const float matching = (sign * monitor->speed_kmh / now->kmh_per_ratio) + (lead * braking);
 

@@ -67,10 +67,22 @@ def test_it_has_stepped_until_it_steps_back(vehicle, way, second, stepped):
 
 
 def test_a_gap_is_no_step_and_mends_none(vehicle):
-    for gap in ({"rpms": [math.nan]}, {"rpms": [1500], "fresh": False}, {"rpms": [0] * 8}):
+    for gap in (
+        {"rpms": [math.nan]},
+        {"rpms": [1500], "fresh": False},
+        {"rpms": [0] * 8},
+        {"rpms": [9000] * 8 + [9500] * 8},
+    ):
         bench = Bench(vehicle)
         assert not any(bench.read([1500] * 8) + bench.read(**gap) + bench.read([1800] * 8))
         assert bench.read([1500] * 3)[-1] and all(bench.read(**gap) + bench.read([1800] * 8))
+
+
+@pytest.mark.parametrize("readings", [1, 2, 3])
+def test_a_step_takes_three_readings_before_it(vehicle, readings):
+    bench = Bench(vehicle)
+    bench.read([1500] * 8 + [math.nan])
+    assert bench.read([1500] * readings + [1800] * 8)[-1] == (readings == 3)
 
 
 @either_way

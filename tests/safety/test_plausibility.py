@@ -136,6 +136,12 @@ def test_but_not_if_it_has_been_falling_faster_than_an_engine_comes_back(vehicle
     assert bench.check(pump_rpm=900 - size * vehicle.plausibility_data.engine_rise_rpm) == blamed
 
 
+def test_a_reading_that_falls_from_far_above_the_set_point_is_still_blamed(vehicle):
+    bench = Bench(vehicle, lever_rpm=1000)
+    bench.screened.pump_rpm, bench.state.drifting = 2400, vehicle.samples(LASTING_S)
+    assert bench.check(pump_rpm=2300) == PUMP_WRONG
+
+
 @pytest.mark.parametrize(("side", "share"), [(1, -0.1), (-1, 0.8)])
 @pytest.mark.parametrize(("size", "blamed"), [(-1.02, PUMP_WRONG), (0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
 def test_but_not_if_the_pumps_torque_drives_it_up_or_lugs_it_down(vehicle, side, share, size, blamed):
