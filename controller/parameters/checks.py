@@ -12,7 +12,8 @@ from .observer import reaction_s
 from .records import filter_gain, samples_in
 
 _DEBOUNCE_S = 0.25
-_BUS_PERIOD_S = 0.05  # an engine reports its speed at least this often
+_SHORTEST_PULSE_S = 0.05  # of a load on the engine; a shorter period makes no smaller step count
+_REPEATS = 6  # noise seldom gives the same reading so many times more
 _ORDINARY_SLOWDOWN, _SLOWDOWN_MARGIN = 3.0, 1.1
 ARMING_S = 0.5
 
@@ -66,9 +67,9 @@ class Plausibility:
     governor_nm_per_rpm: Annotated[float, "N·m min/rev", "the torque for which the engine droops by 1 rev/min"]
     driving_nm: Annotated[float, "N·m", "with which the vehicle may drive the engine above its set-point"]
     lugging_nm: Annotated[float, "N·m", "with which the pump may lug the engine below its set-point"]
-    frozen_samples: Annotated[int, "samples", "time for which a constant pressure counts as stuck"]
-    engine_frozen_samples: Annotated[
-        int, "samples", "the same for the engine's speed; noise alone seldom repeats so often"
+    frozen_samples: Annotated[int, "samples", "time for which a constant reading counts as stuck"]
+    loaded_frozen_samples: Annotated[
+        int, "samples", "the same for a noisy engine speed under a measured change of load"
     ]
     frozen_nm: Annotated[float, "N·m", "change of pump torque that confirms a stuck engine speed"]
     frozen_share: Annotated[float, "", "change of motor speed that confirms it too"]
@@ -84,6 +85,8 @@ class Plausibility:
         slowdown = _SLOWDOWN_MARGIN * max(sheet.swash.cold_slowdown, _ORDINARY_SLOWDOWN)
         reaction = reaction_s(sheet, sample_time_s)
         rpm_per_nm = sample_time_s / engine.inertia / RPM
+        sensors, frozen_samples = sheet.sensors, samples_in(1.0, sample_time_s)
+        noisy = sensors.speed_noise_rpm > sensors.speed_step_rpm / 2
         swing_m_s = sheet.vehicle.max_deceleration_m_s2 / (2 * math.pi * sheet.natural_frequency_hz)
         return cls(
             usual_gain=filter_gain(reaction - sample_time_s, sample_time_s),
@@ -102,15 +105,18 @@ class Plausibility:
             droop_per_bar=2 * sheet.load_droop_per_bar * knee,
             motor_jump_rpm=max(1.2, 24 * sample_time_s) * sheet.vehicle.rpm_per_kmh,
             engine_jump_rpm=1.1 * engine.peak_torque_nm * rpm_per_nm,
-            engine_step_rpm=0.4 * engine.peak_torque_nm * rpm_per_nm * max(_BUS_PERIOD_S / sample_time_s, 1)
-            + 10 * sheet.sensors.speed_noise_rpm,
+            engine_step_rpm=0.4 * engine.peak_torque_nm * rpm_per_nm * max(_SHORTEST_PULSE_S / sample_time_s, 1)
+            + 10 * sensors.speed_noise_rpm
+            + 2 * sensors.speed_step_rpm,
             jump_rpm_per_bar=1.3 * sheet.hydraulics.pump_max_cc * CC_PER_REV * BAR * rpm_per_nm,
             least_coupled=0.5 * knee,
             governor_nm_per_rpm=engine.peak_torque_nm / engine.band_rpm,
             driving_nm=0.1 * engine.peak_torque_nm,
             lugging_nm=0.8 * engine.peak_torque_nm,
-            frozen_samples=samples_in(1.0, sample_time_s),
-            engine_frozen_samples=max(samples_in(0.3, sample_time_s), 6),
+            frozen_samples=frozen_samples,
+            loaded_frozen_samples=min(max(samples_in(0.3, sample_time_s), _REPEATS), frozen_samples)
+            if noisy and sensors.pressure
+            else frozen_samples,
             frozen_nm=0.2 * engine.peak_torque_nm,
             frozen_share=0.1,
             frozen_rpm=1.5 * sheet.vehicle.rpm_per_kmh,

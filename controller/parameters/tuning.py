@@ -29,7 +29,7 @@ BY_SLIP_SHARE = 0.85  # of the pressure limit, for the error of a pressure that 
 BLIND_LAUNCH_SHARE, ROUGH_STOP_SHARE = 0.7, 0.8
 OIL_BAND_K = 10.0  # over which a limit for the oil's temperature comes in
 # The default, the least and the most, as shares of the data sheet's limits and of the relief pressure.
-_UP_SHARES, _DOWN_SHARES, _PRESSURE_SHARES = (0.9, 0.35, 0.95), (0.8, 0.32, 0.88), (0.92, 0.8, 0.94)
+_UP_SHARES, _DOWN_SHARES, _PRESSURE_SHARES = (0.9, 0.35, 0.95), (0.8, 0.4, 0.88), (0.92, 0.8, 0.94)
 _MOST_KP, _KI_PER_S = 0.4, Interval(0.3, 2.0)  # With less, the speed settles too slowly; with more, it overshoots.
 _HALF_PEDAL_PCT = Interval(25, 75)  # beyond these, the parabola would fall somewhere
 
@@ -112,21 +112,24 @@ def _usable_acceleration(vehicle: Vehicle) -> float:
     return (1 if sheet.sensors.pressure else BLIND_LAUNCH_SHARE) * sheet.vehicle.max_acceleration_m_s2
 
 
-def _usable_deceleration(vehicle: Vehicle) -> float:
-    """A stop overshoots its ramp more with no pressure to damp it by, and through a shift of the motor."""
+def _ramps_down(vehicle: Vehicle) -> list[float]:
+    """The default, the least and the most. A stop overshoots its ramp more with no pressure to damp it by, and through
+    a shift of the motor. The least must still stop the vehicle as soon as the safety requirements ask."""
     sheet = vehicle.sheet
     rough = not sheet.sensors.pressure or sheet.hydraulics.motor_control == "two-position"
-    return (ROUGH_STOP_SHARE if rough else 1) * sheet.vehicle.max_deceleration_m_s2
+    usual, least, most = (share * sheet.vehicle.max_deceleration_m_s2 for share in _DOWN_SHARES)
+    usable = ROUGH_STOP_SHARE if rough else 1
+    return [usable * usual, least, usable * most]
 
 
 def _ramps(vehicle: Vehicle) -> Iterator[Signal]:
-    up, down = _usable_acceleration(vehicle), _usable_deceleration(vehicle)
+    up = _usable_acceleration(vehicle)
     yield _tunable("acceleration_m_s2", "m/s²", "acceleration ramp", *np.multiply(_UP_SHARES, up))
-    yield _tunable("deceleration_m_s2", "m/s²", "deceleration ramp", *np.multiply(_DOWN_SHARES, down))
+    yield _tunable("deceleration_m_s2", "m/s²", "deceleration ramp", *_ramps_down(vehicle))
 
 
 def _handling(vehicle: Vehicle) -> Iterator[Signal]:
-    down = np.multiply(_DOWN_SHARES, _usable_deceleration(vehicle))
+    down = _ramps_down(vehicle)
     by_slip = not vehicle.sheet.sensors.pressure and vehicle.sheet.swash.control == "force"
     by_slip &= vehicle.sheet.hydraulics.cutoff_bar is None
     pressures = np.multiply(_PRESSURE_SHARES, (BY_SLIP_SHARE if by_slip else 1) * vehicle.sheet.hydraulics.driving_bar)

@@ -170,7 +170,7 @@ static void write_outputs(const sp_tuning *tuning, const sp_monitor_outputs *own
 void sp_monitor_drive_step(sp_monitor *monitor, const sp_drive_inputs *in, sp_drive_outputs *out)
 {
     const sp_tuning *tuning = &monitor->tuning;
-    const float powered = stroke_of(out->motor_ma, tuning->motor_threshold_ma, tuning->motor_end_ma);
+    const float powered = sp_lesser(stroke_of(out->motor_ma, tuning->motor_threshold_ma, tuning->motor_end_ma), 1.0f);
     const sp_monitor_outputs given = {.pump = stroke_of(out->forward_ma, tuning->forward_threshold_ma,
                                                         tuning->forward_end_ma) -
                                               stroke_of(out->reverse_ma, tuning->reverse_threshold_ma,

@@ -52,7 +52,7 @@
 #define STALLED_SHARE 0.5f    /* of idle */
 #define LUGGED_SHARE 0.85f    /* of its request: no governor lets it fall so far */
 #define COUPLED_SHARE 0.5f    /* of the pump's stroke: with less, the vehicle cannot drive it to its limit */
-#define HOLDING_SHARE 0.1f    /* of the relief pressure: with less braking, it cannot either */
+#define HOLDING_SHARE 0.1f    /* of the relief pressure: with less braking, the vehicle cannot overspeed it */
 #define AHEAD_S 0.75f         /* the reaction of cold swash plates */
 #define OVERRUN_SHARE 0.97f   /* of its limit, where its headroom ends */
 #define HEADROOM_SHARE 0.2f   /* of rated speed: the band below that, over which it fades */
@@ -120,7 +120,7 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const float travel = sp_monitor_moved(monitor->motor, monitor->kept.last.motor, machine->motor_step) -
                          monitor->motor;
 
-    now->shift_doubt = (oil_c < COOL_C) ? (LAGGING_SHARE * sp_size(travel) / monitor->motor) : 0.0f;
+    now->shift_doubt = (oil_c < COOL_C) ? (-LAGGING_SHARE * travel / monitor->motor) : 0.0f;
 #endif
     now->pressure = pressure_read ? (inputs->pressure_bar / machine->relief_bar) : 0.0f;
     now->load = pressure_read ? sp_lesser(sp_size(now->pressure), 1.0f) : 1.0f;
@@ -135,7 +135,8 @@ void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_m
     const float ahead_rpm = sp_bounded(trend_rpm, 0.0f, driven_rpm);
     const float driving = (now->ratio < 0.0f) ? -now->pressure : now->pressure;
     /* A vehicle that is held back, and yet outruns the engine's reading, drives the engine faster than that says. */
-    const bool outrun = (kmh > (WITNESS_SHARE * coupled_kmh)) && (driving < -HOLDING_SHARE);
+    const float leaked_kmh = 0.5f * now->load * now->slip_kmh / monitor->motor;
+    const bool outrun = ((kmh - leaked_kmh) > (WITNESS_SHARE * coupled_kmh)) && (driving < -HOLDING_SHARE);
     const float coming_rpm = (monitor->engine_rpm * (outrun ? (kmh / coupled_kmh) : 1.0f)) + ahead_rpm;
     const bool lugged = (trend_rpm < 0.0f) &&
                         ((monitor->engine_rpm + trend_rpm) < (LUGGED_SHARE * monitor->kept.last.engine_rpm));
@@ -168,7 +169,7 @@ static uint32_t check_rate(const sp_monitor *monitor, const sp_monitor_sample *n
     const float by_engine = sp_greater(-ratio * monitor->engine_rise_rpm / monitor->engine_rpm, 0.0f);
 #if SP_TWO_POSITION_MOTOR
     const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine +
-                       (sp_size(ratio) * now->shift_doubt);
+                       sp_greater(ratio * now->shift_doubt, 0.0f);
 #else
     const float step = (RATE_SHARE * limit_kmh / now->kmh_per_ratio) + braking + by_engine;
 #endif
@@ -209,8 +210,6 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
     const float valve_kmh = machine->valve_error * machine->knee * now->kmh_per_ratio;
 #if SP_TWO_POSITION_MOTOR
     const float motor = monitor->motor;
-    const bool shifting_down = last->motor >
-                               (WITNESS_SHARE * motor); /* The pump's command rises to make up for that. */
 #else
     const float motor = sp_monitor_scheduled_motor(now->ratio);
 #endif
@@ -239,9 +238,6 @@ static uint32_t check_speed(const sp_monitor *monitor, const sp_monitor_sample *
         (commanded_kmh > sp_greater(way->asked_kmh + EASING_KMH, plates_kmh - (SLOWING_SHARE * slowing_kmh)))) {
         *speeding = true;
     }
-#if SP_TWO_POSITION_MOTOR
-    *speeding = *speeding && !shifting_down;
-#endif
     const float driven_kmh = (commanded_kmh > 0.0f) ? sp_lesser(read_kmh, explained_kmh) : -FORGETTING_KMH;
 
     way->unasked_m = (way->asked_kmh > 0.0f)
@@ -308,7 +304,13 @@ uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_
         findings |= check_speed(monitor, now, &monitor->ways[i], sign, demand_kmh, ratio, &by_speed, &speeding);
         now->most_ratio[i] = sp_lesser(by_rate, by_speed);
     }
+#if SP_TWO_POSITION_MOTOR /* In a shift down the pump's command rises to make up for the motor, so the count waits. */
+    const bool shifting_down = monitor->kept.last.motor > (WITNESS_SHARE * monitor->motor);
+
+    monitor->speeding_s = shifting_down ? monitor->speeding_s : sp_added_up(monitor->speeding_s, speeding);
+#else
     monitor->speeding_s = sp_added_up(monitor->speeding_s, speeding);
+#endif
     findings |= check_parking(monitor, now, outputs);
     return findings | sp_if(monitor->speeding_s > SPEEDING_S, SP_FINDING_MEASURED_SPEED) |
            check_power(monitor, now, outputs);

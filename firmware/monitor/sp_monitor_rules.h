@@ -28,7 +28,7 @@ typedef struct {
     float slip_kmh;      /* what leakage may take at the relief pressure */
     float absorbed_kmh;  /* what the engine's braking takes off the speed in a sample, at about rated speed */
     float headroom;      /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
-    float shift_doubt;   /* by this share of the ratio in a sample, a cold two-position motor may be behind */
+    float shift_doubt;   /* share of the ratio's rise in a sample that a cold two-position motor may lack */
     bool speed_read;
     bool overrun;   /* the vehicle is fast enough to be what drives the engine; */
     bool overspeed; /* both speeds say that the engine or the motor is at its limit */

@@ -31,7 +31,7 @@ def changing(*changes):
 def test_the_least_step_is_what_40_percent_of_the_peak_torque_does_in_a_sample_and_some_noise(vehicle):
     engine = vehicle.project.machine.sheet.engine
     by_torque_rpm = 0.4 * engine.peak_torque_nm / engine.inertia * vehicle.sample_time_s * 30 / math.pi
-    assert by_torque_rpm <= Bench(vehicle).step_rpm <= by_torque_rpm + 10
+    assert by_torque_rpm <= Bench(vehicle).step_rpm <= by_torque_rpm + 12
 
 
 @either_way
@@ -60,10 +60,15 @@ def test_a_pressure_that_changes_just_before_or_after_explains_what_its_torque_d
 
 
 @either_way
-@pytest.mark.parametrize(("second", "stepped"), [(1, True), (-1, False)])
-def test_it_has_stepped_until_it_steps_back(vehicle, way, second, stepped):
-    found = Bench(vehicle).read(changing(0, 0, way * 200, 0, 0, 0, way * second * 150, 0, 0))
+@pytest.mark.parametrize(("second", "stepped"), [(150, True), (-96, True), (-104, False)])
+def test_it_has_stepped_until_it_steps_more_than_half_of_the_way_back(vehicle, way, second, stepped):
+    found = Bench(vehicle).read(changing(0, 0, way * 200, 0, 0, 0, way * second, 0, 0))
     assert found[5:] == [True] * 4 + [stepped]
+
+
+def test_one_outlier_is_forgotten_though_its_way_back_is_less_than_a_step(vehicle):
+    bench = Bench(vehicle)
+    assert bench.read(changing(0, 0, 1.1 * bench.step_rpm, -0.9 * bench.step_rpm, 0, 0))[-2:] == [True, False]
 
 
 def test_a_gap_is_no_step_and_mends_none(vehicle):

@@ -220,6 +220,9 @@ def test_a_calibration_may_give_the_motors_coil_the_most_that_any_tuning_can(veh
     most_ma = vehicle.most_tuning.motor_end_ma
     for motor_ma, well_formed in ((most_ma, calibrate), (most_ma + 0.5, False)):
         assert bool(Bench(vehicle).step(calibrate=calibrate, motor_ma=motor_ma) & Finding.OUTPUT) != well_formed
+    bench = Bench(vehicle)
+    bench.step(calibrate=1, motor_ma=most_ma)
+    assert near(bench.monitor.kept.last.motor, LEAST_MOTOR)
 
 
 class Alone:

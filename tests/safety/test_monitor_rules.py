@@ -182,8 +182,10 @@ def test_s5_a_vehicle_that_is_held_back_and_outruns_the_engines_reading_has_the_
         bench.step(samples(0.75))
         return falls(bench, 1)[0][0] / (bench.absorbed_kmh(speed) / 2) * 400
 
-    assert near(headroom_rpm(1.16 * 14, -0.11), 0.97 * 2500 - 1.16 * 2000, 0.01)
-    assert all(near(headroom_rpm(*each), 0.97 * 2500 - 2000) for each in ((1.14 * 14, -0.11), (1.16 * 14, -0.09)))
+    least_kmh = 1.15 * 14 + 0.11 * Bench(vehicle).slip_kmh() / 2 * 14 / KNEE_KMH  # with half of the leakage allowed
+    assert near(edge(lambda kmh: headroom_rpm(kmh, -0.11) < 400, 14, 17), least_kmh, 2e-4)
+    assert near(headroom_rpm(1.19 * 14, -0.11), 0.97 * 2500 - 1.19 * 2000, 0.01)
+    assert near(headroom_rpm(1.19 * 14, -0.09), 0.97 * 2500 - 2000)
 
 
 def speeding(vehicle, way, samples=5, demand=5, **given):

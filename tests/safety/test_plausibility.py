@@ -253,6 +253,14 @@ def test_an_engine_that_reads_the_same_for_0_3_s_while_its_load_changes_is_froze
     assert bench.check(pump_rpm=bench.lever_rpm + 0.5) == BOTH
 
 
+@pytest.mark.parametrize("size", [1, 1.02])
+def test_but_not_one_that_has_stalled(vehicle, size):
+    bench = Bench(vehicle, KNEE, size * vehicle.checks_data.stalled_rpm)
+    bench.check()
+    bench.screened.pressure_bar = 200
+    assert bench.check(vehicle.samples(LASTING_S))[0] == (size == 1)
+
+
 @pytest.mark.parametrize("way", [-1, 1])
 def test_so_is_one_that_reads_the_same_while_the_motor_loses_speed_if_that_tells_of_it(vehicle, way):
     coupled, stalled_rpm = vehicle.plausibility_data.least_coupled, vehicle.checks_data.stalled_rpm
@@ -265,7 +273,7 @@ def test_so_is_one_that_reads_the_same_while_the_motor_loses_speed_if_that_tells
         bench = Bench(vehicle, way * ratio, rpm)
         bench.check()
         bench.screened.motor_rpm *= 1 - lost * vehicle.plausibility_data.frozen_share
-        assert bench.check(vehicle.samples(LASTING_S))[0] != frozen
+        assert bench.check(vehicle.samples(LASTING_S) - 1)[0] and bench.check()[0] != frozen
 
 
 @pytest.mark.parametrize("way", [-1, 1])

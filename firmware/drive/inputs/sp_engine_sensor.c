@@ -6,8 +6,8 @@
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
-/* By how much the middle change stands out from the others; 0 if a spike of the pressure explains that. */
-static float step_of(const sp_engine_sensor *sensor)
+/* By how much the middle change stands out from the others is a step, unless a spike of the pressure explains it. */
+static void look_for_a_step(sp_engine_sensor *sensor)
 {
     const float *change = sensor->change_rpm;
     const float least = sp_min(sp_min(change[0], change[1]), sp_min(change[3], change[4]));
@@ -16,7 +16,11 @@ static float step_of(const sp_engine_sensor *sensor)
     const float spike_bar = sp_max(sp_abs(sensor->change_bar[1]), sp_abs(sensor->change_bar[3]));
     const float explained_rpm = parameters->engine_step_rpm + (parameters->jump_rpm_per_bar * spike_bar);
 
-    return (sp_abs(step_rpm) > explained_rpm) ? step_rpm : 0.0f;
+    if (sp_engine_sensor_stepped(sensor) && ((step_rpm / sensor->step_rpm) < -0.5f)) {
+        sensor->step_rpm = 0.0f;
+    } else {
+        sensor->step_rpm = (sp_abs(step_rpm) > explained_rpm) ? step_rpm : sensor->step_rpm;
+    }
 }
 
 void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar,
@@ -38,10 +42,8 @@ void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measu
         sensor->rpm = measurement->pump_rpm;
         sensor->pressure_bar = pressure_bar;
     }
-    const float step_rpm = sp_count_while(&sensor->readings, fresh, SP_ENGINE_CHANGES + 1u) ? step_of(sensor) : 0.0f;
-
-    if (step_rpm != 0.0f) {
-        sensor->step_rpm = ((step_rpm * sensor->step_rpm) < 0.0f) ? 0.0f : step_rpm;
+    if (sp_count_while(&sensor->readings, fresh, SP_ENGINE_CHANGES + 1u)) {
+        look_for_a_step(sensor);
     }
     if (fresh && (sp_abs(measurement->pump_rpm - unloaded_rpm) < parameters->engine_step_rpm)) {
         sensor->step_rpm = 0.0f;

@@ -19,7 +19,7 @@ typedef struct {
     float step_rpm; /* by which it has stepped, until it steps back or is borne out */
 } sp_engine_sensor;
 
-/* Call it in every sample. `pressure_bar` is the screened one. `unloaded_rpm` is the set-point while the pump is in neutral, and 0
+/* Call it in every sample. `pressure_bar` is the screened one. `unloaded_rpm` is the engine's lever while the pump is in neutral, and 0
  * otherwise: a reading that fits that is right, however it got there. */
 void sp_engine_sensor_step(sp_engine_sensor *sensor, const sp_measurement *measurement, float pressure_bar,
                            float unloaded_rpm);

@@ -122,7 +122,7 @@ static void screen_speeds(sp_health *health, const sp_measurement *measurement, 
     const sp_motor_flow flow = sp_plausibility_flow(plausibility, screened);
 
     sp_engine_sensor_step(&health->engine_sensor, measurement, screened->pressure_bar,
-                          (last->pump_cc == 0.0f) ? expected.pump_rpm : 0.0f);
+                          (last->pump_cc == 0.0f) ? screened->engine_demand_rpm : 0.0f);
     sp_motor_sensor_step(&health->motor_sensor, measurement, &flow);
     const bool pump_good = sensor_is_good(&health->pump_speed, sp_pump_rpm_in_range(measurement->pump_rpm),
                                           found.pump_plausible && !sp_engine_sensor_stepped(&health->engine_sensor),

@@ -177,8 +177,13 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const float changed = sp_abs(slowed);
 #endif
 
-    return sp_count_while(&then->samples_ago, unchanged, parameters->engine_frozen_samples) &&
-           ((sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) || (changed > parameters->frozen_share));
+    const bool lasting = sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples);
+    /* A stalled engine reads the same under any load. */
+    const bool loaded = (sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) &&
+                        (measurement->pump_rpm > sp_checks_data.stalled_rpm);
+
+    return (loaded && (then->samples_ago >= parameters->loaded_frozen_samples)) ||
+           (lasting && (changed > parameters->frozen_share));
 }
 
 sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_measurement *measurement,

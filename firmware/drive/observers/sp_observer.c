@@ -141,7 +141,10 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
     if (!engine.speed_seen) {
         engine.speed = unseen_engine(observer, engine.speed);
     }
-    observer->unchanged_s = (observer->speed == speed_before) ? (observer->unchanged_s + SP_SAMPLE_TIME_S) : 0.0f;
+    /* Where nothing else changes either, a speed that reads the same is no sign of a fault. */
+    const float telling_s = (engine.speed != observer->engine.speed) ? SP_SAMPLE_TIME_S : 0.0f;
+
+    observer->unchanged_s = (observer->speed == speed_before) ? (observer->unchanged_s + telling_s) : 0.0f;
     observer->engine_failed = !engine.speed_seen;
     observer->speed_failed = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_MOTOR_SPEED)) != 0u;
     observer->blind = (failed_signals & SP_FAILED_SENSOR_COUNT) != 0u;

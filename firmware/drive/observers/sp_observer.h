@@ -12,7 +12,7 @@ typedef struct {
     float motor;
     float pressure; /* the last readings */
     float speed;
-    float unchanged_s;        /* for so long the speed has read the same */
+    float unchanged_s;        /* for so long the speed has read the same, while the engine's has not */
     float pump_torque;        /* by that pressure */
     float leakage;            /* with what a force-controlled pump loses while it drives */
     float lost_flow;          /* that part of it */
@@ -22,7 +22,7 @@ typedef struct {
     float blocked; /* from 0 to 1: the wheels stand under pressure */
     bool blind;    /* the readings are stale */
     bool pressure_failed;
-    bool engine_failed; /* its speed is not read */
+    bool engine_failed; /* its speed has failed, or is stale */
     bool speed_failed;  /* of the engine or of the motor */
     sp_driveline_filter driveline;
     sp_engine_observer engine;

@@ -194,7 +194,7 @@ static void creep(sp_calibration *calibration, const sp_calibration_situation *n
     const float swept_ma = sp_max(sp_between(data_sheet_ma(calibration->state), calibration->sweep.current), 0.0f);
     bool rolling = false;
 
-    /* The pump is swept on the largest motor, where the oil is stiffest. Its coil may need the most of any valve. */
+    /* The pump is swept on the largest motor, where the oil is stiffest. Its own end current is not yet known. */
     outputs->motor_ma = (parameters->unpowered_motor < 1.0f) ? sp_most_tuning.motor_end_ma : 0.0f;
     if (calibration->state == SP_CALIBRATION_MOTOR) {
         outputs->reverse_ma = sweep_the_motor(calibration, &seen, settled);

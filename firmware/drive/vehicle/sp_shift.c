@@ -60,7 +60,7 @@ static bool is_overloaded(const sp_operating_point *point, float pressure, bool 
 }
 
 /* A motor that is faster than is assumed makes the vehicle surge in a shift up, so that allows for only half of what cold
- * oil does. A slower one does so in a shift down, which allows for the `slowdown` that no reading would correct. */
+ * oil does. A slower motor causes a surge in a shift down, so with no speed reading that assumes the full `slowdown`. */
 static void travel(sp_shift *shift, const sp_operating_point *point, float slowdown)
 {
     const float cold_share = 1.0f / sp_max(1.0f + sp_goal_coldness(point), shift->small ? 1.0f : slowdown);
