@@ -119,7 +119,10 @@ def test_an_engine_speed_that_steps_fails_though_the_motors_fits_it(vehicle, ste
     assert bench.step(10, pump_rpm=STEADY["pump_rpm"] + step_rpm)[0] == failed
 
 
-def test_in_neutral_one_that_steps_to_its_lever_does_not(vehicle):
+def test_even_to_its_lever_but_not_in_neutral(vehicle):
+    stroked = Bench(vehicle)
+    stroked.step(10)
+    assert stroked.step(10, pump_rpm=1625, engine_demand_rpm=1625)[0] == Failed.PUMP_SPEED
     bench = Bench(vehicle, ratio_ref=0, motor_rpm=0, pressure_bar=0)
     bench.last.pump_cc = 0
     vehicle.health_start(bench.health, vehicle.new("measurement", **bench.steady), bench.last)
