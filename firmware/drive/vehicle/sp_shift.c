@@ -41,6 +41,12 @@ void sp_shift_start(sp_shift *shift, const sp_command *last)
     shift->lagged_motor = shift->motor_cc / allocation->motor_cc.max;
 }
 
+/* From one position to the other, in warm oil. */
+static float travel_s(void)
+{
+    return (1.0f - (1.0f / model->top_ratio)) / model->motor_rate;
+}
+
 static bool wants_speed(const sp_operating_point *point)
 {
     const float wanted = point->wanted_speed / point->engine;
@@ -102,7 +108,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     /* The engine's torque shows a descent that a wrong pressure hides. */
     const bool driven = (SP_PRESSURE_SENSOR != 0) &&
                         (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
-    const bool arrived = shift->since_s > (observer->slowdown * (1.0f - (1.0f / model->top_ratio)) / model->motor_rate);
+    const bool arrived = shift->since_s > (observer->slowdown * travel_s());
     const bool overloaded = is_overloaded(point, pressure, arrived);
     const float coming_ratio = point->ratio + (SHIFT_LEAD_S * sp_min(point->rate, 0.0f));
     const bool down = overloaded || (coming_ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
@@ -137,10 +143,10 @@ void sp_shift_foresee(const sp_shift *shift, sp_operating_point *point)
     const float gearing = 1.0f / sp_clamp(motor + travel, 1.0f / model->top_ratio, 1.0f);
     const float slip = point->leakage * point->force * ((gearing * gearing) - (point->gearing * point->gearing));
     const float behind = point->plate_ratio * ((motor / shift->lagged_motor) - 1.0f);
-    const float shifting_s = point->lag_s + ((1.0f + sp_goal_coldness(point)) / model->motor_rate);
+    const float shifting_s = point->lag_s + ((1.0f + sp_goal_coldness(point)) * travel_s());
 
-    /* The two swash plates never quite keep step, so the ramp leaves room for a surge. */
-    point->speeding_up *= (shift->since_s < shifting_s) ? SHIFTING_RAMP : 1.0f;
+    /* The two swash plates never quite keep step, so in a shift up the ramp leaves room for a surge. */
+    point->speeding_up *= (shift->small && (shift->since_s < shifting_s)) ? SHIFTING_RAMP : 1.0f;
     point->plate_ratio += behind;
     point->speed_error -= slip + (behind * point->engine);
 }
