@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import pytest
 
-either_way = pytest.mark.parametrize("way", [-1, 1])
+from tests.safety.monitored import either_way
 
 
 class Bench:

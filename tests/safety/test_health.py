@@ -119,7 +119,7 @@ def test_an_engine_speed_that_steps_fails_though_the_motors_fits_it(vehicle, ste
     assert bench.step(10, pump_rpm=STEADY["pump_rpm"] + step_rpm)[0] == failed
 
 
-def test_even_to_its_lever_but_not_in_neutral(vehicle):
+def test_an_engine_speed_that_steps_to_its_lever_is_believed_only_in_neutral(vehicle):
     stroked = Bench(vehicle)
     stroked.step(10)
     assert stroked.step(10, pump_rpm=1625, engine_demand_rpm=1625)[0] == Failed.PUMP_SPEED

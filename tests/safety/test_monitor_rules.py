@@ -335,7 +335,7 @@ def test_s6_and_at_any_rate_while_the_pump_drives_hard_or_something_else_slows_t
 
 
 @either_way
-def test_s6_or_the_engine_which_is_falling_and_will_be_below_85_percent_of_its_request_in_0_75_s(vehicle, way):
+def test_s6_any_destroke_is_allowed_if_the_engine_will_fall_below_85_percent_of_its_request_in_0_75_s(vehicle, way):
     def is_free(change_rpm, request_rpm=RATED_RPM):
         bench = used_up(vehicle, way)
         bench.monitor.kept.last.engine_rpm = request_rpm

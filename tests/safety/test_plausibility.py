@@ -130,7 +130,7 @@ def test_the_engines_reading_is_blamed_if_it_is_off_its_set_point_and_the_motors
 
 
 @pytest.mark.parametrize(("size", "blamed"), [(0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
-def test_but_not_if_it_has_been_falling_faster_than_an_engine_comes_back(vehicle, size, blamed):
+def test_an_engine_that_is_falling_faster_than_it_can_come_back_is_not_blamed(vehicle, size, blamed):
     bench = Bench(vehicle)
     bench.screened.pump_rpm, bench.state.drifting = 900, vehicle.samples(LASTING_S)
     assert bench.check(pump_rpm=900 - size * vehicle.plausibility_data.engine_rise_rpm) == blamed
@@ -154,7 +154,7 @@ def test_but_not_if_the_pumps_torque_drives_it_up_or_lugs_it_down(vehicle, side,
 
 
 @pytest.mark.parametrize(("size", "blamed"), [(0.98, PUMP_WRONG), (1.02, MOTOR_WRONG)])
-def test_nor_if_that_torque_has_just_gone(vehicle, size, blamed):
+def test_an_engine_that_the_pump_has_just_lugged_is_not_blamed(vehicle, size, blamed):
     sheet = vehicle.project.machine.sheet
     nm_per_bar = vehicle.model_data.nm_per_cc_bar * sheet.hydraulics.pump_max_cc
     bench = Bench(vehicle, KNEE, pressure_bar=size * 0.8 * sheet.engine.peak_torque_nm / nm_per_bar)
@@ -254,7 +254,7 @@ def test_an_engine_that_reads_the_same_for_0_3_s_while_its_load_changes_is_froze
 
 
 @pytest.mark.parametrize("size", [1, 1.02])
-def test_but_not_one_that_has_stalled(vehicle, size):
+def test_a_stalled_engine_is_not_taken_for_a_frozen_reading(vehicle, size):
     bench = Bench(vehicle, KNEE, size * vehicle.checks_data.stalled_rpm)
     bench.check()
     bench.screened.pressure_bar = 200
