@@ -88,6 +88,7 @@ class Plausibility:
         sensors, frozen_samples = sheet.sensors, samples_in(1.0, sample_time_s)
         noisy = sensors.speed_noise_rpm > sensors.speed_step_rpm / 2
         swing_m_s = sheet.vehicle.max_deceleration_m_s2 / (2 * math.pi * sheet.natural_frequency_hz)
+        quick_frozen_samples = min(max(samples_in(0.3, sample_time_s), _REPEATS), frozen_samples)
         return cls(
             usual_gain=filter_gain(reaction - sample_time_s, sample_time_s),
             slowest_gain=filter_gain(reaction + (slowdown - 1) * sheet.swash.lag_s, sample_time_s),
@@ -114,9 +115,7 @@ class Plausibility:
             driving_nm=0.1 * engine.peak_torque_nm,
             lugging_nm=0.8 * engine.peak_torque_nm,
             frozen_samples=frozen_samples,
-            loaded_frozen_samples=min(max(samples_in(0.3, sample_time_s), _REPEATS), frozen_samples)
-            if noisy and sensors.pressure
-            else frozen_samples,
+            loaded_frozen_samples=quick_frozen_samples if noisy and sensors.pressure else frozen_samples,
             frozen_nm=0.2 * engine.peak_torque_nm,
             frozen_share=0.1,
             frozen_rpm=1.5 * sheet.vehicle.rpm_per_kmh,

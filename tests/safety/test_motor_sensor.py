@@ -14,15 +14,14 @@ class Bench:
         self.jump_rpm = 1.2 * c.demand_data.rpm_per_kmh
         self.read(rpm, **flow)
 
-    def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True, play_rpm=PLAY_RPM):
+    def read(self, *rpms, flow_rpm=(900, 1100), pressure_bar=50, fresh=True, play_rpm=PLAY_RPM, pump_rpm=0):
         """Returns whether the sensor is faulty by the last of them."""
         flow = self.c.new("motor_flow", flow_rpm=flow_rpm, pressure_bar=pressure_bar)
         flow.play_rpm, flow.slip_rpm_per_bar = play_rpm, SLIP_RPM_PER_BAR
         for rpm in rpms:
             self.count += fresh
-            self.c.motor_sensor_step(
-                self.sensor, self.c.new("measurement", motor_rpm=rpm, sensor_count=self.count), flow
-            )
+            measurement = self.c.new("measurement", motor_rpm=rpm, pump_rpm=pump_rpm, sensor_count=self.count)
+            self.c.motor_sensor_step(self.sensor, measurement, flow)
         return self.c.motor_sensor_faulty(self.sensor)
 
     def hold(self, rpm=1000, **flow):
@@ -137,3 +136,14 @@ def test_a_loose_contact_is_found_though_it_was_there_from_a_standstill(vehicle)
 @pytest.mark.parametrize("way", [-1, 1])
 def test_a_slow_motor_that_drops_to_zero_has_not_come_free(vehicle, way):
     assert Bench(vehicle, way * 150).read(0, play_rpm=200)
+
+
+@pytest.mark.parametrize("engine_is_noisy", [False, True])
+@pytest.mark.parametrize("lasting_s", [0.5, 0.55])
+def test_it_is_stuck_once_only_the_engines_reading_has_changed_for_half_a_second(vehicle, engine_is_noisy, lasting_s):
+    bench = Bench(vehicle)
+    for sample in range(vehicle.samples(lasting_s)):
+        bench.read(1000, pump_rpm=2000 + engine_is_noisy * sample)
+    assert vehicle.motor_sensor_stuck(bench.sensor) == (engine_is_noisy and lasting_s > 0.5)
+    bench.read(1001)
+    assert not vehicle.motor_sensor_stuck(bench.sensor)

@@ -4,6 +4,7 @@
 
 #define DROPOUT_SHARE 0.4f /* of a jump: a smaller one to exactly zero is a broken wire */
 #define RECENT_SHARE 0.75f /* of a change, that counts a sample later: in its backlash a motor pauses, and catches up */
+#define STUCK_S 0.52f      /* no turning motor reads exactly the same for so long */
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
 
@@ -31,6 +32,11 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool free
     }
 }
 
+bool sp_motor_sensor_stuck(const sp_motor_sensor *sensor)
+{
+    return sensor->stuck_s > STUCK_S;
+}
+
 /* Leakage takes some of the flow as the pressure rises. A standstill is what no flow and no pressure give,
  * whatever they were as it began; but the valve's threshold may be twice as far off as its play. */
 static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_flow *flow)
@@ -43,12 +49,11 @@ static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_fl
         sensor->flow_rpm = (sp_range){-flow->play_rpm, flow->play_rpm};
         sensor->pressure_bar = 0.0f;
     }
+    const float leaked_rpm = flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
 #if SP_PRESSURE_SENSOR
-    const float slipped_rpm = flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
-#else /* A pressure that is estimated from this reading explains any slip. But no moving motor reads the same for long. */
-    sensor->unchanged_s = (unchanged && (sensor->rpm != 0.0f)) ? (sensor->unchanged_s + SP_SAMPLE_TIME_S) : 0.0f;
-    const float believed = (sensor->unchanged_s < 1.0f) ? 1.0f : 0.0f;
-    const float slipped_rpm = believed * flow->slip_rpm_per_bar * (flow->pressure_bar - sensor->pressure_bar);
+    const float slipped_rpm = leaked_rpm;
+#else /* A pressure that is estimated from a stuck reading would explain any slip. */
+    const float slipped_rpm = (sp_motor_sensor_stuck(sensor) && (sensor->rpm != 0.0f)) ? 0.0f : leaked_rpm;
 #endif
     const float risen_rpm = (flow->flow_rpm.min - sensor->flow_rpm.max) - sp_max(slipped_rpm, 0.0f);
     const float fallen_rpm = (sensor->flow_rpm.min - flow->flow_rpm.max) + sp_min(slipped_rpm, 0.0f);
@@ -73,7 +78,10 @@ void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measure
     /* An open relief valve takes any flow. */
     const bool unchanged = comparable && (rpm == sensor->rpm) &&
                            (sp_abs(flow->pressure_bar) < parameters->slipping_bar);
+    const float compared_s = (measurement->pump_rpm != sensor->pump_rpm) ? SP_SAMPLE_TIME_S : 0.0f;
 
+    sensor->stuck_s = (rpm == sensor->rpm) ? (sensor->stuck_s + compared_s) : 0.0f;
+    sensor->pump_rpm = measurement->pump_rpm;
     sensor->rpm = fresh ? rpm : sensor->rpm;
     sensor->steady = sp_count_while(&sensor->unchanged_for, unchanged, sp_checks_data.debounce_samples);
     sensor->frozen = (is_frozen(sensor, unchanged, flow) || sensor->frozen) && sensor->steady;

@@ -23,11 +23,10 @@ typedef struct {
     uint32_t unchanged_for;
     sp_range flow_rpm; /* these two as they were when it last changed */
     float pressure_bar;
-    bool steady; /* it has read just the same for the debounce time, */
-#if !SP_PRESSURE_SENSOR
-    float unchanged_s;
-#endif
-    bool frozen; /* though the flow has changed */
+    bool steady;    /* the reading has not changed for the debounce time */
+    bool frozen;    /* it is steady, though the pump's flow has changed */
+    float pump_rpm; /* the engine's last reading */
+    float stuck_s;  /* time for which only the engine's reading has changed */
 } sp_motor_sensor;
 
 /* Call it in every sample. */
@@ -37,6 +36,9 @@ static inline bool sp_motor_sensor_jumped(const sp_motor_sensor *sensor)
 {
     return sensor->jump_rpm != 0.0f;
 }
+
+/* The reading lacks the noise that the engine's has. It is no fault by itself: standing wheels read so too. */
+bool sp_motor_sensor_stuck(const sp_motor_sensor *sensor);
 
 static inline bool sp_motor_sensor_faulty(const sp_motor_sensor *sensor)
 {

@@ -156,11 +156,10 @@ static float pump_torque_nm(const sp_plausibility *plausibility, const sp_measur
 
 /* No governor holds its speed to the last digit while its load changes. */
 static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *measurement,
-                          const sp_measurement *screened)
+                          const sp_measurement *screened, float torque_nm)
 {
     sp_last_change *then = &plausibility->engine_changed;
     const float ratio = plausibility->usual_ratio;
-    const float torque_nm = pump_torque_nm(plausibility, screened);
     const bool telling = (sp_abs(ratio) > sp_plausibility_data.least_coupled) &&
                          (screened->pump_rpm > sp_checks_data.stalled_rpm);
     const float motor_share = telling ? (screened->motor_rpm / (ratio * screened->pump_rpm)) : 1.0f;
@@ -193,7 +192,8 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
     const float jump_rpm = parameters->engine_jump_rpm +
                            (parameters->jump_rpm_per_bar * sp_abs(screened->pressure_bar));
     const bool jumped = plausibility->engine_seen && (sp_abs(measurement->pump_rpm - screened->pump_rpm) > jump_rpm);
-    const bool pump_plausible = !engine_frozen(plausibility, measurement, screened) && !jumped;
+    const float torque_nm = pump_torque_nm(plausibility, screened);
+    const bool pump_plausible = !engine_frozen(plausibility, measurement, screened, torque_nm) && !jumped;
 
     plausibility->engine_seen = plausibility->engine_seen || readable;
     if (pump_failed || !pump_plausible || !readable || motor_failed) {
@@ -203,8 +203,6 @@ sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_
 
         return (sp_speed_findings){.pump_plausible = pump_plausible, .motor_plausible = motor_fits || !motor_failed};
     }
-    const float torque_nm = pump_torque_nm(plausibility, screened);
-
     /* An engine that is being lugged takes its time to come back. The pump's torque shows that, or its own fall. */
     if ((torque_nm > parameters->lugging_nm) ||
         ((screened->pump_rpm - measurement->pump_rpm) > parameters->engine_rise_rpm)) {

@@ -4,7 +4,6 @@
 #define MOTOR_PLAY 0.3f      /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
 #define HARMLESS_CREEPS 4.0f /* times the creep speed: half of what S1 allows, since a descent adds leakage */
 #define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
-#define STUCK_S 0.5f         /* no moving motor reads the same for so long */
 #define KEEPING_S 0.15f     /* the time constant with which a falling command nears the least that its speed explains */
 #define MISREAD_SHARE 0.35f /* of its reading: by so much a speed may read too low before the checks find that */
 #define FADING_EXCESS 0.33f /* of the deceleration limit: this far beyond it, no more slowing is forced */
@@ -68,8 +67,7 @@ sp_range sp_authority_rates(const sp_operating_point *point, const sp_observer *
     const float by_motor = MOTOR_PLAY * model->valve_error * (point->gearing - 1.0f);
     const float credit = point->gearing * ((valve + leakage) - downhill);
     /* With no pressure sensor, wheels that read as standing, or always the same, cannot be told from a dead sensor. */
-    const bool unwitnessed = (SP_PRESSURE_SENSOR == 0) &&
-                             ((observer->speed == 0.0f) || (observer->unchanged_s > STUCK_S));
+    const bool unwitnessed = (SP_PRESSURE_SENSOR == 0) && ((observer->speed == 0.0f) || observer->speed_stuck);
     const float most = sp_max(((1.0f + SP_WEAR_SHARE + by_motor) * demand) +
                                   (unwitnessed ? sp_min(credit, HARMLESS_CREEPS * model->creep_speed) : credit),
                               0.0f);

@@ -17,7 +17,6 @@ typedef struct {
     float pressure_limit; /* of the pump's drive */
     float blocked;        /* from 0 to 1: by the ground, or by the parking brake */
     bool waiting;         /* the stroke may not rise yet */
-    bool doubted;         /* the speed's reading has jumped, so the pump is not destroked to match it */
     bool parked;          /* the parking brake is still asked for */
 } sp_request;
 

@@ -145,8 +145,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
 /* The lowest ratio that a pump may be taken to at once, or its own if none. Taking the drive away cannot brake, so that is
  * the one that matches the vehicle's speed; and neutral, if it strains or is stalling the engine. The pressure may read
  * wrong, so the engine must feel that load too, and not be rising above its set-point. */
-static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, const sp_request *request,
-                            float from_ratio)
+static float unloaded_ratio(const sp_operating_point *point, const sp_observer *observer, float from_ratio)
 {
     const float pressure = point->way * observer->pressure;
     const float felt = (observer->pump_torque + observer->engine.other_torque) -
@@ -164,7 +163,8 @@ static float unloaded_ratio(const sp_operating_point *point, const sp_observer *
     if (strained) {
         return 0.0f;
     }
-    return (((felt > 0.0f) && !request->doubted) || (point->ratio < (2.0f * LEAST_RATIO))) ? matching : from_ratio;
+    return (((felt > 0.0f) && !observer->speed_jumped) || (point->ratio < (2.0f * LEAST_RATIO))) ? matching
+                                                                                                 : from_ratio;
 }
 
 /* The ratio changes at the vehicle's limits, with a little of that at once. If the engine feels less load than the
@@ -189,7 +189,7 @@ static sp_range acceleration_limit(sp_range *envelope, const sp_operating_point 
     const float top = sp_clamp(risen, point->ratio + (up * SP_SAMPLE_TIME_S),
                                point->ratio + (sp_max(up, 0.0f) * reach_s));
     const float bottom = sp_clamp(fallen, point->ratio - (down * reach_s), point->ratio - (down * SP_SAMPLE_TIME_S));
-    const float lowest = sp_min(bottom, unloaded_ratio(point, observer, request, bottom));
+    const float lowest = sp_min(bottom, unloaded_ratio(point, observer, bottom));
     const float highest = ((point->way * observer->pressure) < 0.0f) ? sp_max(top, matching) : top;
 
     *envelope = forward ? (sp_range){bottom, top} : (sp_range){-top, -bottom};

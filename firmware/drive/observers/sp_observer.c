@@ -100,7 +100,7 @@ float sp_observer_driven_engine(const sp_observer *observer)
 static float unseen_engine(const sp_observer *observer, float expected)
 {
     const float braking = sp_share(-observer->pump_torque / sp_model_engine_braking(expected));
-    const float driving = sp_share(sp_direction(observer->speed) * observer->pressure / SP_LOADED);
+    const float driving = sp_share(sp_observer_driving_pressure(observer) / SP_LOADED);
     /* A seized swash plate outruns its command too, but only a pump that brakes drives the engine. */
     const float coupled = (SP_PRESSURE_SENSOR != 0) ? sp_share(2.0f * braking) : (1.0f - driving);
     const float least = (1.0f + (OVERRUN_DOUBT * braking)) * coupled * sp_observer_driven_engine(observer);
@@ -122,8 +122,9 @@ static void observe_blocking(sp_observer *observer)
 }
 
 void sp_observer_step(sp_observer *observer, const sp_measurement *screened, const sp_command *last,
-                      uint32_t failed_signals, float brake)
+                      const sp_input_findings *findings, float brake)
 {
+    const uint32_t failed_signals = findings->failed_signals;
     const float *estimate = observer->driveline.estimate;
     const float speed_before = observer->speed;
     const float pump_before = observer->pump;
@@ -141,10 +142,8 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
     if (!engine.speed_seen) {
         engine.speed = unseen_engine(observer, engine.speed);
     }
-    /* Where nothing else changes either, a speed that reads the same is no sign of a fault. */
-    const float telling_s = (engine.speed != observer->engine.speed) ? SP_SAMPLE_TIME_S : 0.0f;
-
-    observer->unchanged_s = (observer->speed == speed_before) ? (observer->unchanged_s + telling_s) : 0.0f;
+    observer->speed_jumped = findings->speed_jumped;
+    observer->speed_stuck = findings->speed_stuck;
     observer->engine_failed = !engine.speed_seen;
     observer->speed_failed = (failed_signals & (SP_FAILED_PUMP_SPEED | SP_FAILED_MOTOR_SPEED)) != 0u;
     observer->blind = (failed_signals & SP_FAILED_SENSOR_COUNT) != 0u;

@@ -12,7 +12,6 @@ typedef struct {
     float motor;
     float pressure; /* the last readings */
     float speed;
-    float unchanged_s;        /* for so long the speed has read the same, while the engine's has not */
     float pump_torque;        /* by that pressure */
     float leakage;            /* with what a force-controlled pump loses while it drives */
     float lost_flow;          /* that part of it */
@@ -24,14 +23,23 @@ typedef struct {
     bool pressure_failed;
     bool engine_failed; /* its speed has failed, or is stale */
     bool speed_failed;  /* of the engine or of the motor */
+    bool speed_jumped;  /* these two as in sp_input_findings */
+    bool speed_stuck;
     sp_driveline_filter driveline;
     sp_engine_observer engine;
 } sp_observer;
 
-/* `failed_signals` names the readings that are absent. `brake` is the driver's, as a share of full braking. */
+/* What the input checks have found. */
+typedef struct {
+    uint32_t failed_signals;
+    bool speed_jumped; /* the motor's reading has made a step, which may not have failed it yet */
+    bool speed_stuck;  /* that reading has stopped changing */
+} sp_input_findings;
+
+/* `brake` is the driver's, as a share of full braking. */
 void sp_observer_start(sp_observer *observer, const sp_measurement *screened, const sp_command *last);
 void sp_observer_step(sp_observer *observer, const sp_measurement *screened, const sp_command *last,
-                      uint32_t failed_signals, float brake);
+                      const sp_input_findings *findings, float brake);
 
 /* The speed that the motor surely drives the engine at. */
 float sp_observer_driven_engine(const sp_observer *observer);
@@ -44,6 +52,12 @@ static inline float sp_observer_motor_rpm(const sp_observer *observer)
 static inline float sp_observer_pump_rpm(const sp_observer *observer)
 {
     return observer->engine.speed * sp_model_data.rated_rpm;
+}
+
+/* Positive while the transmission drives the vehicle, and negative while it brakes. */
+static inline float sp_observer_driving_pressure(const sp_observer *observer)
+{
+    return sp_direction(observer->speed) * observer->pressure;
 }
 
 /* Where the pump's swash plate is, once the pressure has pushed it back. */

@@ -55,11 +55,7 @@ static float demand_of(const sp_machine *machine)
 
 static sp_request request_for(const sp_machine *machine, float speed)
 {
-    sp_request request = sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed,
-                                             machine->ratio);
-
-    request.doubted = sp_motor_sensor_jumped(&machine->health.motor_sensor);
-    return request;
+    return sp_handling_request(&machine->handling, &machine->holding, &machine->observer, speed, machine->ratio);
 }
 
 /* Works out the operating point, and the limits there. */
@@ -120,12 +116,14 @@ uint32_t sp_machine_check(sp_machine *machine, const sp_measurement *measurement
     }
     machine->rate = (ratio - machine->ratio) / SP_SAMPLE_TIME_S;
     machine->ratio = ratio;
+    const sp_input_findings findings = {.failed_signals = sp_health_failed_signals(&machine->health),
+                                        .speed_jumped = sp_motor_sensor_jumped(&machine->health.motor_sensor),
+                                        .speed_stuck = sp_motor_sensor_stuck(&machine->health.motor_sensor)};
     sp_measurement seen = machine->health.screened;
 
     /* The drive function's request reaches the engine only with this sample's outputs. */
     seen.engine_demand_rpm = machine->handling.operated ? lever_rpm : seen.engine_demand_rpm;
-    sp_observer_step(&machine->observer, &seen, last, sp_health_failed_signals(&machine->health),
-                     machine->handling.brake);
+    sp_observer_step(&machine->observer, &seen, last, &findings, machine->handling.brake);
     sp_handling_observe(&machine->holding, &machine->handling, &machine->observer, last->parking_brake_request != 0u);
     const uint32_t fault = sp_health_must_stop(&machine->health);
 

@@ -59,7 +59,7 @@ static float possible_ratio(const sp_plausibility *plausibility, float read_rpm)
 static float slip_rpm(const sp_machine *machine)
 {
     const sp_observer *observer = &machine->observer;
-    const float holding_back = -sp_direction(observer->speed) * observer->pressure;
+    const float holding_back = -sp_observer_driving_pressure(observer);
     const float held = (holding_back > SP_RELIEVING) ? 0.0f : sp_max(holding_back, -1.0f);
     const float pressure = (SP_PRESSURE_SENSOR != 0) ? held : 1.0f;
 
@@ -72,7 +72,7 @@ void sp_machine_report(sp_machine *machine, const sp_measurement *measurement, s
     const sp_observer *observer = &machine->observer;
     /* Even a reading that has failed as implausible is believed here: it may be the swash plate that is stuck. Without the
      * engine's speed, only the pressure tells that from a descent. */
-    const bool driven = (SP_PRESSURE_SENSOR != 0) && ((sp_direction(observer->speed) * observer->pressure) > SP_LOADED);
+    const bool driven = (SP_PRESSURE_SENSOR != 0) && (sp_observer_driving_pressure(observer) > SP_LOADED);
     const bool believed = sp_motor_rpm_in_range(measurement->motor_rpm) && !health->stale &&
                           (driven || !sp_has_failed(&health->pump_speed));
     const float set_rpm = machine->observer.engine.set_point * model->rated_rpm;
