@@ -66,6 +66,70 @@ class Observer:
 
 
 @dataclass(frozen=True)
+class PressureEstimator:
+    """For a machine with no pressure sensor. Hand-chosen like the observer's, and the same for every machine."""
+
+    load_drift: Annotated[
+        float, Interval(0.03, 1), "1/s^0.5", "process noise of the load, as a share of the weight"
+    ] = 0.15
+    standing_drift: Annotated[
+        float, Interval(0.05, 2), "1/s^0.5", "process noise of the pressure while the wheels stand"
+    ] = 0.3
+    pressure_s: Annotated[
+        float, Interval(1, 30), "s", "time constant with which a pressure that nothing shows is forgotten"
+    ] = 6.5
+    offset_spread: Annotated[
+        float, Interval(0.005, 0.05), "", "standard deviation of the valve's offset, as a share of the stroke"
+    ] = 0.02
+    offset_travel: Annotated[
+        float, Interval(0.02, 1), "", "change of the stroke over which hysteresis makes that offset new"
+    ] = 0.2
+    gain_spread: Annotated[float, Interval(0.01, 0.1), "", "standard deviation of the valve's gain"] = 0.05
+    gain_drift: Annotated[
+        float, Interval(0.001, 0.05), "1/s^0.5", "process noise of that gain, for what the flow's model leaves out"
+    ] = 0.01
+    wear_spread: Annotated[
+        float, Interval(0.005, 0.07), "", "standard deviation of the pump's wear, and half of its mean"
+    ] = 0.025
+    turning_pressure: Annotated[
+        float, Interval(0.005, 0.1), "", "pressure over which the flow that wear takes changes its direction"
+    ] = 0.015
+    pushback: Annotated[
+        float, Interval(0.01, 0.15), "", "share of the pump's flow that is lost at the relief pressure, besides leakage"
+    ] = 0.06
+    flow_noise: Annotated[
+        float, Interval(0.001, 0.02), "s^0.5", "measurement noise of the flow balance, at constant stroke"
+    ] = 0.0037
+    lag_noise: Annotated[
+        float, Interval(0.01, 0.3), "s^1.5", "its growth with the stroke's rate, for the error of the swash plates' lag"
+    ] = 0.06
+    stroking_s: Annotated[
+        float, Interval(0.02, 1), "s", "filter of that rate: about the swash plates' lag in cold oil"
+    ] = 0.2
+    torque_noise: Annotated[
+        float, Interval(0.002, 0.05), "s^0.5", "measurement noise of the torque balance, at constant engine speed"
+    ] = 0.01
+    inertia_noise: Annotated[
+        float, Interval(0.02, 1), "s^1.5", "its growth with the engine's acceleration, for the reading's delay"
+    ] = 0.25
+    working_drift: Annotated[
+        float,
+        Interval(0.1, 3),
+        "1/s^0.5",
+        "process noise of the working hydraulics, for each unit of the torque's misfit",
+    ] = 0.45
+    glide_drift: Annotated[
+        float,
+        Interval(0.05, 1),
+        "",
+        "drift of an isochronous governor's torque, for the root of a change of its set-point",
+    ] = 0.26
+    reset_drift: Annotated[
+        float, Interval(0.02, 0.5), "", "the same for the root of a change of its integral action"
+    ] = 0.1
+
+
+@dataclass(frozen=True)
 class Slip:
     usual_c: Annotated[float, "°C", "the data sheet's oil temperature"]
     coldest_c: Annotated[float, "°C", "temperature of the table's first point"]

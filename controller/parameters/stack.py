@@ -16,7 +16,7 @@ from .demand import Demand
 from .drive import Handling, Operator, Parking
 from .limits import Goal, Limits, Oscillation, Push
 from .model import Model
-from .observer import Observer, Slip
+from .observer import Observer, PressureEstimator, Slip
 from .standstill import Requests, Standstill
 
 _Record = TypeVar("_Record")
@@ -45,6 +45,7 @@ def design_stack(machine: Machine, conditions: Conditions, sample_time_s: float)
             "model": Model.of(machine.sheet),
             "slip": Slip.of(machine.sheet),
             "observer": Observer(),
+            "estimator": PressureEstimator(),
             "goal": Goal(),
             "limits": Limits(),
             "oscillation": Oscillation(),

@@ -4,6 +4,7 @@
 
 #define DROPOUT_SHARE 0.4f /* of a jump: a smaller one to exactly zero is a broken wire */
 #define RECENT_SHARE 0.75f /* of a change, that counts a sample later: in its backlash a motor pauses, and catches up */
+#define MIRRORED_S 0.62f   /* a vehicle that rolls back passes through the mirror image of its flow in less */
 #define STUCK_S 0.52f      /* no turning motor reads exactly the same for so long */
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
@@ -30,6 +31,11 @@ static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool free
 
         sensor->change_rpm = sp_max(flickering ? 0.0f : sp_abs(change_rpm), RECENT_SHARE * sensor->change_rpm);
     }
+}
+
+bool sp_motor_sensor_faulty(const sp_motor_sensor *sensor)
+{
+    return sp_motor_sensor_jumped(sensor) || sensor->frozen || (sensor->mirrored_s > MIRRORED_S);
 }
 
 bool sp_motor_sensor_stuck(const sp_motor_sensor *sensor)
@@ -61,6 +67,21 @@ static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_fl
     return sp_max(risen_rpm, fallen_rpm) > flow->play_rpm;
 }
 
+#if !SP_PRESSURE_SENSOR && SP_SPEED_HAS_A_SIGN
+#define MIRRORED_SHARE 0.6f /* of the flow: the least that wear and an ordinary load leave of it */
+
+/* A sensor with the wrong sign looks like a vehicle that rolls back, and no pressure tells the two apart. But a roll-back
+ * does not keep to the speed that the flow would give the other way. */
+static bool mirrors_the_flow(float rpm, const sp_motor_flow *flow)
+{
+    const sp_range against = (rpm < 0.0f) ? flow->flow_rpm : (sp_range){-flow->flow_rpm.max, -flow->flow_rpm.min};
+    const sp_range mirror = {sp_max((MIRRORED_SHARE * against.min) - flow->play_rpm, 0.5f * flow->play_rpm),
+                             against.max + flow->play_rpm};
+
+    return (against.min > 0.0f) && sp_within(sp_abs(rpm), &mirror);
+}
+#endif
+
 void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measurement, const sp_motor_flow *flow)
 {
     const bool fresh = sp_motor_rpm_in_range(measurement->motor_rpm) &&
@@ -82,6 +103,12 @@ void sp_motor_sensor_step(sp_motor_sensor *sensor, const sp_measurement *measure
 
     sensor->stuck_s = (rpm == sensor->rpm) ? (sensor->stuck_s + compared_s) : 0.0f;
     sensor->pump_rpm = measurement->pump_rpm;
+#if !SP_PRESSURE_SENSOR && SP_SPEED_HAS_A_SIGN
+    const float mirroring_s = ((rpm != sensor->rpm) && mirrors_the_flow(rpm, flow)) ? SP_SAMPLE_TIME_S
+                                                                                    : -SP_SAMPLE_TIME_S;
+
+    sensor->mirrored_s = sp_clamp(sensor->mirrored_s + mirroring_s, 0.0f, 2.0f * MIRRORED_S);
+#endif
     sensor->rpm = fresh ? rpm : sensor->rpm;
     sensor->steady = sp_count_while(&sensor->unchanged_for, unchanged, sp_checks_data.debounce_samples);
     sensor->frozen = (is_frozen(sensor, unchanged, flow) || sensor->frozen) && sensor->steady;

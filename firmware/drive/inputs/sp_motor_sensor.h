@@ -23,10 +23,11 @@ typedef struct {
     uint32_t unchanged_for;
     sp_range flow_rpm; /* these two as they were when it last changed */
     float pressure_bar;
-    bool steady;    /* the reading has not changed for the debounce time */
-    bool frozen;    /* it is steady, though the pump's flow has changed */
-    float pump_rpm; /* the engine's last reading */
-    float stuck_s;  /* time for which only the engine's reading has changed */
+    bool steady;      /* the reading has not changed for the debounce time */
+    bool frozen;      /* it is steady, though the pump's flow has changed */
+    float pump_rpm;   /* the engine's last reading */
+    float stuck_s;    /* time for which only the engine's reading has changed */
+    float mirrored_s; /* rises while the reading is the opposite of the flow, and falls otherwise */
 } sp_motor_sensor;
 
 /* Call it in every sample. */
@@ -40,9 +41,6 @@ static inline bool sp_motor_sensor_jumped(const sp_motor_sensor *sensor)
 /* The reading lacks the noise that the engine's has. It is no fault by itself: standing wheels read so too. */
 bool sp_motor_sensor_stuck(const sp_motor_sensor *sensor);
 
-static inline bool sp_motor_sensor_faulty(const sp_motor_sensor *sensor)
-{
-    return sp_motor_sensor_jumped(sensor) || sensor->frozen;
-}
+bool sp_motor_sensor_faulty(const sp_motor_sensor *sensor);
 
 #endif

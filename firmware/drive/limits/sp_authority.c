@@ -2,7 +2,7 @@
 
 #define SURE_LEAKAGE 0.6f    /* of the data sheet's: so much surely adds to the speed downhill */
 #define MOTOR_PLAY 0.3f      /* of the pump's valve error: the motor's valve has the hysteresis, but no threshold */
-#define HARMLESS_CREEPS 4.0f /* times the creep speed: half of what S1 allows, since a descent adds leakage */
+#define HARMLESS_CREEPS 3.0f /* times the creep speed: well within S1, since a descent adds leakage */
 #define BRAKING_WEAR 0.13f   /* of its flow, that a worn pump lets through more as it brakes */
 #define KEEPING_S 0.15f     /* the time constant with which a falling command nears the least that its speed explains */
 #define MISREAD_SHARE 0.35f /* of its reading: by so much a speed may read too low before the checks find that */

@@ -13,8 +13,7 @@
 #if SP_PRESSURE_SENSOR
 #define UNREAD_DOUBT 1.4f /* on a descent's pull, once the pressure or the engine's speed has failed */
 #else
-#define UNFITTED_DOUBT 1.25f /* on a descent's pull, which is only estimated; */
-#define DRIFTING_DOUBT 1.6f  /* and if that is by an isochronous governor's torque */
+#define UNFITTED_DOUBT 1.25f /* on a descent's pull, which is only estimated */
 #endif
 #define ANY_SPEED 100.0f
 #define COUPLED_RATIO 0.1f /* a smaller one is not divided by */
@@ -122,7 +121,7 @@ static void set_goals(sp_operating_point *point, const sp_observer *observer, co
 #if SP_PRESSURE_SENSOR
     const float doubt = (observer->pressure_failed || observer->engine_failed) ? UNREAD_DOUBT : 1.0f;
 #else
-    const float doubt = (model->reset_per_s > 0.0f) ? DRIFTING_DOUBT : UNFITTED_DOUBT;
+    const float doubt = UNFITTED_DOUBT;
 #endif
     /* To the observer, a payload that is being sped up is a resistance, and so hides as much of a descent's pull. */
     const float by_payload = (parameters->payload_share * (point->force - point->resistance)) -

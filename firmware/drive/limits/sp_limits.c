@@ -118,9 +118,9 @@ static float rate_for_pressure(const sp_operating_point *point, float pressure, 
     return (command - lead - sp_commanded_speed(point)) / (parameters->pressure_s * point->engine);
 }
 
-/* A pump that is asked to push keeps the stroke that feeds the leakage, so that the push does not collapse as the wheels
- * stop. An open relief valve hides the flow error too, so the stroke then falls until it shuts. */
-static sp_range pressure_limit(const sp_operating_point *point, const sp_observer *observer)
+/* A pump that is asked to push keeps the stroke that feeds the leakage, as far as that is `authorised`, so that the
+ * push does not collapse as the wheels stop. An open relief valve hides the flow error too, so the stroke then falls until it shuts. */
+static sp_range pressure_limit(const sp_operating_point *point, const sp_observer *observer, float authorised)
 {
     const float read = point->way * observer->pressure;
     const float driving = point->pressure_limit + (parameters->pressure_room * (1.0f - point->blocked));
@@ -139,7 +139,7 @@ static sp_range pressure_limit(const sp_operating_point *point, const sp_observe
     const bool following = point->speed > (0.5f * sp_commanded_speed(point));
     const float by_braking = following ? at_least(point, rate_for_pressure(point, -1.0f, read)).min : -SP_ANY_RATE;
 
-    return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, 0.0f)), most), most};
+    return (sp_range){sp_min(sp_max(by_braking, sp_min(by_push, sp_min(authorised, 0.0f))), most), most};
 }
 
 /* The lowest ratio that a pump may be taken to at once, or its own if none. Taking the drive away cannot brake, so that is
@@ -242,7 +242,7 @@ void sp_limits_step(sp_limits *limits, const sp_operating_point *point, const sp
 #endif
     impose(limits, SP_LIMIT_DESCENT, descent(point, request));
     impose(limits, SP_LIMIT_OVERSPEED, overspeed(point, observer));
-    impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer));
+    impose(limits, SP_LIMIT_PRESSURE, pressure_limit(point, observer, authorised.max));
     if (limits->push.holding && (sp_abs(observer->pressure) < SP_RELIEVING)) {
         const float rate = sp_clamp(sp_push_rate(&limits->oscillation, point), authorised.min, authorised.max);
 

@@ -6,11 +6,6 @@
 static const sp_model_parameters *const model = &sp_model_data;
 static const sp_observer_parameters *const parameters = &sp_observer_data;
 
-static float squared(float value)
-{
-    return value * value;
-}
-
 static float dot(const float *one, const float *other)
 {
     return ((one[0] * other[0]) + (one[1] * other[1])) + ((one[2] * other[2]) + (one[3] * other[3]));
@@ -82,7 +77,7 @@ static void predict(sp_driveline_filter *filter, const sp_driveline_sample *samp
     }
     estimate[SP_SPEED] += per_force * ((sample->motor * mean_pressure) - sample->friction - estimate[SP_LOAD]);
     propagate(filter, of_pressure, of_speed);
-    filter->covariance[SP_PRESSURE][SP_PRESSURE] += squared(2.0f * per_flow * parameters->flow_noise) /
+    filter->covariance[SP_PRESSURE][SP_PRESSURE] += sp_squared(2.0f * per_flow * parameters->flow_noise) /
                                                     SP_SAMPLE_TIME_S;
 }
 
@@ -92,13 +87,13 @@ static void drift(sp_driveline_filter *filter, const sp_driveline_sample *sample
 {
     const float load_drift = parameters->load_drift / (1.0f + (BACKLASH_DOUBT * sp_unloaded(sample->pressure)));
     const float unblocked = 1.0f - sample->blocked;
-    const float in_the_cold = sample->blocked / squared(sample->coldness);
+    const float in_the_cold = sample->blocked / sp_squared(sample->coldness);
     const float flow_drift = parameters->flow_drift * (unblocked + (parameters->blocked_drift * in_the_cold));
     const float stroke_drift = parameters->stroke_drift * (unblocked + in_the_cold);
 
-    filter->covariance[SP_LOAD][SP_LOAD] += SP_SAMPLE_TIME_S * squared(load_drift * model->weight);
-    filter->covariance[SP_FLOW_ERROR][SP_FLOW_ERROR] += (SP_SAMPLE_TIME_S * squared(flow_drift)) +
-                                                        (squared(stroke_drift * sample->stroked) / SP_SAMPLE_TIME_S);
+    filter->covariance[SP_LOAD][SP_LOAD] += SP_SAMPLE_TIME_S * sp_squared(load_drift * model->weight);
+    filter->covariance[SP_FLOW_ERROR][SP_FLOW_ERROR] += (SP_SAMPLE_TIME_S * sp_squared(flow_drift)) +
+                                                        (sp_squared(stroke_drift * sample->stroked) / SP_SAMPLE_TIME_S);
 }
 
 /* A reading that keeps on not fitting counts for less. So an oscillation that feedback sustains takes that feedback
@@ -106,11 +101,11 @@ static void drift(sp_driveline_filter *filter, const sp_driveline_sample *sample
 static void correct(sp_driveline_filter *filter, uint32_t state, float reading, float noise)
 {
     const float innovation = reading - filter->estimate[state];
-    const float variance = (squared(noise) / SP_SAMPLE_TIME_S) + (parameters->distrust * filter->misfit[state]);
+    const float variance = (sp_squared(noise) / SP_SAMPLE_TIME_S) + (parameters->distrust * filter->misfit[state]);
     const float per_variance = 1.0f / (filter->covariance[state][state] + variance);
     float shared[STATES];
 
-    sp_filter(&filter->misfit[state], squared(innovation - filter->innovation[state]),
+    sp_filter(&filter->misfit[state], sp_squared(innovation - filter->innovation[state]),
               sp_lag_gain(parameters->distrust_s));
     filter->innovation[state] = innovation;
     for (uint32_t i = 0u; i < STATES; i++) {

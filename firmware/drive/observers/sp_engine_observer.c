@@ -1,14 +1,9 @@
 #include "sp_engine_observer.h"
 
-#define FASTEST_GLIDE 0.6f   /* of rated speed, in a second: no engine follows a faster set-point */
-#define ANCHOR_S 1.5f        /* in which a drift of an isochronous governor's torque is taken back */
-#define GLIDING_S 0.2f       /* the same while its set-point glides, */
-#define GLIDING 0.03f        /* by more than this share of rated speed in a second */
-#define FORGETTING_S 7.0f    /* the same for a load that no pressure confirms */
-#define TELLING_STROKE 0.35f /* with less, a small error of the torque passes for a steep descent */
-#define UNFUELLED_SHARE 0.9f /* of the engine's braking */
-#define READ_DELAY_S 0.02f   /* of an engine's speed, on its bus */
-#define GOVERNED_SHARE 0.1f  /* of the governor's band: further above its set-point, the engine is being driven */
+#define FASTEST_GLIDE 0.6f  /* of rated speed, in a second: no engine follows a faster set-point */
+#define GLIDING 0.03f       /* of rated speed, in a second: a set-point that moves faster is gliding */
+#define READ_DELAY_S 0.02f  /* of an engine's speed, on its bus */
+#define GOVERNED_SHARE 0.1f /* of the governor's band: further above its set-point, the engine is being driven */
 
 #define UNSEEN_SHARE 0.75f /* of its torque, that an engine is counted on for while its lugging may go unseen */
 
@@ -59,45 +54,39 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
     engine->torque = govern(engine, sample, full_load);
 }
 
-/* An isochronous governor's torque shows only in the sum of its speed errors. That drifts, and most while the set-point
- * glides, since any delay of the reading adds up. But nothing except the pump drives the engine.
- *
- * With no pressure sensor nothing else confirms a load, so it is forgotten while the engine keeps its speed; its end is
- * then no descent. A descent that has cut the fuel is known for sure, and is kept while the stroke bears it out. */
-static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
+void sp_engine_observer_correct(sp_engine_observer *engine, float drift)
 {
-    const bool driven = sp_engine_is_driven(engine);
-    const bool gliding = sp_abs(engine->set_rate) > GLIDING;
-    float anchor_s = ANCHOR_S;
-    float unexplained = (sample->pressure_failed && !gliding) ? 0.0f : engine->other_torque;
-    float drift = 0.0f;
-
-#if !SP_PRESSURE_SENSOR
-    const float load = engine->other_torque + sample->pump_torque;
-    const bool unfuelled = driven && (engine->torque < (-UNFUELLED_SHARE * sp_model_engine_braking(sample->speed)));
-    const bool lugging = sample->speed < (sample->set_point - (GOVERNED_SHARE * model->droop));
-
-    drift = (lugging ? 0.0f : (sp_lag_gain(FORGETTING_S) * sp_max(load, 0.0f))) -
-            sp_clamp(-load, 0.0f, engine->forgotten_torque);
-    engine->descending = (load < 0.0f) && (engine->descending || (unfuelled && !gliding));
-    if (sample->pump_torque <= 0.0f) {
-        anchor_s = FORGETTING_S;
-        unexplained = (engine->descending && (sample->stroke > TELLING_STROKE)) ? 0.0f : (load - drift);
-    }
-#endif
-    if (!driven || (gliding && (engine->rate < 0.0f))) {
-        drift += sp_lag_gain(gliding ? GLIDING_S : anchor_s) * sp_min(unexplained, 0.0f);
-    }
-#if !SP_PRESSURE_SENSOR /* The pump drives the engine with no more than the relief pressure gives at its stroke. */
-    drift += sp_lag_gain(GLIDING_S) * sp_min((load - drift) + (model->pump_torque * sample->stroke), 0.0f);
-    /* No more can have been forgotten than the engine has to give. */
-    engine->forgotten_torque = sp_clamp(engine->forgotten_torque + drift, 0.0f,
-                                        sp_max(sp_model_full_load(sample->speed) - (engine->torque - drift), 0.0f));
-#endif
     engine->held_torque -= drift;
     engine->torque -= drift;
     engine->other_torque -= drift;
 }
+
+#if SP_PRESSURE_SENSOR
+#define ANCHOR_S 1.5f  /* in which a drift of an isochronous governor's torque is taken back */
+#define GLIDING_S 0.2f /* the same while its set-point glides */
+
+/* An isochronous governor's torque shows only in the sum of its speed errors. That drifts, and most while the set-point
+ * glides, since any delay of the reading adds up. But nothing except the pump drives the engine. */
+static void anchor(sp_engine_observer *engine, const sp_engine_sample *sample)
+{
+    const bool gliding = sp_abs(engine->set_rate) > GLIDING;
+    const float unexplained = (sample->pressure_failed && !gliding) ? 0.0f : sp_min(engine->other_torque, 0.0f);
+
+    if ((model->reset_per_s > 0.0f) && (!sp_engine_is_driven(engine) || (gliding && (engine->rate < 0.0f)))) {
+        sp_engine_observer_correct(engine, sp_lag_gain(gliding ? GLIDING_S : ANCHOR_S) * unexplained);
+    }
+}
+#else
+static void balance_the_torques(sp_engine_observer *engine, const sp_engine_sample *sample, float governed, float rate)
+{
+    const float error = sample->set_point - sample->speed;
+
+    engine->load = engine->torque - (model->engine_time_s * rate) - sp_between(&model->pump_drag, sample->speed);
+    engine->held_rate = model->reset_per_s * (governed - engine->held_torque);
+    engine->saturated = (((governor_torque(engine, sample) - governed) * error) > 0.0f) &&
+                        (sp_abs(error) > (GOVERNED_SHARE * model->droop));
+}
+#endif
 
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample)
 {
@@ -115,13 +104,15 @@ void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample 
     const float governed = govern(engine, sample, full_load);
 
     sp_filter(&engine->torque, governed, sp_lag_gain(model->engine_lag_s));
+    const float rate = (sample->speed - engine->speed) / SP_SAMPLE_TIME_S;
+
     sp_filter(&engine->held_torque, governed, SP_SAMPLE_TIME_S * model->reset_per_s);
-    if (model->reset_per_s > 0.0f) {
-        anchor(engine, sample);
-    }
-    sp_filter(&engine->rate,
-              sample->speed_seen ? ((sample->speed - engine->speed) / SP_SAMPLE_TIME_S) : engine->set_rate,
-              sp_lag_gain(sp_observer_data.rate_s));
+#if SP_PRESSURE_SENSOR
+    anchor(engine, sample);
+#else
+    balance_the_torques(engine, sample, governed, rate);
+#endif
+    sp_filter(&engine->rate, sample->speed_seen ? rate : engine->set_rate, sp_lag_gain(sp_observer_data.rate_s));
     const float set_rate = (sample->set_point - engine->set_point) / SP_SAMPLE_TIME_S;
 
     sp_filter(&engine->set_rate, sp_clamp(set_rate, -FASTEST_GLIDE, FASTEST_GLIDE),

@@ -12,19 +12,21 @@ typedef struct {
     float modelled_speed;
     float torque;
     float boost;
-    float held_torque;      /* an isochronous governor's integral action */
-    float forgotten_torque; /* by which that has been lowered, for want of a pressure sensor */
-    bool descending;        /* with no pressure sensor: since the fuel was cut, the pump has driven the engine */
-    float other_torque;     /* working hydraulics, cold oil, and any error of the model */
-    float available;        /* the most torque that the pump's flow may take */
-    float absorbable;       /* and the most that it may give back */
+    float held_torque;  /* an isochronous governor's integral action */
+    float other_torque; /* working hydraulics, cold oil, and any error of the model */
+    float available;    /* the most torque that the pump's flow may take */
+    float absorbable;   /* and the most that it may give back */
+#if !SP_PRESSURE_SENSOR /* for the pressure's estimator */
+    float load;         /* on the engine, by its torque and its inertia, without the pump's drag */
+    float held_rate;    /* the change of the integral action in a second */
+    bool saturated;     /* the governor is at full load or has cut the fuel, so its integral action does not matter */
+#endif
 } sp_engine_observer;
 
 typedef struct {
     float speed;
     float set_point;
     float pump_torque;    /* without its drag */
-    float stroke;         /* of the pump, either way */
     bool pressure_failed; /* the pump's torque is then part of the other */
     bool speed_seen;
 } sp_engine_sample;
@@ -32,6 +34,9 @@ typedef struct {
 /* On an engine that has been steady. */
 void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample *sample);
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample);
+
+/* Takes an error off an isochronous governor's modelled torque. */
+void sp_engine_observer_correct(sp_engine_observer *engine, float drift);
 
 /* Where the governor will hold it under this torque. */
 float sp_engine_governed_speed(const sp_engine_observer *engine, float torque);

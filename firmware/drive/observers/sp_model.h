@@ -24,6 +24,11 @@ static inline float sp_direction(float value)
     return (value < 0.0f) ? -1.0f : 1.0f;
 }
 
+static inline float sp_squared(float value)
+{
+    return value * value;
+}
+
 static inline float sp_share(float value)
 {
     return sp_clamp(value, 0.0f, 1.0f);

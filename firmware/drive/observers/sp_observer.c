@@ -41,7 +41,6 @@ static sp_engine_sample take_readings(sp_observer *observer, const sp_measuremen
     return (sp_engine_sample){.speed = sp_max(screened->pump_rpm / model->rated_rpm, model->stall),
                               .set_point = sp_max(set_rpm / model->rated_rpm, model->idle),
                               .pump_torque = observer->pump_torque,
-                              .stroke = sp_abs(observer->pump),
                               .speed_seen = true};
 }
 
@@ -72,6 +71,9 @@ void sp_observer_start(sp_observer *observer, const sp_measurement *screened, co
 
     sp_driveline_filter_start(&observer->driveline, &driveline);
     sp_engine_observer_start(&observer->engine, &engine);
+#if !SP_PRESSURE_SENSOR
+    sp_pressure_estimator_start(&observer->estimator, observer->pressure);
+#endif
 }
 
 static void move_swash_plates(sp_observer *observer, const sp_command *last)
@@ -172,6 +174,18 @@ void sp_observer_step(sp_observer *observer, const sp_measurement *screened, con
         .speed_seen = (failed_signals & (SP_FAILED_MOTOR_SPEED | SP_FAILED_SENSOR_COUNT)) == 0u};
 
     sp_driveline_filter_step(&observer->driveline, &driveline);
+#if !SP_PRESSURE_SENSOR
+    const sp_estimator_sample balances = {.pump = observer->pump,
+                                          .motor = observer->motor,
+                                          .stroked = driveline.stroked,
+                                          .slowdown = observer->slowdown,
+                                          .speed = observer->speed,
+                                          .leakage = leakage,
+                                          .speed_seen = driveline.speed_seen,
+                                          .engine_seen = engine.speed_seen};
+
+    sp_pressure_estimator_step(&observer->estimator, &balances, &observer->engine);
+#endif
     observer->resistance = estimate[SP_LOAD] + driveline.friction;
     sp_filter(&observer->lasting_resistance, estimate[SP_LOAD] + rolling, lasting_gain);
     sp_filter(&observer->lasting_other_torque, observer->engine.other_torque, lasting_gain);

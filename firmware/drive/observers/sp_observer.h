@@ -3,7 +3,7 @@
 #define SP_OBSERVER_H
 
 #include "sp_driveline_filter.h"
-#include "sp_engine_observer.h"
+#include "sp_pressure_estimator.h"
 
 typedef struct {
     float fluidity; /* of the oil: see sp_slip.h */
@@ -27,6 +27,9 @@ typedef struct {
     bool speed_stuck;
     sp_driveline_filter driveline;
     sp_engine_observer engine;
+#if !SP_PRESSURE_SENSOR
+    sp_pressure_estimator estimator;
+#endif
 } sp_observer;
 
 /* What the input checks have found. */

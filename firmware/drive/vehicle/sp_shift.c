@@ -1,20 +1,16 @@
 #include "sp_shift.h"
 
+#include "sp_ramp.h"
+
 #if SP_TWO_POSITION_MOTOR
 
 /* Ratios are per unit: 1 is the full pump on the large motor. Pressures are shares of the limit, on the small motor. */
-#define UP_RATIO 0.85f   /* the pump is running out of stroke */
-#define DOWN_RATIO 0.4f  /* the slower the vehicle is by then, the less a shift disturbs it */
-#define UP_SPEED 0.68f   /* the vehicle's, as a ratio: it is keeping up, whatever the load's estimate says */
-#define DOWN_SPEED 0.33f /* and it is not */
-#define CRAWL_RATIO 0.3f /* below this the coil waits for nothing: a small motor holds no hill */
-#if SP_PRESSURE_SENSOR
-#define UP_PRESSURE 0.7f /* leaves some to accelerate with */
-#define BRAKING_FACTOR 1.0f
-#else
-#define UP_PRESSURE 0.85f   /* wear and cold oil pass for pressure */
-#define BRAKING_FACTOR 1.7f /* but a descent is more than it seems */
-#endif
+#define UP_RATIO 0.85f      /* the pump is running out of stroke */
+#define DOWN_RATIO 0.4f     /* the slower the vehicle is by then, the less a shift disturbs it */
+#define UP_SPEED 0.68f      /* the vehicle's, as a ratio: it is keeping up, whatever the load's estimate says */
+#define DOWN_SPEED 0.33f    /* and it is not */
+#define CRAWL_RATIO 0.3f    /* below this the coil waits for nothing: a small motor holds no hill */
+#define UP_PRESSURE 0.7f    /* leaves some to accelerate with */
 #define DOWN_PRESSURE 0.9f  /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f   /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f       /* the full pump ends the acceleration, and the load then shows */
@@ -65,6 +61,14 @@ static bool is_overloaded(const sp_operating_point *point, float pressure, bool 
            ((pressure > DOWN_PRESSURE) && (point->speed < fastest));
 }
 
+/* By the speed that the command gives. The stroke that makes up for slip does not count: a climb adds to it. */
+static bool fits_the_large_motor(const sp_operating_point *point)
+{
+    const float speed = sp_min(point->ratio * point->engine, sp_ramp_speed(point));
+
+    return speed < sp_min(BLIND_RATIO * point->engine, BLIND_SHARE * model->overspeed);
+}
+
 /* A motor that is faster than is assumed makes the vehicle surge in a shift up, so that allows for only half of what cold
  * oil does. A slower motor causes a surge in a shift down, so with no speed reading that assumes the full `slowdown`. */
 static void travel(sp_shift *shift, const sp_operating_point *point, float slowdown)
@@ -76,23 +80,13 @@ static void travel(sp_shift *shift, const sp_operating_point *point, float slowd
     sp_filter(&shift->lagged_motor, shift->motor_cc / allocation->motor_cc.max, sp_lag_gain(point->lag_s));
 }
 
-/* A load that has forced a shift down may be more than its estimate says on the large motor, and would force the next one
- * too. So a shift up waits for the load to ease, or for a demand that the large motor meets. An estimated pressure drifts,
- * so the slip then tells whether a driving load has eased. */
+/* A load that has forced a shift down would force the next one too. So a shift up waits for that load to ease, or for a
+ * demand that the large motor meets. */
 static void remember_the_load(sp_shift *shift, const sp_operating_point *point, float pressure)
 {
     const bool met = point->wanted_speed < (DOWN_RATIO * point->engine);
-    bool eased = false;
+    const bool eased = (shift->since_s >= DWELL_S) && (pressure < (EASED_SHARE * UP_PRESSURE));
 
-    if (shift->since_s >= DWELL_S) {
-        const float slip = point->plate_ratio - (point->speed / point->engine);
-        const float eased_by = (1.0f - EASED_SHARE) * point->leakage / (model->top_ratio * point->engine);
-
-        eased = ((SP_PRESSURE_SENSOR != 0) || shift->descending) ? (pressure < (EASED_SHARE * shift->pressure))
-                                                                 : (slip < (shift->slip - eased_by));
-        shift->pressure = sp_max(shift->pressure, sp_min(pressure, UP_PRESSURE));
-        shift->slip = sp_max(shift->slip, slip);
-    }
     shift->forced = shift->forced && !eased && !met && (shift->since_s < RETRY_S);
 }
 
@@ -102,7 +96,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const float by_torque = observer->pressure_failed ? (sp_abs(observer->lasting_other_torque) /
                                                          (model->pump_torque * sp_max(point->ratio, DOWN_RATIO)))
                                                       : 0.0f;
-    const float braking = -BRAKING_FACTOR * sp_min(point->lasting_resistance, point->resistance);
+    const float braking = -sp_min(point->lasting_resistance, point->resistance);
     const float pressure = sp_max(sp_max(point->lasting_resistance, braking), by_torque) * model->top_ratio /
                            point->pressure_limit;
     /* The engine's torque shows a descent that a wrong pressure hides. */
@@ -112,8 +106,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const bool overloaded = is_overloaded(point, pressure, arrived);
     const float coming_ratio = point->ratio + (SHIFT_LEAD_S * sp_min(point->rate, 0.0f));
     const bool down = overloaded || (coming_ratio < DOWN_RATIO) || (driven && (point->ratio < 1.0f)) ||
-                      (!following && (point->ratio < BLIND_RATIO) &&
-                       ((point->ratio * point->engine) < (BLIND_SHARE * model->overspeed)));
+                      (!following && fits_the_large_motor(point));
 
     remember_the_load(shift, point, pressure);
     const bool wanted = following && !driven && wants_speed(point) && (pressure < UP_PRESSURE) && !shift->forced;
@@ -124,9 +117,6 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     shift->since_s = sp_min(shift->since_s + SP_SAMPLE_TIME_S, LONG_AGO_S);
     if (shift->small ? down : up) {
         shift->forced = shift->small && (overloaded || driven);
-        shift->descending = point->resistance < 0.0f;
-        shift->pressure = 0.0f;
-        shift->slip = -1.0f;
         shift->small = !shift->small;
         shift->since_s = 0.0f;
     }

@@ -12,10 +12,7 @@ typedef struct {
     bool told_small;    /* the same for its coil, which waits for the pump's lag */
     float motor_cc;     /* where it has got to */
     float lagged_motor; /* that, per unit and behind the lag that the pump has too */
-    float pressure;     /* the most that the small motor would have had since the last shift */
-    float slip;         /* and the most of the swash plates' ratio that the vehicle has lacked */
     bool forced;        /* the last shift down, by a load */
-    bool descending;    /* at that shift */
     float wanted_s;     /* for which a shift up has been in order */
     float since_s;      /* the last shift began */
 } sp_shift;
