@@ -12,7 +12,6 @@ from swashplate.plant.vehicle.data_sheet import WARM_C, DataSheet
 from swashplate.plant.vehicle.ordinary import MACHINE_RANGES
 
 _CURVE_POINTS = 9
-_ESTIMATE_DOUBT = 3.0
 _CREEP_KMH = 0.25
 _NEUTRAL_VALVE_PCT = 1.0  # of the stroke: the neutral valve's flow, and what leaks at the charge pressure
 _TYPICAL_BRAKING_PRESSURE = 0.3
@@ -63,7 +62,6 @@ class Model:
     warm_c: Annotated[float, "°C", "oil temperature below which the swash plates slow down"]
     slowdown_per_k: Annotated[float, "1/K", "growth of that slowdown"]
     most_slowdown: Annotated[float, "", "the slowdown in the coldest oil"]
-    pressure_doubt: Annotated[float, "", "factor on the pressure's noise; above 1 if it is estimated"]
     speed_lag_s: Annotated[float, "s", "lag of the motor's speed sensor"]
 
     @classmethod
@@ -133,6 +131,5 @@ class Model:
             warm_c=WARM_C,
             slowdown_per_k=(swash.cold_slowdown - 1) / (WARM_C - swash.cold_c),
             most_slowdown=swash.cold_slowdown,
-            pressure_doubt=1.0 if sheet.sensors.pressure else _ESTIMATE_DOUBT,
             speed_lag_s=sheet.sensors.speed_filter_s,
         )

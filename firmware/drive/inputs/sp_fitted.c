@@ -4,10 +4,9 @@
 /* A dead speed sensor passes for blocked wheels, and so for a high pressure. But a standing vehicle drives no engine. */
 static float estimated_pressure(const sp_observer *observer)
 {
-    const bool belied = (observer->speed == 0.0f) &&
-                        ((observer->pump_torque + observer->engine.other_torque) < -SP_LOADED);
+    const bool driven = observer->engine.speed > (observer->engine.set_point + sp_model_data.droop);
 
-    return belied ? 0.0f : observer->estimator.estimate[SP_ESTIMATED_PRESSURE];
+    return ((observer->speed == 0.0f) && driven) ? 0.0f : observer->estimator.estimate[SP_ESTIMATED_PRESSURE];
 }
 #endif
 

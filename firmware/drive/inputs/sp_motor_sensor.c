@@ -2,9 +2,10 @@
 
 #include "sp_debounce.h"
 
-#define DROPOUT_SHARE 0.4f /* of a jump: a smaller one to exactly zero is a broken wire */
+#define MISWIRED_SHARE 0.4f /* of a jump: a smaller one to exactly zero, or to the opposite, is a broken wire */
+#define OPPOSITE_SHARE 0.3f /* of a reading: so near to its opposite is a change of its sign */
 #define RECENT_SHARE 0.75f /* of a change, that counts a sample later: in its backlash a motor pauses, and catches up */
-#define MIRRORED_S 0.62f   /* a vehicle that rolls back passes through the mirror image of its flow in less */
+#define MIRRORED_S 0.82f   /* a vehicle that rolls back passes through the mirror image of its flow in less */
 #define STUCK_S 0.52f      /* no turning motor reads exactly the same for so long */
 
 static const sp_plausibility_parameters *const parameters = &sp_plausibility_data;
@@ -19,15 +20,16 @@ static bool has_come_free(float last_rpm, float rpm, const sp_motor_flow *flow)
 
 static void look_for_a_jump(sp_motor_sensor *sensor, float change_rpm, bool freed)
 {
-    const float jump_rpm = ((change_rpm == -sensor->rpm) ? DROPOUT_SHARE : 1.0f) * parameters->motor_jump_rpm;
+    const bool dropped = change_rpm == -sensor->rpm;
+    const bool reversed = sp_abs(change_rpm + (2.0f * sensor->rpm)) < (OPPOSITE_SHARE * sp_abs(sensor->rpm));
+    const float jump_rpm = ((dropped || reversed) ? MISWIRED_SHARE : 1.0f) * parameters->motor_jump_rpm;
 
     if (sp_motor_sensor_jumped(sensor) && ((change_rpm / sensor->jump_rpm) < -0.5f)) {
         sensor->jump_rpm = 0.0f;
     } else if (!freed && (sp_abs(change_rpm) > (jump_rpm + (2.0f * sensor->change_rpm)))) {
         sensor->jump_rpm = change_rpm;
     } else { /* A loose contact would otherwise pass for a vehicle that changes its speed as fast. */
-        const bool flickering = (change_rpm == -sensor->rpm) ||
-                                ((sensor->rpm == 0.0f) && (sensor->unchanged_for == 0u));
+        const bool flickering = dropped || ((sensor->rpm == 0.0f) && (sensor->unchanged_for == 0u));
 
         sensor->change_rpm = sp_max(flickering ? 0.0f : sp_abs(change_rpm), RECENT_SHARE * sensor->change_rpm);
     }
@@ -75,8 +77,7 @@ static bool is_frozen(sp_motor_sensor *sensor, bool unchanged, const sp_motor_fl
 static bool mirrors_the_flow(float rpm, const sp_motor_flow *flow)
 {
     const sp_range against = (rpm < 0.0f) ? flow->flow_rpm : (sp_range){-flow->flow_rpm.max, -flow->flow_rpm.min};
-    const sp_range mirror = {sp_max((MIRRORED_SHARE * against.min) - flow->play_rpm, 0.5f * flow->play_rpm),
-                             against.max + flow->play_rpm};
+    const sp_range mirror = {sp_max(MIRRORED_SHARE * against.min, flow->play_rpm), against.max + flow->play_rpm};
 
     return (against.min > 0.0f) && sp_within(sp_abs(rpm), &mirror);
 }

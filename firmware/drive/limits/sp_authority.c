@@ -31,9 +31,7 @@ static float most_leakage(const sp_operating_point *point, const sp_observer *ob
  * explain. So a law does not overreact to the jump of the motor's speed as the backlash closes on a crest. */
 static float least_authority(const sp_operating_point *point, const sp_observer *observer)
 {
-    /* An estimate of the pressure misses a descent at a crawl. */
-    const float braking = (SP_PRESSURE_SENSOR != 0) ? sp_share(-point->way * observer->pressure) : 1.0f;
-    const float leakage = most_leakage(point, observer) * braking;
+    const float leakage = most_leakage(point, observer) * sp_share(-point->way * observer->pressure);
     const float least = ((1.0f - BRAKING_WEAR) * sp_min(point->wanted_speed, point->speed)) -
                         (point->gearing * ((0.5f * model->valve_error * point->engine) + leakage));
     const float approach = sp_min((least - sp_commanded_speed(point)) / KEEPING_S, 0.0f);

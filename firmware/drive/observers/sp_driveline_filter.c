@@ -146,8 +146,7 @@ void sp_driveline_filter_step(sp_driveline_filter *filter, const sp_driveline_sa
     drift(filter, sample);
     predict(filter, sample);
     if (sample->pressure_seen) {
-        correct(filter, SP_PRESSURE, sample->pressure,
-                sample->coldness * model->pressure_doubt * parameters->pressure_noise);
+        correct(filter, SP_PRESSURE, sample->pressure, sample->coldness * parameters->pressure_noise);
     } else {
         forget(filter, SP_LOAD);
     }

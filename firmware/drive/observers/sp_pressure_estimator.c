@@ -137,8 +137,7 @@ void sp_pressure_estimator_step(sp_pressure_estimator *estimator, const sp_estim
     if (sample->speed_seen) {
         correct_by_flow(estimator, sample, engine->speed);
     }
-    /* Against standing wheels the pump takes too little torque to tell, and a dead speed sensor would spoil the drift. */
-    if (sample->engine_seen && ((sample->speed != 0.0f) || (sp_abs(sample->pump) < model->valve_error))) {
+    if (sample->engine_seen) {
         correct_by_torque(estimator, sample, engine);
     }
     estimate[SP_PUMP_WEAR] = sp_clamp(estimate[SP_PUMP_WEAR], 0.0f, SP_WEAR_SHARE);

@@ -100,8 +100,7 @@ void sp_shift_step(sp_shift *shift, const sp_operating_point *point, const sp_ob
     const float pressure = sp_max(sp_max(point->lasting_resistance, braking), by_torque) * model->top_ratio /
                            point->pressure_limit;
     /* The engine's torque shows a descent that a wrong pressure hides. */
-    const bool driven = (SP_PRESSURE_SENSOR != 0) &&
-                        (point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine)));
+    const bool driven = point->absorbable_torque < (DRIVEN_SHARE * sp_model_engine_braking(point->engine));
     const bool arrived = shift->since_s > (observer->slowdown * travel_s());
     const bool overloaded = is_overloaded(point, pressure, arrived);
     const float coming_ratio = point->ratio + (SHIFT_LEAD_S * sp_min(point->rate, 0.0f));
