@@ -57,10 +57,15 @@ static void newton_step(const sp_qp_row *rows, const float *values, float *step)
 
             for (uint32_t i = 0u; i < VARIABLES; i++) {
                 descent[i] -= outside * rows[k].row[i];
-                for (uint32_t j = 0u; j < VARIABLES; j++) {
+                for (uint32_t j = 0u; j <= i; j++) {
                     hessian[i][j] += rows[k].row[i] * rows[k].row[j];
                 }
             }
+        }
+    }
+    for (uint32_t i = 1u; i < VARIABLES; i++) { /* It is symmetric. */
+        for (uint32_t j = 0u; j < i; j++) {
+            hessian[j][i] = hessian[i][j];
         }
     }
     eliminate(hessian, descent);

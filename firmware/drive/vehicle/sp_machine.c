@@ -5,7 +5,7 @@
 #include "sp_ramp.h"
 #include "sp_tuning.h"
 
-#define FOLLOWING_SHARE 0.5f /* of its command: no slip and no sensor's gain leaves a vehicle as little */
+#define FOLLOWING_SHARE 0.65f /* of its command: ordinary slip and a sensor's error leave a vehicle more */
 
 static const sp_model_parameters *const model = &sp_model_data;
 
