@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from swashplate.workflow.release.evidence import Check, safety_files
-from tests.safety.binding import KINDS, PROJECTS, Firmware
+from tests.safety.binding import BUILDS, PROJECTS, Firmware, kind_of
 
 from .findings import Outcome, source_line
 from .programs import folder_of, output_of, version_of
@@ -46,12 +46,12 @@ def branch_counts() -> Counter[Branch]:
     """Sums over a new build and tests that share no state, so that neither their order nor an earlier run counts."""
     counts: Counter[Branch] = Counter()
     with ExitStack() as stack:
-        folders = {kind: stack.enter_context(folder_of({})) for kind in KINDS}
-        builds = {kind: Firmware(kind, folders[kind], _COMPILER, {"writer.c": _WRITER}) for kind in KINDS}
+        folders = {name: stack.enter_context(folder_of({})) for name in BUILDS}
+        builds = {name: Firmware(name, folders[name], _COMPILER, {"writer.c": _WRITER}) for name in BUILDS}
         for test in unit_tests(builds):
             must_pass(test)
-        for kind in KINDS:
-            for branch, count in _counts(builds[kind], kind, folders[kind]):
+        for name in BUILDS:
+            for branch, count in _counts(builds[name], kind_of(name), folders[name]):
                 counts[branch] += count
     return counts
 

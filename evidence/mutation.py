@@ -16,7 +16,7 @@ import numpy as np
 
 from swashplate import SwashplateError
 from swashplate.workflow.release.evidence import Check, safety_files
-from tests.safety.binding import FLAGS, KINDS, PROJECTS, Firmware, library_of
+from tests.safety.binding import BUILDS, FLAGS, KINDS, PROJECTS, Firmware, kind_of, library_of
 
 from .findings import Finding, Outcome, mismatches, read_explanations, reasons, source_line
 from .mutants import Mutant, mutants_of, with_switches
@@ -44,23 +44,24 @@ class _Traced(NamedTuple):
 
 
 def _mutants(sources: Collection[str]) -> list[_Placed]:
-    found: dict[str, list[Mutant]] = {}
-    for kind in KINDS:
-        with folder_of(library_of(kind).files) as folder:
-            for name, source in safety_files(kind).items():
-                if source in sources and source not in found:
-                    found[source] = mutants_of(folder / name, *FLAGS)
-    return [_Placed(source, mutant) for source, mutants in found.items() for mutant in mutants]
+    """Of every line that any build compiles."""
+    found: set[_Placed] = set()
+    for build in BUILDS:
+        with folder_of(library_of(build).files) as folder:
+            for name, source in safety_files(kind_of(build)).items():
+                if source in sources:
+                    found |= {_Placed(source, mutant) for mutant in mutants_of(folder / name, *FLAGS)}
+    return sorted(found)
 
 
-def _switchable(kind: str, mutants: Sequence[_Placed], folder: Path) -> Firmware:
+def _switchable(build: str, mutants: Sequence[_Placed], folder: Path) -> Firmware:
     files = {"switch.c": f"int mutant = {_NO_MUTANT}; char reached[{len(mutants)}];"}
-    for name, source in safety_files(kind).items():
+    for name, source in safety_files(kind_of(build)).items():
         own = [(number, each.mutant) for number, each in enumerate(mutants) if each.source == source]
-        files[name] = _SWITCH + with_switches(library_of(kind).files[name], own)
-    build = Firmware(kind, folder, _COMPILER, files)
-    build.ffi.cdef(_DECLARATIONS.replace("[]", f"[{len(mutants)}]"))
-    return build
+        files[name] = _SWITCH + with_switches(library_of(build).files[name], own)
+    firmware = Firmware(build, folder, _COMPILER, files)
+    firmware.ffi.cdef(_DECLARATIONS.replace("[]", f"[{len(mutants)}]"))
+    return firmware
 
 
 def _traced(test: UnitTest, builds: Mapping[str, Firmware]) -> _Traced:
@@ -97,7 +98,7 @@ def _own_tests(number: int, source: str, traces: Iterable[_Traced]) -> list[_Tra
 
 def _survivors(mutants: Sequence[_Placed]) -> list[Finding]:
     with ExitStack() as stack:
-        builds = {kind: _switchable(kind, mutants, stack.enter_context(folder_of({}))) for kind in KINDS}
+        builds = {name: _switchable(name, mutants, stack.enter_context(folder_of({}))) for name in BUILDS}
         traces = [_traced(test, builds) for test in unit_tests(builds)]
         return [
             Finding(source, source_line(mutant.line), mutant.key)

@@ -1,4 +1,4 @@
-#include "sp_monitor_rules.h"
+#include "sp_monitor_motor.h"
 
 /* The reactions. The last two are latched until key-on. */
 #define NONE 0u
@@ -83,9 +83,7 @@ static void wake(sp_monitor *monitor, sp_monitor_sample *now)
     last->parking_brake |= sp_if((sp_size(now->ratio) < (HELD_SHARE * sp_size(kept))) &&
                                      (sp_size(now->pressure) > HELD_SHARE),
                                  1u);
-#if !SP_TWO_POSITION_MOTOR
-    last->motor = sp_monitor_scheduled_motor(now->ratio);
-#endif
+    last->motor = sp_monitor_held_motor(last->motor, sp_monitor_scheduled_motor(now->ratio));
     last->pump = now->ratio * last->motor / machine->knee;
     monitor->pump = last->pump;
     monitor->motor = last->motor;
@@ -118,21 +116,6 @@ static void work_the_interlock(sp_monitor *monitor, const sp_monitor_inputs *inp
     }
 }
 
-/* While the motor is on its way to its schedule, the pump makes up for it. */
-static void stroke_for(const sp_monitor *monitor, float ratio, sp_monitor_outputs *own)
-{
-#if SP_TWO_POSITION_MOTOR
-    own->motor = (sp_size(ratio) < (0.5f * machine->knee)) ? 1.0f : own->motor;
-    own->pump = sp_bounded(ratio * monitor->motor / machine->knee, -1.0f, 1.0f);
-#else
-    const float scheduled = sp_greater(sp_monitor_scheduled_motor(ratio), machine->least_motor);
-
-    (void)monitor;
-    own->motor = sp_bounded(scheduled, own->motor - machine->motor_step, own->motor + machine->motor_step);
-    own->pump = sp_bounded(ratio * own->motor / machine->knee, -1.0f, 1.0f);
-#endif
-}
-
 /* Where the bounds cross, the one that keeps the stroke on wins: an instant cut is a hazard too. */
 static void limit(const sp_monitor *monitor, const sp_monitor_sample *now, uint32_t findings,
                   const sp_monitor_outputs *given, sp_monitor_outputs *own)
@@ -142,9 +125,10 @@ static void limit(const sp_monitor *monitor, const sp_monitor_sample *now, uint3
     const float high = now->most_ratio[0];
     const bool wrong_brake = (findings & (SP_FINDING_PARKING_AT_SPEED | SP_FINDING_NOT_PARKED)) != 0u;
 
-    stroke_for(monitor,
-               (now->ratio < 0.0f) ? sp_lesser(sp_greater(ratio, low), high) : sp_greater(sp_lesser(ratio, high), low),
-               own);
+    sp_monitor_stroke(monitor,
+                      (now->ratio < 0.0f) ? sp_lesser(sp_greater(ratio, low), high)
+                                          : sp_greater(sp_lesser(ratio, high), low),
+                      own);
     own->engine_rpm = sp_lesser(given->engine_rpm, now->most_engine_rpm);
     own->parking_brake = given->parking_brake ^ sp_if(wrong_brake, 1u);
     own->service_brake = given->service_brake | sp_if(now->overspeed, 1u);
@@ -162,7 +146,7 @@ static void stop(sp_monitor *monitor, const sp_monitor_sample *now)
     const float from = now->strained ? lowered(monitor->ramp_ratio, now) : monitor->ramp_ratio;
 
     monitor->ramp_ratio = from - sp_bounded(from, -step, step);
-    stroke_for(monitor, monitor->ramp_ratio, own);
+    sp_monitor_stroke(monitor, monitor->ramp_ratio, own);
     const bool bursting = now->overspeed && (monitor->engine_rpm > (BURSTING_SHARE * machine->overspeed_rpm));
 
     own->parking_brake |= sp_if(monitor->demand.must_park || bursting, 1u);
@@ -185,9 +169,8 @@ static void react(sp_monitor *monitor, const sp_monitor_sample *now, uint32_t fi
                              ? STOP
                              : sp_if(findings != 0u, LIMIT);
         monitor->ramp_ratio = now->ratio;
-#if !SP_TWO_POSITION_MOTOR
-        kept->last.motor = monitor->motor; /* Its own outputs go on from where the swash plate is. */
-#endif
+        /* Its own outputs go on from where the swash plate is. */
+        kept->last.motor = sp_monitor_held_motor(kept->last.motor, monitor->motor);
     }
     if (kept->reaction == NONE) {
         kept->last = *given;

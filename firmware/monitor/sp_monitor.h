@@ -2,6 +2,7 @@
  * It shares no code and no state with the controller. docs/design/safety.md has the hazards. In each sample:
  *
  *   sp_monitor_drive.c, or _alone.c   the inputs -> a demand; the outputs -> strokes, engine speed and brakes
+ *   sp_monitor_sense.c                the sensors -> the speed, the load and the engine's headroom
  *   sp_monitor_rules.c                the envelope of that demand, and a finding for each rule that is broken
  *   sp_monitor.c                      a finding -> a reaction -> outputs of its own
  *

@@ -6,6 +6,11 @@
 #include "sp_monitor_numbers.h"
 #include "sp_monitor_parameters.h"
 
+#define SP_WITNESS_SHARE                                                                                               \
+    1.15f /* by which one speed may be above what another says of it, for valve errors and leakage */
+#define SP_SLOWING_SHARE 0.25f /* of the limit on deceleration: the least that counts as slowing down */
+#define SP_COOL_C 20.0f        /* colder oil is allowed as much leakage as this, and may slow a shift */
+
 /* The sensors as they read, and what the interlock needs to know of the controls. */
 typedef struct {
     float pressure_bar;
@@ -30,7 +35,7 @@ typedef struct {
     float headroom;      /* of the engine, as it soon will be: 1 at about rated speed, and 0 near its limit */
     float shift_doubt;   /* share of the ratio's rise in a sample that a cold two-position motor may lack */
     bool speed_read;
-    bool overrun;   /* the vehicle is fast enough to be what drives the engine; */
+    bool overrun;   /* the vehicle is fast enough to be what drives the engine */
     bool overspeed; /* both speeds say that the engine or the motor is at its limit */
     bool strained;  /* the pump drives against something that would slow the vehicle at once */
     bool may_park;  /* it is slow; or it should have been for a while, and nothing else will stop it */
@@ -49,25 +54,16 @@ static inline float sp_monitor_scheduled_motor(float ratio)
     return sp_monitor_data.knee / sp_greater(sp_size(ratio), sp_monitor_data.knee);
 }
 
-/* The ratio that these outputs ask for. A two-position motor is told an end, and the pump goes by where it has got to. */
-static inline float sp_monitor_commanded(const sp_monitor *monitor, const sp_monitor_outputs *outputs)
-{
-#if SP_TWO_POSITION_MOTOR
-    return sp_monitor_ratio(outputs->pump, monitor->motor);
-#else
-    (void)monitor;
-    return sp_monitor_ratio(outputs->pump, outputs->motor);
-#endif
-}
-
 /* A swash plate, one sample later. */
 static inline float sp_monitor_moved(float plate, float command, float step)
 {
     return plate + sp_bounded(sp_monitor_data.plate_gain * (command - plate), -step, step);
 }
 
-/* sp_monitor_rules.c. The second returns the findings, and sets the bounds in `now`. */
+/* sp_monitor_sense.c. */
 void sp_monitor_sense(sp_monitor *monitor, const sp_monitor_inputs *inputs, sp_monitor_sample *now);
+
+/* sp_monitor_rules.c. It returns the findings, and sets the bounds in `now`. */
 uint32_t sp_monitor_check(sp_monitor *monitor, sp_monitor_sample *now, const sp_monitor_outputs *outputs);
 
 /* sp_monitor.c. `findings` are those about the outputs' form; with SP_FINDING_OUTPUT, `outputs` is not read.

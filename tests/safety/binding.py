@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +23,13 @@ from swashplate.workflow.release.evidence import production_files
 
 PROJECTS = {"vehicle": "tests/quick_forwarder.toml", "rig": "tests/quick.toml"}
 KINDS = tuple(PROJECTS)
+# The vehicle with other hardware. Between them, these compile every line of the safety code that it does not.
+_VARIANTS = {
+    "loader": {"SP_TWO_POSITION_MOTOR": 1, "SP_PRESSURE_SENSOR": 0},
+    "signless": {"SP_SPEED_HAS_A_SIGN": 0},
+    "bare": {"SP_SPEED_HAS_A_SIGN": 0, "SP_PRESSURE_SENSOR": 0},
+}
+BUILDS = (*KINDS, *_VARIANTS)
 FLAGS = ("-std=c99", "-ffp-contract=off", "-DSP_SIMULATION")
 _ROOT = Path(__file__).parents[2]
 # Here alone, the headers' inline functions become ones that the library exports.
@@ -30,15 +38,30 @@ _EXPORTING = "#include <string.h>\n#define static\n#define inline\n"
 _CONSTANT_PARAMETERS = re.compile(r"const (?=sp_plausibility_parameters sp_plausibility_data\b)")
 
 
+def kind_of(build):
+    return "vehicle" if build in _VARIANTS else build
+
+
 @cache
 def project_of(kind):
     return load_project(_ROOT / PROJECTS[kind])
 
 
+def _with_hardware(library, hardware):
+    """The parameters stay, so that the tests' figures hold for every build."""
+    signals = library.files["sp_signals.h"]
+    for macro, value in hardware.items():
+        signals, found = re.subn(rf"#define {macro} \d", f"#define {macro} {value}", signals)
+        assert found
+    return replace(library, files=library.files | {"sp_signals.h": signals})
+
+
 @cache
-def library_of(kind):
+def library_of(build):
     """With the names that firmware/ has, and only the law that needs no training."""
-    project = project_of(kind)
+    if build in _VARIANTS:
+        return _with_hardware(library_of("vehicle"), _VARIANTS[build])
+    project = project_of(build)
     estimators = project.estimator_plan.fit() if project.estimator_plan else None
     pi = VehiclePi() if estimators else tune_pi(project.loop, project.design_basis, project.settings.pi, judge_run)
     return generate("sp", Designs(project.stack, {"pi": pi}, estimators))
@@ -49,12 +72,12 @@ def _includes(kind):
     return "".join(f'#include "{name}"\n' for each in folders for name in hand_written(each) if name.endswith(".h"))
 
 
-def _declarations(kind, folder):
+def _declarations(build, folder):
     """cffi knows the standard types, and takes no function's body, assertion on a size, or constant struct."""
-    for name, text in production_files(library_of(kind)).items():
+    for name, text in production_files(library_of(build)).items():
         write_atomically(folder / name, re.sub(r"#include <.*>", "", text))
-    command = ["cc", *FLAGS, "-E", "-P", "-"]
-    text = subprocess.run(command, input=_includes(kind), cwd=folder, capture_output=True, text=True, check=True).stdout
+    command, includes = ["cc", *FLAGS, "-E", "-P", "-"], _includes(kind_of(build))
+    text = subprocess.run(command, input=includes, cwd=folder, capture_output=True, text=True, check=True).stdout
     text = re.sub(r"(?ms)^static inline (.*?)\n\{.*?^\}", r"\1;", text)
     return re.sub(r"typedef char .*", "", text).replace("extern const ", "extern ")
 
@@ -62,14 +85,15 @@ def _declarations(kind, folder):
 class Firmware:
     """`sp_health_step` is `health_step` here, `sp_model_data` is `model_data`, and `SP_LAW_OK` is `LAW_OK`."""
 
-    def __init__(self, kind, folder, compiler=("cc",), other_files=()) -> None:
-        files = production_files(library_of(kind)) | {"exports.c": _EXPORTING + _includes(kind)} | dict(other_files)
+    def __init__(self, build, folder, compiler=("cc",), other_files=()) -> None:
+        kind = kind_of(build)
+        files = production_files(library_of(build)) | {"exports.c": _EXPORTING + _includes(kind)} | dict(other_files)
         for name, text in files.items():
             write_atomically(folder / name, _CONSTANT_PARAMETERS.sub("", text))
         self.project, self.path, self.ffi = project_of(kind), folder / "firmware.so", cffi.FFI()
         sources = [name for name in files if name.endswith(".c")]
         subprocess.run([*compiler, *FLAGS, "-shared", "-fPIC", *sources, "-o", self.path], cwd=folder, check=True)
-        self.ffi.cdef(_declarations(kind, folder / "declarations"))
+        self.ffi.cdef(_declarations(build, folder / "declarations"))
         self.library = self.ffi.dlopen(str(self.path))
         self.sample_time_s = self.project.loop.sample_time_s
 

@@ -41,6 +41,11 @@ def edge(is_beyond, low, high):
     return high
 
 
+def bound(bench, finding, name, low, high, **given):
+    """The value of `name` from which the next sample has that finding."""
+    return edge(lambda value: bool(bench.finds(**given | {name: value}) & finding), low, high)
+
+
 def near(found, expected, within=2e-3):
     return abs(found - expected) <= within * max(abs(expected), 0.1)
 

@@ -292,3 +292,8 @@ def test_a_pressure_is_not_frozen_by_stale_data(vehicle):
     bench.step()
     bench.last.pump_cc = 0
     assert bench.step(vehicle.samples(3), sensor_count=1)[0] == Failed.SENSOR_COUNT
+
+
+def test_an_estimated_pressure_is_neither_frozen_nor_miswired(loader):
+    bench = Bench(loader, pressure_bar=200)
+    assert bench.fail(pressure_bar=0) == SOUND and bench.screened.pressure_bar == 0

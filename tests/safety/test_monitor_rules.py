@@ -21,6 +21,7 @@ from tests.safety.monitored import (
     RATED_RPM,
     RPM_PER_KMH,
     Bench,
+    bound,
     edge,
     either_way,
     near,
@@ -29,11 +30,6 @@ from tests.safety.monitored import (
 )
 
 RATES = Finding.ACCELERATION | Finding.DECELERATION
-
-
-def bound(bench, finding, name, low, high, **given):
-    """The value of `name` from which the next sample has that finding."""
-    return edge(lambda value: bool(bench.finds(**given | {name: value}) & finding), low, high)
 
 
 @either_way

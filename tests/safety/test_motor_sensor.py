@@ -4,6 +4,8 @@ import math
 
 import pytest
 
+from tests.safety.monitored import edge, near
+
 DEBOUNCE_S = 0.25
 PLAY_RPM, SLIP_RPM_PER_BAR = 100, 2
 
@@ -147,3 +149,56 @@ def test_it_is_stuck_once_only_the_engines_reading_has_changed_for_half_a_second
     assert vehicle.motor_sensor_stuck(bench.sensor) == (engine_is_noisy and lasting_s > 0.5)
     bench.read(1001)
     assert not vehicle.motor_sensor_stuck(bench.sensor)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_so_is_a_change_to_within_30_percent_of_the_opposite_a_wrong_sign(vehicle, way, size):
+    rpm = way * size * 0.2 * Bench(vehicle).jump_rpm
+    assert Bench(vehicle, rpm, play_rpm=0).read(-rpm, play_rpm=0) == (size > 1)
+    for side in (-1, 1):
+        bench = Bench(vehicle, 1.5 * rpm)
+        assert bench.read(-1.5 * rpm * (1 + side * size * 0.3), play_rpm=0) == (size < 1)
+
+
+def mirrored(c, way, rpm, flow_rpm=(900, 1100), lasting_s=0.85, noise_rpm=0.01):
+    """Whether a reading of this size, against the flow, fails the sensor."""
+    flow = {"flow_rpm": sorted(way * each for each in flow_rpm)}
+    rpms = [-way * (rpm + noise_rpm * (1 - sample % 2)) for sample in range(c.samples(lasting_s))]
+    bench = Bench(c, -way * rpm, flow_rpm=(0, 0))
+    bench.read(*rpms, **flow)
+    return bench.sensor.mirrored_s > 0 and bench.read(**flow)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_with_no_pressure_sensor_a_speed_that_mirrors_the_flow_for_0_8_s_has_the_wrong_sign(vehicle, loader, way):
+    assert mirrored(loader, way, 1000) and not mirrored(loader, way, 1000, lasting_s=0.8)
+    assert not mirrored(vehicle, way, 1000) and not mirrored(loader, way, -1000)
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_that_is_from_60_percent_of_the_flow_to_all_of_it_and_the_play_but_no_roll_back_within_that_play(loader, way):
+    assert near(edge(lambda rpm: mirrored(loader, way, rpm), 100, 1000), 0.6 * 900)
+    assert near(edge(lambda rpm: not mirrored(loader, way, rpm), 1000, 2000), 1100 + PLAY_RPM)
+    assert near(edge(lambda rpm: mirrored(loader, way, rpm, (0.5, 150)), 10, 200), PLAY_RPM)
+    assert not mirrored(loader, way, 120, (0, 150)) and not mirrored(loader, way, 1000, noise_rpm=0)
+
+
+def test_such_a_finding_outlasts_its_cause_by_as_long_as_it_took(loader):
+    bench = Bench(loader, -1000)
+    assert bench.read(*(-1000 - sample % 2 for sample in range(100)))
+    assert [bench.read(-1000 - sample % 2, flow_rpm=(0, 0)) for sample in range(20)].count(True) == 16
+    bench.read(*(-1000 - sample % 2 for sample in range(100)), flow_rpm=(0, 0))
+    assert bench.read(*(-1000 - sample % 2 for sample in range(17)))
+
+
+@pytest.mark.parametrize(("rpm", "frozen"), [(1000, True), (0, False)])
+def test_a_pressure_that_is_estimated_from_a_stuck_reading_excuses_only_a_standstill(loader, rpm, frozen):
+    bench, loaded = Bench(loader, rpm, pressure_bar=0), {"flow_rpm": (rpm + 400, rpm + 600), "pressure_bar": 300}
+    faulty = [bench.read(rpm, pump_rpm=2000 + sample, **loaded) for sample in range(11)]
+    assert faulty == [False] * 10 + [frozen]
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_speed_without_a_sign_does_not_jump_as_the_sign_that_it_is_given_changes(signless, way):
+    assert not Bench(signless, way * 1000).read(-way * 1001)

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.safety.binding import ROUNDING_RPM, cases, clamp, close
-from tests.safety.monitored import KNEE
+from tests.safety.monitored import DEADBAND, KNEE, LEAST_MOTOR, MOTOR_CC, MOTOR_STEP, PUMP_CC
 from tests.safety.states import command_for, either_way, ratio_of
 
 BOTH, PUMP_WRONG, MOTOR_WRONG = (True, True), (False, True), (True, False)
@@ -293,3 +293,65 @@ def test_a_motor_that_has_kept_up_since_a_crawl_tells_of_no_frozen_engine(vehicl
     vehicle.plausibility_start(bench.state, bench.lever_rpm, command_for(vehicle, 0.6))
     bench.screened.motor_rpm = 0.6 * bench.lever_rpm * (1 - 0.5 * vehicle.plausibility_data.frozen_share)
     assert bench.check(vehicle.samples(LASTING_S)) == BOTH
+
+
+def shifted(c, way, motor_cc, samples, oil_c=0, start_cc=None, ratio=0.5, start_ratio=0.5):
+    """The ratios that are possible once a two-position motor has been commanded to this displacement."""
+
+    def command(ratio, motor_cc):
+        live = way * ratio * motor_cc / PUMP_CC
+        return c.new("command", motor_cc=motor_cc, pump_cc=PUMP_CC * (way * DEADBAND + live * (1 - DEADBAND)))
+
+    bench = Bench(c, oil_temperature_c=oil_c)
+    c.plausibility_start(bench.state, 1700, command(start_ratio, start_cc or motor_cc))
+    for _ in range(samples):
+        c.plausibility_expect(bench.state, bench.screened, command(ratio, motor_cc), True, False)
+    return sorted((way * bench.state.possible_ratio.min, way * bench.state.possible_ratio.max))
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_two_position_motor_may_still_be_on_its_way_as_in_the_coldest_oil(loader, way):
+    moved_cc = 3 * MOTOR_STEP * MOTOR_CC / loader.plausibility_data.slowdown
+    assert all(map(close, shifted(loader, way, 100, 3, start_cc=160), (0.5 * 100 / (160 - moved_cc), 0.5)))
+    assert all(map(close, shifted(loader, way, 160, 1, start_cc=100), (0.5, 0.5 * 160 / (100 + moved_cc / 3))))
+    assert all(map(close, shifted(loader, way, 100, 1), (0.5, 0.5)))
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("motor_cc", [160, 80])
+@pytest.mark.parametrize("oil_c", [0, 90])
+def test_on_such_a_motor_only_the_pump_moves_the_ratio(loader, way, motor_cc, oil_c):
+    data = loader.plausibility_data
+    step = data.slowest_step * (data.slowdown if oil_c > 80 else 1) * MOTOR_CC / motor_cc
+    assert all(map(close, shifted(loader, way, motor_cc, 1, oil_c, ratio=0.9, start_ratio=0.1), (0.1 + step, 0.9)))
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_an_estimate_near_the_relief_pressure_explains_the_loss_of_all_of_the_flow_but_no_more(loader, way, size):
+    ratio, load_bar = 2 * KNEE, size * loader.plausibility_data.slipping_bar
+    bench = Bench(loader, way * ratio, pressure_bar=way * load_bar)
+    slowest_rpm, fastest_rpm = bench.explained_rpm()[::way]
+    slowest_rpm -= way * (ratio if size > 1 else 0.0002 * load_bar / LEAST_MOTOR) * bench.lever_rpm
+    with loader.plausibility_with(droop_per_bar=0.0002):
+        fits = [bench.check(motor_failed=True, motor_rpm=rpm)[1] for rpm in (fastest_rpm - way, fastest_rpm + way)]
+        assert fits == [True, False]
+        bench.screened.pressure_bar, bench.state.unseen_bar = 0, load_bar
+        fits = [bench.check(motor_failed=True, motor_rpm=rpm)[1] for rpm in (slowest_rpm + way, slowest_rpm - way)]
+        assert fits == [True, False]
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("size", [0.98, 1.02])
+def test_one_that_brakes_so_hard_explains_any_speed_downhill(loader, way, size):
+    bench = Bench(loader, way * 0.9, pressure_bar=-way * size * loader.plausibility_data.slipping_bar)
+    assert bench.check(motor_failed=True, motor_rpm=way * 4000) == (BOTH if size > 1 else MOTOR_WRONG)
+    assert bench.check(motor_failed=True, motor_rpm=-way * 4000) == MOTOR_WRONG
+
+
+@pytest.mark.parametrize("gained", [-1.02, -0.98, 0.98, 1.02])
+def test_with_no_pressure_sensor_an_engine_is_frozen_if_the_motor_loses_or_gains_speed(loader, gained):
+    bench = Bench(loader)
+    bench.check()
+    bench.screened.motor_rpm *= 1 + gained * loader.plausibility_data.frozen_share
+    assert bench.check(loader.samples(LASTING_S))[0] == (abs(gained) < 1)
