@@ -16,9 +16,13 @@ static float estimated_pressure(const sp_observer *observer)
 static float signed_rpm(float rpm, float last_rpm, const sp_observer *observer, const sp_command *last)
 {
     const float unit_rpm = sp_model_data.unit_speed_rpm;
-    const float leakage = (SP_PRESSURE_SENSOR != 0) ? (observer->leakage - observer->lost_flow) : 0.0f;
+#if SP_PRESSURE_SENSOR
+    const float leaked = (observer->leakage - observer->lost_flow) * observer->pressure;
+#else /* The pressure's estimate comes from this very sign. */
+    const float leaked = 0.0f;
+#endif
     const float pumped = sp_observer_loaded_pump(observer) * observer->engine.speed;
-    const float flow = (observer->motor > 0.0f) ? (pumped - (leakage * observer->pressure)) : last->pump_cc;
+    const float flow = (observer->motor > 0.0f) ? (pumped - leaked) : last->pump_cc;
     const bool crawling = sp_min(rpm, sp_abs(last_rpm)) < (sp_standstill_data.turning_speed * unit_rpm);
     const bool explained = (rpm > sp_abs(last_rpm)) && ((sp_abs(flow) * unit_rpm) > (0.5f * rpm * observer->motor));
 
