@@ -152,7 +152,7 @@ static float unloaded_ratio(const sp_operating_point *point, const sp_observer *
                        sp_max(observer->lasting_other_torque, 0.0f);
     const bool stalling = (engine_ahead(point) < critical_engine(point)) && (point->engine_rate < 0.0f);
     const bool driven = (point->engine > observer->engine.set_point) && (point->engine_rate > 0.0f);
-    const bool strained = (felt > 0.0f) && !driven && (pressure > (stalling ? SP_LOADED : STRAINED));
+    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && !driven && (pressure > (stalling ? SP_LOADED : STRAINED));
     /* The speed may read low, so within a lag it goes no further than the pressure explains. */
     const float slip = parameters->leakage_factor * point->gearing * point->leakage * sp_share(pressure);
     const float explained = from_ratio -
