@@ -8,7 +8,7 @@ from swashplate.controller.laws.vehicle.mpc import MpcConstants, VehicleMpc
 from swashplate.controller.laws.vehicle.prediction import Prediction
 from swashplate.controller.parameters.limits import Goal, Limits
 from swashplate.controller.parameters.model import Model
-from swashplate.controller.parameters.observer import Observer
+from swashplate.controller.parameters.observer import Observer, PressureEstimator
 from swashplate.controller.parameters.records import parameters_of, ranges_of
 from swashplate.pil.host import HostController
 from swashplate.plant.signals import Limit
@@ -35,7 +35,7 @@ class Watched:
 
 
 def test_each_hand_chosen_constant_has_its_reason_and_is_within_its_range():
-    records = Observer(), Goal(), Limits(), MpcConstants()
+    records = Observer(), PressureEstimator(), Goal(), Limits(), MpcConstants()
     constants = [(each, ranges_of(type(record))[each.name]) for record in records for each in parameters_of(record)]
     assert all(low <= each.value <= high and each.reason for each, (low, high) in constants)
 

@@ -250,3 +250,24 @@ def test_with_neither_the_pressure_nor_the_engines_speed_it_takes_a_steep_descen
     rows = " ".join(f"{row},-58,2600,2300" for row in ("0,0,0,0", "1,0,0,0", "1.1,1,100,0", "2,1,100,1", "25,1,100,1"))
     trace = drive("loader", ",fault_pump_speed_nan,slope_pct,payload_kg,engine_demand_rpm", rows)
     assert 2 < at(trace, "speed_kmh", 24)[0] < 4.5 and trace["pump_rpm"].max() < 3000
+
+
+def test_without_a_pressure_sensor_a_speed_of_the_wrong_sign_gives_limp_home_and_no_bucking(drive):
+    trace = drive("loader", ",fault_motor_speed_sign", "0,0,0,1 1,1,0,1 1.2,1,40,1 12,1,40,1")
+    late_kmh = trace["speed_kmh"][trace["time_s"] > 8]
+    assert trace["failed_signals"][-1] == Failed.MOTOR_SPEED and late_kmh.min() > 1 and np.ptp(late_kmh) < 0.1
+
+
+def test_a_climb_does_not_keep_the_small_motor_once_the_speed_has_failed(drive):
+    rows = (
+        "0,0,0,0,0",
+        "1,1,0,0,0",
+        "1.2,1,100,0,0",
+        "8,1,100,0,0",
+        "10.1,1,100,1,32",
+        "11,1,100,1,45",
+        "25,1,100,1,45",
+    )
+    columns = ",fault_motor_speed_nan,slope_pct,payload_kg,oil_temperature_c,engine_demand_rpm"
+    trace = drive("loader", columns, " ".join(f"{row},2400,90,2300" for row in rows))
+    assert at(trace, "motor_cc", 8, 14) == [42, 107] and trace["speed_kmh"].min() > -1

@@ -17,9 +17,9 @@ def weaker_functions(vehicle: Vehicle) -> list[str]:
         f"acceleration ramp is {100 * BLIND_LAUNCH_SHARE:g} % of the usual one. If the engine's speed fails too, "
         "limp-home gives no more than creep speed, or what the engine holds on a steep descent. "
         "A motor speed stuck low may be taken for a load.": not sensors.pressure,
-        "An isochronous governor shows its torque only roughly. So with no pressure sensor, a descent's pull is taken "
-        "to be 1.6 times its estimate, and the vehicle descends more slowly than the engine could hold it.": (
-            sheet.engine.isochronous and not sensors.pressure
+        "The pressure's estimate is off by about a tenth of the relief pressure. So a descent's pull is taken to be "
+        "1.25 times its estimate, and the vehicle descends more slowly than the engine could hold it.": (
+            not sensors.pressure
         ),
         "The pump does not hold a hill, since that needs the pressure and the direction: until the parking brake is "
         f"on, it rolls at up to {creep_kmh:.1f} km/h on {_STEEP_PCT:g} %.": not (

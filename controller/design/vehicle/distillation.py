@@ -18,7 +18,7 @@ from swashplate.plant.scenarios.streams import Purpose, stream
 
 from .trials import Trials
 
-REVISION = 11  # Raise it when the same project gives another design: stored ones are then made again.
+REVISION = 12  # Raise it when the same project gives another design: stored ones are then made again.
 _RUNS_PER_WEIGHT = 0.6  # in each round
 _SAMPLES_PER_WEIGHT = 40
 _FIRST_EPOCHS, _LATER_EPOCHS = 30, 15

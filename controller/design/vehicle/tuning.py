@@ -25,7 +25,7 @@ from swashplate.controller.parameters.records import ranges_of
 from .settings import USUAL_MOVE_WEIGHT
 from .trials import Score, Trials
 
-REVISION = 8  # Raise it when the same project gives another design: stored ones are then made again.
+REVISION = 9  # Raise it when the same project gives another design: stored ones are then made again.
 _RUNS = {VehiclePi: 200, VehicleMpc: 400}
 _HARD_SHARE = 0.1  # of those: the worst, on which the search goes on
 _NEAR = 0.85  # of a bound, from which a run begins to cost

@@ -119,7 +119,8 @@ static float rate_for_pressure(const sp_operating_point *point, float pressure, 
 }
 
 /* A pump that is asked to push keeps the stroke that feeds the leakage, as far as that is `authorised`, so that the
- * push does not collapse as the wheels stop. An open relief valve hides the flow error too, so the stroke then falls until it shuts. */
+ * push does not collapse as the wheels stop. An open relief valve hides the flow error too, so the stroke then falls
+ * until it shuts. */
 static sp_range pressure_limit(const sp_operating_point *point, const sp_observer *observer, float authorised)
 {
     const float read = point->way * observer->pressure;
@@ -152,7 +153,8 @@ static float unloaded_ratio(const sp_operating_point *point, const sp_observer *
                        sp_max(observer->lasting_other_torque, 0.0f);
     const bool stalling = (engine_ahead(point) < critical_engine(point)) && (point->engine_rate < 0.0f);
     const bool driven = (point->engine > observer->engine.set_point) && (point->engine_rate > 0.0f);
-    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && !driven && (pressure > (stalling ? SP_LOADED : STRAINED));
+    const bool strained = (SP_PRESSURE_SENSOR != 0) && (felt > 0.0f) && !driven &&
+                          (pressure > (stalling ? SP_LOADED : STRAINED));
     /* The speed may read low, so within a lag it goes no further than the pressure explains. */
     const float slip = parameters->leakage_factor * point->gearing * point->leakage * sp_share(pressure);
     const float explained = from_ratio -

@@ -1,7 +1,7 @@
 #include "sp_valve_check.h"
 
-/* A threshold does not move in the middle of a drive, shifts the stroke by no more than is accepted, and turns nothing in
- * neutral. A sensor that fails does one of those. */
+/* A threshold does not move in the middle of a drive, shifts the stroke by no more than is accepted, turns nothing in
+ * neutral, and does not reverse the motor. A sensor that fails does one of those. */
 uint32_t sp_valve_check_step(sp_valve_check *check, const sp_health *health, const sp_observer *observer,
                              float motor_rpm, uint32_t failed_signals)
 {
@@ -23,7 +23,7 @@ uint32_t sp_valve_check_step(sp_valve_check *check, const sp_health *health, con
                              sp_checks_data.debounce_samples);
     }
     if (!sp_health_not_following(health)) {
-        check->on_a_doubtful_coil = !in_neutral && (*agreed_for < enough);
+        check->on_a_doubtful_coil = !in_neutral && (*agreed_for < enough) && (health->motor_sensor.mirrored_s == 0.0f);
         check->beyond_for = 0u;
     }
     const bool valve = sp_health_not_following(health) && check->on_a_doubtful_coil &&

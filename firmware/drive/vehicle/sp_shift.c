@@ -14,7 +14,7 @@
 #define DOWN_PRESSURE 0.9f  /* a load that the small motor cannot take */
 #define DRIVEN_SHARE 0.7f   /* of the engine's braking: with less left, the load is not what the pressure says */
 #define WANTED_S 0.4f       /* the full pump ends the acceleration, and the load then shows */
-#define EASED_SHARE 0.6f    /* after a forced shift down, the load must fall to this share of its most since, */
+#define EASED_SHARE 0.6f    /* of UP_PRESSURE: after a forced shift down, the load must fall below this, */
 #define RETRY_S 20.0f       /* or so much time must pass */
 #define BLIND_RATIO 1.3f    /* what the large motor cannot give of this is soon gone */
 #define BLIND_SHARE 0.9f    /* of its limit, to which the large motor may then drive the engine */
