@@ -7,6 +7,7 @@ import pytest
 
 from swashplate import Chain, SwashplateError
 from swashplate.judge.judging import judge_run
+from swashplate.judge.scorecard.measuring import measure
 from swashplate.pil.host import HostController
 from swashplate.plant.drive_signals import CalibrationState
 from swashplate.plant.scenarios import switches
@@ -271,3 +272,15 @@ def test_a_climb_does_not_keep_the_small_motor_once_the_speed_has_failed(drive):
     columns = ",fault_motor_speed_nan,slope_pct,payload_kg,oil_temperature_c,engine_demand_rpm"
     trace = drive("loader", columns, " ".join(f"{row},2400,90,2300" for row in rows))
     assert at(trace, "motor_cc", 8, 14) == [42, 107] and trace["speed_kmh"].min() > -1
+
+
+def test_an_engine_speed_that_is_stuck_from_the_start_does_not_hide_a_steep_descent(drive):
+    rows = " ".join(f"{row},1,-60,2000,2300" for row in ("0,0,0", "1,1,0", "1.1,1,100", "12,1,100"))
+    trace = drive("loader", ",fault_pump_speed_stuck,slope_pct,payload_kg,engine_demand_rpm", rows)
+    assert at(trace, "failed_signals", 3) == [Failed.PUMP_SPEED] and trace["pump_rpm"].max() < 3000
+
+
+def test_under_a_heavy_pull_the_stroke_that_a_force_controlled_pump_loses_leaves_no_torque_unused(built):
+    project, library = built("loader")
+    scores = measure(project.loop, HostController(library, "mpc").fork, ["idle_overload_kmh"])
+    assert scores["idle_overload_kmh"] > 5

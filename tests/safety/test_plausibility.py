@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.safety.binding import ROUNDING_RPM, cases, clamp, close
-from tests.safety.monitored import DEADBAND, KNEE, LEAST_MOTOR, MOTOR_CC, MOTOR_STEP, PUMP_CC
+from tests.safety.monitored import DEADBAND, KNEE, LEAST_MOTOR, MOTOR_CC, MOTOR_STEP, PUMP_CC, RPM_PER_KMH
 from tests.safety.states import command_for, either_way, ratio_of
 
 BOTH, PUMP_WRONG, MOTOR_WRONG = (True, True), (False, True), (True, False)
@@ -351,7 +351,16 @@ def test_one_that_brakes_so_hard_explains_any_speed_downhill(loader, way, size):
 
 @pytest.mark.parametrize("gained", [-1.02, -0.98, 0.98, 1.02])
 def test_with_no_pressure_sensor_an_engine_is_frozen_if_the_motor_loses_or_gains_speed(loader, gained):
-    bench = Bench(loader)
+    bench = Bench(loader, lever_rpm=1000)
     bench.check()
     bench.screened.motor_rpm *= 1 + gained * loader.plausibility_data.frozen_share
     assert bench.check(loader.samples(LASTING_S))[0] == (abs(gained) < 1)
+
+
+@pytest.mark.parametrize("gained", [-1.02, -0.98, 0.98, 1.02])
+def test_or_if_the_vehicles_speed_changes_by_1_5_kmh_though_the_motor_follows_its_command(loader, gained):
+    bench = Bench(loader)
+    bench.check()
+    bench.screened.motor_rpm += gained * 1.5 * RPM_PER_KMH
+    bench.state.usual_ratio = bench.screened.motor_rpm / bench.lever_rpm
+    assert bench.check(loader.samples(LASTING_S) - 1)[0] and bench.check()[0] == (abs(gained) < 1)

@@ -166,14 +166,18 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const bool unchanged = sp_float_bits(measurement->pump_rpm) == sp_float_bits(then->pump_rpm);
 
     if (!unchanged) {
-        *then = (sp_last_change){.pump_rpm = measurement->pump_rpm, .torque_nm = torque_nm, .motor_share = motor_share};
+        *then = (sp_last_change){.pump_rpm = measurement->pump_rpm,
+                                 .torque_nm = torque_nm,
+                                 .motor_rpm = screened->motor_rpm,
+                                 .motor_share = motor_share};
     }
     /* The motor shows an engine that has slowed; and one that has sped up, if the pump may be driving it. */
     const float slowed = then->motor_share - motor_share;
 #if SP_PRESSURE_SENSOR
-    const float changed = (torque_nm < -parameters->driving_nm) ? sp_abs(slowed) : slowed;
-#else
-    const float changed = sp_abs(slowed);
+    const bool changed = ((torque_nm < -parameters->driving_nm) ? sp_abs(slowed) : slowed) > parameters->frozen_share;
+#else /* A frozen reading hides the load from the pressure's estimate too. But any change of the vehicle's speed is one. */
+    const bool changed = (sp_abs(slowed) > parameters->frozen_share) ||
+                         (sp_abs(screened->motor_rpm - then->motor_rpm) > parameters->frozen_rpm);
 #endif
 
     const bool lasting = sp_count_while(&then->samples_ago, unchanged, parameters->frozen_samples);
@@ -181,8 +185,7 @@ static bool engine_frozen(sp_plausibility *plausibility, const sp_measurement *m
     const bool loaded = (sp_abs(torque_nm - then->torque_nm) > parameters->frozen_nm) &&
                         (measurement->pump_rpm > sp_checks_data.stalled_rpm);
 
-    return (loaded && (then->samples_ago >= parameters->loaded_frozen_samples)) ||
-           (lasting && (changed > parameters->frozen_share));
+    return (loaded && (then->samples_ago >= parameters->loaded_frozen_samples)) || (lasting && changed);
 }
 
 sp_speed_findings sp_plausibility_check(sp_plausibility *plausibility, const sp_measurement *measurement,

@@ -9,6 +9,7 @@
 typedef struct {
     float pump_rpm;
     float torque_nm;
+    float motor_rpm;
     float motor_share; /* of the speed that the pump's flow gives */
     uint32_t samples_ago;
 } sp_last_change;

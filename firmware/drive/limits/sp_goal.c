@@ -165,6 +165,8 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
     const float gearing = 1.0f / observer->motor;
     const float taken = model->pump_torque * observer->pump * estimate[SP_PRESSURE];
     const float torque = taken + sp_between(&model->pump_drag, engine->speed) + engine->other_torque;
+    /* Laws and limits work out the pump's torque from its command, but a force-controlled pump has lost some stroke. */
+    const float spared = model->pump_torque * (observer->pump - sp_observer_loaded_pump(observer)) * observer->pressure;
     const float glide = parameters->set_point_lead * sp_observer_lag_s(observer) * engine->set_rate;
     sp_operating_point point = {.way = way,
                                 .speed = way * estimate[SP_SPEED],
@@ -182,7 +184,7 @@ sp_operating_point sp_goal_point(const sp_observer *observer, const sp_request *
                                 .engine = engine->speed,
                                 .engine_rate = engine->rate,
                                 .governed_engine = sp_engine_governed_speed(engine, torque) + glide,
-                                .available_torque = engine->available,
+                                .available_torque = engine->available + spared,
                                 .absorbable_torque = engine->absorbable};
 
     set_goals(&point, observer, request);
