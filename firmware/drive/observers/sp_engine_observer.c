@@ -54,13 +54,6 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
     engine->torque = govern(engine, sample, full_load);
 }
 
-void sp_engine_observer_correct(sp_engine_observer *engine, float drift)
-{
-    engine->held_torque -= drift;
-    engine->torque -= drift;
-    engine->other_torque -= drift;
-}
-
 #if SP_PRESSURE_SENSOR
 #define ANCHOR_S 1.5f  /* in which a drift of an isochronous governor's torque is taken back */
 #define GLIDING_S 0.2f /* the same while its set-point glides */

@@ -36,7 +36,12 @@ void sp_engine_observer_start(sp_engine_observer *engine, const sp_engine_sample
 void sp_engine_observer_step(sp_engine_observer *engine, const sp_engine_sample *sample);
 
 /* Takes an error off an isochronous governor's modelled torque. */
-void sp_engine_observer_correct(sp_engine_observer *engine, float drift);
+static inline void sp_engine_observer_correct(sp_engine_observer *engine, float drift)
+{
+    engine->held_torque -= drift;
+    engine->torque -= drift;
+    engine->other_torque -= drift;
+}
 
 /* Where the governor will hold it under this torque. */
 float sp_engine_governed_speed(const sp_engine_observer *engine, float torque);

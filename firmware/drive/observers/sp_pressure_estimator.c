@@ -96,8 +96,9 @@ static void correct_by_flow(sp_pressure_estimator *estimator, const sp_estimator
     /* A force-controlled pump loses stroke only while it drives, and no more than it has. */
     const float droop = sp_min(model->load_droop * engine * 0.5f * (1.0f + (way * side)), sp_abs(pumped) * per_size);
     const float leakage = sample->leakage + droop + (parameters->pushback * sp_abs(pumped));
-    float slopes[STATES] = {-leakage};
+    float slopes[STATES] = {0.0f};
 
+    slopes[SP_ESTIMATED_PRESSURE] = -leakage;
     slopes[SP_VALVE_OFFSET] = engine * sp_clamp(sample->pump / model->valve_error, -1.0f, 1.0f);
     slopes[SP_VALVE_GAIN] = pumped;
     slopes[SP_PUMP_WEAR] = -sp_abs(pumped) * side;
@@ -116,8 +117,9 @@ static void correct_by_torque(sp_pressure_estimator *estimator, const sp_estimat
 {
     const float flow = (sample->motor * sample->speed) + (sample->leakage * estimator->estimate[SP_ESTIMATED_PRESSURE]);
     const float stroke = sp_clamp(flow / engine->speed, sp_min(sample->pump, 0.0f), sp_max(sample->pump, 0.0f));
-    float slopes[STATES] = {model->pump_torque * stroke};
+    float slopes[STATES] = {0.0f};
 
+    slopes[SP_ESTIMATED_PRESSURE] = model->pump_torque * stroke;
     slopes[SP_WORKING_TORQUE] = 1.0f;
     slopes[SP_GOVERNOR_DRIFT] = 1.0f;
     const float innovation = engine->load - dot(slopes, estimator->estimate);

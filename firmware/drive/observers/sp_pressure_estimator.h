@@ -11,6 +11,7 @@
 
 #include "sp_engine_observer.h"
 
+#if !SP_PRESSURE_SENSOR
 #define SP_ESTIMATED_PRESSURE 0u
 #define SP_VALVE_OFFSET 1u   /* the error of its threshold, and its hysteresis */
 #define SP_VALVE_GAIN 2u     /* the error of its gain */
@@ -36,7 +37,6 @@ typedef struct {
     bool engine_seen;
 } sp_estimator_sample;
 
-#if !SP_PRESSURE_SENSOR
 void sp_pressure_estimator_start(sp_pressure_estimator *estimator, float pressure);
 
 /* Call it after the engine's observer. It takes the governor's drift out of that. */
