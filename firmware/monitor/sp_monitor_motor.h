@@ -7,8 +7,7 @@
 
 #if SP_TWO_POSITION_MOTOR
 
-#define SP_SHIFT_SHARE                                                                                                 \
-    1.35f /* on the command's envelope: the pump begins to make up for a shift before the motor is told */
+#define SP_SHIFT_SHARE 1.35f   /* on the command's envelope: the pump begins a shift before the motor does */
 #define SP_LAGGING_SHARE 0.67f /* of its travel, that the motor may lack in cold oil */
 #define SP_CRAWL_SHARE 0.15f   /* of the pump's stroke: below this, the motor must be on its way to its large end */
 #define SP_STOPPING_SHARE 0.5f /* of the same: below this, the monitor's own outputs send it there */

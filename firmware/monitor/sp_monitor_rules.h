@@ -6,8 +6,7 @@
 #include "sp_monitor_numbers.h"
 #include "sp_monitor_parameters.h"
 
-#define SP_WITNESS_SHARE                                                                                               \
-    1.15f /* by which one speed may be above what another says of it, for valve errors and leakage */
+#define SP_WITNESS_SHARE 1.15f /* on one speed as another tells it, for valve errors and leakage */
 #define SP_SLOWING_SHARE 0.25f /* of the limit on deceleration: the least that counts as slowing down */
 #define SP_COOL_C 20.0f        /* colder oil is allowed as much leakage as this, and may slow a shift */
 

@@ -6,10 +6,9 @@
 #define HOT_C 90.0f   /* oil that cannot be read is allowed as much leakage as this */
 
 /* The pressure, as shares of the relief valve's. */
-#define STRAINED_SHARE 0.5f /* a pump that drives this hard may be destroked at any rate */
-#define UNLOADED_SHARE                                                                                                 \
-    0.05f                  /* while the vehicle or the engine is being slowed, so may one that brakes less than this */
-#define HOLDING_SHARE 0.1f /* with less braking, the vehicle cannot overspeed the engine */
+#define STRAINED_SHARE 0.5f  /* a pump that drives this hard may be destroked at any rate */
+#define UNLOADED_SHARE 0.05f /* so may one that brakes less, while the vehicle or the engine is slowed */
+#define HOLDING_SHARE 0.1f   /* with less braking, the vehicle cannot overspeed the engine */
 
 /* The engine. */
 #define STALLED_SHARE 0.5f    /* of idle */
