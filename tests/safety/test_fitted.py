@@ -24,10 +24,10 @@ def test_sensors_that_are_fitted_are_passed_on(vehicle):
     assert (whole.pressure_bar, whole.motor_rpm) == (70, -9)
 
 
-def estimated_bar(loader, **fields):
+def estimated_bar(loader, motor_rpm=0, **fields):
     observer = observer_of(loader, **fields)
     observer.estimator.estimate[0] = 0.6
-    return fitted(loader, observer, pressure_bar=math.nan).pressure_bar
+    return fitted(loader, observer, pressure_bar=math.nan, motor_rpm=motor_rpm).pressure_bar
 
 
 def test_a_missing_pressure_is_the_estimate_whatever_its_input_reads(loader):
@@ -36,7 +36,7 @@ def test_a_missing_pressure_is_the_estimate_whatever_its_input_reads(loader):
 
 def test_wheels_that_read_as_standing_show_no_pressure_once_the_engine_is_driven_beyond_its_governors_band(loader):
     assert near(edge(lambda engine: estimated_bar(loader, engine=engine) == 0, 0.8, 1), 0.8 + 0.05)
-    assert estimated_bar(loader, engine=1, speed=0.01) > 0
+    assert estimated_bar(loader, engine=1, motor_rpm=9) > 0 and estimated_bar(loader, engine=1, speed=0.01) == 0
 
 
 def sign_taken(signless, way, last_rpm, rpm, pump, motor=1, pressure=0, last_cc=0, **fields):

@@ -1,12 +1,13 @@
 #include "sp_fitted.h"
 
 #if !SP_PRESSURE_SENSOR
-/* A dead speed sensor passes for blocked wheels, and so for a high pressure. But a standing vehicle drives no engine. */
-static float estimated_pressure(const sp_observer *observer)
+/* A dead speed sensor passes for blocked wheels, and so for a high pressure. But a standing vehicle drives no engine.
+ * `read_rpm` is the raw reading: the screened one is replaced as soon as it is doubted. */
+static float estimated_pressure(const sp_observer *observer, float read_rpm)
 {
     const bool driven = observer->engine.speed > (observer->engine.set_point + sp_model_data.droop);
 
-    return ((observer->speed == 0.0f) && driven) ? 0.0f : observer->estimator.estimate[SP_ESTIMATED_PRESSURE];
+    return ((read_rpm == 0.0f) && driven) ? 0.0f : observer->estimator.estimate[SP_ESTIMATED_PRESSURE];
 }
 #endif
 
@@ -39,7 +40,7 @@ sp_measurement sp_fitted_measurement(const sp_measurement *given, const sp_healt
     (void)observer;
     (void)last;
 #if !SP_PRESSURE_SENSOR
-    whole.pressure_bar = estimated_pressure(observer) * sp_model_data.relief_bar;
+    whole.pressure_bar = estimated_pressure(observer, given->motor_rpm) * sp_model_data.relief_bar;
 #endif
 #if !SP_SPEED_HAS_A_SIGN
     whole.motor_rpm = signed_rpm(sp_abs(given->motor_rpm), health->screened.motor_rpm, observer, last);
